@@ -1,0 +1,118 @@
+#include "app/cli/command.h"
+#include "app/cli/terminal.h"
+#include "core/base/text.h"
+#include "core/base/version.h"
+
+#include <CLI/CLI.hpp>
+
+#include <algorithm>
+#include <csignal>
+#include <cstdio>
+#include <cstring>
+
+namespace circlet::cli {
+
+std::vector<CommandEntry>& commands() {
+    static std::vector<CommandEntry> entries;
+    return entries;
+}
+
+void Arguments::flag(const std::string& name, bool& into, const std::string& help) {
+    app_.add_flag(name, into, help);
+}
+
+void Arguments::required(const std::string& name, std::string& into, const std::string& help) {
+    app_.add_option(name, into, help)->required();
+}
+
+void Arguments::required(const std::string& name, std::vector<std::string>& into, const std::string& help) {
+    app_.add_option(name, into, help)->required();
+}
+
+void Arguments::optional(const std::string& name, std::string& into, const std::string& help) {
+    app_.add_option(name, into, help);
+}
+
+void Arguments::optional(const std::string& name, std::vector<std::string>& into, const std::string& help) {
+    app_.add_option(name, into, help);
+}
+
+void Arguments::optional(const std::string& name, std::optional<std::int64_t>& into,
+                         const std::string& help) {
+    app_.add_option(name, into, help);
+}
+
+void Arguments::optional(const std::string& name, std::optional<double>& into, const std::string& help) {
+    app_.add_option(name, into, help);
+}
+
+void Arguments::repeated(const std::string& name, std::vector<Occurrence>& into, const std::string& help) {
+    const auto add = [&into, name](const std::string& value) { into.push_back({name, value}); };
+    app_.add_option_function<std::string>(name, add, help)->trigger_on_parse();
+}
+
+namespace {
+
+Status report(std::string_view message, Status status) {
+    std::string text = "circlet-cli: ";
+    for (const std::string_view line : split(message, '\n')) {
+        text += printable(line) + '\n';
+    }
+    text.pop_back();
+    printMessage(text);
+    return status;
+}
+
+Status dispatch(int count, char** words) {
+    CLI::App app("Inspect, verify, edit, convert and run Circle models", "circlet-cli");
+    app.set_version_flag("--version", std::string("circlet-cli ") + version());
+    app.require_subcommand(0, 1);
+    std::sort(commands().begin(), commands().end(),
+              [](const CommandEntry& a, const CommandEntry& b) { return std::strcmp(a.name, b.name) < 0; });
+    std::vector<std::pair<CLI::App*, std::unique_ptr<Command>>> declared;
+    for (const CommandEntry& entry : commands()) {
+        auto& [parser, command] =
+            declared.emplace_back(app.add_subcommand(entry.name, entry.summary), entry.make());
+        Arguments arguments(*parser);
+        command->declare(arguments);
+    }
+    try {
+        app.parse(count, words);
+    } catch (const CLI::ParseError& error) {
+        return app.exit(error) == 0 ? Status::Success : Status::BadInput;
+    }
+    for (const auto& [parser, command] : declared) {
+        if (parser->parsed()) {
+            return command->run();
+        }
+    }
+    printMessage(app.help());
+    return Status::BadInput;
+}
+
+Status runGuarded(int count, char** words) {
+    try {
+        const Status status = dispatch(count, words);
+        if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
+            return report("cannot write to standard output", Status::Failure);
+        }
+        return status;
+    } catch (const FileError& error) {
+        return report(error.what(), Status::BadInput);
+    } catch (const UsageError& error) {
+        return report(error.what(), Status::BadInput);
+    } catch (const std::bad_alloc&) {
+        return report("there is not enough memory", Status::Failure);
+    } catch (const std::exception& error) {
+        return report(error.what(), Status::Failure);
+    }
+}
+
+} // namespace
+} // namespace circlet::cli
+
+int main(int count, char** words) {
+    // A write past the file size limit should fail with a message and leave nothing behind.
+    std::signal(SIGXFSZ, SIG_IGN);
+    return static_cast<int>(circlet::cli::runGuarded(count, words));
+}

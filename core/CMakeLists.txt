@@ -1,0 +1,5 @@
+circlet_precompiled(circlet_core_headers HEADERS ${CIRCLET_COMMON_HEADERS} LINKS fmt::fmt)
+
+foreach(module base schema model formats ops builder edit verify run analysis lower passes layout scene workflow)
+    add_subdirectory(${module})
+endforeach()

@@ -1,0 +1,9 @@
+#include "core/base/version.h"
+
+namespace circlet {
+
+const char* version() {
+    return CIRCLET_VERSION;
+}
+
+} // namespace circlet

@@ -1,0 +1,1 @@
+circlet_module(builder USES ops)

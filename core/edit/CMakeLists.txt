@@ -1,0 +1,1 @@
+circlet_module(edit USES builder formats)

@@ -1,0 +1,1 @@
+circlet_module(layout USES base)

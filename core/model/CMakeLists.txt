@@ -1,0 +1,1 @@
+circlet_module(model USES schema)

@@ -1,0 +1,1 @@
+circlet_module(ops USES model LINKS flatbuffers::flatbuffers)

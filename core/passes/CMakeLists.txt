@@ -1,0 +1,1 @@
+circlet_module(passes USES verify analysis)

@@ -1,0 +1,1 @@
+circlet_module(scene USES ops layout)

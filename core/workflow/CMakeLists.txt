@@ -1,0 +1,1 @@
+circlet_module(workflow USES passes lower scene)

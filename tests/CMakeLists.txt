@@ -1,0 +1,50 @@
+find_package(rapidcheck REQUIRED)
+
+# Tests spend their time in the product, so their own code is not worth optimising.
+circlet_precompiled(circlet_test_headers
+    HEADERS ${CIRCLET_COMMON_HEADERS} <QTest> <QTemporaryDir> <QSignalSpy>
+    LINKS fmt::fmt Qt6::Test Qt6::Widgets OPTIONS -O0)
+
+function(circlet_test_target target)
+    target_link_libraries(${target} PRIVATE Qt6::Test Qt6::Widgets fmt::fmt rapidcheck)
+    target_compile_options(${target} PRIVATE -O0)
+    target_precompile_headers(${target} REUSE_FROM circlet_test_headers)
+endfunction()
+
+# Makes a program FOLDER_NAME_test of each NAME_test.cpp in the current folder; the folder's other
+# sources are shared between them. USES names our libraries, LINKS outside ones, RUNS our programs.
+function(circlet_tests)
+    cmake_parse_arguments(arg "" "" "USES;LINKS;RUNS" ${ARGN})
+    get_filename_component(folder "${CMAKE_CURRENT_SOURCE_DIR}" NAME)
+    list(TRANSFORM arg_USES PREPEND circlet_)
+    set(libraries circlet_test_support ${arg_USES} ${arg_LINKS})
+    circlet_glob(tests *_test.cpp)
+    circlet_glob(shared *.cpp)
+    list(FILTER shared EXCLUDE REGEX "_test\\.cpp$")
+    if(shared)
+        add_library(${folder}_test_support STATIC ${shared})
+        target_link_libraries(${folder}_test_support PRIVATE ${libraries})
+        circlet_test_target(${folder}_test_support)
+        list(PREPEND libraries ${folder}_test_support)
+    endif()
+    add_custom_target(${folder}_tests)
+    foreach(source ${tests})
+        get_filename_component(name "${source}" NAME_WE)
+        set(target ${folder}_${name})
+        add_executable(${target} "${source}")
+        target_link_libraries(${target} PRIVATE ${libraries})
+        circlet_test_target(${target})
+        set_target_properties(${target} PROPERTIES AUTOMOC ON)
+        if(arg_RUNS)
+            add_dependencies(${target} ${arg_RUNS})
+        endif()
+        add_dependencies(${folder}_tests ${target})
+        add_test(NAME ${target} COMMAND ${target})
+        set_tests_properties(${target} PROPERTIES ENVIRONMENT QT_QPA_PLATFORM=offscreen)
+    endforeach()
+endfunction()
+
+foreach(folder support base schema model formats ops builder edit verify run analysis lower passes layout scene
+               workflow views gui cli bench)
+    add_subdirectory(${folder})
+endforeach()

@@ -1,0 +1,1 @@
+circlet_tests(USES scene builder formats RUNS circlet-layout)

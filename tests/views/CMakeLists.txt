@@ -1,0 +1,1 @@
+circlet_tests(USES views RUNS circlet-layout)
