@@ -1,1 +1,1 @@
-circlet_module(edit USES builder formats)
+circlet_module(edit USES builder formats LINKS PkgConfig::Re2 flatbuffers::flatbuffers)

@@ -1,0 +1,85 @@
+// What a command of the edit script is written with. To add one, write a function that takes an `EditCall`
+// in a file under core/edit/commands, and list it in core/edit/command_list.cpp and docs/editing.md.
+#pragma once
+
+#include "core/edit/command.h"
+#include "core/model/editor.h"
+
+namespace circlet {
+
+namespace script {
+struct Line;
+struct Address;
+} // namespace script
+
+/// One line as it runs. A command reads its arguments in order, then changes the model through `editor`.
+/// It fails with `fail`; the error gets the column of the argument that was read last. Arguments left
+/// unread are an error. Afterwards shapes follow whatever it changed.
+class EditCall {
+public:
+    EditCall(script::Line& line, Editor& editor, const EditSettings& settings, EditResult& result);
+
+    Editor& editor() { return editor_; }
+    const Model& model() const { return editor_.model(); }
+    /// The model before this line, in which its references are looked up.
+    const Model& before() const { return before_; }
+    const Progress& progress() const { return settings_.progress; }
+
+    bool atEnd() const;
+    /// Whether the next argument begins like a reference to objects.
+    bool atReference() const;
+    /// Takes this word out of the remaining arguments, wherever it stands, and says if it was there.
+    bool flag(std::string_view word);
+    /// Takes out `name=VALUE` likewise.
+    std::optional<std::string_view> named(std::string_view name);
+
+    // Each of these reads the next argument. `what` completes "expected ...".
+    std::string_view word(std::string_view what);
+    /// In quotes or bare.
+    std::string text(std::string_view what);
+    /// All the remaining arguments, as they were typed.
+    std::string rest(std::string_view what);
+    std::int64_t integer(std::string_view what);
+    Shape shape();
+    TensorType type();
+    Opcode opcode();
+    /// The absolute path of a file that the line reads.
+    std::string file();
+    OpId op();
+    std::vector<OpId> operators();
+    /// `op:3.inputs[1]` stands for the tensor there.
+    TensorId tensor();
+    std::vector<TensorId> tensors();
+    /// `op:3.inputs[1]` or `op:3.filter`. The slot may be omitted or lie past the end of the list.
+    Use input();
+    int subgraph();
+    /// Objects with whatever path follows them.
+    script::Address address();
+
+    void setLabel(std::string label) { result_.label = std::move(label); }
+    void addNote(std::string note) { result_.notes.push_back(std::move(note)); }
+    void addCreated(const Object& object) { result_.created.push_back(object); }
+    /// For a command that sets every shape itself.
+    void keepShapes() { followsShapes_ = false; }
+    bool followsShapes() const { return followsShapes_; }
+
+private:
+    script::Line& line_;
+    Editor& editor_;
+    Model before_;
+    const EditSettings& settings_;
+    EditResult& result_;
+    bool followsShapes_;
+};
+
+struct EditCommand {
+    std::string_view name;
+    /// The arguments, for help and errors: "OPERATORS TYPE".
+    std::string_view usage;
+    std::string_view summary;
+    void (*run)(EditCall& call);
+};
+
+const std::vector<EditCommand>& editCommands();
+
+} // namespace circlet

@@ -1,0 +1,63 @@
+// Runs lines of the edit-script language (docs/editing.md). The window, the fixes and the command line
+// all change a model this way, so each change can be replayed.
+#pragma once
+
+#include "core/base/error.h"
+#include "core/base/progress.h"
+#include "core/edit/reference.h"
+#include "core/model/change_set.h"
+
+namespace circlet {
+
+/// A line that cannot be read or carried out. The message is "SOURCE:LINE:COLUMN: CAUSE".
+class ScriptError : public Error {
+public:
+    ScriptError(std::string_view source, int line, int column, std::string cause);
+
+    /// Both count from 1; a column counts characters.
+    int line() const { return line_; }
+    int column() const { return column_; }
+    /// Without the place: fit to show beside a field.
+    const std::string& cause() const { return cause_; }
+
+private:
+    int line_;
+    int column_;
+    std::string cause_;
+};
+
+struct EditSettings {
+    /// Whether shapes and types downstream follow each line.
+    bool followShapes = true;
+    /// What errors call the script.
+    std::string source = "script";
+    /// Where relative file names start; the working folder if empty.
+    std::string folder;
+    Progress progress;
+};
+
+struct EditResult {
+    Model model;
+    /// Empty if the lines changed nothing.
+    ChangeSet changes;
+    /// For a history list: "Set stride_w of op:12 to 2".
+    std::string label;
+    /// The lines, written to give the same result on a renumbered copy of the model.
+    std::vector<std::string> script;
+    /// The files that `script` reads, by absolute path.
+    std::vector<std::string> files;
+    /// What the lines made, for the selection to move to.
+    std::vector<Object> created;
+    /// What happened beyond the obvious: "the filter was shared, so op:3 got a copy of its own".
+    std::vector<std::string> notes;
+};
+
+/// All or nothing: these throw a `ScriptError` at the first line that fails.
+EditResult applyScript(const Model& model, std::string_view script, const EditSettings& settings = {});
+EditResult applyLines(const Model& model, const std::vector<std::string>& lines,
+                      const EditSettings& settings = {});
+
+/// The lines as the text of a script file, under the comment that gives the language's version.
+std::string scriptText(const std::vector<std::string>& lines);
+
+} // namespace circlet

@@ -1,0 +1,34 @@
+// The search language (docs/searching.md), shared by the search box, `find` and `ops(QUERY)` in scripts.
+#pragma once
+
+#include "core/base/progress.h"
+#include "core/model/object.h"
+
+namespace circlet {
+
+namespace query {
+struct Term;
+}
+
+/// A parsed search. Cheap to copy, and safe to use from several threads.
+class Query {
+public:
+    enum class Scope : std::uint8_t { Everything, Operators, Tensors };
+
+    /// Throws an `Error` that names the bad term. An empty text matches everything.
+    explicit Query(std::string_view text);
+
+    /// For an operator or a tensor; nothing else ever matches.
+    bool matches(const Model& model, const Object& object) const;
+    /// Subgraph by subgraph in file order, operators before tensors. `Everything` leaves out a tensor
+    /// whose producer matches, since an operator stands for its outputs.
+    std::vector<Object> find(const Model& model, Scope scope = Scope::Everything,
+                             const Progress& progress = {}) const;
+
+private:
+    /// An object matches if it meets every term of one alternative.
+    using Alternatives = std::vector<std::vector<query::Term>>;
+    std::shared_ptr<const Alternatives> alternatives_;
+};
+
+} // namespace circlet
