@@ -1,0 +1,33 @@
+// The arguments of the commands that read a model or write one.
+#pragma once
+
+#include "app/cli/command.h"
+#include "core/workflow/open.h"
+
+namespace circlet::cli {
+
+/// To standard error, each after "note: ".
+void printNotes(const std::vector<std::string>& notes);
+
+/// FILE, and `--model` to choose within an nnpackage.
+struct ModelInput {
+    std::string path;
+    std::string packageModel;
+
+    void declare(Arguments& arguments);
+    /// Prints the file's notes.
+    Model open() const;
+};
+
+/// `-o` and `--drop-unknown`.
+struct ModelOutput {
+    std::string path;
+    bool dropUnknown = false;
+
+    /// `-o` may be left out where `required` is false; `save` then throws a `UsageError`.
+    void declare(Arguments& arguments, bool required = true);
+    /// In the kind of file that the path asks for. Prints the save's notes.
+    void save(const Model& model) const;
+};
+
+} // namespace circlet::cli

@@ -1,0 +1,58 @@
+#pragma once
+
+#include "core/base/bytes.h"
+#include "core/base/progress.h"
+
+#include <string>
+#include <vector>
+
+namespace circlet {
+
+/// A zip in a file, in memory or inside another zip. Copies share it, and may be used from any thread.
+/// Failures to read are `FileError`s.
+class ZipArchive {
+public:
+    /// A compressed entry is unpacked into memory, up to this size.
+    static constexpr std::uint64_t maxUnpackedSize = std::uint64_t{16} << 30;
+
+    /// Messages call it `name`.
+    ZipArchive(Bytes content, std::string name);
+    static ZipArchive open(const std::string& path);
+    static bool startsLikeZip(ByteSpan head);
+
+    const std::string& name() const;
+    /// In the archive's order. A folder's name ends in a slash.
+    const std::vector<std::string>& entries() const;
+    bool contains(const std::string& entry) const;
+    /// A stored entry is a range of the archive, and costs nothing until it is read.
+    Bytes read(const std::string& entry) const;
+    std::string readText(const std::string& entry) const;
+
+    struct State;
+
+private:
+    friend class ZipWriter;
+    std::shared_ptr<State> state_;
+};
+
+/// Collects entries, then writes them atomically.
+class ZipWriter {
+public:
+    /// The entry is the pieces one after another.
+    void add(std::string entry, std::vector<Bytes> pieces, bool compress = false);
+    /// Every entry of `archive` as it is, except that one added under the same name takes its place.
+    void keepEntriesOf(const ZipArchive& archive) { kept_ = archive.state_; }
+    void write(const std::string& path, const Progress& progress = {}) const;
+
+private:
+    struct Entry {
+        std::string name;
+        std::vector<Bytes> pieces;
+        bool compress = false;
+    };
+
+    std::vector<Entry> entries_;
+    std::shared_ptr<ZipArchive::State> kept_;
+};
+
+} // namespace circlet
