@@ -42,6 +42,8 @@ struct RunOptions {
     bool referenceKernels = false;
     /// Bytes of weights and tensors that a run may hold; 0 for `defaultMemoryLimit()`.
     std::uint64_t memoryLimit = 0;
+    /// A WHILE that goes round more often is taken to be endless.
+    std::int64_t maxIterations = 1'000'000;
     Progress progress;
     /// An operator of the entry's subgraph. The run ends with it, and gives its outputs as the result.
     OpId stopAfter;
