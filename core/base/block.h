@@ -44,6 +44,9 @@ private:
     std::size_t size_ = 0;
 };
 
+/// Equality under which NaN equals itself and 0 differs from -0.
+bool sameBits(std::span<const float> a, std::span<const float> b);
+
 std::uint64_t hashBytes(ByteSpan bytes, std::uint64_t seed = 0);
 
 } // namespace circlet

@@ -13,7 +13,8 @@ struct Changes {
     bool empty() const { return added.empty() && removed.empty() && changed.empty(); }
 };
 
-/// How a model differs from another with the same ancestry. Each list is sorted.
+/// How a model differs from another with the same ancestry. Each list is sorted. A tensor counts as
+/// changed when its buffer did, and an operator when its code did.
 struct ChangeSet {
     Changes<OpId> operators;
     Changes<TensorId> tensors;

@@ -1,0 +1,175 @@
+// The part of text.h that deals with UTF-8 and escapes.
+#include "core/base/error.h"
+#include "core/base/text.h"
+
+#include <charconv>
+
+namespace circlet {
+namespace {
+
+char32_t decodeUtf8(std::string_view sequence) {
+    const auto lead = static_cast<std::uint8_t>(sequence[0]);
+    char32_t codePoint = sequence.size() == 1 ? lead : lead & (0xFFU >> (sequence.size() + 1));
+    for (const char byte : sequence.substr(1)) {
+        codePoint = codePoint << 6 | (byte & 0x3F);
+    }
+    return codePoint;
+}
+
+/// Controls, line and paragraph separators, direction overrides, and the two that XML forbids.
+bool disturbsDisplay(char32_t c) {
+    return c < 0x20 || (c >= 0x7F && c < 0xA0) || (c >= 0x2028 && c <= 0x202E) ||
+           (c >= 0x2066 && c <= 0x2069) || c == 0xFFFE || c == 0xFFFF;
+}
+
+void appendByteEscape(std::string& result, char byte) {
+    switch (byte) {
+    case '\n': result += "\\n"; break;
+    case '\r': result += "\\r"; break;
+    case '\t': result += "\\t"; break;
+    default: result += fmt::format("\\x{:02x}", static_cast<std::uint8_t>(byte));
+    }
+}
+
+void appendPrintable(std::string& result, std::string_view text, bool forQuotes) {
+    while (!text.empty()) {
+        const char first = text.front();
+        if (first >= 0x20 && first < 0x7F) {
+            if (forQuotes && (first == '"' || first == '\\')) {
+                result += '\\';
+            }
+            result += first;
+            text.remove_prefix(1);
+            continue;
+        }
+        const std::size_t length = utf8SequenceLength(text);
+        if (length == 0 || disturbsDisplay(decodeUtf8(text.substr(0, length)))) {
+            appendByteEscape(result, first);
+            text.remove_prefix(1);
+        } else {
+            result += text.substr(0, length);
+            text.remove_prefix(length);
+        }
+    }
+}
+
+/// `text` starts just after the backslash.
+char takeEscape(std::string_view& text) {
+    const char letter = text.front();
+    text.remove_prefix(1);
+    switch (letter) {
+    case 'n': return '\n';
+    case 'r': return '\r';
+    case 't': return '\t';
+    case '"':
+    case '\\': return letter;
+    case 'x': break;
+    default: fail("\\{} is no escape; write \\\\ for a backslash", printable({&letter, 1}));
+    }
+    std::uint8_t byte = 0;
+    if (text.size() < 2 || std::from_chars(text.data(), text.data() + 2, byte, 16).ptr != text.data() + 2) {
+        fail("\\x must be followed by two hexadecimal digits");
+    }
+    text.remove_prefix(2);
+    return static_cast<char>(byte);
+}
+
+} // namespace
+
+std::size_t utf8SequenceLength(std::string_view text) {
+    if (text.empty()) {
+        return 0;
+    }
+    const auto lead = static_cast<std::uint8_t>(text[0]);
+    if (lead < 0x80) {
+        return 1;
+    }
+    const std::size_t length = lead >= 0xF0 ? 4 : lead >= 0xE0 ? 3 : 2;
+    if (lead < 0xC2 || lead > 0xF4 || text.size() < length) {
+        return 0;
+    }
+    for (const char byte : text.substr(1, length - 1)) {
+        if ((byte & 0xC0) != 0x80) {
+            return 0;
+        }
+    }
+    const char32_t c = decodeUtf8(text.substr(0, length));
+    const bool overlong = (length == 3 && c < 0x800) || (length == 4 && c < 0x10000);
+    const bool surrogate = c >= 0xD800 && c <= 0xDFFF;
+    return overlong || surrogate || c > 0x10FFFF ? 0 : length;
+}
+
+void appendUtf8(std::string& text, char32_t codePoint) {
+    const int trailing = codePoint < 0x80 ? 0 : codePoint < 0x800 ? 1 : codePoint < 0x10000 ? 2 : 3;
+    const unsigned marker = trailing == 0 ? 0 : 0xFF80U >> trailing;
+    text += static_cast<char>(marker | codePoint >> 6 * trailing);
+    for (int i = trailing - 1; i >= 0; --i) {
+        text += static_cast<char>(0x80 | (codePoint >> 6 * i & 0x3F));
+    }
+}
+
+std::string printable(std::string_view text) {
+    std::string result;
+    result.reserve(text.size());
+    appendPrintable(result, text, false);
+    return result;
+}
+
+std::string inQuotes(std::string_view text) {
+    std::string result = "\"";
+    appendPrintable(result, text, true);
+    result += '"';
+    return result;
+}
+
+std::string takeQuoted(std::string_view& text) {
+    if (!text.starts_with('"')) {
+        fail("expected text in double quotes");
+    }
+    std::string result;
+    for (std::string_view rest = text.substr(1); !rest.empty();) {
+        const char c = rest.front();
+        rest.remove_prefix(1);
+        if (c == '"') {
+            text = rest;
+            return result;
+        }
+        result += c == '\\' && !rest.empty() ? takeEscape(rest) : c;
+    }
+    fail("the closing quote is missing");
+}
+
+std::string xmlEscaped(std::string_view text) {
+    std::string result;
+    for (const char c : printable(text)) {
+        switch (c) {
+        case '&': result += "&amp;"; break;
+        case '<': result += "&lt;"; break;
+        case '>': result += "&gt;"; break;
+        case '"': result += "&quot;"; break;
+        case '\'': result += "&#39;"; break;
+        default: result += c;
+        }
+    }
+    return result;
+}
+
+std::string elided(std::string_view text, std::size_t limit) {
+    if (text.size() <= limit) {
+        return std::string(text);
+    }
+    std::vector<std::size_t> starts;
+    for (std::size_t at = 0; at < text.size();
+         at += std::max<std::size_t>(1, utf8SequenceLength(text.substr(at)))) {
+        starts.push_back(at);
+    }
+    if (starts.size() <= limit || limit == 0) {
+        return limit == 0 ? std::string() : std::string(text);
+    }
+    const std::size_t head = (limit - 1) / 2;
+    const std::size_t tail = limit - 1 - head;
+    starts.push_back(text.size());
+    return fmt::format("{}…{}", text.substr(0, starts[head]), text.substr(starts[starts.size() - 1 - tail]));
+}
+
+} // namespace circlet

@@ -1,0 +1,321 @@
+#include "core/model/model.h"
+
+#include "core/base/error.h"
+#include "core/model/model_data.h"
+
+namespace circlet {
+namespace {
+
+using detail::ChunkedTable;
+using detail::Entry;
+using detail::LazyListing;
+using detail::ModelData;
+
+template <class Part, class IdType>
+bool holds(const ChunkedTable<Entry<Part>>& table, IdType id) {
+    return id.valid() && id.slot() < table.size() && table[id.slot()].live();
+}
+
+template <class Part, class IdType>
+const Entry<Part>& entryOf(const ChunkedTable<Entry<Part>>& table, IdType id, const char* kind) {
+    if (!holds(table, id)) {
+        if (id.isDangling()) {
+            fail("there is no {} {}", kind, id.danglingIndex());
+        }
+        fail("{} {}", kind, id.isNone() ? "is missing" : "is no longer in the model");
+    }
+    return table[id.slot()];
+}
+
+template <class IdType, class Part>
+const auto& listInSlotOrder(const LazyListing<IdType>& lazy, const ChunkedTable<Entry<Part>>& table,
+                            std::size_t lists) {
+    return lazy.get([&] {
+        typename LazyListing<IdType>::Listing listing;
+        listing.lists.resize(lists);
+        listing.indexBySlot.resize(table.size());
+        for (std::uint32_t slot = 0; slot < table.size(); ++slot) {
+            if (table[slot].live()) {
+                auto& list = listing.lists[table[slot].subgraph];
+                listing.indexBySlot[slot] = static_cast<std::int32_t>(list.size());
+                list.emplace_back(slot);
+            }
+        }
+        return listing;
+    });
+}
+
+const auto& listOperators(const ModelData& data) {
+    return data.operatorListing.get([&] {
+        LazyListing<OpId>::Listing listing;
+        listing.indexBySlot.resize(data.operators.size());
+        for (const detail::SubgraphEntry& subgraph : data.subgraphs) {
+            auto& list = listing.lists.emplace_back();
+            for (OpId id = subgraph.first; id.valid(); id = data.order[id.slot()].next) {
+                listing.indexBySlot[id.slot()] = static_cast<std::int32_t>(list.size());
+                list.push_back(id);
+            }
+        }
+        return listing;
+    });
+}
+
+const auto& listTensors(const ModelData& data) {
+    return listInSlotOrder(data.tensorListing, data.tensors, data.subgraphs.size());
+}
+
+const auto& listBuffers(const ModelData& data) {
+    return listInSlotOrder(data.bufferListing, data.buffers, 1);
+}
+
+const auto& listCodes(const ModelData& data) {
+    return listInSlotOrder(data.codeListing, data.codes, 1);
+}
+
+template <class IdType, class Listing>
+std::int64_t indexIn(const Model& model, const Listing& listing, IdType id) {
+    if (!model.contains(id)) {
+        return id.isDangling() ? id.danglingIndex() : -1;
+    }
+    return listing.indexBySlot[id.slot()];
+}
+
+/// A removed tensor's links are empty, so the slot is all there is to check.
+const detail::TensorLinks& tensorLinks(const ModelData& data, TensorId id) {
+    static const detail::TensorLinks none;
+    return id.valid() && id.slot() < data.links.size() ? data.links[id.slot()] : none;
+}
+
+} // namespace
+
+ModelData& ModelData::edit(Model& model) {
+    if (model.data_.use_count() > 1) {
+        model.data_ = std::make_shared<ModelData>(*model.data_);
+    }
+    return *model.data_;
+}
+
+Model::Model() {
+    static const auto empty = std::make_shared<ModelData>();
+    data_ = empty;
+}
+
+const ModelInfo& Model::info() const {
+    return *data_->info;
+}
+
+const std::shared_ptr<const ModelSource>& Model::source() const {
+    return data_->source;
+}
+
+int Model::subgraphCount() const {
+    return static_cast<int>(data_->subgraphs.size());
+}
+
+const Subgraph& Model::subgraph(int index) const {
+    if (!hasSubgraph(index)) {
+        fail("there is no subgraph {}; the model has {}", index, subgraphCount());
+    }
+    return *data_->subgraphs[index].part;
+}
+
+bool Model::contains(OpId id) const {
+    return holds(data_->operators, id);
+}
+
+bool Model::contains(TensorId id) const {
+    return holds(data_->tensors, id);
+}
+
+bool Model::contains(BufferId id) const {
+    return holds(data_->buffers, id);
+}
+
+bool Model::contains(CodeId id) const {
+    return holds(data_->codes, id);
+}
+
+const Operator& Model::op(OpId id) const {
+    return entryOf(data_->operators, id, "operator").part;
+}
+
+const Tensor& Model::tensor(TensorId id) const {
+    return entryOf(data_->tensors, id, "tensor").part;
+}
+
+const Buffer& Model::buffer(BufferId id) const {
+    return entryOf(data_->buffers, id, "buffer").part;
+}
+
+const OperatorCode& Model::code(CodeId id) const {
+    return entryOf(data_->codes, id, "operator code").part;
+}
+
+const Tensor* Model::findTensor(TensorId id) const {
+    return contains(id) ? &data_->tensors[id.slot()].part : nullptr;
+}
+
+int Model::subgraphOf(OpId id) const {
+    return entryOf(data_->operators, id, "operator").subgraph;
+}
+
+int Model::subgraphOf(TensorId id) const {
+    return entryOf(data_->tensors, id, "tensor").subgraph;
+}
+
+IdList<OpId> Model::operators(int index) const {
+    subgraph(index);
+    return data_->operatorListing.share(listOperators(*data_).lists[index]);
+}
+
+IdList<TensorId> Model::tensors(int index) const {
+    subgraph(index);
+    return data_->tensorListing.share(listTensors(*data_).lists[index]);
+}
+
+IdList<BufferId> Model::buffers() const {
+    return data_->bufferListing.share(listBuffers(*data_).lists[0]);
+}
+
+IdList<CodeId> Model::codes() const {
+    return data_->codeListing.share(listCodes(*data_).lists[0]);
+}
+
+std::int64_t Model::indexOf(OpId id) const {
+    return indexIn(*this, listOperators(*data_), id);
+}
+
+std::int64_t Model::indexOf(TensorId id) const {
+    return indexIn(*this, listTensors(*data_), id);
+}
+
+std::int64_t Model::indexOf(BufferId id) const {
+    return indexIn(*this, listBuffers(*data_), id);
+}
+
+std::int64_t Model::indexOf(CodeId id) const {
+    return indexIn(*this, listCodes(*data_), id);
+}
+
+bool Model::precedes(OpId a, OpId b) const {
+    op(a);
+    op(b);
+    return data_->order[a.slot()].label < data_->order[b.slot()].label;
+}
+
+OpId Model::next(OpId id) const {
+    op(id);
+    return data_->order[id.slot()].next;
+}
+
+OpId Model::previous(OpId id) const {
+    op(id);
+    return data_->order[id.slot()].previous;
+}
+
+std::size_t Model::operatorCount() const {
+    return data_->operatorCount;
+}
+
+std::size_t Model::tensorCount() const {
+    std::size_t count = 0;
+    for (const detail::SubgraphEntry& entry : data_->subgraphs) {
+        count += entry.tensors.count;
+    }
+    return count;
+}
+
+std::size_t Model::operatorSlots() const {
+    return data_->operators.size();
+}
+
+std::size_t Model::tensorSlots() const {
+    return data_->tensors.size();
+}
+
+std::size_t Model::bufferSlots() const {
+    return data_->buffers.size();
+}
+
+Opcode Model::opcode(const Operator& op) const {
+    return contains(op.code) ? data_->codes[op.code.slot()].part.resolve(format()) : noOpcode;
+}
+
+std::string_view Model::customCode(const Operator& op) const {
+    return opcode(op) == Opcode::CUSTOM ? std::string_view(code(op.code).customCode) : std::string_view();
+}
+
+std::string Model::typeName(OpId id) const {
+    const Operator& part = op(id);
+    if (!contains(part.code)) {
+        return fmt::format("missing code {}", indexOf(part.code));
+    }
+    if (!customCode(part).empty()) {
+        return std::string(customCode(part));
+    }
+    const Opcode resolved = opcode(part);
+    return existsIn(Format::Circle, resolved) ? nameOf(resolved)
+                                              : fmt::format("code {}", static_cast<int>(resolved));
+}
+
+std::string_view Model::name(OpId id) const {
+    const Tensor* output = findTensor(op(id).output());
+    return output != nullptr ? std::string_view(output->name) : std::string_view();
+}
+
+std::span<const OpId> Model::producers(TensorId id) const {
+    return tensorLinks(*data_, id).producers;
+}
+
+OpId Model::producer(TensorId id) const {
+    OpId first;
+    for (const OpId candidate : producers(id)) {
+        if (first.isNone() || precedes(candidate, first)) {
+            first = candidate;
+        }
+    }
+    return first;
+}
+
+std::span<const Use> Model::consumers(TensorId id) const {
+    return tensorLinks(*data_, id).consumers;
+}
+
+bool Model::isInput(TensorId id) const {
+    return tensorLinks(*data_, id).asInput > 0;
+}
+
+bool Model::isOutput(TensorId id) const {
+    return tensorLinks(*data_, id).asOutput > 0;
+}
+
+bool Model::isReferenced(TensorId id) const {
+    const detail::TensorLinks& links = tensorLinks(*data_, id);
+    return !links.producers.empty() || !links.consumers.empty() ||
+           links.asInput + links.asOutput + links.otherReferences > 0;
+}
+
+bool Model::isConstant(TensorId id) const {
+    const Tensor* part = findTensor(id);
+    if (part == nullptr || part->isVariable || isInput(id) || !producers(id).empty()) {
+        return false;
+    }
+    return !data(id).empty() || part->externalBuffer != 0 ||
+           std::find(part->shape.begin(), part->shape.end(), 0) != part->shape.end();
+}
+
+const Bytes& Model::data(TensorId id) const {
+    static const Bytes none;
+    const Tensor* part = findTensor(id);
+    return part != nullptr && contains(part->buffer) ? buffer(part->buffer).data : none;
+}
+
+std::size_t Model::useCount(BufferId id) const {
+    return contains(id) ? data_->bufferUses[id.slot()] : 0;
+}
+
+std::size_t Model::useCount(CodeId id) const {
+    return contains(id) ? data_->codeUses[id.slot()] : 0;
+}
+
+} // namespace circlet

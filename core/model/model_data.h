@@ -1,0 +1,137 @@
+// What a Model is made of. Only core/model includes this.
+#pragma once
+
+#include "core/model/chunked_table.h"
+#include "core/model/model.h"
+
+#include <atomic>
+#include <mutex>
+
+namespace circlet::detail {
+
+/// A table's element. Buffers and codes belong to no subgraph and use 0.
+template <class Part>
+struct Entry {
+    Part part;
+    /// -1 once removed.
+    int subgraph = -1;
+
+    bool live() const { return subgraph >= 0; }
+};
+
+/// The operators of a subgraph form a linked list. Labels grow along it, so that order is one comparison.
+struct OrderLink {
+    OpId previous;
+    OpId next;
+    std::uint64_t label = 0;
+};
+
+struct TensorLinks {
+    std::vector<OpId> producers;
+    std::vector<Use> consumers;
+    int asInput = 0;
+    int asOutput = 0;
+    /// By signatures, intermediates and quantisation details.
+    int otherReferences = 0;
+};
+
+/// The size of a list of parts, and the lowest dangling index into it. When the list grows past that
+/// index, the editor moves it out of reach.
+struct IndexSpace {
+    std::int64_t count = 0;
+    std::int64_t lowestDangling = INT64_MAX;
+
+    bool reachesDangling() const { return count > lowestDangling; }
+};
+
+struct SubgraphEntry {
+    Shared<Subgraph> part;
+    OpId first;
+    OpId last;
+    IndexSpace tensors;
+};
+
+/// File order and indices of one kind of part, worked out on first use by whichever thread comes first.
+template <class IdType>
+class LazyListing {
+public:
+    struct Listing {
+        /// One for each subgraph.
+        std::vector<std::vector<IdType>> lists;
+        std::vector<std::int32_t> indexBySlot;
+    };
+
+    template <class Build>
+    const Listing& get(Build&& build) const {
+        if (!state_->built.load(std::memory_order_acquire)) {
+            const std::lock_guard lock(state_->mutex);
+            if (!state_->built) {
+                state_->listing = build();
+                state_->built = true;
+            }
+        }
+        return state_->listing;
+    }
+
+    IdList<IdType> share(const std::vector<IdType>& list) const {
+        return IdList<IdType>(std::shared_ptr<const std::vector<IdType>>(state_, &list));
+    }
+
+    void invalidate() {
+        if (state_.use_count() > 1 || state_->built) {
+            state_ = std::make_shared<State>();
+        }
+    }
+
+private:
+    struct State {
+        std::mutex mutex;
+        std::atomic<bool> built = false;
+        Listing listing;
+    };
+    std::shared_ptr<State> state_ = std::make_shared<State>();
+};
+
+struct ModelData {
+    static const ModelData& of(const Model& model) { return *model.data_; }
+    /// Unshares the model first.
+    static ModelData& edit(Model& model);
+
+    Shared<ModelInfo> info = ModelInfo();
+    std::shared_ptr<const ModelSource> source;
+    std::vector<SubgraphEntry> subgraphs;
+
+    // The parts, by slot. Except for operators, file order is the order of the slots.
+    ChunkedTable<Entry<Operator>> operators;
+    ChunkedTable<Entry<Tensor>> tensors;
+    ChunkedTable<Entry<Buffer>> buffers;
+    ChunkedTable<Entry<OperatorCode>> codes;
+
+    // What follows from the parts.
+    ChunkedTable<OrderLink> order;
+    ChunkedTable<TensorLinks> links;
+    ChunkedTable<int> bufferUses;
+    ChunkedTable<int> codeUses;
+    std::size_t operatorCount = 0;
+    IndexSpace bufferSpace;
+    IndexSpace codeSpace;
+    /// The last answer of `Editor::emptyBuffer`.
+    BufferId emptyBuffer;
+
+    LazyListing<OpId> operatorListing;
+    LazyListing<TensorId> tensorListing;
+    LazyListing<BufferId> bufferListing;
+    LazyListing<CodeId> codeListing;
+};
+
+// order.cpp
+void insertIntoOrder(ModelData& data, OpId id, OpId before);
+void removeFromOrder(ModelData& data, OpId id);
+
+// links.cpp. `delta` is 1 when a part enters the model and -1 when it leaves.
+void link(ModelData& data, int subgraph, OpId id, const Operator& op, int delta);
+void link(ModelData& data, int subgraph, const Tensor& tensor, int delta);
+void link(ModelData& data, int subgraph, const Subgraph& part, int delta);
+void link(ModelData& data, const ModelInfo& info, int delta);
+
+} // namespace circlet::detail

@@ -1,0 +1,107 @@
+#include "core/model/references.h"
+
+#include "core/model/model.h"
+
+namespace circlet {
+namespace {
+
+template <class T>
+void mapEach(std::vector<T>& references, const std::function<T(T)>& map) {
+    for (T& reference : references) {
+        reference = map(reference);
+    }
+}
+
+void mapCalls(Options& options, const ReferenceMap& map) {
+    if (!options) {
+        return;
+    }
+    for (const schema::Field& field : options.table()->fields) {
+        if (field.refersTo != schema::Reference::Subgraph) {
+            continue;
+        }
+        if (const auto* index = options.value(field).get<std::int64_t>()) {
+            options.set(field, map.subgraph(*index));
+        } else if (const auto* stored = options.value(field).get<FieldValue::Integers>()) {
+            FieldValue::Integers indices = *stored;
+            mapEach(indices, map.subgraph);
+            options.set(field, std::move(indices));
+        }
+    }
+}
+
+void appendCalls(const Options& options, std::vector<std::int64_t>& calls) {
+    if (!options) {
+        return;
+    }
+    for (const schema::Field& field : options.table()->fields) {
+        if (field.refersTo != schema::Reference::Subgraph) {
+            continue;
+        }
+        if (const auto* index = options.value(field).get<std::int64_t>()) {
+            calls.push_back(*index);
+        } else if (const auto* indices = options.value(field).get<FieldValue::Integers>()) {
+            calls.insert(calls.end(), indices->begin(), indices->end());
+        }
+    }
+}
+
+} // namespace
+
+std::vector<std::int64_t> calledSubgraphs(const Operator& op) {
+    std::vector<std::int64_t> calls;
+    appendCalls(op.options, calls);
+    appendCalls(op.extras().secondOptions, calls);
+    return calls;
+}
+
+Operator mapReferences(Operator op, const ReferenceMap& map) {
+    op.code = map.code(op.code);
+    mapEach(op.inputs, map.tensor);
+    mapEach(op.outputs, map.tensor);
+    mapCalls(op.options, map);
+    if (op.rare) {
+        mapEach(op.rare.edit().intermediates, map.tensor);
+        mapCalls(op.rare.edit().secondOptions, map);
+    }
+    return op;
+}
+
+Tensor mapReferences(Tensor tensor, const ReferenceMap& map) {
+    tensor.buffer = map.buffer(tensor.buffer);
+    if (tensor.quantization && tensor.quantization->details.kind != QuantizationDetails::Kind::None) {
+        QuantizationDetails& details = tensor.quantization.edit().details;
+        details.scales = map.tensor(details.scales);
+        details.zeroPoints = map.tensor(details.zeroPoints);
+    }
+    return tensor;
+}
+
+Subgraph mapReferences(Subgraph subgraph, const ReferenceMap& map) {
+    mapEach(subgraph.inputs, map.tensor);
+    mapEach(subgraph.outputs, map.tensor);
+    return subgraph;
+}
+
+Signature mapReferences(Signature signature, const ReferenceMap& map) {
+    signature.subgraph = map.subgraph(signature.subgraph);
+    for (auto* entries : {&signature.inputs, &signature.outputs}) {
+        for (SignatureEntry& entry : *entries) {
+            entry.tensor = map.tensor(entry.tensor);
+        }
+    }
+    return signature;
+}
+
+ModelInfo mapReferences(ModelInfo info, const ReferenceMap& map) {
+    mapEach(info.metadataBuffers, map.buffer);
+    for (Metadata& entry : info.metadata) {
+        entry.buffer = map.buffer(entry.buffer);
+    }
+    for (Signature& signature : info.signatures) {
+        signature = mapReferences(std::move(signature), map);
+    }
+    return info;
+}
+
+} // namespace circlet
