@@ -1,5 +1,8 @@
 find_package(rapidcheck REQUIRED)
 
+# Qt defines each test's folders as macros, which would rule out a shared precompiled header.
+set_property(TARGET Qt6::Test PROPERTY INTERFACE_COMPILE_DEFINITIONS QT_TESTLIB_LIB)
+
 # Tests spend their time in the product, so their own code is not worth optimising.
 circlet_precompiled(circlet_test_headers
     HEADERS ${CIRCLET_COMMON_HEADERS} <QTest> <QTemporaryDir> <QSignalSpy>
