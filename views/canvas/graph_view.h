@@ -1,0 +1,91 @@
+#pragma once
+
+#include "core/model/object.h"
+#include "views/canvas/graph_overlay.h"
+
+#include <QWidget>
+
+#include <memory>
+
+namespace circlet {
+
+class Document;
+
+namespace canvas {
+struct Parts;
+}
+
+/// What lies under a point of the canvas.
+struct GraphHit {
+    enum class Kind : std::uint8_t {
+        Nothing,
+        /// A card: `op`.
+        Operator,
+        /// An edge, its label, an input or output of the subgraph, or a stub: `tensor`.
+        /// On an edge that ends at an operator, `op` and `slot` are that reader.
+        Tensor,
+        /// An edge's arrowhead, or the row of a constant: input `slot` of `op`, which reads `tensor`.
+        InputEnd,
+        /// A closed group, or the title of an open one.
+        Group,
+    };
+
+    Kind kind = Kind::Nothing;
+    OpId op;
+    TensorId tensor;
+    int slot = -1;
+};
+
+/// The current subgraph of a document, with its breadcrumb, minimap and legend. It follows the document's
+/// model, selection, `reveal` and problems by itself. Layout is a `Job`, so `Jobs::waitUntilIdle` waits
+/// for it. Positions are in the coordinates of `viewport()`, to which tests send mouse and keys.
+class GraphView : public QWidget {
+    Q_OBJECT
+
+public:
+    explicit GraphView(Document& document, QWidget* parent = nullptr);
+    ~GraphView() override;
+
+    Document& document() const;
+    QWidget* viewport() const;
+
+    /// It shows the document's present model and subgraph, and has no layout left to do.
+    bool isSettled() const;
+    /// Brings the object into sight at a readable zoom, without selecting it. If groups must open first,
+    /// the view is not settled until they have.
+    void reveal(const Object& object);
+    double zoom() const;
+
+    /// An operator's card; for a tensor its own card, its label or its row. Empty if it is not drawn.
+    /// A click on the centre selects the object.
+    QRect rectOf(const Object& object) const;
+    /// Where a drag of this input starts. Nothing if it is not drawn.
+    std::optional<QPoint> inputEndOf(OpId op, int slot) const;
+    GraphHit hitAt(QPoint position) const;
+
+    /// One shows at a time: it replaces the one before. Edits leave it; a reset of the model clears it.
+    void setOverlay(GraphOverlay overlay);
+    /// Does nothing unless the overlay on show has this id.
+    void clearOverlay(const QString& id);
+    /// Empty if there is none.
+    QString overlayId() const;
+
+    /// For the graph's own actions and tests.
+    canvas::Parts& parts() const { return *parts_; }
+
+signals:
+    void settled();
+    void zoomChanged(double zoom);
+    /// Also when the person closes the legend.
+    void overlayChanged();
+    /// By the right button or the menu key. What was hit is selected by now.
+    void contextMenuRequested(QPoint globalPosition, const circlet::GraphHit& hit);
+    /// An input end was dropped on a tensor, or on the operator that makes it. Never for a read-only
+    /// document.
+    void reconnectRequested(circlet::OpId op, int slot, circlet::TensorId tensor);
+
+private:
+    std::unique_ptr<canvas::Parts> parts_;
+};
+
+} // namespace circlet
