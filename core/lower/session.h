@@ -55,7 +55,9 @@ public:
 private:
     std::vector<TensorId> addPlaceholder(int subgraph, const SourceNode& node,
                                          const std::vector<TensorId>& inputs);
-    void reportUnsupported(const Shared<Origin>& origin, const std::string& reason);
+    std::optional<std::vector<TensorId>> attempt(const SourceNode& node, const Lower& lower);
+    void useOrigin(Shared<Origin> origin);
+    void reportUnsupported(const std::string& reason);
     void nameResults(const SourceNode& node, const std::vector<TensorId>& results, std::size_t firstNewSlot);
     TensorId bindInput(const SourceValue& value, const Array& bound);
 
@@ -64,6 +66,8 @@ private:
     std::vector<std::unique_ptr<Builder>> builders_;
     SourceGraphWriter sourceGraph_;
     LoweringReport report_;
+    /// By kind and reason.
+    std::map<std::pair<std::string, std::string>, std::size_t> unsupportedIndex_;
     Shared<Origin> currentOrigin_;
     std::unordered_set<TensorId> untyped_;
     std::vector<std::string> inputNames_;

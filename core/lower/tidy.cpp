@@ -1,0 +1,103 @@
+#include "core/lower/tidy.h"
+
+#include "core/lower/lowering.h"
+
+namespace circlet {
+namespace {
+
+void dropUnusedIn(Editor& editor, int subgraph) {
+    const Model& model = editor.model();
+    const auto isRead = [&](TensorId id) { return !model.consumers(id).empty() || model.isOutput(id); };
+    const IdList<OpId> operators = model.operators(subgraph);
+    for (std::size_t index = operators.size(); index-- > 0;) {
+        const OpId id = operators[index];
+        if (std::ranges::none_of(model.op(id).outputs, isRead) && !isPlaceholder(model, id)) {
+            editor.removeOperator(id);
+        }
+    }
+    for (const TensorId id : model.tensors(subgraph)) {
+        if (!model.isReferenced(id)) {
+            editor.removeTensor(id);
+        }
+    }
+}
+
+/// Tidies the subgraphs that the main one reaches, and says which those are.
+std::vector<bool> dropUnusedInReached(Editor& editor) {
+    const Model& model = editor.model();
+    std::vector<bool> reached(model.subgraphCount());
+    for (std::vector<std::int64_t> pending{0}; !pending.empty();) {
+        const auto subgraph = static_cast<int>(pending.back());
+        pending.pop_back();
+        if (!model.hasSubgraph(subgraph) || reached[subgraph]) {
+            continue;
+        }
+        reached[subgraph] = true;
+        dropUnusedIn(editor, subgraph);
+        for (const OpId id : model.operators(subgraph)) {
+            std::ranges::copy(calledSubgraphs(model.op(id)), std::back_inserter(pending));
+        }
+    }
+    return reached;
+}
+
+void makeNamesUniqueIn(Editor& editor, int subgraph) {
+    const Model& model = editor.model();
+    std::vector<TensorId> order = model.subgraph(subgraph).inputs;
+    std::ranges::copy(model.subgraph(subgraph).outputs, std::back_inserter(order));
+    std::ranges::copy(model.tensors(subgraph), std::back_inserter(order));
+
+    std::unordered_set<TensorId> seen;
+    std::unordered_map<std::string, int> lastSuffix;
+    std::vector<TensorId> clashing;
+    for (const TensorId id : order) {
+        if (seen.insert(id).second) {
+            const std::string& name = model.tensor(id).name;
+            if (name.empty() || !lastSuffix.emplace(name, 0).second) {
+                clashing.push_back(id);
+            }
+        }
+    }
+    for (const TensorId id : clashing) {
+        const std::string stem = model.tensor(id).name.empty() ? "tensor" : model.tensor(id).name;
+        std::string name;
+        do {
+            name = fmt::format("{}_{}", stem, ++lastSuffix[stem]);
+        } while (!lastSuffix.emplace(name, 0).second);
+        editor.changeTensor(id, [&](Tensor& tensor) { tensor.name = name; });
+    }
+}
+
+} // namespace
+
+void dropUnused(Editor& editor) {
+    const Model& model = editor.model();
+    const std::vector<bool> reached = dropUnusedInReached(editor);
+    // A caller is added before the bodies that it calls, so it goes before them too.
+    for (int original = 0, index = 0; original < std::ssize(reached); ++original) {
+        if (reached[original]) {
+            ++index;
+        } else {
+            editor.removeSubgraph(index);
+        }
+    }
+    const BufferId empty = editor.emptyBuffer();
+    for (const BufferId id : model.buffers()) {
+        if (id != empty && model.useCount(id) == 0) {
+            editor.removeBuffer(id);
+        }
+    }
+    for (const CodeId id : model.codes()) {
+        if (model.useCount(id) == 0) {
+            editor.removeCode(id);
+        }
+    }
+}
+
+void makeNamesUnique(Editor& editor) {
+    for (int subgraph = 0; subgraph < editor.model().subgraphCount(); ++subgraph) {
+        makeNamesUniqueIn(editor, subgraph);
+    }
+}
+
+} // namespace circlet

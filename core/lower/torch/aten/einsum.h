@@ -1,0 +1,17 @@
+#pragma once
+
+#include "core/lower/torch/value.h"
+
+namespace circlet::torch {
+
+/// A tensor whose axes have labels. Equal labels stand for one index.
+struct Labelled {
+    Value value;
+    Axes labels;
+};
+
+/// The product of the terms, summed over the labels that `output` lacks.
+Value contract(const std::vector<Labelled>& terms, const Axes& output);
+Value einsum(std::string_view equation, const Values& operands);
+
+} // namespace circlet::torch

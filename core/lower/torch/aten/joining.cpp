@@ -1,0 +1,198 @@
+#include "core/builder/shapes.h"
+#include "core/lower/torch/aten/formulas.h"
+
+namespace circlet::torch {
+namespace {
+
+/// The node's list, in the result's type.
+Values promotedParts(Call& call) {
+    Values parts = call.tensors("tensors");
+    for (Value& part : parts) {
+        part = cast(part, call.resultType());
+    }
+    return parts;
+}
+
+/// `hstack` and `vstack`, which first give their parts at least `rank` dimensions.
+Lower stackAtLeast(std::int64_t rank, std::int64_t axis) {
+    return [=](Call& call) {
+        Values parts = promotedParts(call);
+        for (Value& part : parts) {
+            while (part.rank() < rank) {
+                part = unsqueeze(part, 0);
+            }
+        }
+        return concat(parts, !parts.empty() && parts.front().rank() == 1 ? 0 : axis);
+    };
+}
+
+Lower tiling(const char* name) {
+    return [name](Call& call) {
+        Value x = call.tensor();
+        Sizes times = call.sizes(name);
+        while (x.rank() < std::ssize(times)) {
+            x = unsqueeze(x, 0);
+        }
+        times.insert(times.begin(), x.rank() - times.size(), 1);
+        // Repeating a dimension of 1 is a broadcast, whose size may be dynamic.
+        Sizes sizes = sizesOf(x);
+        std::vector<std::int64_t> multiples;
+        for (std::size_t axis = 0; axis < times.size(); ++axis) {
+            const bool broadcasts = sizes[axis].is(1) && !times[axis].isFixed();
+            multiples.push_back(broadcasts ? 1 : times[axis].fixed());
+            sizes[axis] = sizes[axis] * times[axis];
+        }
+        const bool tiles = std::ranges::any_of(multiples, [](std::int64_t each) { return each != 1; });
+        x = tiles ? emit(Opcode::TILE, {x, x.indices(multiples)}) : x;
+        return std::ranges::all_of(times, &Size::isFixed) ? x : broadcastTo(x, sizes);
+    };
+}
+
+Results lowerRepeatInterleave(Call& call) {
+    const Value x = call.has("dim") ? call.tensor() : flatten(call.tensor());
+    call.ignore({"output_size"});
+    return repeatEach(x, call.integer("dim", 0), call.integer("repeats"));
+}
+
+Results lowerFlip(Call& call) {
+    Value x = call.tensor();
+    // Runtimes reverse one axis at a time.
+    for (const std::int64_t axis : call.integers("dims")) {
+        x = x.dim(axis) == 1 ? x : emit(Opcode::REVERSE_V2, {x, x.indices({x.axis(axis)})});
+    }
+    return x;
+}
+
+Value rolled(const Value& x, std::int64_t axis, std::int64_t shift) {
+    const std::int64_t size = x.staticDim(axis);
+    const std::int64_t cut = size == 0 ? 0 : ((-shift % size) + size) % size;
+    return concat({slice(x, axis, cut, openEnd), slice(x, axis, 0, cut)}, axis);
+}
+
+Results lowerRoll(Call& call) {
+    Value x = call.tensor();
+    const Axes axes = call.integers("dims");
+    if (axes.empty()) {
+        return reshape(rolled(flatten(x), 0, call.integer("shifts")), sizesOf(x));
+    }
+    const std::vector<std::int64_t> shifts = call.perDimension("shifts", std::ssize(axes));
+    for (std::size_t index = 0; index < axes.size(); ++index) {
+        x = rolled(x, axes[index], shifts[index]);
+    }
+    return x;
+}
+
+/// Splits the axes from `first` on into `parts`, puts those in `order`, and merges them to `merged`.
+Value rearranged(const Value& x, std::int64_t first, const Sizes& parts, const Axes& order,
+                 const Sizes& merged) {
+    Axes all = axesFrom(0, first);
+    std::ranges::transform(order, std::back_inserter(all), [&](std::int64_t axis) { return first + axis; });
+    const Value moved = permute(regroup(x, first, x.rank(), parts), all);
+    return regroup(moved, first, moved.rank(), merged);
+}
+
+std::int64_t positiveFactor(Call& call, std::string_view name) {
+    if (call.integer(name) < 1) {
+        call.refuse(name, "is not positive");
+    }
+    return call.integer(name);
+}
+
+Results lowerPixelShuffle(Call& call) {
+    const Value x = call.tensor();
+    const std::int64_t factor = positiveFactor(call, "upscale_factor");
+    const std::int64_t channels = x.staticDim(-3) / (factor * factor);
+    const Size height = sizeOf(x, -2);
+    const Size width = sizeOf(x, -1);
+    return rearranged(x, x.rank() - 3, {channels, factor, factor, height, width}, {0, 3, 1, 4, 2},
+                      {channels, height * factor, width * factor});
+}
+
+Results lowerPixelUnshuffle(Call& call) {
+    const Value x = call.tensor();
+    const std::int64_t factor = positiveFactor(call, "downscale_factor");
+    const Size channels = sizeOf(x, -3);
+    const std::int64_t height = x.staticDim(-2) / factor;
+    const std::int64_t width = x.staticDim(-1) / factor;
+    return rearranged(x, x.rank() - 3, {channels, height, factor, width, factor}, {0, 2, 4, 1, 3},
+                      {channels * factor * factor, height, width});
+}
+
+Results lowerChannelShuffle(Call& call) {
+    const Value x = call.tensor();
+    const std::int64_t groups = positiveFactor(call, "groups");
+    return gather(x, 1, flatten(swapAxes(reshape(iota(x, x.staticDim(1)), {groups, -1}), 0, 1)));
+}
+
+Results lowerImageToColumns(Call& call) {
+    const auto kernel = call.perDimension("kernel_size", 2);
+    const auto dilation = call.perDimension("dilation", 2);
+    const auto padding = call.perDimension("padding", 2);
+    const auto stride = call.perDimension("stride", 2);
+    const Value image = call.tensor();
+    const std::int64_t channelAxis = image.axis(-3);
+    Shape amounts(channelAxis + 1);
+    amounts.insert(amounts.end(), padding.begin(), padding.end());
+    const Value framed = image.with(build::pad(image.builder(), image.id(), {amounts, amounts}));
+    const Value rows = windowsOf(framed, -2, kernel[0], stride[0], dilation[0]);
+    const Value patches = windowsOf(rows, -1, kernel[1], stride[1], dilation[1]);
+    // From [C, rows, kernel rows, columns, kernel columns].
+    const Value grouped = moveAxes(patches, {-4, -2}, {-2, -1});
+    return regroup(regroup(grouped, channelAxis + 3, channelAxis + 5, {-1}), channelAxis, channelAxis + 3,
+                   {-1});
+}
+
+Results lowerMeshgrid(Call& call) {
+    Values grids = call.tensors("tensors");
+    const bool swapsFirstTwo = call.text("indexing", "ij") == "xy" && grids.size() > 1;
+    const auto axisOf = [&](std::size_t index) { return swapsFirstTwo && index < 2 ? 1 - index : index; };
+    Sizes sizes(grids.size());
+    for (std::size_t index = 0; index < grids.size(); ++index) {
+        sizes[axisOf(index)] = sizeOf(grids[index], 0);
+    }
+    for (std::size_t index = 0; index < grids.size(); ++index) {
+        grids[index] = broadcastTo(
+            alongAxis(grids[index], static_cast<std::int64_t>(axisOf(index)), std::ssize(grids)), sizes);
+    }
+    return grids;
+}
+
+Results lowerBroadcastTensors(Call& call) {
+    Values tensors = call.tensors("tensors");
+    const Sizes sizes = commonSizes(tensors);
+    for (Value& tensor : tensors) {
+        tensor = broadcastTo(tensor, sizes);
+    }
+    return tensors;
+}
+
+} // namespace
+
+Value repeatEach(const Value& x, std::int64_t axis, std::int64_t times) {
+    if (times == 1) {
+        return x;
+    }
+    const Value places = iota(x, sizeOf(x, axis) * times);
+    return gather(x, axis, binary(Opcode::FLOOR_DIV, places, static_cast<double>(times)));
+}
+
+void addJoining(Registry& registry) {
+    registry.add("cat concat concatenate",
+                 [](Call& call) { return concat(promotedParts(call), call.integer("dim", 0)); });
+    registry.add("stack", [](Call& call) { return stack(promotedParts(call), call.integer("dim", 0)); });
+    registry.add("hstack", stackAtLeast(1, 1));
+    registry.add("vstack", stackAtLeast(2, 0));
+    registry.add("repeat", tiling("repeats"));
+    registry.add("tile", tiling("dims"));
+    registry.add("repeat_interleave", lowerRepeatInterleave);
+    registry.add("flip", lowerFlip);
+    registry.add("roll", lowerRoll);
+    registry.add("pixel_shuffle", lowerPixelShuffle);
+    registry.add("pixel_unshuffle", lowerPixelUnshuffle);
+    registry.add("channel_shuffle", lowerChannelShuffle);
+    registry.add("im2col", lowerImageToColumns);
+    registry.add("meshgrid", lowerMeshgrid);
+    registry.add("broadcast_tensors", lowerBroadcastTensors);
+}
+
+} // namespace circlet::torch

@@ -1,0 +1,116 @@
+#include "core/lower/torch/aten/formulas.h"
+
+#include <bit>
+
+namespace circlet::torch {
+namespace {
+
+constexpr double largestFloat = std::numeric_limits<float>::max();
+
+TensorType comparableType(Call& call, std::string_view name) {
+    const Argument& argument = call.require(name);
+    if (argument.kind == Argument::Kind::Int && std::in_range<std::int32_t>(argument.integer)) {
+        return TensorType::INT32;
+    }
+    return arithmeticType(call.tensor(name).type());
+}
+
+Lower comparison(Opcode opcode) {
+    return [opcode](Call& call) {
+        const TensorType type = commonType(call, "self", "other");
+        return binary(opcode, call.tensorAs("self", type), call.tensorAs("other", type));
+    };
+}
+
+Lower logical(Opcode opcode) {
+    return [opcode](Call& call) {
+        return binary(opcode, call.tensorAs("self", TensorType::BOOL),
+                      call.tensorAs("other", TensorType::BOOL));
+    };
+}
+
+Lower bitwise(Opcode opcode) {
+    return [opcode](Call& call) -> Results {
+        if (call.resultType() == TensorType::BOOL) {
+            return logical(opcode)(call);
+        }
+        // Keeping the low bits is a remainder, for negative numbers too.
+        const Argument& mask = call.require("other");
+        const auto modulus = static_cast<std::uint64_t>(mask.integer) + 1;
+        if (opcode != Opcode::LOGICAL_AND || mask.kind != Argument::Kind::Int || modulus > INT32_MAX ||
+            !std::has_single_bit(modulus)) {
+            fail("Circle has no such operator for integers, only for BOOL");
+        }
+        return binary(Opcode::FLOOR_MOD, call.operand(), static_cast<double>(modulus));
+    };
+}
+
+Results lowerBitwiseNot(Call& call) {
+    return call.resultType() == TensorType::BOOL ? logicalNot(call.tensor()) : -1 - call.operand();
+}
+
+Results lowerWhere(Call& call) {
+    const TensorType type = call.resultType();
+    return where(call.tensorAs("condition", TensorType::BOOL), call.tensorAs("self", type),
+                 call.tensorAs("other", type));
+}
+
+Results lowerMaskedFill(Call& call) {
+    return where(call.tensorAs("mask", TensorType::BOOL), call.tensorAs("value", call.resultType()),
+                 call.tensor());
+}
+
+Value isNan(const Value& x) {
+    return binary(Opcode::NOT_EQUAL, x, x);
+}
+
+Lower floatTest(Value (*test)(const Value&)) {
+    return [test](Call& call) { return test(call.tensorAs("self", TensorType::FLOAT32)); };
+}
+
+Results lowerNanToNum(Call& call) {
+    const Value x = call.operand();
+    const double nan = call.real("nan", 0);
+    const double positive = call.real("posinf", largestFloat);
+    const double negative = call.real("neginf", -largestFloat);
+    if (!isFloat(x.type())) {
+        return x;
+    }
+    return where(isNan(x), nan, where(equal(x, infinity), positive, where(equal(x, -infinity), negative, x)));
+}
+
+} // namespace
+
+TensorType commonType(Call& call, std::string_view a, std::string_view b) {
+    const std::array types = {comparableType(call, a), comparableType(call, b)};
+    return std::ranges::any_of(types, isFloat) ? TensorType::FLOAT32
+                                               : std::ranges::max(types, {}, elementSize);
+}
+
+void addLogic(Registry& registry) {
+    registry.add("eq", comparison(Opcode::EQUAL));
+    registry.add("ne not_equal", comparison(Opcode::NOT_EQUAL));
+    registry.add("lt less", comparison(Opcode::LESS));
+    registry.add("le less_equal", comparison(Opcode::LESS_EQUAL));
+    registry.add("gt greater", comparison(Opcode::GREATER));
+    registry.add("ge greater_equal", comparison(Opcode::GREATER_EQUAL));
+    registry.add("logical_and", logical(Opcode::LOGICAL_AND));
+    registry.add("logical_or", logical(Opcode::LOGICAL_OR));
+    registry.add("logical_xor", logical(Opcode::NOT_EQUAL));
+    registry.add("logical_not",
+                 [](Call& call) { return logicalNot(call.tensorAs("self", TensorType::BOOL)); });
+    registry.add("bitwise_and __and__", bitwise(Opcode::LOGICAL_AND));
+    registry.add("bitwise_or __or__", bitwise(Opcode::LOGICAL_OR));
+    registry.add("bitwise_xor __xor__", bitwise(Opcode::NOT_EQUAL));
+    registry.add("bitwise_not", lowerBitwiseNot);
+    registry.add("where", lowerWhere);
+    registry.add("masked_fill", lowerMaskedFill);
+    registry.add("isnan", floatTest(isNan));
+    registry.add("isinf", floatTest([](const Value& x) { return equal(abs(x), infinity); }));
+    registry.add("isposinf", floatTest([](const Value& x) { return equal(x, infinity); }));
+    registry.add("isneginf", floatTest([](const Value& x) { return equal(x, -infinity); }));
+    registry.add("isfinite", floatTest([](const Value& x) { return less(abs(x), infinity); }));
+    registry.add("nan_to_num", lowerNanToNum);
+}
+
+} // namespace circlet::torch

@@ -1,0 +1,94 @@
+#include "core/builder/layers.h"
+#include "core/lower/torch/aten/einsum.h"
+#include "core/lower/torch/aten/formulas.h"
+
+namespace circlet::torch {
+namespace {
+
+Value multiply(const Value& a, const Value& b, bool transposed, const Value& addend) {
+    if (isFloat(a.type())) {
+        const build::MatmulOptions options{.transposeRight = transposed && b.rank() > 1, .bias = addend.id()};
+        return a.with(build::matmul(a.builder(), a.id(), b.id(), options));
+    }
+    // Circle's matrix products take only floats and quantised integers.
+    const Value right = transposed ? swapAxes(b, 0, -1) : b;
+    const bool bothMatrices = a.rank() > 1 && right.rank() > 1;
+    const Value terms =
+        right.rank() == 1 ? a * right : unsqueeze(a, -1) * (bothMatrices ? unsqueeze(right, -3) : right);
+    const Value result = reduce(Opcode::SUM, terms, {right.rank() == 1 ? -1 : -2}, false);
+    return addend ? result + addend : result;
+}
+
+Value productOf(Call& call, std::string_view left, std::string_view right, const Value& addend = {}) {
+    const Value weights = call.untransposed(right);
+    return multiply(call.operand(left), weights ? weights : call.operand(right), static_cast<bool>(weights),
+                    addend);
+}
+
+Lower productWith(const char* right) {
+    return [right](Call& call) { return productOf(call, "self", right); };
+}
+
+/// `beta * self + alpha * (left @ right)`, where a beta of 0 leaves `self` out, NaNs and all.
+Lower scaledProduct(const char* left, const char* right) {
+    return [=](Call& call) {
+        call.ignore({"self"});
+        const Value addend = call.real("beta", 1) == 0 ? Value() : scaledBy(call, call.operand(), "beta");
+        if (call.real("alpha", 1) == 1) {
+            return productOf(call, left, right, addend);
+        }
+        const Value scaled = scaledBy(call, productOf(call, left, right), "alpha");
+        return addend ? scaled + addend : scaled;
+    };
+}
+
+Results lowerLinear(Call& call) {
+    return linear(call.operand("input"), call.operand("weight"), call.optionalOperand("bias"));
+}
+
+Results lowerEinsum(Call& call) {
+    // The path is only an order of work.
+    call.ignore({"path"});
+    return einsum(call.text("equation"), call.tensors("tensors"));
+}
+
+Results lowerTensorDot(Call& call) {
+    Labelled a{call.operand(), axesFrom(0, call.tensor().rank())};
+    Labelled b{call.operand("other"), axesFrom(a.value.rank(), a.value.rank() + call.tensor("other").rank())};
+    Axes output = axesFrom(0, a.value.rank() + b.value.rank());
+    const Axes ofFirst = call.integers("dims_self");
+    const Axes ofSecond = call.perDimension("dims_other", std::ssize(ofFirst), 0);
+    for (std::size_t pair = 0; pair < ofFirst.size(); ++pair) {
+        std::int64_t& label = b.labels.at(b.value.axis(ofSecond[pair]));
+        std::erase(output, label);
+        label = a.value.axis(ofFirst[pair]);
+        std::erase(output, label);
+    }
+    return contract({a, b}, output);
+}
+
+} // namespace
+
+Value matmul(const Value& a, const Value& b) {
+    return multiply(a, b, false, {});
+}
+
+Value linear(const Value& x, const Value& weight, const Value& bias) {
+    return multiply(x, weight, true, bias);
+}
+
+void addProducts(Registry& registry) {
+    registry.add("linear", lowerLinear);
+    registry.add("matmul linalg_matmul vdot", productWith("other"));
+    registry.add("mm bmm", productWith("mat2"));
+    registry.add("mv", productWith("vec"));
+    registry.add("dot", productWith("tensor"));
+    registry.add("addmm", scaledProduct("mat1", "mat2"));
+    registry.add("addmv", scaledProduct("mat", "vec"));
+    registry.add("baddbmm", scaledProduct("batch1", "batch2"));
+    registry.add("outer ger", [](Call& call) { return unsqueeze(call.operand(), 1) * call.operand("vec2"); });
+    registry.add("einsum", lowerEinsum);
+    registry.add("tensordot", lowerTensorDot);
+}
+
+} // namespace circlet::torch

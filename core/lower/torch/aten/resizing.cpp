@@ -1,0 +1,108 @@
+#include "core/builder/resize.h"
+#include "core/lower/torch/aten/formulas.h"
+
+namespace circlet::torch {
+namespace {
+
+using build::ResizeOptions;
+
+/// The scale that the node gives for a spatial dimension, or 0.
+double givenScale(Call& call, std::int64_t dimension) {
+    if (const Argument* factors = call.find("scale_factors")) {
+        if (dimension >= std::ssize(factors->items) || !factors->items[dimension].isNumber()) {
+            call.refuse("scale_factors");
+        }
+        return factors->items[dimension].number();
+    }
+    const std::int64_t rank = spatialRankOf(call);
+    const std::array names = {"scales_d", "scales_h", "scales_w"};
+    return call.real(rank == 1 ? "scales" : names.at(3 - rank + dimension), 0);
+}
+
+/// The axes whose sizes change, with their new sizes and their scales.
+ResizeOptions changingAxes(Call& call, const Value& x) {
+    const std::int64_t rank = spatialRankOf(call);
+    const Shape& stated = call.result().dims;
+    if (x.rank() != rank + 2 || std::ssize(stated) != rank + 2) {
+        fail("its input and its result must have rank {}", rank + 2);
+    }
+    call.ignore({"output_size"});
+    ResizeOptions options;
+    for (const std::int64_t axis : axesFrom(2, x.rank())) {
+        const double scale = givenScale(call, axis - 2);
+        if (stated[axis] == dynamicDim || x.staticDim(axis) == 0) {
+            fail("it needs a static size that is not 0 in dimension {}", axis);
+        }
+        if (stated[axis] != x.dim(axis)) {
+            options.axes.push_back(axis);
+            options.sizes.push_back(stated[axis]);
+            options.scales.push_back(
+                scale > 0 ? scale : static_cast<double>(stated[axis]) / static_cast<double>(x.dim(axis)));
+        }
+    }
+    return options;
+}
+
+Value resized(const Value& x, const ResizeOptions& options) {
+    return options.axes.empty() ? x : x.with(build::resize(x.builder(), x.id(), options));
+}
+
+/// In single precision, as PyTorch does: which entry is nearest can hang on the rounding.
+Axes nearestSources(std::int64_t size, std::int64_t newSize, double scale, double centre) {
+    const auto step = static_cast<float>(1 / scale);
+    Axes sources = axesFrom(0, newSize);
+    for (std::int64_t& source : sources) {
+        const auto place = static_cast<float>((static_cast<double>(source) + centre) * step);
+        source = static_cast<std::int64_t>(std::min<double>(place, static_cast<double>(size - 1)));
+    }
+    return sources;
+}
+
+/// `centre` is 0, or a half for "nearest-exact".
+Lower nearest(double centre) {
+    return [centre](Call& call) {
+        Value x = firstOperand(call);
+        const ResizeOptions wanted = changingAxes(call, x);
+        ResizeOptions repeating{.coordinates = ResizeOptions::Coordinates::Asymmetric,
+                                .rounding = ResizeOptions::Rounding::Floor};
+        for (std::size_t index = 0; index < wanted.axes.size(); ++index) {
+            const std::int64_t size = x.dim(wanted.axes[index]);
+            const std::int64_t newSize = wanted.sizes[index];
+            if (newSize % size == 0 &&
+                wanted.scales[index] * static_cast<double>(size) == static_cast<double>(newSize)) {
+                repeating.axes.push_back(wanted.axes[index]);
+                repeating.sizes.push_back(newSize);
+            } else {
+                x = gather(x, wanted.axes[index],
+                           x.indices(nearestSources(size, newSize, wanted.scales[index], centre)));
+            }
+        }
+        return resized(x, repeating);
+    };
+}
+
+Lower interpolating(ResizeOptions::Mode mode) {
+    return [mode](Call& call) {
+        const Value x = firstOperand(call);
+        ResizeOptions options = changingAxes(call, x);
+        options.mode = mode;
+        if (call.flag("align_corners")) {
+            options.coordinates = ResizeOptions::Coordinates::AlignCorners;
+            options.scales.clear();
+        }
+        return resized(x, options);
+    };
+}
+
+} // namespace
+
+void addResizing(Registry& registry) {
+    registry.add("upsample_nearest1d upsample_nearest2d upsample_nearest3d", nearest(0));
+    registry.add("_upsample_nearest_exact1d _upsample_nearest_exact2d _upsample_nearest_exact3d",
+                 nearest(0.5));
+    registry.add("upsample_linear1d upsample_bilinear2d upsample_trilinear3d",
+                 interpolating(ResizeOptions::Mode::Linear));
+    registry.add("upsample_bicubic2d", interpolating(ResizeOptions::Mode::Cubic));
+}
+
+} // namespace circlet::torch

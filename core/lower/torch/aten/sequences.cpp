@@ -1,0 +1,180 @@
+#include "core/lower/torch/aten/formulas.h"
+
+namespace circlet::torch {
+namespace {
+
+/// Recurrence is unrolled, since Circle's own operators for it have few kernels.
+constexpr std::int64_t maxUnrolledSteps = 4096;
+
+bool isConstantOf(const Value& x, double number) {
+    return x.isConstant() &&
+           std::ranges::all_of(x.values().toDoubles(), [&](double each) { return each == number; });
+}
+
+/// What is added to the scores: minus infinity where a key is hidden. No value if nothing is.
+Value attentionBias(Call& call, const Value& query, const Value& key) {
+    Value mask = call.has("attn_mask") ? call.tensor("attn_mask") : Value();
+    if (call.flag("is_causal")) {
+        if (mask) {
+            call.refuse("is_causal", "cannot go with a mask");
+        }
+        mask = binary(Opcode::LESS_EQUAL, iota(key, sizeOf(key, -2)),
+                      unsqueeze(iota(query, sizeOf(query, -2)), 1));
+    }
+    const Value bias = mask && mask.type() == TensorType::BOOL ? where(mask, 0, -infinity) : mask;
+    return bias && !isConstantOf(bias, 0) ? bias : Value();
+}
+
+/// Lets several query heads share one head of keys or values.
+Value forEachQueryHead(const Value& x, const Value& query) {
+    return repeatEach(x, -3, query.staticDim(-3) / std::max<std::int64_t>(x.staticDim(-3), 1));
+}
+
+Results lowerAttention(Call& call) {
+    if (call.real("dropout_p", 0) != 0) {
+        call.refuse("dropout_p", "makes it random; export the model after eval()");
+    }
+    const Value query = call.operand("query");
+    const bool grouped = call.flag("enable_gqa");
+    const Value key = grouped ? forEachQueryHead(call.operand("key"), query) : call.operand("key");
+    const Value value = grouped ? forEachQueryHead(call.operand("value"), query) : call.operand("value");
+    const Value scale = call.has("scale")
+                            ? call.operand("scale")
+                            : emit(Opcode::RSQRT, {sizeOf(query, -1).toValue(query, query.type())});
+    const Value scores = emit(Opcode::BATCH_MATMUL, {query, key}, {{"adjoint_rhs", true}}) * scale;
+    const Value bias = attentionBias(call, query, key);
+    const Value attended = matmul(softmax(bias ? scores + bias : scores, -1), value);
+    if (!bias || call.flag("is_causal")) {
+        return attended;
+    }
+    // A query that may see no key gives zeros, where the softmax gives NaN.
+    const Value seesAny = less(-infinity, reduce(Opcode::REDUCE_MAX, bias, {-1}, true));
+    return isConstantOf(seesAny, 1) ? attended : where(seesAny, attended, 0);
+}
+
+struct CellWeights {
+    Value input;
+    Value hidden;
+    Value inputBias;
+    Value hiddenBias;
+};
+
+/// The next state, the output first, from the two projections and the last state.
+using Cell = Values (*)(const Value& ofInput, const Value& ofHidden, const Values& state);
+
+Values gatesOf(const Value& x, std::int64_t count) {
+    return split(x, -1, Sizes(count, x.staticDim(-1) / count));
+}
+
+Values lstmCell(const Value& ofInput, const Value& ofHidden, const Values& state) {
+    const Values gates = gatesOf(ofInput + ofHidden, 4);
+    const Value memory = sigmoid(gates[1]) * state.at(1) + sigmoid(gates[0]) * tanh(gates[2]);
+    return {sigmoid(gates[3]) * tanh(memory), memory};
+}
+
+Values gruCell(const Value& ofInput, const Value& ofHidden, const Values& state) {
+    const Values input = gatesOf(ofInput, 3);
+    const Values hidden = gatesOf(ofHidden, 3);
+    const Value candidate = tanh(input[2] + sigmoid(input[0] + hidden[0]) * hidden[2]);
+    return {candidate + sigmoid(input[1] + hidden[1]) * (state[0] - candidate)};
+}
+
+Values tanhCell(const Value& ofInput, const Value& ofHidden, const Values& /*state*/) {
+    return {tanh(ofInput + ofHidden)};
+}
+
+Values reluCell(const Value& ofInput, const Value& ofHidden, const Values& /*state*/) {
+    return {emit(Opcode::RELU, {ofInput + ofHidden})};
+}
+
+Values initialState(Call& call) {
+    Values state =
+        call.require("hx").kind == Argument::Kind::List ? call.tensors("hx") : Values{call.tensor("hx")};
+    if (state.empty()) {
+        call.refuse("hx", "is empty");
+    }
+    return state;
+}
+
+/// Takes [time, batch, features] through one direction of one layer, and leaves its last state.
+Value unroll(Cell cell, const CellWeights& weights, const Value& sequence, bool backwards, Values& state) {
+    const std::int64_t steps = sequence.staticDim(0);
+    if (steps > maxUnrolledSteps) {
+        fail("it has {} steps, and at most {} are unrolled", steps, maxUnrolledSteps);
+    }
+    const Value projected = linear(sequence, weights.input, weights.inputBias);
+    Values outputs(steps);
+    for (std::int64_t done = 0; done < steps; ++done) {
+        const std::int64_t step = backwards ? steps - 1 - done : done;
+        state = cell(slice(projected, 0, step, step + 1),
+                     linear(state[0], weights.hidden, weights.hiddenBias), state);
+        outputs[step] = state[0];
+    }
+    return concat(outputs, 0);
+}
+
+/// For each direction of each layer in turn.
+std::vector<CellWeights> weightsOfCells(Call& call, std::int64_t cells) {
+    const Values flat = call.tensors("params");
+    const std::int64_t each = call.flag("has_biases") ? 4 : 2;
+    if (cells < 1 || std::ssize(flat) != cells * each) {
+        fail("it is supported only without projections");
+    }
+    std::vector<CellWeights> weights;
+    for (auto next = flat.begin(); next != flat.end(); next += each) {
+        weights.push_back(each == 4 ? CellWeights{next[0], next[1], next[2], next[3]}
+                                    : CellWeights{next[0], next[1]});
+    }
+    return weights;
+}
+
+Results lowerRecurrence(Call& call, Cell cell) {
+    if (call.flag("train") && call.real("dropout") != 0) {
+        call.refuse("dropout", "makes it random; export the model after eval()");
+    }
+    call.ignore({"dropout"});
+    const std::int64_t directions = call.flag("bidirectional") ? 2 : 1;
+    const std::vector<CellWeights> weights = weightsOfCells(call, directions * call.integer("num_layers"));
+    const std::int64_t timeAxis = call.flag("batch_first") ? 1 : 0;
+    const Values initial = initialState(call);
+    std::vector<Values> last(initial.size());
+    Value sequence = swapAxes(call.operand("input"), 0, timeAxis);
+    Values layerOutputs;
+    for (std::int64_t index = 0; index < std::ssize(weights); ++index) {
+        Values state = initial;
+        std::ranges::transform(initial, state.begin(),
+                               [&](const Value& all) { return slice(all, 0, index, index + 1); });
+        layerOutputs.push_back(unroll(cell, weights[index], sequence, index % directions == 1, state));
+        for (std::size_t part = 0; part < last.size(); ++part) {
+            last[part].push_back(state.at(part));
+        }
+        if (std::ssize(layerOutputs) == directions) {
+            sequence = concat(std::exchange(layerOutputs, {}), -1);
+        }
+    }
+    Values results{swapAxes(sequence, 0, timeAxis)};
+    std::ranges::transform(last, std::back_inserter(results),
+                           [](const Values& parts) { return concat(parts, 0); });
+    return results;
+}
+
+Results lowerOneStep(Call& call, Cell cell) {
+    const Values state = initialState(call);
+    return cell(linear(call.operand("input"), call.operand("w_ih"), call.optionalOperand("b_ih")),
+                linear(state[0], call.operand("w_hh"), call.optionalOperand("b_hh")), state);
+}
+
+} // namespace
+
+void addSequences(Registry& registry) {
+    registry.add("scaled_dot_product_attention", lowerAttention);
+    const std::pair<std::string, Cell> cells[] = {
+        {"lstm", lstmCell}, {"gru", gruCell}, {"rnn_tanh", tanhCell}, {"rnn_relu", reluCell}};
+    for (const auto& named : cells) {
+        const Cell cell = named.second;
+        registry.add(named.first, [cell](Call& call) { return lowerRecurrence(call, cell); });
+        registry.add(named.first + "_cell", [cell](Call& call) { return lowerOneStep(call, cell); });
+    }
+}
+
+} // namespace circlet::torch

@@ -1,0 +1,85 @@
+#include "core/lower/torch/registry.h"
+
+#include "core/base/text.h"
+
+namespace circlet::torch {
+
+Registry::Registry() {
+    const std::pair<const char*, void (*)(Registry&)> families[] = {
+        {"Arithmetic", addArithmetic},
+        {"Comparison and logic", addLogic},
+        {"Functions", addFunctions},
+        {"Activations", addActivations},
+        {"Reductions and sorting", addReductions},
+        {"New tensors", addCreation},
+        {"Copies and casts", addCopies},
+        {"Views", addViews},
+        {"Joining and rearranging", addJoining},
+        {"Padding", addPadding},
+        {"Indexing", addIndexing},
+        {"Matrix products", addProducts},
+        {"Convolution", addConvolutions},
+        {"Pooling", addPooling},
+        {"Resizing", addResizing},
+        {"Normalisation", addNormalization},
+        {"Attention and recurrence", addSequences},
+        {"Symbolic sizes and assertions", addSymbols},
+        {"Control flow", addControlFlow},
+    };
+    for (const auto& [title, addFamily] : families) {
+        families_.push_back({title, {}});
+        addFamily(*this);
+        std::ranges::sort(families_.back().names);
+    }
+}
+
+const Registry& Registry::instance() {
+    static const Registry registry;
+    return registry;
+}
+
+void Registry::add(std::string_view names, Lower lower, Aliasing aliasing, WriteBack writeBack) {
+    const Lowering lowering{std::move(lower), aliasing, writeBack};
+    for (const std::string_view name : circlet::split(names, ' ')) {
+        if (!lowerings_.emplace(name, lowering).second) {
+            fail("{} has two lowerings", name);
+        }
+        families_.back().names.emplace_back(name);
+    }
+}
+
+const Lowering* Registry::named(std::string_view name) const {
+    const auto found = lowerings_.find(name);
+    return found == lowerings_.end() ? nullptr : &found->second;
+}
+
+Registry::Match Registry::find(std::string_view target) const {
+    constexpr std::string_view copying = "_copy";
+    const std::string_view name = operatorName(target);
+    if (const Lowering* exact = named(name)) {
+        return {exact, exact->aliasing};
+    }
+    if (name.ends_with(copying)) {
+        const Lowering* view = named(name.substr(0, name.size() - copying.size()));
+        return {view != nullptr && view->aliasing == Aliasing::Always ? view : nullptr};
+    }
+    const Lowering* base = name.starts_with("__i") ? named("__" + std::string(name.substr(3)))
+                           : name.ends_with('_')   ? named(name.substr(0, name.size() - 1))
+                                                   : nullptr;
+    // `unsqueeze_` and its like change no element: later nodes name their result, which is a view.
+    if (base != nullptr && base->aliasing != Aliasing::Never) {
+        return {base, Aliasing::Always};
+    }
+    return {base, Aliasing::Never, base != nullptr};
+}
+
+std::string_view operatorName(std::string_view target) {
+    constexpr std::string_view aten = "aten.";
+    if (target.starts_with(aten)) {
+        target.remove_prefix(aten.size());
+        return target.substr(0, target.find('.'));
+    }
+    return target.substr(0, target.find('.', target.find('.') + 1));
+}
+
+} // namespace circlet::torch

@@ -1,0 +1,98 @@
+// One small lowering for each ATen operator. The files in aten/ hold them, by family.
+#pragma once
+
+#include "core/lower/torch/call.h"
+
+#include <functional>
+
+namespace circlet::torch {
+
+/// When a result shares its memory with the first argument, so that writing to one changes the other.
+enum class Aliasing : std::uint8_t {
+    Never,
+    Always,
+    /// Unless the strides force a copy, as for `reshape`.
+    IfViewable,
+    /// When there is nothing to do, as for `contiguous` and `to`.
+    IfUnchanged,
+};
+
+/// What a lowering returns: one value, or several. Those at the end that nothing reads may be left out.
+struct Results {
+    Results(const Value& value) : values{value} {}
+    Results(Values list) : values(std::move(list)) {}
+
+    Values values;
+};
+
+/// The results may have any type; they are cast to the one that the archive states.
+using Lower = std::function<Results(Call&)>;
+/// For a view: its first argument, after the view's elements have become `written`.
+using WriteBack = Value (*)(Call& view, const Value& written);
+
+struct Lowering {
+    /// Empty for a wrapper, which only changes how PyTorch runs a graph: that graph takes its place.
+    Lower lower;
+    Aliasing aliasing = Aliasing::Never;
+    /// Null where working out the place of each element will do.
+    WriteBack writeBack = nullptr;
+};
+
+class Registry {
+public:
+    struct Match {
+        /// Null if there is none.
+        const Lowering* lowering = nullptr;
+        Aliasing aliasing = Aliasing::Never;
+        /// The result is written to the first argument.
+        bool inPlace = false;
+    };
+
+    struct Family {
+        std::string title;
+        std::vector<std::string> names;
+    };
+
+    static const Registry& instance();
+
+    /// `names` are separated by spaces, and have no overload: "add", "circle_custom.conv2d". A lowering
+    /// also serves the in-place form (`add_`), and that of a view the copying form (`view_copy`).
+    void add(std::string_view names, Lower lower, Aliasing aliasing = Aliasing::Never,
+             WriteBack writeBack = nullptr);
+
+    /// By a node's target, such as "aten.add_.Tensor".
+    Match find(std::string_view target) const;
+    const std::vector<Family>& families() const { return families_; }
+
+private:
+    Registry();
+    const Lowering* named(std::string_view name) const;
+
+    std::map<std::string, Lowering, std::less<>> lowerings_;
+    std::vector<Family> families_;
+};
+
+/// "add_" for "aten.add_.Tensor"; "higher_order.cond" and its like keep their namespace.
+std::string_view operatorName(std::string_view target);
+
+void addArithmetic(Registry& registry);
+void addLogic(Registry& registry);
+void addFunctions(Registry& registry);
+void addActivations(Registry& registry);
+void addReductions(Registry& registry);
+void addCreation(Registry& registry);
+void addCopies(Registry& registry);
+void addViews(Registry& registry);
+void addJoining(Registry& registry);
+void addPadding(Registry& registry);
+void addIndexing(Registry& registry);
+void addProducts(Registry& registry);
+void addConvolutions(Registry& registry);
+void addPooling(Registry& registry);
+void addResizing(Registry& registry);
+void addNormalization(Registry& registry);
+void addSequences(Registry& registry);
+void addSymbols(Registry& registry);
+void addControlFlow(Registry& registry);
+
+} // namespace circlet::torch

@@ -1,0 +1,33 @@
+#include "core/lower/torch/torch.h"
+
+#include "core/base/text.h"
+#include "core/lower/torch/archive.h"
+#include "core/lower/torch/walker.h"
+
+namespace circlet {
+
+Lowered lowerTorch(const std::string& path, const LoweringOptions& options) {
+    options.progress.report("Reading", 0);
+    std::vector<std::string> notes;
+    const torch::Program program = torch::readArchive(path, notes);
+    LoweringSession session(options, std::string(trimmed("PyTorch " + printable(program.torchVersion))));
+    for (std::string& note : notes) {
+        session.note(std::move(note));
+    }
+    try {
+        torch::Walker(session, program).lowerProgram();
+    } catch (const FileError& error) {
+        fail<FileError>("{}: {}", printable(path), error.what());
+    }
+    return session.finish();
+}
+
+std::string torchOperatorTable() {
+    std::string table = "| Family | Operators |\n|---|---|\n";
+    for (const torch::Registry::Family& family : torch::Registry::instance().families()) {
+        table += fmt::format("| {} | `{}` |\n", family.title, joined(family.names, "` `"));
+    }
+    return table;
+}
+
+} // namespace circlet

@@ -1,0 +1,186 @@
+#include "core/lower/torch/value.h"
+
+#include "core/builder/elementwise.h"
+#include "core/model/constants.h"
+
+namespace circlet::torch {
+namespace {
+
+bool isNumber(const Operand& operand, double number) {
+    return !operand.value && operand.number == number;
+}
+
+} // namespace
+
+Builder& Value::builder() const {
+    if (builder_ == nullptr) {
+        fail("None stands where a tensor belongs");
+    }
+    return *builder_;
+}
+
+TensorType Value::type() const {
+    return builder().type(id_);
+}
+
+Shape Value::dims() const {
+    return builder().dims(id_);
+}
+
+std::int64_t Value::axis(std::int64_t position) const {
+    const std::optional<int> normal = normalizedAxis(position, std::max<std::int64_t>(rank(), 1));
+    if (!normal) {
+        fail("dimension {} is out of range for a tensor of rank {}", position, rank());
+    }
+    return *normal;
+}
+
+std::int64_t Value::dim(std::int64_t position) const {
+    const std::int64_t index = axis(position);
+    return rank() == 0 ? 1 : dims()[index];
+}
+
+std::int64_t Value::staticDim(std::int64_t position) const {
+    if (dim(position) == dynamicDim) {
+        fail("it needs a static size in dimension {} of a tensor of shape {}", axis(position),
+             formatShape(dims()));
+    }
+    return dim(position);
+}
+
+std::int64_t Value::staticCount() const {
+    const std::optional<std::int64_t> count = elementCount(dims());
+    if (!count) {
+        fail("it needs a static shape, not {}", formatShape(dims()));
+    }
+    return *count;
+}
+
+bool Value::isConstant() const {
+    return builder().model().isConstant(id_);
+}
+
+Array Value::values() const {
+    if (!isConstant()) {
+        fail("it needs values that are known only when the model runs");
+    }
+    return readConstant(builder().model(), id_);
+}
+
+Value Value::constant(const Array& array) const {
+    return with(builder().constant(array));
+}
+
+Value Value::scalar(double number) const {
+    return with(builder().scalar(type(), number));
+}
+
+Value Value::indices(const std::vector<std::int64_t>& numbers) const {
+    return with(builder().integers(numbers));
+}
+
+std::vector<TensorId> idsOf(const Values& values) {
+    std::vector<TensorId> ids;
+    std::ranges::transform(values, std::back_inserter(ids), &Value::id);
+    return ids;
+}
+
+Values valuesOf(Builder& builder, const std::vector<TensorId>& ids) {
+    Values values;
+    for (const TensorId id : ids) {
+        values.emplace_back(builder, id);
+    }
+    return values;
+}
+
+Values emitAll(Opcode opcode, const Values& inputs, const std::vector<NamedValue>& options) {
+    Builder& builder = (inputs.empty() ? Value() : inputs.front()).builder();
+    return valuesOf(builder, builder.addMany(opcode, idsOf(inputs), options));
+}
+
+Value emit(Opcode opcode, const Values& inputs, const std::vector<NamedValue>& options) {
+    return emitAll(opcode, inputs, options).at(0);
+}
+
+Value cast(const Value& x, TensorType type) {
+    return x.with(build::cast(x.builder(), x.id(), type));
+}
+
+Value binary(Opcode opcode, const Operand& a, const Operand& b) {
+    return emit(opcode, {a.beside(b), b.beside(a)});
+}
+
+Value operator+(const Operand& a, const Operand& b) {
+    return isNumber(b, 0) ? a.value : binary(Opcode::ADD, a, b);
+}
+
+Value operator-(const Operand& a, const Operand& b) {
+    return binary(Opcode::SUB, a, b);
+}
+
+Value operator*(const Operand& a, const Operand& b) {
+    return isNumber(b, 1) ? a.value : binary(Opcode::MUL, a, b);
+}
+
+Value operator/(const Operand& a, const Operand& b) {
+    return binary(Opcode::DIV, a, b);
+}
+
+Value operator-(const Value& x) {
+    return emit(Opcode::NEG, {x});
+}
+
+Value less(const Operand& a, const Operand& b) {
+    return binary(Opcode::LESS, a, b);
+}
+
+Value equal(const Operand& a, const Operand& b) {
+    return binary(Opcode::EQUAL, a, b);
+}
+
+Value minimum(const Operand& a, const Operand& b) {
+    return binary(Opcode::MINIMUM, a, b);
+}
+
+Value maximum(const Operand& a, const Operand& b) {
+    return binary(Opcode::MAXIMUM, a, b);
+}
+
+Value where(const Value& condition, const Operand& whenTrue, const Operand& whenFalse) {
+    const Value first =
+        whenTrue.value || whenFalse.value
+            ? whenTrue.beside(whenFalse)
+            : condition.with(condition.builder().scalar(TensorType::FLOAT32, whenTrue.number));
+    return emit(Opcode::SELECT_V2, {condition, first, whenFalse.beside(first)});
+}
+
+Value abs(const Value& x) {
+    // Circle's ABS takes no INT64.
+    return isFloat(x.type()) ? emit(Opcode::ABS, {x}) : maximum(x, -x);
+}
+
+Value exp(const Value& x) {
+    return emit(Opcode::EXP, {x});
+}
+
+Value log(const Value& x) {
+    return emit(Opcode::LOG, {x});
+}
+
+Value sqrt(const Value& x) {
+    return emit(Opcode::SQRT, {x});
+}
+
+Value tanh(const Value& x) {
+    return emit(Opcode::TANH, {x});
+}
+
+Value sigmoid(const Value& x) {
+    return emit(Opcode::LOGISTIC, {x});
+}
+
+Value logicalNot(const Value& x) {
+    return emit(Opcode::LOGICAL_NOT, {x});
+}
+
+} // namespace circlet::torch
