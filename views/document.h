@@ -11,6 +11,7 @@ class QUndoStack;
 namespace circlet {
 
 class Verification;
+struct LoweringReport;
 
 /// One undo step.
 struct HistoryStep {
@@ -97,6 +98,10 @@ public:
     const std::shared_ptr<const Verification>& verification() const { return verification_; }
     bool isVerified() const { return verified_; }
 
+    /// Null unless the model was lowered from PyTorch or ONNX.
+    const std::shared_ptr<const LoweringReport>& lowering() const { return lowering_; }
+    void setLowering(std::shared_ptr<const LoweringReport> report);
+
 signals:
     /// After an edit, an undo or a redo. Selection and subgraph are valid already; if they had to
     /// change, their own signals follow.
@@ -113,6 +118,7 @@ signals:
     void targetChanged();
     /// A result has come.
     void verified();
+    void loweringChanged();
     /// What an edit did beyond the obvious. The window shows it in the status bar.
     void noted(const QString& text);
 
@@ -136,6 +142,7 @@ private:
     bool verified_ = false;
     Target target_ = Target::Luci;
     std::shared_ptr<const Verification> verification_;
+    std::shared_ptr<const LoweringReport> lowering_;
     Job verifyJob_;
     Job editJob_;
 };

@@ -1,0 +1,212 @@
+#include "app/gui/files.h"
+
+#include "app/gui/document_file.h"
+#include "app/gui/main_window.h"
+#include "app/gui/questions.h"
+#include "app/gui/settings.h"
+#include "core/workflow/open.h"
+#include "views/document.h"
+#include "views/text.h"
+
+#include <QDir>
+#include <QFileDialog>
+#include <QMainWindow>
+#include <QMenu>
+
+namespace circlet {
+namespace {
+
+DocumentFile& fileOf(const Document& document) {
+    return *document.findChild<DocumentFile*>();
+}
+
+} // namespace
+
+Files::Files(MainWindow& window) : QObject(window.window()), window_(window) {
+    addActions();
+    connect(&job_, &Job::cancelled, this, [this] { waiting_.clear(); });
+    connect(&window, &Workbench::documentOpened, this,
+            [this](Document* document) { new DocumentFile(window_, *document); });
+}
+
+void Files::addActions() {
+    using Needs = ActionSpec::Needs;
+    window_.addAction({"open", tr("&Open…"), Menu::File, QKeySequence("Ctrl+O"), "open", Needs::Nothing},
+                      [this] {
+                          open(window_.askOpenPath(tr("Open a Model"),
+                                                   tr("Models (*.circle *.tflite *.zip *.nnpkg *.json *.pt2 "
+                                                      "*.onnx);;All files (*)")));
+                      });
+    window_.addAction({"open-folder", tr("Open nnpackage &Folder…"), Menu::File, {}, {}, Needs::Nothing},
+                      [this] { openFolder(); });
+    QMenu* menu = window_.menu(Menu::File);
+    QMenu* recent = menu->addMenu(tr("Open &Recent"));
+    connect(recent, &QMenu::aboutToShow, this, [this, recent] { listRecentFiles(*recent); });
+    QMenu* package = menu->addMenu(tr("Open from This &Package"));
+    connect(&window_, &Workbench::currentDocumentChanged, this,
+            [this, package] { listPackageModels(*package); });
+    menu->addSeparator();
+    window_.addAction({"save", tr("&Save"), Menu::File, QKeySequence("Ctrl+S"), "save"},
+                      [this] { currentFile().save(); });
+    window_.addAction({"save-as", tr("Save &As…"), Menu::File, QKeySequence("Ctrl+Shift+S")},
+                      [this] { currentFile().saveAs(); });
+    window_.addAction({"reload", tr("Re&load"), Menu::File, QKeySequence("F5"), "reload"},
+                      [this] { currentFile().askToReload(); });
+    menu->addMenu(window_.menu(Menu::Export));
+}
+
+DocumentFile& Files::currentFile() const {
+    return fileOf(*window_.document());
+}
+
+void Files::listRecentFiles(QMenu& menu) {
+    menu.clear();
+    const QStringList paths = settings::recentFiles();
+    for (const QString& path : paths) {
+        const QString text = menu.fontMetrics().elidedText(displayText(toPath(path)), Qt::ElideMiddle, 520);
+        menu.addAction(withoutMnemonics(text), this, [this, path] { open(path); });
+    }
+    menu.addSeparator();
+    menu.addAction(tr("Clear the List"), &settings::clearRecentFiles)->setEnabled(!paths.isEmpty());
+}
+
+void Files::listPackageModels(QMenu& menu) {
+    for (QAction* old : menu.actions()) {
+        menu.removeAction(old);
+        old->deleteLater();
+    }
+    const Document* document = window_.document();
+    const FileFacts* facts = document == nullptr ? nullptr : fileFacts(document->model());
+    const bool several = facts != nullptr && facts->packageModels.size() > 1;
+    menu.menuAction()->setVisible(several);
+    for (std::size_t i = 0; several && i < facts->packageModels.size(); ++i) {
+        const std::string& name = facts->packageModels[i];
+        menu.addAction(withoutMnemonics(displayText(name)), this,
+                       [this, path = document->path(), name] { open(path, name); });
+    }
+}
+
+void Files::openFolder() {
+    open(QFileDialog::getExistingDirectory(window_.window(), tr("Open an nnpackage Folder"),
+                                           settings::lastFolder()));
+}
+
+void Files::open(const QString& path, const std::string& packageModel) {
+    if (path.isEmpty()) {
+        return;
+    }
+    waiting_.push_back({QDir::cleanPath(QFileInfo(path).absoluteFilePath()), packageModel});
+    if (!job_.running()) {
+        openNext();
+    }
+}
+
+Document* Files::findOpen(const Request& request) const {
+    for (Document* document : window_.documents()) {
+        const FileFacts* facts = fileFacts(document->model());
+        const bool sameModel = request.packageModel.empty()
+                                   ? facts == nullptr || facts->packageIndex == 0
+                                   : packageModelOf(document->model()) == request.packageModel;
+        if (sameModel && !document->path().isEmpty() && QFileInfo::exists(request.path) &&
+            QFileInfo(document->path()) == QFileInfo(request.path)) {
+            return document;
+        }
+    }
+    return nullptr;
+}
+
+void Files::openNext() {
+    while (!waiting_.empty() && findOpen(waiting_.front()) != nullptr) {
+        window_.setCurrentDocument(findOpen(waiting_.front()));
+        waiting_.pop_front();
+    }
+    if (waiting_.empty()) {
+        return;
+    }
+    const Request request = waiting_.front();
+    waiting_.pop_front();
+    job_.start(
+        tr("Opening %1").arg(fileTitle(request.path)),
+        [request](const Progress& progress) {
+            return circlet::openModel(toPath(request.path), {request.packageModel, progress});
+        },
+        [this, request](const OpenedModel& opened) {
+            show(request, opened);
+            openNext();
+        },
+        [this, request](const QString& message) {
+            window_.showBanner({.id = "open " + request.path, .tone = Tone::Error, .text = message});
+            openNext();
+        });
+}
+
+void Files::show(const Request& request, const OpenedModel& opened) {
+    auto* document = new Document(opened.model);
+    document->setFile(request.path, documentTitle(request.path, opened.model));
+    window_.closeBanner("open " + request.path);
+    window_.addDocument(document);
+    fileOf(*document).noteOpened(opened);
+    settings::addRecentFile(request.path);
+    settings::setLastFolder(QFileInfo(request.path).absolutePath());
+    if (request.packageModel.empty()) {
+        offerOtherModels(*document);
+    }
+}
+
+void Files::offerOtherModels(Document& document) {
+    const FileFacts* facts = fileFacts(document.model());
+    if (facts == nullptr || facts->packageModels.size() < 2) {
+        return;
+    }
+    const auto openAll = [this, path = document.path(), names = facts->packageModels] {
+        for (const std::string& name : names) {
+            open(path, name);
+        }
+    };
+    window_.showBanner({.id = "package",
+                        .text = tr("This package holds %1 models. File › Open from This Package lists them.")
+                                    .arg(facts->packageModels.size()),
+                        .buttons = {{tr("Open All"), openAll}},
+                        .document = &document});
+}
+
+void Files::settle(Document& document, const std::function<void()>& then) {
+    DocumentFile& file = fileOf(document);
+    if (file.isSaving()) {
+        file.afterSaving([this, &document, then] { settle(document, then); });
+        return;
+    }
+    if (!document.isModified()) {
+        then();
+        return;
+    }
+    window_.setCurrentDocument(&document);
+    const auto answer = ask(window_.window(), tr("Save the changes to %1?").arg(document.title()),
+                            tr("They will be lost otherwise."), {tr("&Save"), tr("&Discard")});
+    if (answer == 0) {
+        file.save(then);
+    } else if (answer == 1) {
+        then();
+    }
+}
+
+void Files::close(Document& document) {
+    commitTyping();
+    settle(document, [this, &document] { window_.removeDocument(&document); });
+}
+
+bool Files::settleAll(const std::function<void()>& again) {
+    commitTyping();
+    for (Document* document : window_.documents()) {
+        if (document->isModified() || fileOf(*document).isSaving()) {
+            settle(*document, [this, document, again] {
+                window_.removeDocument(document);
+                again();
+            });
+            return false;
+        }
+    }
+    return true;
+}
+
+} // namespace circlet

@@ -1,0 +1,349 @@
+#include "app/gui/main_window.h"
+
+#include "app/gui/banners.h"
+#include "app/gui/document_tabs.h"
+#include "app/gui/files.h"
+#include "app/gui/panels.h"
+#include "app/gui/settings.h"
+#include "app/gui/start_screen.h"
+#include "app/gui/status_bar.h"
+#include "app/gui/tool_bar.h"
+#include "views/canvas/graph_view.h"
+#include "views/document.h"
+#include "views/text.h"
+
+#include <QDropEvent>
+#include <QFileDialog>
+#include <QMainWindow>
+#include <QMenuBar>
+#include <QMimeData>
+#include <QScreen>
+#include <QSettings>
+
+namespace circlet {
+namespace {
+
+constexpr auto geometryKey = "window/geometry";
+
+QString askPath(QFileDialog& dialog, const QString& suggestedName = {}) {
+    dialog.setDirectory(settings::lastFolder());
+    dialog.selectFile(suggestedName);
+    if (dialog.exec() != QDialog::Accepted || dialog.selectedFiles().isEmpty()) {
+        return {};
+    }
+    QString path = dialog.selectedFiles().constFirst();
+    settings::setLastFolder(QFileInfo(path).absolutePath());
+    return path;
+}
+
+/// "circle" for "Circle (*.circle)"
+QString suffixOf(const QString& filter) {
+    return filter.section("*.", 1, 1).section(' ', 0, 0).section(')', 0, 0);
+}
+
+} // namespace
+
+MainWindow::MainWindow()
+    : window_(std::make_unique<QMainWindow>()), banners_(new Banners), statusBar_(new StatusBar) {
+    window_->setWindowIcon(QIcon(":/icons/circlet.svg"));
+    window_->setAcceptDrops(true);
+    window_->setContextMenuPolicy(Qt::PreventContextMenu);
+    window_->setStatusBar(statusBar_);
+    makeMenus();
+    makeCenter();
+    panels_ = new Panels(*window_, *panelMenu_);
+    installFeatures();
+    followCurrentDocument();
+
+    connect(statusBar_, &StatusBar::verdictClicked, this, [this] { showPanel("problems"); });
+    connect(&Jobs::instance(), &Jobs::failed, this,
+            [this](const QString& title, const QString& message) { showError(title + ": " + message); });
+    if (!window_->restoreGeometry(QSettings().value(geometryKey).toByteArray())) {
+        window_->resize(QSize(1440, 900).boundedTo(window_->screen()->availableSize()));
+    }
+    panels_->restoreLayout();
+    window_->installEventFilter(this);
+    tabs_->setFocus();
+}
+
+MainWindow::~MainWindow() {
+    window_->removeEventFilter(this);
+    window_->hide();
+    // The views let go of the documents first.
+    while (Document* open = document()) {
+        tabs_->remove(open);
+    }
+    QCoreApplication::sendPostedEvents(nullptr, QEvent::DeferredDelete);
+}
+
+void MainWindow::makeMenus() {
+    const std::initializer_list<std::pair<Menu, QString>> titles{
+        {Menu::File, tr("&File")}, {Menu::Edit, tr("&Edit")},   {Menu::View, tr("&View")},
+        {Menu::Go, tr("&Go")},     {Menu::Model, tr("&Model")}, {Menu::Help, tr("&Help")}};
+    for (const auto& [which, title] : titles) {
+        menus_[static_cast<std::size_t>(which)].menu = window_->menuBar()->addMenu(title);
+    }
+    menus_[static_cast<std::size_t>(Menu::Export)].menu = new QMenu(tr("&Export"), window_.get());
+    panelMenu_ = menu(Menu::View)->addMenu(tr("&Panels"));
+}
+
+void MainWindow::makeCenter() {
+    auto* start = new StartScreen;
+    connect(start, &StartScreen::fileChosen, this, &MainWindow::openFile);
+    connect(start, &StartScreen::actionChosen, this, [this](const QString& id) {
+        if (QAction* chosen = action(id)) {
+            chosen->trigger();
+        }
+    });
+    tabs_ = new DocumentTabs(banners_, start);
+    window_->setCentralWidget(tabs_);
+    connect(tabs_, &DocumentTabs::added, this, &MainWindow::adopt);
+    connect(tabs_, &DocumentTabs::currentChanged, this, &MainWindow::followCurrentDocument);
+    connect(tabs_, &DocumentTabs::closeRequested, this,
+            [this](Document* document) { files_->close(*document); });
+}
+
+void MainWindow::installFeatures() {
+    files_ = new Files(*this);
+    for (const Feature::Install install : Feature::all()) {
+        ++group_;
+        install(*this);
+    }
+    ++group_;
+    addWindowActions();
+    QList<QAction*> buttons;
+    for (const Command& command : commands_) {
+        if (command.spec.inToolBar) {
+            buttons.push_back(command.action);
+        }
+    }
+    window_->addToolBar(makeToolBar(*this, buttons));
+}
+
+void MainWindow::addWindowActions() {
+    using Needs = ActionSpec::Needs;
+    addAction({"close", tr("&Close"), Menu::File, QKeySequence("Ctrl+W")},
+              [this] { files_->close(*document()); });
+    addAction({"quit", tr("&Quit"), Menu::File, QKeySequence("Ctrl+Q"), {}, Needs::Nothing},
+              [this] { window_->close(); });
+    addAction({"next-tab", tr("Next Tab"), Menu::Go, QKeySequence("Ctrl+Tab")}, [this] { tabs_->step(1); });
+    addAction({"previous-tab", tr("Previous Tab"), Menu::Go, QKeySequence("Ctrl+Shift+Tab")},
+              [this] { tabs_->step(-1); });
+    addAction({"next-panel", tr("Next Panel"), Menu::Go, QKeySequence("F6")},
+              [this] { panels_->cycleFocus(tabs_, 1); });
+    addAction({"previous-panel", tr("Previous Panel"), Menu::Go, QKeySequence("Shift+F6")},
+              [this] { panels_->cycleFocus(tabs_, -1); });
+    panelMenu_->addSeparator();
+    panelMenu_->addAction(tr("Reset Layout"), panels_, &Panels::resetLayout)->setObjectName("reset-layout");
+}
+
+Document* MainWindow::document() const {
+    return tabs_->current();
+}
+
+GraphView* MainWindow::graphView() const {
+    return tabs_->viewOf(document());
+}
+
+std::vector<Document*> MainWindow::documents() const {
+    return tabs_->documents();
+}
+
+GraphView* MainWindow::graphViewOf(const Document* document) const {
+    return tabs_->viewOf(document);
+}
+
+void MainWindow::setCurrentDocument(Document* document) {
+    tabs_->setCurrent(document);
+}
+
+void MainWindow::openFile(const QString& path) {
+    files_->open(path);
+}
+
+Document* MainWindow::openModel(const Model& model, const QString& title) {
+    auto* document = new Document(model, title);
+    addDocument(document);
+    return document;
+}
+
+void MainWindow::addDocument(Document* document) {
+    tabs_->add(document);
+}
+
+void MainWindow::removeDocument(Document* document) {
+    emit documentClosing(document);
+    banners_->removeAllOf(document);
+    tabs_->remove(document);
+}
+
+void MainWindow::adopt(Document* document) {
+    GraphView* view = graphViewOf(document);
+    for (const Command& command : commands_) {
+        if (command.spec.onCanvas) {
+            view->addAction(command.action);
+        }
+    }
+    connect(view, &GraphView::contextMenuRequested, this, [this](const QPoint& position) {
+        QMenu menu(window_.get());
+        emit contextMenuOpening(&menu);
+        menu.exec(position);
+    });
+    connect(document, &Document::stateChanged, this, &MainWindow::updateTitle);
+    emit documentOpened(document);
+}
+
+void MainWindow::followCurrentDocument() {
+    for (const Command& command : commands_) {
+        updateEnabled(command);
+    }
+    banners_->setCurrentDocument(document());
+    statusBar_->setDocument(document());
+    updateTitle();
+    emit currentDocumentChanged(document());
+    panels_->setAvailable(document() != nullptr);
+}
+
+void MainWindow::updateTitle() {
+    const Document* current = document();
+    if (current == nullptr) {
+        window_->setWindowModified(false);
+        window_->setWindowTitle("Circlet");
+        return;
+    }
+    window_->setWindowTitle(QString(current->title()).replace("[*]", "[*][*]") + "[*] – Circlet");
+    window_->setWindowModified(current->isModified());
+}
+
+QAction* MainWindow::addAction(const ActionSpec& spec, std::function<void()> run) {
+    auto* added = new QAction(theme::icon(spec.icon), spec.text, window_.get());
+    added->setObjectName(spec.id);
+    added->setShortcut(spec.shortcut);
+    added->setShortcutContext(spec.onCanvas ? Qt::WidgetWithChildrenShortcut : Qt::WindowShortcut);
+    if (run) {
+        connect(added, &QAction::triggered, this, [this, run = std::move(run)] { runGuarded(run); });
+    }
+    menu(spec.menu)->addAction(added);
+    commands_.push_back({spec, added});
+    updateEnabled(commands_.back());
+    return added;
+}
+
+void MainWindow::updateEnabled(const Command& command) const {
+    using Needs = ActionSpec::Needs;
+    if (command.spec.needs != Needs::Nothing) {
+        command.action->setEnabled(document() != nullptr &&
+                                   (command.spec.needs == Needs::Model || !document()->isReadOnly()));
+    }
+}
+
+void MainWindow::runGuarded(const std::function<void()>& run) {
+    try {
+        run();
+    } catch (const ScriptError& error) {
+        showError(displayLines(error.cause()));
+    } catch (const std::exception& error) {
+        showError(displayLines(error.what()));
+    }
+}
+
+QMenu* MainWindow::menu(Menu which) {
+    MenuState& state = menus_[static_cast<std::size_t>(which)];
+    if (std::exchange(state.group, group_) != group_ && !state.menu->actions().isEmpty()) {
+        state.menu->addSeparator();
+    }
+    return state.menu;
+}
+
+QAction* MainWindow::action(const QString& id) const {
+    return window_->findChild<QAction*>(id);
+}
+
+void MainWindow::addPanel(const PanelSpec& spec, QWidget* content) {
+    panels_->add(spec, content);
+}
+
+void MainWindow::showPanel(const QString& id) {
+    panels_->show(id);
+}
+
+void MainWindow::offerPanel(const QString& id) {
+    panels_->offer(id);
+}
+
+void MainWindow::setPanelTitle(const QString& id, const QString& title) {
+    panels_->setTitle(id, title);
+}
+
+void MainWindow::showStatus(const QString& text) {
+    statusBar_->showNote(text);
+}
+
+void MainWindow::showBanner(Banner banner) {
+    banners_->add(banner);
+}
+
+void MainWindow::closeBanner(const QString& id) {
+    banners_->remove(id);
+}
+
+QString MainWindow::askOpenPath(const QString& title, const QString& filter) {
+    QFileDialog dialog(window_.get(), title, {}, filter);
+    dialog.setFileMode(QFileDialog::ExistingFile);
+    return askPath(dialog);
+}
+
+QString MainWindow::askSavePath(const QString& title, const QString& suggestedName, const QString& filter) {
+    QFileDialog dialog(window_.get(), title, {}, filter);
+    dialog.setAcceptMode(QFileDialog::AcceptSave);
+    for (const QString& one : dialog.nameFilters()) {
+        if (suffixOf(one) == QFileInfo(suggestedName).suffix()) {
+            dialog.selectNameFilter(one);
+        }
+    }
+    dialog.setDefaultSuffix(suffixOf(dialog.selectedNameFilter()));
+    connect(&dialog, &QFileDialog::filterSelected, &dialog,
+            [&dialog](const QString& chosen) { dialog.setDefaultSuffix(suffixOf(chosen)); });
+    return askPath(dialog, suggestedName);
+}
+
+bool MainWindow::eventFilter(QObject* watched, QEvent* event) {
+    if (event->type() == QEvent::Close && !mayClose()) {
+        event->ignore();
+        return true;
+    }
+    return handleDrag(event) || Workbench::eventFilter(watched, event);
+}
+
+bool MainWindow::mayClose() {
+    if (!files_->settleAll(
+            [this] { QMetaObject::invokeMethod(window_.get(), "close", Qt::QueuedConnection); })) {
+        return false;
+    }
+    QSettings().setValue(geometryKey, window_->saveGeometry());
+    panels_->saveLayout();
+    for (Document* open : documents()) {
+        removeDocument(open);
+    }
+    return true;
+}
+
+bool MainWindow::handleDrag(QEvent* event) {
+    if (event->type() != QEvent::DragEnter && event->type() != QEvent::Drop) {
+        return false;
+    }
+    auto* drop = static_cast<QDropEvent*>(event);
+    for (const QUrl& url : drop->mimeData()->urls()) {
+        if (url.isLocalFile()) {
+            // Never a move, after which the file manager would delete the model.
+            drop->setDropAction(Qt::CopyAction);
+            drop->accept();
+            if (event->type() == QEvent::Drop) {
+                openFile(url.toLocalFile());
+            }
+        }
+    }
+    return true;
+}
+
+} // namespace circlet

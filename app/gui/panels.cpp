@@ -1,0 +1,246 @@
+#include "app/gui/panels.h"
+
+#include "app/gui/panel_dock.h"
+#include "app/gui/settings.h"
+
+#include <QApplication>
+#include <QMainWindow>
+#include <QMenu>
+#include <QSettings>
+
+namespace circlet {
+namespace {
+
+struct DockDefaults {
+    const char* name;
+    const char* moveText;
+    Qt::DockWidgetArea area;
+    QSize size;
+};
+
+constexpr std::array<DockDefaults, 3> dockDefaults{
+    {{"left", QT_TR_NOOP("Move to the Left"), Qt::LeftDockWidgetArea, {236, 300}},
+     {"right", QT_TR_NOOP("Move to the Right"), Qt::RightDockWidgetArea, {360, 300}},
+     {"bottom", QT_TR_NOOP("Move to the Bottom"), Qt::BottomDockWidgetArea, {600, 216}}}};
+
+std::size_t sideOf(Qt::DockWidgetArea area) {
+    const auto* found = std::ranges::find(dockDefaults, area, &DockDefaults::area);
+    return std::min(static_cast<std::size_t>(found - dockDefaults.begin()), dockDefaults.size() - 1);
+}
+
+void focusInside(QWidget* content) {
+    if (content->focusProxy() != nullptr || content->focusPolicy() != Qt::NoFocus) {
+        content->setFocus(Qt::ShortcutFocusReason);
+        return;
+    }
+    for (QWidget* child : content->findChildren<QWidget*>()) {
+        if ((child->focusPolicy() & Qt::TabFocus) != 0 && child->isVisible() && child->isEnabled()) {
+            child->setFocus(Qt::TabFocusReason);
+            return;
+        }
+    }
+}
+
+} // namespace
+
+Panels::Panels(QMainWindow& window, QMenu& menu) : QObject(&window), window_(window), menu_(menu) {
+    window.setDockOptions({});
+    window.setCorner(Qt::BottomRightCorner, Qt::RightDockWidgetArea);
+    for (std::size_t i = 0; i < sides_.size(); ++i) {
+        auto* dock = new PanelDock(dockDefaults[i].name, dockDefaults[i].size, &window);
+        sides_[i].dock = dock;
+        window.addDockWidget(dockDefaults[i].area, dock);
+        dock->hide();
+        connect(dock, &PanelDock::tabMenuRequested, this, &Panels::showTabMenu);
+        connect(dock, &PanelDock::hideRequested, this, [this, i] {
+            sides_[i].wanted = false;
+            updateDocks();
+        });
+    }
+}
+
+void Panels::add(const PanelSpec& spec, QWidget* content) {
+    const std::size_t side = sideOf(spec.area);
+    content->setParent(sides_[side].dock);
+    content->hide();
+    if (content->accessibleName().isEmpty()) {
+        content->setAccessibleName(spec.title);
+    }
+    QAction* action = menu_.addAction(spec.title, this, [this, id = spec.id] { toggle(id); });
+    action->setObjectName("panel-" + spec.id);
+    action->setShortcut(spec.shortcut);
+    action->setEnabled(available_);
+    panels_.push_back({spec, spec.title, content, action, side, static_cast<int>(panels_.size())});
+}
+
+Panels::Panel* Panels::find(const QString& id) {
+    const auto found =
+        std::ranges::find_if(panels_, [&id](const Panel& panel) { return panel.spec.id == id; });
+    return found == panels_.end() ? nullptr : &*found;
+}
+
+bool Panels::hasTab(const Panel& panel) const {
+    return sides_[panel.side].dock->holds(panel.content);
+}
+
+void Panels::addTab(const Panel& panel) {
+    if (!hasTab(panel)) {
+        sides_[panel.side].dock->addTab(panel.content, panel.title, panel.rank);
+    }
+}
+
+void Panels::show(const QString& id) {
+    if (const Panel* panel = find(id)) {
+        addTab(*panel);
+        sides_[panel->side].dock->setCurrent(panel->content);
+        sides_[panel->side].wanted = true;
+        updateDocks();
+    }
+}
+
+void Panels::offer(const QString& id) {
+    const Panel* panel = find(id);
+    if (panel == nullptr) {
+        return;
+    }
+    if (sides_[panel->side].wanted) {
+        addTab(*panel);
+    } else if (!hasTab(*panel)) {
+        // A panel that has a tab in a hidden dock was put away by the person, and stays away.
+        show(id);
+    }
+}
+
+void Panels::close(const Panel& panel) {
+    Side& side = sides_[panel.side];
+    side.dock->removeTab(panel.content);
+    side.wanted = side.wanted && !side.dock->isEmpty();
+    updateDocks();
+}
+
+void Panels::toggle(const QString& id) {
+    const Panel& panel = *find(id);
+    if (panel.content->isVisible() && panel.content->isAncestorOf(QApplication::focusWidget())) {
+        sides_[panel.side].wanted = false;
+        updateDocks();
+        window_.centralWidget()->setFocus();
+    } else {
+        show(id);
+        focusInside(panel.content);
+    }
+}
+
+void Panels::move(Panel& panel, std::size_t side) {
+    close(panel);
+    panel.side = side;
+}
+
+void Panels::setTitle(const QString& id, const QString& title) {
+    if (Panel* panel = find(id)) {
+        panel->title = title;
+        sides_[panel->side].dock->setTabTitle(panel->content, title);
+    }
+}
+
+void Panels::showTabMenu(QWidget* content, const QPoint& position) {
+    Panel& panel = *std::ranges::find(panels_, content, &Panel::content);
+    QMenu menu(&window_);
+    for (std::size_t side = 0; side < sides_.size(); ++side) {
+        if (side != panel.side) {
+            menu.addAction(tr(dockDefaults[side].moveText), this, [this, &panel, side] {
+                move(panel, side);
+                show(panel.spec.id);
+            });
+        }
+    }
+    menu.addSeparator();
+    menu.addAction(tr("Close %1").arg(panel.spec.title), this, [this, &panel] { close(panel); });
+    menu.exec(position);
+}
+
+void Panels::setAvailable(bool available) {
+    available_ = available;
+    for (const Panel& panel : panels_) {
+        panel.action->setEnabled(available);
+    }
+    updateDocks();
+}
+
+void Panels::updateDocks() {
+    for (const Side& side : sides_) {
+        side.dock->setVisible(available_ && side.wanted);
+    }
+}
+
+void Panels::cycleFocus(QWidget* graph, int step) {
+    QList<QWidget*> stops{graph};
+    qsizetype at = 0;
+    for (const Side& side : sides_) {
+        if (side.dock->isVisible()) {
+            at = side.dock->isAncestorOf(QApplication::focusWidget()) ? stops.size() : at;
+            stops.push_back(side.dock->current());
+        }
+    }
+    QWidget* next = stops[(at + step + stops.size()) % stops.size()];
+    next->activateWindow();
+    focusInside(next);
+}
+
+void Panels::resetLayout() {
+    for (Panel& panel : panels_) {
+        move(panel, sideOf(panel.spec.area));
+    }
+    for (std::size_t i = 0; i < sides_.size(); ++i) {
+        const DockDefaults& defaults = dockDefaults[i];
+        const bool across = defaults.area != Qt::BottomDockWidgetArea;
+        sides_[i].dock->setFloating(false);
+        window_.addDockWidget(defaults.area, sides_[i].dock);
+        window_.resizeDocks({sides_[i].dock}, {across ? defaults.size.width() : defaults.size.height()},
+                            across ? Qt::Horizontal : Qt::Vertical);
+    }
+    show("outline");
+    show("inspector");
+}
+
+void Panels::restoreLayout() {
+    QSettings stored;
+    stored.beginGroup("window");
+    if (!window_.restoreState(stored.value("docks").toByteArray(), settings::version)) {
+        show("outline");
+        show("inspector");
+        return;
+    }
+    for (std::size_t side = 0; side < sides_.size(); ++side) {
+        for (const QString& id : stored.value(dockDefaults[side].name).toStringList()) {
+            if (Panel* panel = find(id)) {
+                move(*panel, side);
+            }
+        }
+    }
+    for (const QString& id : stored.value("shown").toStringList()) {
+        show(id);
+    }
+    updateDocks();
+}
+
+void Panels::saveLayout() const {
+    std::array<QStringList, 3> placed;
+    QStringList shown;
+    for (const Panel& panel : panels_) {
+        const Side& side = sides_[panel.side];
+        placed[panel.side].push_back(panel.spec.id);
+        // What sits at the bottom comes back when it has something to say about the next model.
+        if (side.wanted && hasTab(panel) && dockDefaults[panel.side].area != Qt::BottomDockWidgetArea) {
+            shown.insert(side.dock->current() == panel.content ? shown.size() : 0, panel.spec.id);
+        }
+    }
+    QSettings stored;
+    stored.beginGroup("window");
+    stored.setValue("docks", window_.saveState(settings::version));
+    stored.setValue("shown", shown);
+    for (std::size_t side = 0; side < sides_.size(); ++side) {
+        stored.setValue(dockDefaults[side].name, placed[side]);
+    }
+}
+
+} // namespace circlet

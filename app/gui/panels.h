@@ -1,0 +1,64 @@
+#pragma once
+
+#include "app/gui/workbench.h"
+
+#include <array>
+#include <deque>
+
+namespace circlet {
+
+class PanelDock;
+
+/// Which panel is in which of the window's three docks, and which of them show.
+class Panels : public QObject {
+    Q_OBJECT
+
+public:
+    /// Each panel gets an entry in `menu`.
+    Panels(QMainWindow& window, QMenu& menu);
+
+    void add(const PanelSpec& spec, QWidget* content);
+    void show(const QString& id);
+    void offer(const QString& id);
+    void setTitle(const QString& id, const QString& title);
+    /// No dock shows on the start screen.
+    void setAvailable(bool available);
+    /// Moves the focus to the next or the previous of the graph and the docks.
+    void cycleFocus(QWidget* graph, int step);
+
+    /// Call these two once all panels have been added.
+    void resetLayout();
+    void restoreLayout();
+    void saveLayout() const;
+
+private:
+    struct Panel {
+        PanelSpec spec;
+        QString title;
+        QWidget* content = nullptr;
+        QAction* action = nullptr;
+        std::size_t side = 0;
+        int rank = 0;
+    };
+    struct Side {
+        PanelDock* dock = nullptr;
+        bool wanted = false;
+    };
+
+    Panel* find(const QString& id);
+    bool hasTab(const Panel& panel) const;
+    void addTab(const Panel& panel);
+    void close(const Panel& panel);
+    void toggle(const QString& id);
+    void move(Panel& panel, std::size_t side);
+    void showTabMenu(QWidget* content, const QPoint& position);
+    void updateDocks();
+
+    QMainWindow& window_;
+    QMenu& menu_;
+    std::deque<Panel> panels_;
+    std::array<Side, 3> sides_;
+    bool available_ = false;
+};
+
+} // namespace circlet

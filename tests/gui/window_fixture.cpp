@@ -1,0 +1,192 @@
+#include "tests/gui/window_fixture.h"
+
+#include "app/gui/banners.h"
+#include "app/gui/settings.h"
+#include "views/canvas/graph_view.h"
+#include "views/text.h"
+
+#include <QAbstractButton>
+#include <QApplication>
+#include <QFileDialog>
+#include <QLineEdit>
+#include <QMessageBox>
+#include <QTest>
+#include <QTimer>
+
+namespace circlet::test {
+namespace {
+
+QAbstractButton* findButton(const QWidget* root, const QString& name) {
+    for (QAbstractButton* button : root->findChildren<QAbstractButton*>()) {
+        if (button->isVisible() && (button->text().remove('&') == name || button->accessibleName() == name ||
+                                    button->objectName() == name)) {
+            return button;
+        }
+    }
+    return nullptr;
+}
+
+QWidget* keyReceiver(QWidget* window) {
+    for (QWidget* widget : {QApplication::activePopupWidget(), QApplication::focusWidget()}) {
+        if (widget != nullptr) {
+            return widget->focusWidget() != nullptr ? widget->focusWidget() : widget;
+        }
+    }
+    return window;
+}
+
+} // namespace
+
+WindowFixture::WindowFixture() {
+    for (const char* variable : {"XDG_DATA_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME"}) {
+        qputenv(variable, scratch_.path(variable).c_str());
+    }
+    QCoreApplication::setAttribute(Qt::AA_DontUseNativeDialogs);
+    settings::initialize(fromPath(scratch_.path("settings")));
+    settings::setLastFolder(fromPath(scratch_.path()));
+    Theme::instance().apply(Theme::Mode::Light);
+    start();
+}
+
+WindowFixture::~WindowFixture() = default;
+
+void WindowFixture::start() {
+    workbench_ = std::make_unique<MainWindow>();
+    auto* timer = new QTimer(workbench_.get());
+    QObject::connect(timer, &QTimer::timeout, timer, [this] { answerDialog(); });
+    timer->start(10);
+    window()->resize(1366, 768);
+    window()->show();
+    settle();
+}
+
+void WindowFixture::restart() {
+    window()->close();
+    workbench_.reset();
+    start();
+}
+
+Document& WindowFixture::document() const {
+    if (workbench_->document() == nullptr) {
+        fail("no model is open: {}", banners());
+    }
+    return *workbench_->document();
+}
+
+Document& WindowFixture::open(const Model& model) {
+    workbench_->openModel(model, "model");
+    settle();
+    return document();
+}
+
+Document& WindowFixture::openFile(const std::string& path) {
+    workbench_->openFile(fromPath(path));
+    settle();
+    return document();
+}
+
+void WindowFixture::settle() const {
+    if (!Jobs::instance().waitUntilIdle()) {
+        fail("a job does not end");
+    }
+    QCoreApplication::sendPostedEvents(nullptr, QEvent::DeferredDelete);
+    if (window()->isVisible() && QApplication::activeWindow() == nullptr) {
+        window()->activateWindow();
+        if (!QTest::qWaitForWindowActive(window())) {
+            fail("the window does not become active");
+        }
+    }
+}
+
+void WindowFixture::press(const char* keys) const {
+    const QKeyCombination combination = QKeySequence(keys)[0];
+    QTest::keyClick(keyReceiver(window()), combination.key(), combination.keyboardModifiers());
+    settle();
+}
+
+void WindowFixture::type(const QString& text) const {
+    QTest::keyClicks(keyReceiver(window()), text);
+    settle();
+}
+
+void WindowFixture::click(QWidget* widget, QPoint position) const {
+    QTest::mouseClick(widget, Qt::LeftButton, {}, position);
+    settle();
+}
+
+void WindowFixture::clickButton(const QString& name) const {
+    QAbstractButton* button = findButton(window(), name);
+    if (button == nullptr || !button->isEnabled()) {
+        fail("no button \"{}\" can be clicked", name.toStdString());
+    }
+    click(button);
+}
+
+void WindowFixture::clickObject(const Object& object) const {
+    GraphView* view = workbench_->graphView();
+    view->reveal(object);
+    settle();
+    if (view->rectOf(object).isEmpty()) {
+        fail("{} is not drawn", objectName(document().model(), object));
+    }
+    click(view->viewport(), view->rectOf(object).center());
+}
+
+void WindowFixture::trigger(const QString& actionId) const {
+    QAction* action = workbench_->action(actionId);
+    if (action == nullptr || !action->isEnabled()) {
+        fail("no action \"{}\" is enabled", actionId.toStdString());
+    }
+    action->trigger();
+    settle();
+}
+
+QWidget* WindowFixture::findWidget(const QMetaObject& type, const QString& name) const {
+    for (QWidget* widget : window()->findChildren<QWidget*>(name)) {
+        if (type.cast(widget) != nullptr) {
+            return widget;
+        }
+    }
+    fail("the window has no {} \"{}\"", type.className(), name.toStdString());
+}
+
+std::string WindowFixture::banners() const {
+    return workbench_->banners().texts().join('\n').toStdString();
+}
+
+void WindowFixture::answerNextQuestion(const QString& buttonText) {
+    answers_.push_back(buttonText);
+}
+
+void WindowFixture::chooseNextFile(const std::string& path) {
+    answers_.push_back(fromPath(path));
+}
+
+void WindowFixture::answerDialog() {
+    QWidget* dialog = QApplication::activeModalWidget();
+    if (auto* box = qobject_cast<QMessageBox*>(dialog)) {
+        lastQuestion_ = box->text();
+        QAbstractButton* button = answers_.isEmpty() ? nullptr : findButton(box, answers_.takeFirst());
+        if (button == nullptr) {
+            box->close();
+            QFAIL(qPrintable("no answer to: " + lastQuestion_));
+        }
+        QTest::mouseClick(button, Qt::LeftButton);
+    } else if (auto* files = qobject_cast<QFileDialog*>(dialog)) {
+        if (answers_.isEmpty()) {
+            files->reject();
+            QFAIL("no file was chosen for the dialog");
+        }
+        files->setOption(QFileDialog::DontConfirmOverwrite);
+        files->findChild<QLineEdit*>("fileNameEdit")->setText(answers_.takeFirst());
+        static_cast<QDialog*>(files)->accept();
+    }
+}
+
+void WindowFixture::screenshot(const QString& name) const {
+    if (const QString folder = qEnvironmentVariable("CIRCLET_SCREENSHOTS"); !folder.isEmpty()) {
+        window()->grab().save(folder + "/" + name + ".png");
+    }
+}
+
+} // namespace circlet::test

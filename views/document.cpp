@@ -1,0 +1,248 @@
+#include "views/document.h"
+
+#include "core/verify/verify.h"
+#include "views/text.h"
+
+#include <QUndoStack>
+
+#include <algorithm>
+
+namespace circlet {
+namespace {
+
+/// The object of `to` that goes by the same name as `object` does in `from`.
+std::optional<Object> namesake(const Model& from, const Object& object, const Model& to) {
+    try {
+        return resolveObjects(to, referenceTo(from, object)).front();
+    } catch (const Error&) {
+        return std::nullopt;
+    }
+}
+
+} // namespace
+
+/// Holds the model on both sides of a step, so that no edit needs an inverse.
+class Document::Command : public QUndoCommand {
+public:
+    Command(Document& document, HistoryStep step)
+        : QUndoCommand(step.label), document_(document), before_(document.model()), step_(std::move(step)) {}
+
+    const HistoryStep& step() const { return step_; }
+    void undo() override { document_.moveTo(before_); }
+    void redo() override { document_.moveTo(step_.model); }
+
+private:
+    Document& document_;
+    Model before_;
+    HistoryStep step_;
+};
+
+Document::Document(const Model& model, QString title, Access access, QObject* parent)
+    : QObject(parent), model_(model), opened_(model), saved_(model), title_(std::move(title)),
+      access_(access), undoStack_(new QUndoStack(this)) {
+    connect(undoStack_, &QUndoStack::indexChanged, this, &Document::stateChanged);
+    verify();
+}
+
+Document::~Document() {
+    // The stack signals as it empties itself.
+    undoStack_->disconnect(this);
+}
+
+void Document::setFile(const QString& path, const QString& title) {
+    path_ = path;
+    title_ = title;
+    emit stateChanged();
+}
+
+void Document::markSaved(const Model& model) {
+    saved_ = model;
+    if (!isModified()) {
+        undoStack_->setClean();
+    }
+    emit stateChanged();
+}
+
+void Document::reset(const Model& model) {
+    // Finding a namesake looks at every name.
+    constexpr std::size_t mostKept = 16;
+    std::vector<Object> kept;
+    for (const Object& object : std::span(selection_).last(std::min(selection_.size(), mostKept))) {
+        if (const auto same = namesake(model_, object, model)) {
+            kept.push_back(*same);
+        }
+    }
+    editJob_.cancel();
+    const int oldSubgraph = subgraph_;
+    model_ = opened_ = saved_ = model;
+    selection_ = std::move(kept);
+    subgraph_ = model_.hasSubgraph(subgraph_) ? subgraph_ : 0;
+    verification_.reset();
+    verify();
+    emit modelReset();
+    emit modelChanged();
+    if (subgraph_ != oldSubgraph) {
+        emit subgraphChanged(subgraph_);
+    }
+    emit selectionChanged();
+    undoStack_->clear();
+    emit stateChanged();
+}
+
+EditSettings Document::editSettings() const {
+    if (isReadOnly()) {
+        fail("this model is read-only");
+    }
+    return {.followShapes = shapesFollow_, .source = "edit"};
+}
+
+EditResult Document::apply(const std::vector<std::string>& lines, const QString& label) {
+    EditResult result = applyLines(model_, lines, editSettings());
+    accept(result, label);
+    return result;
+}
+
+void Document::applyInBackground(const std::vector<std::string>& lines, const QString& label,
+                                 const Job::Failed& failed) {
+    const auto work = [base = model_, lines, settings = editSettings()](const Progress& progress) {
+        EditSettings watched = settings;
+        watched.progress = progress;
+        return applyLines(base, lines, watched);
+    };
+    const auto done = [this, base = model_, lines, label, failed](const EditResult& result) {
+        if (base.isSameValue(model_)) {
+            accept(result, label);
+        } else {
+            applyInBackground(lines, label, failed);
+        }
+    };
+    editJob_.start(label.isEmpty() ? tr("Editing") : label, work, done, failed);
+}
+
+void Document::accept(const EditResult& result, const QString& label) {
+    if (result.changes.empty()) {
+        return;
+    }
+    push({label.isEmpty() ? displayText(result.label) : label, result.model, result.script, result.files});
+    if (!result.created.empty()) {
+        reveal(result.created);
+    }
+    QStringList notes;
+    for (const std::string& note : result.notes) {
+        notes.push_back(displayText(note));
+    }
+    if (!notes.isEmpty()) {
+        emit noted(notes.join("; "));
+    }
+}
+
+void Document::push(HistoryStep step) {
+    if (isReadOnly()) {
+        fail("this model is read-only");
+    }
+    if (!changesBetween(model_, step.model).empty()) {
+        undoStack_->push(new Command(*this, std::move(step)));
+    }
+}
+
+std::vector<HistoryStep> Document::history() const {
+    std::vector<HistoryStep> steps;
+    steps.reserve(static_cast<std::size_t>(undoStack_->count()));
+    for (int i = 0; i < undoStack_->count(); ++i) {
+        steps.push_back(static_cast<const Command*>(undoStack_->command(i))->step());
+    }
+    return steps;
+}
+
+int Document::stepsDone() const {
+    return undoStack_->index();
+}
+
+void Document::moveTo(const Model& model) {
+    const ChangeSet changes = changesBetween(model_, model);
+    model_ = model;
+    const bool selectionShrank =
+        std::erase_if(selection_, [this](const Object& object) { return !exists(model_, object); }) > 0;
+    const int oldSubgraph = subgraph_;
+    subgraph_ = std::clamp(subgraph_, 0, std::max(0, model_.subgraphCount() - 1));
+    verify();
+    emit changed(changes);
+    emit modelChanged();
+    if (subgraph_ != oldSubgraph) {
+        emit subgraphChanged(subgraph_);
+    }
+    if (selectionShrank) {
+        emit selectionChanged();
+    }
+}
+
+void Document::setShapesFollow(bool follow) {
+    shapesFollow_ = follow;
+}
+
+std::vector<OpId> Document::selectedOperators() const {
+    std::vector<OpId> operators;
+    for (const Object& object : selection_) {
+        if (object.kind == Object::Kind::Operator) {
+            operators.push_back(object.op);
+        }
+    }
+    return operators;
+}
+
+void Document::select(std::vector<Object> objects) {
+    std::erase_if(objects, [this](const Object& object) {
+        return object.kind == Object::Kind::Model || !exists(model_, object);
+    });
+    const bool differs = objects != selection_;
+    selection_ = std::move(objects);
+    setSubgraph(subgraphOf(model_, current()));
+    if (differs) {
+        emit selectionChanged();
+    }
+}
+
+void Document::reveal(std::vector<Object> objects) {
+    select(std::move(objects));
+    emit revealRequested(current());
+}
+
+void Document::setSubgraph(int index) {
+    if (index != subgraph_ && model_.hasSubgraph(index)) {
+        subgraph_ = index;
+        emit subgraphChanged(index);
+    }
+}
+
+void Document::setTarget(Target target) {
+    if (target != target_) {
+        target_ = target;
+        verify();
+        emit targetChanged();
+    }
+}
+
+void Document::setLowering(std::shared_ptr<const LoweringReport> report) {
+    lowering_ = std::move(report);
+    emit loweringChanged();
+}
+
+void Document::verify() {
+    verified_ = false;
+    if (isReadOnly()) {
+        return;
+    }
+    const auto work = [previous = verification_, model = model_, target = target_](const Progress& progress) {
+        if (previous && previous->target() == target) {
+            return circlet::verify(*previous, model, changesBetween(previous->model(), model), progress);
+        }
+        return circlet::verify(model, target, progress);
+    };
+    verifyJob_.start(tr("Verifying"), work, [this](Verification result) {
+        verification_ = std::make_shared<const Verification>(std::move(result));
+        verified_ = true;
+        emit verified();
+    });
+}
+
+} // namespace circlet

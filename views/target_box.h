@@ -1,0 +1,28 @@
+#pragma once
+
+#include <QComboBox>
+#include <QPointer>
+
+namespace circlet {
+
+class Document;
+
+/// Chooses who is to take the document's model.
+class TargetBox : public QComboBox {
+    Q_OBJECT
+
+public:
+    explicit TargetBox(QWidget* parent = nullptr);
+
+    void setDocument(Document* document);
+
+protected:
+    void wheelEvent(QWheelEvent* event) override;
+
+private:
+    void showTarget();
+
+    QPointer<Document> document_;
+};
+
+} // namespace circlet

@@ -1,0 +1,252 @@
+#include "views/theme.h"
+
+#include <QApplication>
+#include <QFile>
+#include <QFontDatabase>
+#include <QHash>
+#include <QIconEngine>
+#include <QPainter>
+#include <QRegularExpression>
+#include <QStyle>
+#include <QSvgRenderer>
+#include <QWidget>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+namespace circlet {
+namespace {
+
+// In the order of `Color`.
+constexpr std::array colorNames{
+    "window",      "surface",     "raised",      "border",    "text",       "mutedText",      "accent",
+    "onAccent",    "selection",   "error",       "errorFill", "warning",    "warningFill",    "success",
+    "successFill", "info",        "infoFill",    "added",     "addedFill",  "removed",        "removedFill",
+    "changed",     "changedFill", "canvas",      "node",      "nodeBorder", "nodeHeaderText", "edge",
+    "edgeText",    "group",       "groupBorder", "upstream",  "downstream"};
+static_assert(colorNames.size() == static_cast<std::size_t>(Color::Downstream) + 1);
+
+/// The theme file, read for one mode.
+struct Look {
+    QHash<QString, QString> values;
+    QString styleSheet;
+    std::array<QColor, colorNames.size()> colors;
+    std::array<QColor, 4> heat;
+    std::array<QColor, 3> diverging;
+
+    QColor color(const QString& name) const { return {values.value(name)}; }
+    int pixels(const QString& name) const { return values.value(name).remove("px").toInt(); }
+};
+
+QByteArray readResource(const QString& path) {
+    QFile file(path);
+    return file.open(QIODevice::ReadOnly) ? file.readAll() : QByteArray();
+}
+
+QString substituted(const QString& rules, const QHash<QString, QString>& values) {
+    QString result;
+    qsizetype copied = 0;
+    for (const auto& match : QRegularExpression("@(\\w+)").globalMatch(rules)) {
+        result += rules.mid(copied, match.capturedStart() - copied) + values.value(match.captured(1));
+        copied = match.capturedEnd();
+    }
+    return result + rules.mid(copied);
+}
+
+Look readLook(Theme::Mode mode) {
+    Look look;
+    QString rules;
+    for (const QString& line : QString::fromUtf8(readResource(":/themes/circlet.theme")).split('\n')) {
+        const QStringList words = line.split(' ', Qt::SkipEmptyParts);
+        if (line.startsWith('@') && words.size() > 1) {
+            look.values[words[0].mid(1)] = mode == Theme::Mode::Light ? words[1] : words.last();
+        } else {
+            rules += line + '\n';
+        }
+    }
+    look.styleSheet = substituted(rules, look.values);
+    for (std::size_t i = 0; i < colorNames.size(); ++i) {
+        look.colors[i] = look.color(colorNames[i]);
+    }
+    look.heat = {look.color("heat0"), look.color("heat1"), look.color("heat2"), look.color("heat3")};
+    look.diverging = {look.color("negative"), look.color("zero"), look.color("positive")};
+    return look;
+}
+
+const Look& currentLook() {
+    static const Look light = readLook(Theme::Mode::Light);
+    static const Look dark = readLook(Theme::Mode::Dark);
+    return Theme::instance().isDark() ? dark : light;
+}
+
+QPalette paletteOf(const Look& look) {
+    QPalette palette(look.color("raised"), look.color("window"));
+    const std::initializer_list<std::pair<QPalette::ColorRole, const char*>> roles{
+        {QPalette::Base, "surface"},        {QPalette::AlternateBase, "window"},
+        {QPalette::Button, "surface"},      {QPalette::Mid, "border"},
+        {QPalette::WindowText, "text"},     {QPalette::Text, "text"},
+        {QPalette::ButtonText, "text"},     {QPalette::PlaceholderText, "mutedText"},
+        {QPalette::Highlight, "selection"}, {QPalette::HighlightedText, "text"},
+        {QPalette::ToolTipBase, "surface"}, {QPalette::ToolTipText, "text"},
+        {QPalette::Link, "accent"},         {QPalette::LinkVisited, "accent"}};
+    for (const auto& [role, name] : roles) {
+        palette.setColor(role, look.color(name));
+    }
+    for (const auto role : {QPalette::WindowText, QPalette::Text, QPalette::ButtonText}) {
+        palette.setColor(QPalette::Disabled, role, look.color("disabledText"));
+    }
+    return palette;
+}
+
+QColor alongScale(std::span<const QColor> stops, double fraction) {
+    const double place =
+        (std::isnan(fraction) ? 0 : std::clamp(fraction, 0.0, 1.0)) * static_cast<double>(stops.size() - 1);
+    const std::size_t low = std::min(static_cast<std::size_t>(place), stops.size() - 2);
+    const double share = place - static_cast<double>(low);
+    const auto mix = [share](int from, int to) { return qRound(from + (to - from) * share); };
+    const QColor& a = stops[low];
+    const QColor& b = stops[low + 1];
+    return {mix(a.red(), b.red()), mix(a.green(), b.green()), mix(a.blue(), b.blue())};
+}
+
+/// As WCAG defines it.
+double luminance(const QColor& color) {
+    const auto linear = [](double value) {
+        return value <= 0.04045 ? value / 12.92 : std::pow((value + 0.055) / 1.055, 2.4);
+    };
+    return 0.2126 * linear(color.redF()) + 0.7152 * linear(color.greenF()) + 0.0722 * linear(color.blueF());
+}
+
+/// Draws an SVG icon in a colour of the theme as it is at that moment, sharp at any scale.
+class TintedIcon : public QIconEngine {
+public:
+    TintedIcon(QString name, Color tint) : name_(std::move(name)), tint_(tint) {}
+
+    QIconEngine* clone() const override { return new TintedIcon(name_, tint_); }
+
+    void paint(QPainter* painter, const QRect& rect, QIcon::Mode mode, QIcon::State state) override {
+        const int side = std::min(rect.width(), rect.height());
+        const QRect square = QStyle::alignedRect(Qt::LeftToRight, Qt::AlignCenter, {side, side}, rect);
+        painter->drawPixmap(square,
+                            pixmap(square.size() * painter->device()->devicePixelRatio(), mode, state));
+    }
+
+    QPixmap pixmap(const QSize& size, QIcon::Mode mode, QIcon::State /*state*/) override {
+        const QColor color =
+            mode == QIcon::Disabled ? currentLook().color("disabledText") : theme::color(tint_);
+        if (color != drawnColor_ || size != drawn_.size()) {
+            drawnColor_ = color;
+            drawn_ = QPixmap(size);
+            drawn_.fill(Qt::transparent);
+            QPainter painter(&drawn_);
+            QSvgRenderer(
+                readResource(":/icons/" + name_ + ".svg").replace("currentColor", color.name().toLatin1()))
+                .render(&painter);
+        }
+        return drawn_;
+    }
+
+private:
+    QString name_;
+    Color tint_;
+    QColor drawnColor_;
+    QPixmap drawn_;
+};
+
+} // namespace
+
+Theme& Theme::instance() {
+    static Theme theme;
+    return theme;
+}
+
+void Theme::apply(Mode mode) {
+    mode_ = mode;
+    if (qApp->styleSheet().isEmpty()) {
+        QApplication::setStyle("Fusion");
+        QApplication::setFont(theme::font());
+    }
+    QApplication::setPalette(paletteOf(currentLook()));
+    qApp->setStyleSheet(currentLook().styleSheet);
+    emit changed();
+}
+
+namespace theme {
+
+QColor color(Color role) {
+    return currentLook().colors[static_cast<std::size_t>(role)];
+}
+
+QColor familyColor(std::string_view family) {
+    const QString name =
+        "family." + QString::fromUtf8(family.data(), static_cast<qsizetype>(family.size())).toLower();
+    const Look& look = currentLook();
+    return look.color(look.values.contains(name) ? name : "family.other");
+}
+
+QColor heat(double fraction) {
+    return alongScale(currentLook().heat, fraction);
+}
+
+QColor diverging(double value) {
+    return alongScale(currentLook().diverging, (value + 1) / 2);
+}
+
+QColor textOn(const QColor& background) {
+    return contrast(Qt::white, background) >= contrast(Qt::black, background) ? Qt::white : Qt::black;
+}
+
+double contrast(const QColor& a, const QColor& b) {
+    const double ratio = (luminance(a) + 0.05) / (luminance(b) + 0.05);
+    return std::max(ratio, 1 / ratio);
+}
+
+QFont font(Font role) {
+    const Look& look = currentLook();
+    QFont font(look.values.value(role == Font::Mono ? "monoFont" : "font"));
+    font.setStyleHint(role == Font::Mono ? QFont::Monospace : QFont::SansSerif);
+    const bool small = role == Font::Small || role == Font::Mono;
+    font.setPixelSize(look.pixels(small ? "smallSize" : role == Font::Title ? "titleSize" : "bodySize"));
+    font.setWeight(role == Font::Strong || role == Font::Title ? QFont::DemiBold : QFont::Normal);
+    return font;
+}
+
+int margin() {
+    return currentLook().pixels("margin");
+}
+
+int spacing() {
+    return currentLook().pixels("spacing");
+}
+
+QIcon icon(const QString& name, Color tint) {
+    // Shared, so that a list that asks for an icon at every paint draws it only once.
+    static QHash<std::pair<QString, int>, QIcon> icons;
+    if (name.isEmpty()) {
+        return {};
+    }
+    if (icons.isEmpty()) {
+        qAddPostRoutine([] { icons.clear(); });
+    }
+    QIcon& icon = icons[{name, static_cast<int>(tint)}];
+    if (icon.isNull()) {
+        icon = QIcon(new TintedIcon(name, tint));
+    }
+    return icon;
+}
+
+void setRole(QWidget* widget, const char* role) {
+    if (widget->property("role").toString() == role) {
+        return;
+    }
+    widget->setProperty("role", role);
+    if (widget->testAttribute(Qt::WA_WState_Polished)) {
+        widget->style()->unpolish(widget);
+        widget->style()->polish(widget);
+        widget->update();
+    }
+}
+
+} // namespace theme
+} // namespace circlet
