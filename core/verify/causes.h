@@ -1,0 +1,27 @@
+// Sorts findings into root causes and their consequences, so that one mistake gives one diagnostic.
+#pragma once
+
+#include "core/verify/findings.h"
+
+#include <unordered_map>
+
+namespace circlet::verifier {
+
+/// Root diagnostics, and which of them answers for each object that is wrong. Roots go by their index.
+struct Causes {
+    std::vector<Diagnostic> roots;
+    std::unordered_map<OpId, std::size_t> ofOperator;
+    std::unordered_map<TensorId, std::size_t> ofTensor;
+
+    /// As a root, or under one. Returns the root.
+    std::size_t add(Diagnostic diagnostic, std::optional<std::size_t> under = std::nullopt);
+    std::optional<std::size_t> find(OpId id) const;
+    std::optional<std::size_t> find(TensorId id) const;
+};
+
+Causes findCauses(const Model& model, Findings findings);
+
+/// Errors, warnings, then notes, each in file order: the index of each root in turn.
+std::vector<std::size_t> readingOrder(const Model& model, const std::vector<Diagnostic>& roots);
+
+} // namespace circlet::verifier

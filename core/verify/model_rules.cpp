@@ -1,0 +1,149 @@
+#include "core/base/text.h"
+#include "core/formats/metadata.h"
+#include "core/verify/problems.h"
+#include "core/verify/rules.h"
+
+#include <unordered_set>
+
+namespace circlet::verifier {
+namespace {
+
+void checkEnds(const Model& model, int subgraph, std::string_view side, const std::vector<TensorId>& ends,
+               Problems& problems) {
+    for (std::size_t position = 0; position < ends.size(); ++position) {
+        if (!model.contains(ends[position])) {
+            const std::int64_t index = model.indexOf(ends[position]);
+            const std::size_t count = model.tensors(subgraph).size();
+            setValues(problems.error("dangling-tensor",
+                                     {.subgraph = subgraph, .field = fmt::format("{}s", side)},
+                                     "{} {} of sg:{} is tensor {}, but the subgraph has {}", side, position,
+                                     subgraph, index, counted(std::int64_t(count), "tensor")),
+                      std::to_string(index), fmt::format("below {}", count));
+        }
+    }
+}
+
+void checkInputsDiffer(const Model& model, int subgraph, Problems& problems) {
+    std::unordered_set<TensorId> seen;
+    for (const TensorId id : model.subgraph(subgraph).inputs) {
+        if (model.contains(id) && !seen.insert(id).second) {
+            problems.error(
+                "duplicate-input", {.subgraph = subgraph, .tensor = id},
+                "{} is listed more than once among the inputs of sg:{}; one tensor cannot hold two values",
+                labelOf(model, id), subgraph);
+        }
+    }
+}
+
+void checkSignatureSide(const Model& model, std::size_t index, bool inputs, Problems& problems) {
+    const Signature& signature = model.info().signatures[index];
+    const std::vector<SignatureEntry>& entries = inputs ? signature.inputs : signature.outputs;
+    const std::string_view side = inputs ? "input" : "output";
+    for (std::size_t position = 0; position < entries.size(); ++position) {
+        const TensorId id = entries[position].tensor;
+        if (model.contains(id) && (inputs ? model.isInput(id) : model.isOutput(id))) {
+            continue;
+        }
+        const Place place{.subgraph = static_cast<int>(signature.subgraph),
+                          .tensor = model.contains(id) ? id : TensorId(),
+                          .field = fmt::format("signatures[{}].{}s[{}]", index, side, position)};
+        const std::string found =
+            model.contains(id) ? labelOf(model, id) : fmt::format("tensor {}", model.indexOf(id));
+        setValues(problems.error("signature", place,
+                                 "{} {} of signature {} is {}, which is not an {} of sg:{}", side,
+                                 inQuotes(entries[position].alias), inQuotes(signature.key), found, side,
+                                 signature.subgraph),
+                  found, fmt::format("an {} of sg:{}", side, signature.subgraph));
+    }
+}
+
+void checkSignatures(const Model& model, Problems& problems) {
+    const std::vector<Signature>& signatures = model.info().signatures;
+    std::unordered_set<std::string_view> keys;
+    for (std::size_t index = 0; index < signatures.size(); ++index) {
+        const Signature& signature = signatures[index];
+        const Place place{.field = fmt::format("signatures[{}]", index)};
+        if (!model.hasSubgraph(signature.subgraph)) {
+            setValues(problems.error("signature", place,
+                                     "signature {} is for subgraph {}, but the model has {}",
+                                     inQuotes(signature.key), signature.subgraph,
+                                     counted(model.subgraphCount(), "subgraph")),
+                      std::to_string(signature.subgraph), fmt::format("below {}", model.subgraphCount()));
+            continue;
+        }
+        if (!keys.insert(signature.key).second) {
+            problems.warning("duplicate-name", place,
+                             "two signatures have the key {}; only one can be called",
+                             inQuotes(signature.key));
+        }
+        checkSignatureSide(model, index, true, problems);
+        checkSignatureSide(model, index, false, problems);
+    }
+}
+
+void checkMetadata(const Model& model, Problems& problems) {
+    const ModelInfo& info = model.info();
+    const std::string buffers = counted(std::int64_t(model.buffers().size()), "buffer");
+    for (std::size_t index = 0; index < info.metadata.size(); ++index) {
+        const Metadata& entry = info.metadata[index];
+        const Place place{.field = fmt::format("metadata[{}]", index)};
+        if (!model.contains(entry.buffer)) {
+            problems.error("dangling-buffer", place, "metadata {} points at buffer {}, but the model has {}",
+                           inQuotes(entry.name), model.indexOf(entry.buffer), buffers);
+        } else if (const auto damage = decodeMetadata(model, entry, 0).damage) {
+            problems.warning("metadata", place, "metadata {} is damaged: {}", inQuotes(entry.name),
+                             printable(*damage));
+        }
+    }
+    for (const BufferId id : info.metadataBuffers) {
+        if (!model.contains(id)) {
+            problems.error("dangling-buffer", {.field = "metadata_buffer"},
+                           "metadata_buffer lists buffer {}, but the model has {}", model.indexOf(id),
+                           buffers);
+        }
+    }
+}
+
+void checkBuffersAreUsed(const Model& model, Problems& problems) {
+    // That entry names buffers of its own, which we do not follow.
+    if (std::ranges::count(model.info().metadata, "COMPRESSION_METADATA", &Metadata::name) != 0) {
+        return;
+    }
+    std::vector<std::int64_t> unused;
+    std::uint64_t bytes = 0;
+    for (const BufferId id : model.buffers()) {
+        if (model.useCount(id) == 0 && !model.buffer(id).data.empty()) {
+            unused.push_back(model.indexOf(id));
+            bytes += model.buffer(id).data.size();
+        }
+    }
+    if (unused.size() == 1) {
+        problems.warning("unused-buffer", {.field = "buffers"}, "buffer {} holds {} that nothing points at",
+                         unused[0], formatBytes(bytes));
+    } else if (!unused.empty()) {
+        problems.warning("unused-buffer", {.field = "buffers"},
+                         "{} buffers, from buffer {} on, hold {} that nothing points at", unused.size(),
+                         unused[0], formatBytes(bytes));
+    }
+}
+
+} // namespace
+
+void checkModel(const Model& model, std::vector<Diagnostic>& into) {
+    Problems problems(into);
+    if (model.subgraphCount() == 0) {
+        setValues(
+            problems.error("no-subgraph", {}, "the model has no subgraph; subgraph 0 is where a run starts"),
+            "0", "1 or more");
+    }
+    for (int subgraph = 0; subgraph < model.subgraphCount(); ++subgraph) {
+        checkEnds(model, subgraph, "input", model.subgraph(subgraph).inputs, problems);
+        checkEnds(model, subgraph, "output", model.subgraph(subgraph).outputs, problems);
+        checkInputsDiffer(model, subgraph, problems);
+    }
+    checkSignatures(model, problems);
+    checkMetadata(model, problems);
+    checkBuffersAreUsed(model, problems);
+}
+
+} // namespace circlet::verifier

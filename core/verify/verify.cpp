@@ -1,0 +1,105 @@
+#include "core/verify/verify.h"
+
+#include "core/verify/causes.h"
+#include "core/verify/fixes.h"
+#include "core/verify/importer/blame.h"
+#include "core/verify/problems.h"
+#include "core/verify/state.h"
+
+namespace circlet {
+namespace verifier {
+namespace {
+
+ProblemCounts countProblems(const std::vector<Diagnostic>& diagnostics) {
+    ProblemCounts counts;
+    for (const Diagnostic& diagnostic : diagnostics) {
+        counts.errors += diagnostic.severity == Severity::Error ? 1 : 0;
+        counts.errorsForEverybody += diagnostic.isWrongForEverybody() ? 1 : 0;
+        counts.warnings += diagnostic.severity == Severity::Warning ? 1 : 0;
+        counts.notes += diagnostic.severity == Severity::Note ? 1 : 0;
+        counts.unchecked += diagnostic.code == "unchecked" ? 1 : 0;
+    }
+    return counts;
+}
+
+/// `blamed` gives the root of each stop, or is empty.
+void publish(State& state, std::vector<Diagnostic> roots, const std::vector<importer::Stop>& stops,
+             const std::vector<std::size_t>& blamed) {
+    std::vector<std::size_t> positions(roots.size());
+    state.diagnostics.reserve(roots.size());
+    for (const std::size_t root : readingOrder(state.model, roots)) {
+        positions[root] = state.diagnostics.size();
+        Diagnostic& diagnostic = state.diagnostics.emplace_back(std::move(roots[root]));
+        diagnostic.fixes = fixesFor(state.model, state.target, diagnostic);
+    }
+    for (std::size_t index = 0; index < blamed.size(); ++index) {
+        state.messages.push_back({positions[blamed[index]], stops[index].failure, stops[index].message});
+    }
+    state.counts = countProblems(state.diagnostics);
+}
+
+Verification examine(const Model& model, Target target, Survey survey, importer::Beliefs beliefs,
+                     const Progress& progress) {
+    auto state =
+        std::make_shared<State>(State{.model = model, .target = target, .beliefs = std::move(beliefs)});
+    Findings findings = runRules(model, target, survey, progress);
+    importer::Stops found =
+        importer::simulate(model, *survey.topology, survey.scope, state->beliefs, progress);
+
+    survey.scope = {};
+    survey.scope.add(findings);
+    survey.scope.add(found);
+    state->survey = std::move(survey);
+
+    const std::vector<importer::Stop> stops = importer::inOrder(std::move(found));
+    state->verdict = importer::verdictOf(stops);
+    Causes causes = findCauses(model, std::move(findings));
+    std::vector<std::size_t> blamed;
+    if (usesImporter(target)) {
+        blamed = importer::blame(model, stops, state->beliefs, causes);
+    }
+    publish(*state, std::move(causes.roots), stops, blamed);
+    return Verification(std::move(state));
+}
+
+} // namespace
+} // namespace verifier
+
+Verification::Verification() : state_(std::make_shared<verifier::State>()) {}
+
+const Model& Verification::model() const {
+    return state_->model;
+}
+
+Target Verification::target() const {
+    return state_->target;
+}
+
+const std::vector<Diagnostic>& Verification::diagnostics() const {
+    return state_->diagnostics;
+}
+
+const ImporterVerdict& Verification::importer() const {
+    return state_->verdict;
+}
+
+const ProblemCounts& Verification::counts() const {
+    return state_->counts;
+}
+
+Verification verify(const Model& model, Target target, const Progress& progress) {
+    return verifier::examine(model, target, verifier::surveyOf(model, true), {}, progress);
+}
+
+Verification verify(const Verification& previous, const Model& model, const ChangeSet& changes,
+                    const Progress& progress) {
+    const verifier::State& state = previous.state();
+    std::optional<verifier::Survey> survey =
+        verifier::surveyOfEdit(state.survey, state.model, model, changes);
+    if (!survey) {
+        return verify(model, state.target, progress);
+    }
+    return verifier::examine(model, state.target, std::move(*survey), state.beliefs, progress);
+}
+
+} // namespace circlet
