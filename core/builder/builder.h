@@ -13,6 +13,8 @@
 
 namespace circlet {
 
+struct TensorFacts;
+
 /// An operator that would be wrong, or a given output that is not what the call produces. Operators that
 /// the call had added by then stay in the editor.
 class BuildError : public Error {
@@ -63,8 +65,8 @@ public:
     /// Makes the tensor the subgraph's next output, and renames it if a name is given.
     void output(TensorId id, std::string name = {});
 
-    /// Equal constants are one tensor.
-    TensorId constant(const Array& values);
+    /// Equal constants are one tensor, whose name starts with the `stem` that came first.
+    TensorId constant(const Array& values, std::string_view stem = "constant");
     TensorId scalar(TensorType type, double value);
     /// An INT32 vector: a shape, axes, a permutation.
     TensorId integers(const std::vector<std::int64_t>& values);
@@ -92,7 +94,7 @@ public:
 
 private:
     std::string uniqueName(std::string_view stem);
-    std::vector<TensorId> evaluate(const Operator& op, const std::vector<struct TensorFacts>& outputs);
+    std::vector<TensorId> evaluate(const Operator& op, const std::vector<TensorFacts>& outputs);
 
     std::unique_ptr<Editor> ownEditor_;
     Editor& editor_;

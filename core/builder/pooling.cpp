@@ -1,0 +1,140 @@
+// The poolings of layers.h. All work is done with the channels last.
+#include "core/base/checked.h"
+#include "core/base/text.h"
+#include "core/builder/composite.h"
+#include "core/builder/elementwise.h"
+#include "core/builder/windows.h"
+
+#include <algorithm>
+#include <limits>
+
+namespace circlet::build {
+namespace {
+
+/// Without a pooling operator each tap of the window is a slice, so their number must stay sane.
+constexpr std::int64_t tapLimit = 4096;
+
+class Pooling {
+public:
+    Pooling(Builder& builder, bool average, const PoolOptions& options, TensorId x)
+        : b_(builder), average_(average), options_(options), x_(x), dims_(builder.dims(x)),
+          window_(completed(options.window, builder.rank(x) - 2)), declared_(window_) {
+        for (std::size_t i = 0; options.ceilMode && i < options.kernel.size(); ++i) {
+            roundOutputUp(i);
+        }
+    }
+
+    TensorId emit() const {
+        const bool countsPadding = average_ && options_.countPadding;
+        if (hasOperator() && !countsPadding && padsLikeSame(dims_, options_.kernel, window_)) {
+            return poolImage(x_, Padding::SAME);
+        }
+        TensorId result = padSpatially(b_, x_, window_, average_ ? 0 : std::numeric_limits<float>::lowest());
+        if (hasOperator()) {
+            result = poolImage(result, Padding::VALID);
+        }
+        for (int i = 0; i < std::ssize(options_.kernel); ++i) {
+            result = hasOperator() ? result : combineTaps(result, i);
+            result = average_ ? correctDivisor(result, i) : result;
+        }
+        return result;
+    }
+
+private:
+    std::int64_t span(std::size_t i) const { return (options_.kernel[i] - 1) * window_.dilations[i] + 1; }
+
+    bool hasOperator() const {
+        const bool dense = std::count(window_.dilations.begin(), window_.dilations.end(), 1) == std::ssize(window_.dilations);
+        return dense && dims_.size() <= 4 && (b_.type(x_) == TensorType::FLOAT32 || b_.model().tensor(x_).isQuantized());
+    }
+
+    void roundOutputUp(std::size_t i) {
+        const std::int64_t stride = window_.strides[i];
+        if (stride == 1) {
+            return;
+        }
+        const std::int64_t size = staticSize(b_, x_, static_cast<int>(i) + 1, "pooling with ceil_mode") + window_.padBefore[i];
+        const std::int64_t travel = size + window_.padAfter[i] - span(i);
+        const std::int64_t lastStart = travel <= 0 ? 0 : roundUp(travel, stride);
+        if (lastStart < size) {
+            window_.padAfter[i] += lastStart - travel;
+        }
+    }
+
+    TensorId poolImage(TensorId x, Padding padding) const {
+        const bool row = dims_.size() == 3;
+        const Shape& kernel = options_.kernel;
+        const TensorId pooled = b_.add(average_ ? Opcode::AVERAGE_POOL_2D : Opcode::MAX_POOL_2D, {row ? unsqueeze(b_, x, {1}) : x},
+            {{"padding", padding}, {"stride_h", row ? 1 : window_.strides[0]}, {"stride_w", window_.strides.back()},
+             {"filter_height", row ? 1 : kernel[0]}, {"filter_width", kernel.back()}});
+        return row ? squeeze(b_, pooled, {1}) : pooled;
+    }
+
+    /// Both poolings can go one dimension at a time.
+    TensorId combineTaps(TensorId x, int i) const {
+        const std::int64_t taps = options_.kernel[i];
+        const std::int64_t size = b_.dims(x)[i + 1];
+        if (taps > tapLimit || (size != dynamicDim && size < span(i))) {
+            fail("a pooling window of {} does not suit a dimension of {}", span(i), size);
+        }
+        TensorId result;
+        for (std::int64_t tap = 0; tap < taps; ++tap) {
+            const std::int64_t after = (taps - 1 - tap) * window_.dilations[i];
+            const TensorId part = slice(b_, x, {{i + 1, tap * window_.dilations[i], after == 0 ? INT64_MAX : -after, window_.strides[i]}});
+            result = tap == 0 ? part : average_ ? add(b_, result, part) : max(b_, result, part);
+        }
+        return average_ ? affine(b_, result, 1 / static_cast<double>(taps)) : result;
+    }
+
+    /// The average so far divides by the whole window, also where part of it must not count.
+    TensorId correctDivisor(TensorId x, int i) const {
+        const std::int64_t first = options_.countPadding ? 0 : window_.padBefore[i];
+        const std::int64_t countedAfter = options_.countPadding ? declared_.padAfter[i] : 0;
+        if (first == 0 && countedAfter == window_.padAfter[i]) {
+            return x;
+        }
+        const std::int64_t end = window_.padBefore[i] + staticSize(b_, x_, i + 1, "a padded average") + countedAfter;
+        Array factors(b_.type(x), alongAxis(b_.rank(x), i + 1, b_.dims(x)[i + 1]));
+        const std::int64_t taps = options_.kernel[i];
+        for (std::int64_t at = 0; at < factors.size(); ++at) {
+            const auto tapsBefore = [&](std::int64_t position) {
+                return std::min(taps, divideRoundingUp(std::max<std::int64_t>(position - at * window_.strides[i], 0), window_.dilations[i]));
+            };
+            const std::int64_t counted = std::max<std::int64_t>(tapsBefore(end) - tapsBefore(first), 1);
+            factors.setReal(at, static_cast<double>(taps) / static_cast<double>(counted));
+        }
+        return mul(b_, x, b_.constant(factors));
+    }
+
+    Builder& b_;
+    bool average_;
+    const PoolOptions& options_;
+    TensorId x_;
+    Shape dims_;
+    /// With the padding that `ceilMode` adds, which `declared_` lacks.
+    Window window_;
+    Window declared_;
+};
+
+TensorId pool(Builder& b, bool average, TensorId x, const PoolOptions& options, TensorId output) {
+    const Delivery deliver(b, output);
+    const Shape& kernel = options.kernel;
+    const auto unusable = [](std::int64_t size) { return size < 1 || size > INT32_MAX; };
+    if (kernel.empty() || std::ssize(kernel) != b.rank(x) - 2 || std::any_of(kernel.begin(), kernel.end(), unusable)) {
+        fail("the pooling window {} does not suit an input of shape {}", formatList(kernel), formatShape(b.dims(x)));
+    }
+    const Layout layout = options.window.layout;
+    return deliver(fromChannelsLast(b, Pooling(b, average, options, toChannelsLast(b, x, layout)).emit(), layout));
+}
+
+} // namespace
+
+TensorId maxPool(Builder& b, TensorId x, const PoolOptions& options, TensorId output) {
+    return pool(b, false, x, options, output);
+}
+
+TensorId averagePool(Builder& b, TensorId x, const PoolOptions& options, TensorId output) {
+    return pool(b, true, x, options, output);
+}
+
+} // namespace circlet::build

@@ -1,0 +1,213 @@
+#include "core/builder/resize.h"
+
+#include "core/base/text.h"
+#include "core/builder/composite.h"
+#include "core/builder/elementwise.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace circlet::build {
+namespace {
+
+using Mode = ResizeOptions::Mode;
+using Coordinates = ResizeOptions::Coordinates;
+
+constexpr double resizedSideLimit = 1 << 24;
+
+struct ResizedAxis {
+    int axis = 0;
+    std::int64_t from = 0;
+    std::int64_t to = 0;
+    double scale = 1;
+    double regionStart = 0;
+    double regionEnd = 1;
+};
+
+void keepAspectRatio(std::vector<ResizedAxis>& axes, ResizeOptions::AspectRatio policy) {
+    const auto byScale = [](const ResizedAxis& a, const ResizedAxis& b) { return a.scale < b.scale; };
+    const auto [least, most] = std::minmax_element(axes.begin(), axes.end(), byScale);
+    const double scale = policy == ResizeOptions::AspectRatio::NotLarger ? least->scale : most->scale;
+    for (ResizedAxis& axis : axes) {
+        axis.scale = scale;
+        axis.to = std::llround(std::min(scale * static_cast<double>(axis.from), resizedSideLimit));
+    }
+}
+
+std::vector<ResizedAxis> resizedAxes(const Builder& b, TensorId x, const ResizeOptions& options) {
+    const Axes named = options.axes.empty() ? axisRange(0, b.rank(x)) : options.axes;
+    const bool crops = options.coordinates == Coordinates::CropAndResize;
+    const auto fits = [&](std::size_t count) { return count == 0 || count == named.size(); };
+    if (!fits(options.sizes.size()) || !fits(options.scales.size()) || (options.sizes.empty() && options.scales.empty()) ||
+        (crops && options.region.size() != 2 * named.size())) {
+        fail("resizing {} needs a size or a scale for each{}", counted(std::ssize(named), "axis", "axes"), crops ? ", and a region" : "");
+    }
+    std::vector<ResizedAxis> axes;
+    for (std::size_t i = 0; i < named.size(); ++i) {
+        ResizedAxis axis{.axis = axisOf(b, x, named[i])};
+        if (b.dims(x)[axis.axis] == dynamicDim && (options.sizes.empty() ? options.scales[i] == 1 : options.sizes[i] == dynamicDim)) {
+            continue;
+        }
+        axis.from = staticSize(b, x, axis.axis, "resizing");
+        axis.regionStart = crops ? options.region[i] : 0;
+        axis.regionEnd = crops ? options.region[named.size() + i] : 1;
+        const auto from = static_cast<double>(axis.from);
+        const double to = options.sizes.empty() ? std::floor(from * (axis.regionEnd - axis.regionStart) * options.scales[i]) : static_cast<double>(options.sizes[i]);
+        axis.scale = options.scales.empty() ? to / from : options.scales[i];
+        if (axis.from == 0 || !std::isfinite(to) || to < 1 || to > resizedSideLimit || !std::isnormal(axis.scale)) {
+            fail("a dimension of {} cannot be resized to {}", axis.from, formatNumber(to));
+        }
+        axis.to = static_cast<std::int64_t>(to);
+        axes.push_back(axis);
+    }
+    if (options.scales.empty() && options.aspectRatio != ResizeOptions::AspectRatio::Stretch && !axes.empty()) {
+        keepAspectRatio(axes, options.aspectRatio);
+    }
+    std::erase_if(axes, [](const ResizedAxis& a) { return a.from == a.to && a.scale == 1 && a.regionStart == 0 && a.regionEnd == 1; });
+    return axes;
+}
+
+double sourceCoordinate(Coordinates coordinates, const ResizedAxis& axis, std::int64_t index) {
+    const auto i = static_cast<double>(index);
+    const auto from = static_cast<double>(axis.from);
+    const auto to = static_cast<double>(axis.to);
+    const double halfPixel = (i + 0.5) / axis.scale - 0.5;
+    const double extent = axis.regionEnd - axis.regionStart;
+    switch (coordinates) {
+    case Coordinates::HalfPixel: return halfPixel;
+    case Coordinates::HalfPixelSymmetric: return halfPixel + from / 2 * (1 - to / (axis.scale * from));
+    case Coordinates::PytorchHalfPixel: return axis.to > 1 ? halfPixel : 0;
+    case Coordinates::AlignCorners: return axis.to > 1 ? i * (from - 1) / (to - 1) : 0;
+    case Coordinates::Asymmetric: return i / axis.scale;
+    case Coordinates::TfHalfPixelForNearest: return halfPixel + 0.5;
+    default: return (axis.regionStart + extent * (axis.to > 1 ? i / (to - 1) : 0.5)) * (from - 1);
+    }
+}
+
+double nearestTo(ResizeOptions::Rounding rounding, double coordinate) {
+    // Dividing by a rounded scale can miss a whole or a half by a last bit, and so pick the wrong side.
+    const double half = std::round(2 * coordinate) / 2;
+    coordinate = std::fabs(coordinate - half) < 1e-9 ? half : coordinate;
+    switch (rounding) {
+    case ResizeOptions::Rounding::PreferFloor: return std::ceil(coordinate - 0.5);
+    case ResizeOptions::Rounding::PreferCeil: return std::floor(coordinate + 0.5);
+    case ResizeOptions::Rounding::Floor: return std::floor(coordinate);
+    default: return std::ceil(coordinate);
+    }
+}
+
+double cubicWeight(double a, double distance) {
+    return distance <= 1 ? ((a + 2) * distance - (a + 3)) * distance * distance + 1 : ((distance - 5) * distance + 8) * distance * a - 4 * a;
+}
+
+/// Output element i is the sum, over the taps, of `weights[i]` times input element `indices[i]`.
+struct Tap {
+    Shape indices;
+    std::vector<double> weights;
+};
+
+std::vector<Tap> tapsOf(const ResizedAxis& axis, const ResizeOptions& options) {
+    std::vector<Tap> taps(options.mode == Mode::Nearest ? 1 : options.mode == Mode::Linear ? 2 : 4);
+    const auto last = static_cast<double>(axis.from - 1);
+    for (std::int64_t i = 0; i < axis.to; ++i) {
+        const double coordinate = sourceCoordinate(options.coordinates, axis, i);
+        double position = options.mode == Mode::Nearest ? nearestTo(options.rounding, coordinate) : std::floor(coordinate) - (options.mode == Mode::Cubic ? 1 : 0);
+        double total = 0;
+        for (Tap& tap : taps) {
+            const double distance = std::fabs(position - coordinate);
+            const double weight = options.mode == Mode::Cubic ? cubicWeight(options.cubicCoefficient, distance) : 1 - distance;
+            tap.weights.push_back(options.excludeOutside && (position < 0 || position > last) ? 0 : weight);
+            tap.indices.push_back(static_cast<std::int64_t>(std::clamp(position, 0.0, last)));
+            total += tap.weights.back();
+            position += 1;
+        }
+        for (Tap& tap : taps) {
+            tap.weights.back() /= total != 0 ? total : 1;
+        }
+    }
+    return taps;
+}
+
+TensorId interpolate(Builder& b, TensorId x, const ResizedAxis& axis, const ResizeOptions& options) {
+    TensorId sum;
+    for (const Tap& tap : tapsOf(axis, options)) {
+        TensorId part = gather(b, x, b.integers(tap.indices), axis.axis);
+        if (options.mode != Mode::Nearest) {
+            part = mul(b, part, b.constant(Array::ofReals(b.type(x), alongAxis(b.rank(x), axis.axis, axis.to), tap.weights)));
+        }
+        sum = sum.isNone() ? part : add(b, sum, part);
+    }
+    return sum;
+}
+
+TensorId fillOutside(Builder& b, TensorId x, const ResizedAxis& axis, double value) {
+    Array inside(TensorType::BOOL, alongAxis(b.rank(x), axis.axis, axis.to));
+    bool allInside = true;
+    for (std::int64_t i = 0; i < axis.to; ++i) {
+        const double coordinate = sourceCoordinate(Coordinates::CropAndResize, axis, i);
+        inside.setInteger(i, coordinate >= 0 && coordinate <= static_cast<double>(axis.from - 1) ? 1 : 0);
+        allInside = allInside && inside.integer(i) != 0;
+    }
+    return allInside ? x : where(b, b.constant(inside), x, scalarLike(b, x, value));
+}
+
+/// Whether Circle's operator, which works out its scale from the two sizes, samples this axis as asked.
+bool operatorMatches(const ResizedAxis& axis, const ResizeOptions& options) {
+    if (options.mode == Mode::Nearest) {
+        // The other flags are left alone, since ONE drops `half_pixel_centers` from this operator.
+        const Shape wanted = tapsOf(axis, options).front().indices;
+        const float step = static_cast<float>(axis.from) / static_cast<float>(axis.to);
+        std::int64_t i = 0;
+        return std::all_of(wanted.begin(), wanted.end(), [&](std::int64_t index) { return index == static_cast<std::int64_t>(static_cast<float>(i++) * step); });
+    }
+    const bool exactScale = std::fabs(axis.scale * static_cast<double>(axis.from) - static_cast<double>(axis.to)) < 1e-6;
+    switch (options.mode == Mode::Linear ? options.coordinates : Coordinates::CropAndResize) {
+    case Coordinates::AlignCorners: return true;
+    case Coordinates::PytorchHalfPixel: return exactScale && axis.to > 1;
+    case Coordinates::HalfPixel:
+    case Coordinates::Asymmetric: return exactScale;
+    default: return false;
+    }
+}
+
+/// None if Circle's operators cannot do it.
+TensorId resizeImage(Builder& b, TensorId x, const std::vector<ResizedAxis>& axes, const ResizeOptions& options) {
+    const auto within = [&](int first) {
+        return std::all_of(axes.begin(), axes.end(), [&](const ResizedAxis& a) { return (a.axis == first || a.axis == first + 1) && operatorMatches(a, options); });
+    };
+    if (b.rank(x) != 4 || b.type(x) != TensorType::FLOAT32 || options.coordinates == Coordinates::CropAndResize) {
+        return {};
+    }
+    const int height = within(2) ? 2 : 1;
+    Shape size{b.dims(x)[height], b.dims(x)[height + 1]};
+    if (!within(height) || !isStatic(size)) {
+        return {};
+    }
+    for (const ResizedAxis& axis : axes) {
+        size[axis.axis - height] = axis.to;
+    }
+    const bool corners = options.coordinates == Coordinates::AlignCorners;
+    const std::vector<TensorId> inputs{height == 2 ? moveAxis(b, x, 1, 3) : x, b.integers(size)};
+    const TensorId resized = options.mode == Mode::Nearest ? b.add(Opcode::RESIZE_NEAREST_NEIGHBOR, inputs)
+        : b.add(Opcode::RESIZE_BILINEAR, inputs, {{"align_corners", corners}, {"half_pixel_centers", !corners && options.coordinates != Coordinates::Asymmetric}});
+    return height == 2 ? moveAxis(b, resized, 3, 1) : resized;
+}
+
+} // namespace
+
+TensorId resize(Builder& b, TensorId x, const ResizeOptions& options, TensorId output) {
+    const Delivery deliver(b, output);
+    const std::vector<ResizedAxis> axes = resizedAxes(b, x, options);
+    if (const TensorId image = axes.empty() ? x : resizeImage(b, x, axes, options); image.valid()) {
+        return deliver(image);
+    }
+    for (const ResizedAxis& axis : axes) {
+        x = interpolate(b, x, axis, options);
+    }
+    for (const ResizedAxis& axis : axes) {
+        x = options.coordinates == Coordinates::CropAndResize ? fillOutside(b, x, axis, options.extrapolationValue) : x;
+    }
+    return deliver(x);
+}
+
+} // namespace circlet::build
