@@ -33,13 +33,15 @@ bool isPure(const OperatorDefinition& definition) {
 }
 
 bool holdsValues(const Model& model, TensorId id, const Array& values) {
-    return model.isConstant(id) && model.tensor(id).type == values.type() && model.tensor(id).shape == values.shape() &&
-           !model.tensor(id).quantization && model.data(id) == Bytes(values.block());
+    return model.isConstant(id) && model.tensor(id).type == values.type() &&
+           model.tensor(id).shape == values.shape() && !model.tensor(id).quantization &&
+           model.data(id) == Bytes(values.block());
 }
 
 } // namespace
 
-BuildError::BuildError(Diagnostic diagnostic) : Error(diagnostic.message), diagnostic_(std::move(diagnostic)) {}
+BuildError::BuildError(Diagnostic diagnostic)
+    : Error(diagnostic.message), diagnostic_(std::move(diagnostic)) {}
 
 Builder::Builder() : ownEditor_(std::make_unique<Editor>()), editor_(*ownEditor_) {
     editor_.emptyBuffer();
@@ -70,18 +72,22 @@ std::string Builder::uniqueName(std::string_view stem) {
     return name;
 }
 
-TensorId Builder::tensor(std::string name, TensorType type, const Shape& dims, Shared<Quantization> quantization) {
+TensorId Builder::tensor(std::string name, TensorType type, const Shape& dims,
+                         Shared<Quantization> quantization) {
     for (const std::int64_t size : dims) {
         if (size < dynamicDim || size > INT32_MAX) {
             fail("a tensor cannot have the shape {}: sizes run from 0 to {}", formatShape(dims), INT32_MAX);
         }
     }
-    Tensor made{.name = name.empty() ? uniqueName("tensor") : std::move(name), .type = type, .quantization = std::move(quantization)};
+    Tensor made{.name = name.empty() ? uniqueName("tensor") : std::move(name),
+                .type = type,
+                .quantization = std::move(quantization)};
     made.setDims(dims);
     return editor_.addTensor(subgraph_, std::move(made));
 }
 
-TensorId Builder::input(std::string name, TensorType type, const Shape& dims, Shared<Quantization> quantization) {
+TensorId Builder::input(std::string name, TensorType type, const Shape& dims,
+                        Shared<Quantization> quantization) {
     const TensorId id = tensor(std::move(name), type, dims, std::move(quantization));
     editor_.changeSubgraph(subgraph_, [&](Subgraph& graph) { graph.inputs.push_back(id); });
     return id;
@@ -95,8 +101,10 @@ void Builder::output(TensorId id, std::string name) {
 }
 
 TensorId Builder::constant(const Array& values, std::string_view stem) {
-    const ByteSpan shape(reinterpret_cast<const std::uint8_t*>(values.shape().data()), values.shape().size() * sizeof(std::int64_t));
-    TensorId& known = constantsByHash_[hashBytes(values.block().bytes(), hashBytes(shape, static_cast<std::uint8_t>(values.type())))];
+    const ByteSpan shape(reinterpret_cast<const std::uint8_t*>(values.shape().data()),
+                         values.shape().size() * sizeof(std::int64_t));
+    TensorId& known = constantsByHash_[hashBytes(values.block().bytes(),
+                                                 hashBytes(shape, static_cast<std::uint8_t>(values.type())))];
     // The editor may have changed or dropped the tensor since.
     if (!holdsValues(model(), known, values) || model().subgraphOf(known) != subgraph_) {
         known = weights(uniqueName(stem), values);
@@ -130,17 +138,22 @@ TensorId Builder::weights(std::string name, TensorType type, Shape shape, Bytes 
     return id;
 }
 
-TensorId Builder::add(Opcode opcode, std::vector<TensorId> inputs, const std::vector<NamedValue>& options, TensorId output) {
-    const auto outputs = addMany(opcode, std::move(inputs), options, output.isNone() ? std::vector<TensorId>() : std::vector{output});
+TensorId Builder::add(Opcode opcode, std::vector<TensorId> inputs, const std::vector<NamedValue>& options,
+                      TensorId output) {
+    const auto outputs = addMany(opcode, std::move(inputs), options,
+                                 output.isNone() ? std::vector<TensorId>() : std::vector{output});
     if (outputs.size() != 1) {
         fail("{} has {} here, not one", nameOf(opcode), counted(std::ssize(outputs), "output"));
     }
     return outputs.front();
 }
 
-std::vector<TensorId> Builder::addMany(Opcode opcode, std::vector<TensorId> inputs, const std::vector<NamedValue>& options,
+std::vector<TensorId> Builder::addMany(Opcode opcode, std::vector<TensorId> inputs,
+                                       const std::vector<NamedValue>& options,
                                        std::vector<TensorId> outputs) {
-    Operator op{.inputs = std::move(inputs), .outputs = std::move(outputs), .options = definitionOf(opcode).initialOptions};
+    Operator op{.inputs = std::move(inputs),
+                .outputs = std::move(outputs),
+                .options = definitionOf(opcode).initialOptions};
     for (const NamedValue& option : options) {
         op.options.set(option.name, option.value);
     }
@@ -151,11 +164,13 @@ std::vector<TensorId> Builder::addMany(Opcode opcode, std::vector<TensorId> inpu
 std::vector<TensorId> Builder::add(Operator op) {
     const OperatorDefinition& definition = definitionFor(model(), op);
     const bool outputsGiven = !op.outputs.empty();
-    const Inference inference = outputsGiven ? check(model(), definition, op) : infer(model(), definition, op);
+    const Inference inference =
+        outputsGiven ? check(model(), definition, op) : infer(model(), definition, op);
     throwFirstError(inference, subgraph_);
     for (const TensorId output : op.outputs) {
         if (model().producer(output).valid() || model().isInput(output) || !model().data(output).empty()) {
-            fail("{} cannot be the output of {}: it has a value already", inQuotes(model().tensor(output).name), definition.name);
+            fail("{} cannot be the output of {}: it has a value already",
+                 inQuotes(model().tensor(output).name), definition.name);
         }
     }
     if (!outputsGiven && evaluator_ && isPure(definition)) {
@@ -166,9 +181,11 @@ std::vector<TensorId> Builder::add(Operator op) {
     for (std::size_t slot = 0; !outputsGiven && slot < inference.outputs.size(); ++slot) {
         const TensorFacts& facts = inference.outputs[slot];
         if (!facts.type || !facts.shape) {
-            fail("the {} of output {} of {} cannot be inferred, so the output must be given", facts.type ? "rank" : "type", slot, definition.name);
+            fail("the {} of output {} of {} cannot be inferred, so the output must be given",
+                 facts.type ? "rank" : "type", slot, definition.name);
         }
-        op.outputs.push_back(tensor(uniqueName(lowercased(definition.name)), *facts.type, *facts.shape, facts.quantization));
+        op.outputs.push_back(
+            tensor(uniqueName(lowercased(definition.name)), *facts.type, *facts.shape, facts.quantization));
     }
     std::vector<TensorId> outputs = op.outputs;
     editor_.addOperator(subgraph_, std::move(op), before_);
@@ -176,7 +193,8 @@ std::vector<TensorId> Builder::add(Operator op) {
 }
 
 std::vector<TensorId> Builder::evaluate(const Operator& op, const std::vector<TensorFacts>& outputs) {
-    if (outputs.size() == 1 && outputs[0].isStatic() && outputs[0].hasAllValues() && !outputs[0].quantization) {
+    if (outputs.size() == 1 && outputs[0].isStatic() && outputs[0].hasAllValues() &&
+        !outputs[0].quantization) {
         const TensorFacts& facts = outputs[0];
         const auto values = Array::of(facts.shape.value_or(Shape()), facts.values.value_or(Shape()));
         if (const TensorType type = facts.type.value_or(TensorType::INT64); values.fitsExactly(type)) {
@@ -205,7 +223,8 @@ std::vector<TensorId> Builder::evaluate(const Operator& op, const std::vector<Te
         }
     }
     std::vector<TensorId> constants;
-    for (const Array& result : evaluator_(model().opcode(op), op.options, operands).value_or(std::vector<Array>())) {
+    for (const Array& result :
+         evaluator_(model().opcode(op), op.options, operands).value_or(std::vector<Array>())) {
         constants.push_back(constant(result));
     }
     return constants;
@@ -253,7 +272,8 @@ Model Builder::finish() {
 
 TensorType tensorTypeFromOnnx(std::int64_t code) {
     using enum TensorType;
-    constexpr std::array common{FLOAT32, UINT8, INT8, UINT16, INT16, INT32, INT64, STRING, BOOL, FLOAT16, FLOAT64, UINT32, UINT64, COMPLEX64, COMPLEX128, BFLOAT16};
+    constexpr std::array common{FLOAT32, UINT8,   INT8,    UINT16, INT16,  INT32,     INT64,      STRING,
+                                BOOL,    FLOAT16, FLOAT64, UINT32, UINT64, COMPLEX64, COMPLEX128, BFLOAT16};
     constexpr std::int64_t onnxUint4 = 21;
     constexpr std::int64_t onnxInt4 = 22;
     if (code == onnxUint4 || code == onnxInt4) {

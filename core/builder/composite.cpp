@@ -13,11 +13,14 @@ void checkOutput(const Builder& b, TensorId result, TensorId output) {
     const Model& model = b.model();
     const bool sameType = b.type(result) == b.type(output);
     if (!sameType || !shapesAgree(b.dims(result), b.dims(output))) {
-        Diagnostic mismatch{.code = sameType ? "output-shape" : "output-type", .place = {.subgraph = b.subgraph(), .tensor = output}};
+        Diagnostic mismatch{.code = sameType ? "output-shape" : "output-type",
+                            .place = {.subgraph = b.subgraph(), .tensor = output}};
         mismatch.found = sameType ? formatShape(b.dims(output)) : nameOf(b.type(output));
         mismatch.expected = sameType ? formatShape(b.dims(result)) : nameOf(b.type(result));
         mismatch.remedy = {.type = b.type(result), .shape = b.dims(result)};
-        mismatch.message = fmt::format("the output {} is declared as {}, but the result is {}", inQuotes(model.tensor(output).name), mismatch.found, mismatch.expected);
+        mismatch.message =
+            fmt::format("the output {} is declared as {}, but the result is {}",
+                        inQuotes(model.tensor(output).name), mismatch.found, mismatch.expected);
         throw BuildError(std::move(mismatch));
     }
     if (model.producer(output).valid() || model.isInput(output) || !model.data(output).empty()) {
@@ -27,7 +30,8 @@ void checkOutput(const Builder& b, TensorId result, TensorId output) {
 
 } // namespace
 
-Delivery::Delivery(Builder& builder, TensorId output) : builder_(builder), output_(output), firstNewSlot_(builder.model().tensorSlots()) {}
+Delivery::Delivery(Builder& builder, TensorId output)
+    : builder_(builder), output_(output), firstNewSlot_(builder.model().tensorSlots()) {}
 
 TensorId Delivery::operator()(TensorId result) const {
     if (output_.isNone()) {
@@ -39,13 +43,16 @@ TensorId Delivery::operator()(TensorId result) const {
     if (result.slot() < firstNewSlot_ || !last.valid() || !model.consumers(result).empty()) {
         return reshapeTo(builder_, result, sizesOf(builder_, result), output_);
     }
-    builder_.editor().changeOperator(last, [&](Operator& op) { std::replace(op.outputs.begin(), op.outputs.end(), result, output_); });
+    builder_.editor().changeOperator(
+        last, [&](Operator& op) { std::replace(op.outputs.begin(), op.outputs.end(), result, output_); });
     builder_.editor().removeTensor(result);
     return output_;
 }
 
 std::optional<Array> constantOf(const Builder& b, TensorId id) {
-    return b.model().isConstant(id) && !b.model().tensor(id).isQuantized() ? smallConstant(b.model(), id, INT64_MAX - 1) : std::nullopt;
+    return b.model().isConstant(id) && !b.model().tensor(id).isQuantized()
+               ? smallConstant(b.model(), id, INT64_MAX - 1)
+               : std::nullopt;
 }
 
 TensorId derivedConstant(Builder& b, TensorId from, const Array& values) {

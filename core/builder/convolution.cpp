@@ -9,9 +9,11 @@ namespace circlet::build {
 namespace {
 
 int spatialRankOf(const Builder& b, TensorId x, TensorId weights, int limit) {
-    if (b.rank(x) < 3 || b.rank(x) > limit + 2 || b.rank(weights) != b.rank(x) || !isStatic(b.dims(weights))) {
-        fail("this convolution takes an input of rank 3 to {} and static weights of the same rank, not {} and {}", limit + 2,
-             formatShape(b.dims(x)), formatShape(b.dims(weights)));
+    if (b.rank(x) < 3 || b.rank(x) > limit + 2 || b.rank(weights) != b.rank(x) ||
+        !isStatic(b.dims(weights))) {
+        fail("this convolution takes an input of rank 3 to {} and static weights of the same rank, not {} "
+             "and {}",
+             limit + 2, formatShape(b.dims(x)), formatShape(b.dims(weights)));
     }
     return b.rank(x) - 2;
 }
@@ -21,9 +23,11 @@ TensorId biasOrZeros(Builder& b, TensorId bias, TensorId x, std::int64_t channel
     return bias.isNone() ? b.constant(Array(b.type(x), {channels}), "zero_bias") : bias;
 }
 
-/// Runs `convolve(input, weights, bias)` on each group and joins the results. Weights have their groups first.
+/// Runs `convolve(input, weights, bias)` on each group and joins the results. Weights have their groups
+/// first.
 template <class Convolve>
-TensorId inGroups(Builder& b, std::int64_t groups, TensorId x, TensorId weights, TensorId bias, Convolve&& convolve) {
+TensorId inGroups(Builder& b, std::int64_t groups, TensorId x, TensorId weights, TensorId bias,
+                  Convolve&& convolve) {
     if (groups == 1) {
         return convolve(x, weights, bias);
     }
@@ -36,7 +40,8 @@ TensorId inGroups(Builder& b, std::int64_t groups, TensorId x, TensorId weights,
         shape[0] /= groups;
         std::vector<TensorId> parts;
         for (std::int64_t group = 0; group < groups; ++group) {
-            parts.push_back(derivedConstant(b, whole, values->strided(shape, stridesOf(shape), values->size() / groups * group)));
+            parts.push_back(derivedConstant(
+                b, whole, values->strided(shape, stridesOf(shape), values->size() / groups * group)));
         }
         return parts;
     };
@@ -52,10 +57,14 @@ TensorId inGroups(Builder& b, std::int64_t groups, TensorId x, TensorId weights,
 
 std::vector<NamedValue> windowOptions(Padding padding, const Window& window) {
     const std::size_t w = window.strides.size() - 1;
-    std::vector<NamedValue> options{{"padding", padding}, {"stride_w", window.strides[w]}, {"stride_h", window.strides[w - 1]},
-                                    {"dilation_w_factor", window.dilations[w]}, {"dilation_h_factor", window.dilations[w - 1]}};
+    std::vector<NamedValue> options{{"padding", padding},
+                                    {"stride_w", window.strides[w]},
+                                    {"stride_h", window.strides[w - 1]},
+                                    {"dilation_w_factor", window.dilations[w]},
+                                    {"dilation_h_factor", window.dilations[w - 1]}};
     if (w == 2) {
-        options.insert(options.end(), {{"stride_d", window.strides[0]}, {"dilation_d_factor", window.dilations[0]}});
+        options.insert(options.end(),
+                       {{"stride_d", window.strides[0]}, {"dilation_d_factor", window.dilations[0]}});
     }
     return options;
 }
@@ -64,7 +73,8 @@ std::vector<NamedValue> windowOptions(Padding padding, const Window& window) {
 TensorId convolveLast(Builder& b, TensorId x, TensorId weights, TensorId bias, const Window& window) {
     const Shape filter = b.dims(weights);
     const std::int64_t channels = staticSize(b, x, b.rank(x) - 1, "a convolution");
-    const std::int64_t groups = filter.back() > 0 && channels % filter.back() == 0 ? channels / filter.back() : 0;
+    const std::int64_t groups =
+        filter.back() > 0 && channels % filter.back() == 0 ? channels / filter.back() : 0;
     if (groups == 0 || filter[0] % groups != 0 || (!bias.isNone() && b.dims(bias) != Shape{filter[0]})) {
         fail("{} filters of {} channels each{} do not fit an input of {} channels", filter[0], filter.back(),
              bias.isNone() ? "" : " and a bias of shape " + formatShape(b.dims(bias)), channels);
@@ -75,11 +85,14 @@ TensorId convolveLast(Builder& b, TensorId x, TensorId weights, TensorId bias, c
     const bool volume = b.rank(x) == 5;
     if (groups > 1 && groups == channels && !volume) {
         options.push_back({"depth_multiplier", filter[0] / channels});
-        return b.add(Opcode::DEPTHWISE_CONV_2D, {padded, transpose(b, weights, {3, 1, 2, 0}), biasOrZeros(b, bias, x, filter[0])}, options);
+        return b.add(Opcode::DEPTHWISE_CONV_2D,
+                     {padded, transpose(b, weights, {3, 1, 2, 0}), biasOrZeros(b, bias, x, filter[0])},
+                     options);
     }
     return inGroups(b, groups, padded, weights, bias, [&](TensorId input, TensorId part, TensorId offset) {
         const TensorId sure = biasOrZeros(b, offset, input, filter[0] / groups);
-        return b.add(volume ? Opcode::CONV_3D : Opcode::CONV_2D, {input, volume ? moveAxis(b, part, 0, -1) : part, sure}, options);
+        return b.add(volume ? Opcode::CONV_3D : Opcode::CONV_2D,
+                     {input, volume ? moveAxis(b, part, 0, -1) : part, sure}, options);
     });
 }
 
@@ -90,10 +103,10 @@ TensorId spread(Builder& b, TensorId weights, int axis, std::int64_t dilation) {
     }
     Shape dims = b.dims(weights);
     const PadOptions zeros{.before = Shape(dims.size() + 1, 0), .after = [&] {
-        Shape after(dims.size() + 1, 0);
-        after[axis + 1] = dilation - 1;
-        return after;
-    }()};
+                               Shape after(dims.size() + 1, 0);
+                               after[axis + 1] = dilation - 1;
+                               return after;
+                           }()};
     dims[axis] *= dilation;
     const TensorId interleaved = reshape(b, pad(b, unsqueeze(b, weights, {axis + 1}), zeros), dims);
     return slice(b, interleaved, {{.axis = axis, .end = 1 - dilation}});
@@ -112,7 +125,8 @@ TensorId deconvolveLast(Builder& b, TensorId x, TensorId weights, TensorId bias,
         cropped[axis] = full[axis].value - window.padBefore[axis - 1] - window.padAfter[axis - 1];
         same = same && cropped[axis] == size * window.strides[axis - 1];
     }
-    const bool extends = std::min({window.padBefore[0], window.padBefore[1], window.padAfter[0], window.padAfter[1]}) < 0;
+    const bool extends =
+        std::min({window.padBefore[0], window.padBefore[1], window.padAfter[0], window.padAfter[1]}) < 0;
     window.dilations = {1, 1};
     same = same && !extends && padsLikeSame(cropped, {filter[1], filter[2]}, window);
     if (same) {
@@ -121,17 +135,22 @@ TensorId deconvolveLast(Builder& b, TensorId x, TensorId weights, TensorId bias,
     // Rows that are added afterwards need the bias too.
     const TensorId fused = biasOrZeros(b, extends ? TensorId() : bias, x, filter[0]);
     const TensorId result = b.add(Opcode::TRANSPOSE_CONV, {sizesTensor(b, full), weights, x, fused},
-                                  {{"padding", same ? Padding::SAME : Padding::VALID}, {"stride_h", window.strides[0]}, {"stride_w", window.strides[1]}});
+                                  {{"padding", same ? Padding::SAME : Padding::VALID},
+                                   {"stride_h", window.strides[0]},
+                                   {"stride_w", window.strides[1]}});
     if (same) {
         return result;
     }
-    const TensorId fitted = padSpatially(b, result, {.padBefore = {-window.padBefore[0], -window.padBefore[1]}, .padAfter = {-window.padAfter[0], -window.padAfter[1]}});
+    const TensorId fitted = padSpatially(b, result,
+                                         {.padBefore = {-window.padBefore[0], -window.padBefore[1]},
+                                          .padAfter = {-window.padAfter[0], -window.padAfter[1]}});
     return extends && !bias.isNone() ? add(b, fitted, bias) : fitted;
 }
 
 } // namespace
 
-TensorId conv(Builder& b, TensorId x, TensorId weights, TensorId bias, const Window& window, TensorId output) {
+TensorId conv(Builder& b, TensorId x, TensorId weights, TensorId bias, const Window& window,
+              TensorId output) {
     const Delivery deliver(b, output);
     const int spatialRank = spatialRankOf(b, x, weights, 3);
     const Window full = completed(window, spatialRank);
@@ -145,7 +164,8 @@ TensorId conv(Builder& b, TensorId x, TensorId weights, TensorId bias, const Win
     return deliver(fromChannelsLast(b, squeeze(b, row, {1}), window.layout));
 }
 
-TensorId convTransposed(Builder& b, TensorId x, TensorId weights, TensorId bias, const TransposedConvOptions& options, TensorId output) {
+TensorId convTransposed(Builder& b, TensorId x, TensorId weights, TensorId bias,
+                        const TransposedConvOptions& options, TensorId output) {
     const Delivery deliver(b, output);
     const int spatialRank = spatialRankOf(b, x, weights, 2);
     Window window = completed(options.window, spatialRank);
@@ -157,16 +177,20 @@ TensorId convTransposed(Builder& b, TensorId x, TensorId weights, TensorId bias,
     const std::int64_t channels = staticSize(b, image, spatialRank + 1, "a transposed convolution");
     if (options.groups < 1 || channels % options.groups != 0 || b.dims(weights)[0] % options.groups != 0 ||
         (!bias.isNone() && b.rank(bias) != 1)) {
-        fail("{} channels and weights {} cannot be divided into {}", channels, formatShape(b.dims(weights)), counted(options.groups, "group"));
+        fail("{} channels and weights {} cannot be divided into {}", channels, formatShape(b.dims(weights)),
+             counted(options.groups, "group"));
     }
     if (spatialRank == 1) {
         image = unsqueeze(b, image, {1});
         weights = unsqueeze(b, weights, {window.layout == Layout::ChannelsFirst ? 2 : 1});
         window = withUnitHeight(window);
     }
-    const TensorId result = inGroups(b, options.groups, image, weights, bias, [&](TensorId input, TensorId part, TensorId offset) {
-        return deconvolveLast(b, input, window.layout == Layout::ChannelsFirst ? moveAxis(b, part, 0, -1) : part, offset, window);
-    });
+    const TensorId result = inGroups(
+        b, options.groups, image, weights, bias, [&](TensorId input, TensorId part, TensorId offset) {
+            return deconvolveLast(b, input,
+                                  window.layout == Layout::ChannelsFirst ? moveAxis(b, part, 0, -1) : part,
+                                  offset, window);
+        });
     return deliver(fromChannelsLast(b, spatialRank == 1 ? squeeze(b, result, {1}) : result, window.layout));
 }
 

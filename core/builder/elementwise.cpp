@@ -26,59 +26,59 @@ std::optional<Opcode> activationBetween(std::optional<double> lower, std::option
 } // namespace
 
 TensorId add(Builder& b, TensorId x, TensorId y, TensorId output) {
- return b.add(Opcode::ADD, {x, y}, {}, output);
+    return b.add(Opcode::ADD, {x, y}, {}, output);
 }
 
 TensorId sub(Builder& b, TensorId x, TensorId y, TensorId output) {
- return b.add(Opcode::SUB, {x, y}, {}, output);
+    return b.add(Opcode::SUB, {x, y}, {}, output);
 }
 
 TensorId mul(Builder& b, TensorId x, TensorId y, TensorId output) {
- return b.add(Opcode::MUL, {x, y}, {}, output);
+    return b.add(Opcode::MUL, {x, y}, {}, output);
 }
 
 TensorId div(Builder& b, TensorId x, TensorId y, TensorId output) {
- return b.add(Opcode::DIV, {x, y}, {}, output);
+    return b.add(Opcode::DIV, {x, y}, {}, output);
 }
 
 TensorId pow(Builder& b, TensorId x, TensorId y, TensorId output) {
- return b.add(Opcode::POW, {x, y}, {}, output);
+    return b.add(Opcode::POW, {x, y}, {}, output);
 }
 
 TensorId min(Builder& b, TensorId x, TensorId y, TensorId output) {
- return b.add(Opcode::MINIMUM, {x, y}, {}, output);
+    return b.add(Opcode::MINIMUM, {x, y}, {}, output);
 }
 
 TensorId max(Builder& b, TensorId x, TensorId y, TensorId output) {
- return b.add(Opcode::MAXIMUM, {x, y}, {}, output);
+    return b.add(Opcode::MAXIMUM, {x, y}, {}, output);
 }
 
 TensorId abs(Builder& b, TensorId x, TensorId output) {
- return b.add(Opcode::ABS, {x}, {}, output);
+    return b.add(Opcode::ABS, {x}, {}, output);
 }
 
 TensorId neg(Builder& b, TensorId x, TensorId output) {
- return b.add(Opcode::NEG, {x}, {}, output);
+    return b.add(Opcode::NEG, {x}, {}, output);
 }
 
 TensorId sqrt(Builder& b, TensorId x, TensorId output) {
- return b.add(Opcode::SQRT, {x}, {}, output);
+    return b.add(Opcode::SQRT, {x}, {}, output);
 }
 
 TensorId relu(Builder& b, TensorId x, TensorId output) {
- return b.add(Opcode::RELU, {x}, {}, output);
+    return b.add(Opcode::RELU, {x}, {}, output);
 }
 
 TensorId sigmoid(Builder& b, TensorId x, TensorId output) {
- return b.add(Opcode::LOGISTIC, {x}, {}, output);
+    return b.add(Opcode::LOGISTIC, {x}, {}, output);
 }
 
 TensorId tanh(Builder& b, TensorId x, TensorId output) {
- return b.add(Opcode::TANH, {x}, {}, output);
+    return b.add(Opcode::TANH, {x}, {}, output);
 }
 
 TensorId hardSwish(Builder& b, TensorId x, TensorId output) {
- return b.add(Opcode::HARD_SWISH, {x}, {}, output);
+    return b.add(Opcode::HARD_SWISH, {x}, {}, output);
 }
 
 TensorId affine(Builder& b, TensorId x, double factor, double offset, TensorId output) {
@@ -119,8 +119,10 @@ TensorId prelu(Builder& b, TensorId x, TensorId slope, TensorId output) {
     return b.add(Opcode::PRELU, {x, slope}, {}, output);
 }
 
-TensorId clip(Builder& b, TensorId x, std::optional<double> lower, std::optional<double> upper, TensorId output) {
-    if (const auto activation = activationBetween(lower, upper); activation && b.type(x) == TensorType::FLOAT32) {
+TensorId clip(Builder& b, TensorId x, std::optional<double> lower, std::optional<double> upper,
+              TensorId output) {
+    if (const auto activation = activationBetween(lower, upper);
+        activation && b.type(x) == TensorType::FLOAT32) {
         return b.add(*activation, {x}, {}, output);
     }
     const Delivery deliver(b, output);

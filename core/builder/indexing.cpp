@@ -18,7 +18,8 @@ constexpr std::int64_t indexTableLimit = 1 << 26;
 SliceAxis resolveRange(const Range& range, std::int64_t size) {
     const bool forward = range.step > 0;
     const auto place = [&](std::int64_t bound) {
-        return std::min(std::max<std::int64_t>(bound < 0 ? bound + size : bound, forward ? 0 : -1), forward ? size : size - 1);
+        return std::min(std::max<std::int64_t>(bound < 0 ? bound + size : bound, forward ? 0 : -1),
+                        forward ? size : size - 1);
     };
     const std::int64_t start = place(range.start);
     const std::int64_t distance = forward ? place(range.end) - start : start - place(range.end);
@@ -69,7 +70,8 @@ TensorId stridedSlice(Builder& b, TensorId x, const std::vector<Range>& ranges) 
         steps.push_back(range.step);
         endMask |= toTheEnd ? std::int64_t{1} << std::min<std::size_t>(axis, 32) : 0;
     }
-    return b.add(Opcode::STRIDED_SLICE, {x, b.integers(begin), b.integers(end), b.integers(steps)}, {{"end_mask", endMask}});
+    return b.add(Opcode::STRIDED_SLICE, {x, b.integers(begin), b.integers(end), b.integers(steps)},
+                 {{"end_mask", endMask}});
 }
 
 template <class IndexAt>
@@ -94,7 +96,8 @@ TensorId staticSlice(Builder& b, TensorId x, const std::vector<Range>& ranges) {
             return stridedSlice(b, x, ranges);
         }
         if (taken.step != 1) {
-            x = gatherAlong(b, x, axis, taken.count, [&](std::int64_t i) { return taken.start + i * taken.step; });
+            x = gatherAlong(b, x, axis, taken.count,
+                            [&](std::int64_t i) { return taken.start + i * taken.step; });
         }
         begin.push_back(taken.step == 1 ? taken.start : 0);
         counts.push_back(taken.count);
@@ -122,7 +125,8 @@ TensorId padByGathering(Builder& b, TensorId x, PadMode mode, const Shape& amoun
         if (size == 0) {
             fail("dimension {} is empty, so it has no values to pad with", axis);
         }
-        x = gatherAlong(b, x, axis, before + size + after, [&](std::int64_t i) { return paddedIndex(mode, i - before, size); });
+        x = gatherAlong(b, x, axis, before + size + after,
+                        [&](std::int64_t i) { return paddedIndex(mode, i - before, size); });
     }
     return x;
 }
@@ -137,14 +141,16 @@ TensorId grow(Builder& b, TensorId x, const Shape& amounts, const PadOptions& op
     if (options.mode != PadMode::Constant && (options.mode != PadMode::Reflect || !mirrorFits)) {
         return padByGathering(b, x, options.mode, amounts);
     }
-    const TensorId paddings = b.constant(Array::ofIntegers(TensorType::INT32, {std::ssize(dims), 2}, amounts));
+    const TensorId paddings =
+        b.constant(Array::ofIntegers(TensorType::INT32, {std::ssize(dims), 2}, amounts));
     if (options.mode == PadMode::Reflect) {
         return b.add(Opcode::MIRROR_PAD, {x, paddings}, {{"mode", MirrorPadMode::REFLECT}});
     }
     if (options.value == 0) {
         return b.add(Opcode::PAD, {x, paddings});
     }
-    return b.add(Opcode::PADV2, {x, paddings, b.constant(Array::of<double>({1}, {options.value}).converted(b.type(x)))});
+    return b.add(Opcode::PADV2,
+                 {x, paddings, b.constant(Array::of<double>({1}, {options.value}).converted(b.type(x)))});
 }
 
 } // namespace
@@ -161,16 +167,21 @@ TensorId concat(Builder& b, const std::vector<TensorId>& inputs, std::int64_t ax
         }
     }
     if (kept.empty()) {
-        return deliver(*std::max_element(inputs.begin(), inputs.end(), [&](TensorId x, TensorId y) { return b.rank(x) < b.rank(y); }));
+        return deliver(*std::max_element(inputs.begin(), inputs.end(),
+                                         [&](TensorId x, TensorId y) { return b.rank(x) < b.rank(y); }));
     }
-    return deliver(kept.size() == 1 ? kept[0] : b.add(Opcode::CONCATENATION, kept, {{"axis", axisOf(b, kept[0], axis)}}));
+    return deliver(kept.size() == 1
+                       ? kept[0]
+                       : b.add(Opcode::CONCATENATION, kept, {{"axis", axisOf(b, kept[0], axis)}}));
 }
 
-std::vector<TensorId> split(Builder& b, TensorId x, std::int64_t axis, const Shape& sizes, const std::vector<TensorId>& outputs) {
+std::vector<TensorId> split(Builder& b, TensorId x, std::int64_t axis, const Shape& sizes,
+                            const std::vector<TensorId>& outputs) {
     const int along = axisOf(b, x, axis);
     const TensorId axisTensor = b.scalar(TensorType::INT32, along);
     const std::vector<NamedValue> options{{"num_splits", sizes.size()}};
-    const bool even = !sizes.empty() && std::count(sizes.begin(), sizes.end(), sizes[0]) == std::ssize(sizes) &&
+    const bool even = !sizes.empty() &&
+                      std::count(sizes.begin(), sizes.end(), sizes[0]) == std::ssize(sizes) &&
                       checkedMultiply(sizes[0], std::ssize(sizes)) == b.dims(x)[along];
     if (even && sizes.size() == 1 && outputs.empty()) {
         return {x};
@@ -179,14 +190,16 @@ std::vector<TensorId> split(Builder& b, TensorId x, std::int64_t axis, const Sha
                 : b.addMany(Opcode::SPLIT_V, {x, b.integers(sizes), axisTensor}, options, outputs);
 }
 
-std::vector<TensorId> splitEvenly(Builder& b, TensorId x, std::int64_t axis, std::int64_t count, const std::vector<TensorId>& outputs) {
+std::vector<TensorId> splitEvenly(Builder& b, TensorId x, std::int64_t axis, std::int64_t count,
+                                  const std::vector<TensorId>& outputs) {
     const int along = axisOf(b, x, axis);
     const std::int64_t size = b.dims(x)[along];
     if (count < 1 || count > indexTableLimit) {
         fail("a tensor cannot be split into {} pieces", count);
     }
     if (size == dynamicDim) {
-        return b.addMany(Opcode::SPLIT, {b.scalar(TensorType::INT32, along), x}, {{"num_splits", count}}, outputs);
+        return b.addMany(Opcode::SPLIT, {b.scalar(TensorType::INT32, along), x}, {{"num_splits", count}},
+                         outputs);
     }
     const std::int64_t piece = divideRoundingUp(size, count);
     Shape sizes;
@@ -210,7 +223,8 @@ TensorId pad(Builder& b, TensorId x, const PadOptions& options, TensorId output)
     const Delivery deliver(b, output);
     const Shape dims = b.dims(x);
     if (options.before.size() != dims.size() || options.after.size() != dims.size()) {
-        fail("padding {} and {} does not fit a tensor of rank {}", formatList(options.before), formatList(options.after), dims.size());
+        fail("padding {} and {} does not fit a tensor of rank {}", formatList(options.before),
+             formatList(options.after), dims.size());
     }
     Shape amounts;
     std::vector<Range> crops;
@@ -218,12 +232,16 @@ TensorId pad(Builder& b, TensorId x, const PadOptions& options, TensorId output)
         const std::int64_t before = narrow<std::int32_t>(options.before[axis]);
         const std::int64_t after = narrow<std::int32_t>(options.after[axis]);
         if (dims[axis] != dynamicDim && dims[axis] + before + after < 0) {
-            fail("padding of {} and {} takes more than the {} elements of dimension {}", before, after, dims[axis], axis);
+            fail("padding of {} and {} takes more than the {} elements of dimension {}", before, after,
+                 dims[axis], axis);
         }
         amounts.insert(amounts.end(), {std::max<std::int64_t>(before, 0), std::max<std::int64_t>(after, 0)});
-        crops.push_back({.axis = axis, .start = std::max<std::int64_t>(-before, 0), .end = after < 0 ? after : INT64_MAX});
+        crops.push_back({.axis = axis,
+                         .start = std::max<std::int64_t>(-before, 0),
+                         .end = after < 0 ? after : INT64_MAX});
     }
-    const bool grows = std::any_of(amounts.begin(), amounts.end(), [](std::int64_t amount) { return amount > 0; });
+    const bool grows =
+        std::any_of(amounts.begin(), amounts.end(), [](std::int64_t amount) { return amount > 0; });
     // Cropping comes last, since it may cut into the padding of the other side.
     return deliver(slice(b, grows ? grow(b, x, amounts, options) : x, crops));
 }
@@ -248,7 +266,8 @@ TensorId wrapIndices(Builder& b, TensorId indices, TensorId x, std::int64_t axis
     if (values && size.value != dynamicDim) {
         return b.constant(*values);
     }
-    return b.add(Opcode::FLOOR_MOD, {indices, cast(b, reshapeTo(b, sizesTensor(b, {size}), {}), b.type(indices))});
+    return b.add(Opcode::FLOOR_MOD,
+                 {indices, cast(b, reshapeTo(b, sizesTensor(b, {size}), {}), b.type(indices))});
 }
 
 TensorId gather(Builder& b, TensorId x, TensorId indices, std::int64_t axis, TensorId output) {
@@ -265,7 +284,8 @@ TensorId gatherElements(Builder& b, TensorId x, TensorId indices, std::int64_t a
         fits = i == along || picked[i] <= dims[i];
     }
     if (!fits) {
-        fail("elements cannot be gathered from {} by indices of shape {}", formatShape(dims), formatShape(picked));
+        fail("elements cannot be gathered from {} by indices of shape {}", formatShape(dims),
+             formatShape(picked));
     }
     // An element's flat position is its index along the axis, plus a constant for each other coordinate.
     const Shape strides = stridesOf(dims);
@@ -284,7 +304,8 @@ TensorId gatherElements(Builder& b, TensorId x, TensorId indices, std::int64_t a
     return gather(b, reshape(b, x, {-1}), positions, 0, output);
 }
 
-TensorId reduce(Builder& b, Opcode opcode, TensorId x, const std::optional<Axes>& axes, bool keepDims, TensorId output) {
+TensorId reduce(Builder& b, Opcode opcode, TensorId x, const std::optional<Axes>& axes, bool keepDims,
+                TensorId output) {
     const std::vector<bool> reduced = axisMask(axes.value_or(axisRange(0, b.rank(x))), b.rank(x));
     Axes listed;
     for (int axis = 0; axis < b.rank(x); ++axis) {
@@ -292,7 +313,8 @@ TensorId reduce(Builder& b, Opcode opcode, TensorId x, const std::optional<Axes>
             listed.push_back(axis);
         }
     }
-    return listed.empty() ? identity(b, x, output) : b.add(opcode, {x, b.integers(listed)}, {{"keep_dims", keepDims}}, output);
+    return listed.empty() ? identity(b, x, output)
+                          : b.add(opcode, {x, b.integers(listed)}, {{"keep_dims", keepDims}}, output);
 }
 
 TensorId reduceMean(Builder& b, TensorId x, const std::optional<Axes>& axes, bool keepDims, TensorId output) {

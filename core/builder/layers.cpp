@@ -34,12 +34,14 @@ TensorId fullyConnected(Builder& b, TensorId left, TensorId right, const MatmulO
         fail("rows of {} elements cannot be multiplied by columns of {}", depth, b.dims(weights)[1]);
     }
     const bool fused = options.bias.isNone() || b.dims(options.bias) == Shape{b.dims(weights)[0]};
-    const TensorId result = b.add(Opcode::FULLY_CONNECTED, {x, weights, fused ? options.bias : TensorId()}, {{"keep_num_dims", b.rank(x) != 2}});
+    const TensorId result = b.add(Opcode::FULLY_CONNECTED, {x, weights, fused ? options.bias : TensorId()},
+                                  {{"keep_num_dims", b.rank(x) != 2}});
     return fused ? result : add(b, result, options.bias);
 }
 
 /// Factor and offset of a batch normalisation, if its vectors are all constant.
-std::optional<std::pair<Array, Array>> foldStatistics(const Builder& b, const BatchStatistics& statistics, TensorType type, const Shape& shape) {
+std::optional<std::pair<Array, Array>> foldStatistics(const Builder& b, const BatchStatistics& statistics,
+                                                      TensorType type, const Shape& shape) {
     const auto vector = [&](TensorId id, double otherwise) {
         return id.isNone() ? Array::filled(type, shape, otherwise) : constantOf(b, id);
     };
@@ -71,8 +73,11 @@ TensorId matmul(Builder& b, TensorId left, TensorId right, const MatmulOptions& 
     }
     const bool leftVector = b.rank(left) == 1;
     const bool rightVector = b.rank(right) == 1;
-    TensorId result = b.add(Opcode::BATCH_MATMUL, {leftVector ? unsqueeze(b, left, {0}) : left, rightVector ? unsqueeze(b, right, {1}) : right},
-                            {{"adjoint_lhs", options.transposeLeft && !leftVector}, {"adjoint_rhs", options.transposeRight && !rightVector}});
+    TensorId result =
+        b.add(Opcode::BATCH_MATMUL,
+              {leftVector ? unsqueeze(b, left, {0}) : left, rightVector ? unsqueeze(b, right, {1}) : right},
+              {{"adjoint_lhs", options.transposeLeft && !leftVector},
+               {"adjoint_rhs", options.transposeRight && !rightVector}});
     if (leftVector || rightVector) {
         result = squeeze(b, result, leftVector && rightVector ? Axes{-2, -1} : Axes{leftVector ? -2 : -1});
     }
@@ -85,7 +90,8 @@ TensorId batchNorm(Builder& b, TensorId x, const BatchStatistics& statistics, Te
     const std::int64_t channels = staticSize(b, x, axis, "batch normalisation");
     for (const TensorId vector : {statistics.scale, statistics.bias, statistics.mean, statistics.variance}) {
         if (!vector.isNone() && b.dims(vector) != Shape{channels}) {
-            fail("batch normalisation of {} channels cannot use a vector of shape {}", channels, formatShape(b.dims(vector)));
+            fail("batch normalisation of {} channels cannot use a vector of shape {}", channels,
+                 formatShape(b.dims(vector)));
         }
     }
     const Shape shape = alongAxis(b.rank(x), axis, channels);
@@ -104,19 +110,24 @@ TensorId layerNorm(Builder& b, TensorId x, const NormOptions& options, TensorId 
     const Delivery deliver(b, output);
     const Axes axes = axisRange(axisOf(b, x, options.axis), b.rank(x));
     const TensorId centered = sub(b, x, reduceMean(b, x, axes));
-    return deliver(scaleAndShift(b, divideByRootMeanSquare(b, centered, axes, options.epsilon), options.scale, options.bias));
+    return deliver(scaleAndShift(b, divideByRootMeanSquare(b, centered, axes, options.epsilon), options.scale,
+                                 options.bias));
 }
 
 TensorId rmsNorm(Builder& b, TensorId x, const NormOptions& options, TensorId output) {
     const Delivery deliver(b, output);
     const Axes axes = axisRange(axisOf(b, x, options.axis), b.rank(x));
     // RMS_NORM's kernels take no more than this, and onert reads an epsilon of 0 as 1e-6.
-    const bool hasOperator = axes.size() == 1 && (b.rank(x) == 3 || b.rank(x) == 4) && b.type(x) == TensorType::FLOAT32 &&
-                             options.epsilon > 0 && !options.scale.isNone() && b.dims(options.scale) == Shape{b.dims(x).back()};
+    const bool hasOperator = axes.size() == 1 && (b.rank(x) == 3 || b.rank(x) == 4) &&
+                             b.type(x) == TensorType::FLOAT32 && options.epsilon > 0 &&
+                             !options.scale.isNone() && b.dims(options.scale) == Shape{b.dims(x).back()};
     if (hasOperator) {
-        return deliver(scaleAndShift(b, b.add(Opcode::RMS_NORM, {x, options.scale}, {{"epsilon", options.epsilon}}), {}, options.bias));
+        return deliver(
+            scaleAndShift(b, b.add(Opcode::RMS_NORM, {x, options.scale}, {{"epsilon", options.epsilon}}), {},
+                          options.bias));
     }
-    return deliver(scaleAndShift(b, divideByRootMeanSquare(b, x, axes, options.epsilon), options.scale, options.bias));
+    return deliver(
+        scaleAndShift(b, divideByRootMeanSquare(b, x, axes, options.epsilon), options.scale, options.bias));
 }
 
 TensorId lrn(Builder& b, TensorId x, const LrnOptions& options, TensorId output) {
@@ -128,8 +139,9 @@ TensorId lrn(Builder& b, TensorId x, const LrnOptions& options, TensorId output)
     const double alpha = options.alpha / static_cast<double>(options.size);
     const std::int64_t radius = (options.size - 1) / 2;
     if (options.size % 2 == 1 && b.rank(x) == 4 && b.type(x) == TensorType::FLOAT32) {
-        const TensorId normalized = b.add(Opcode::LOCAL_RESPONSE_NORMALIZATION, {moveAxis(b, x, axis, -1)},
-                                          {{"radius", radius}, {"bias", options.bias}, {"alpha", alpha}, {"beta", options.beta}});
+        const TensorId normalized =
+            b.add(Opcode::LOCAL_RESPONSE_NORMALIZATION, {moveAxis(b, x, axis, -1)},
+                  {{"radius", radius}, {"bias", options.bias}, {"alpha", alpha}, {"beta", options.beta}});
         return deliver(moveAxis(b, normalized, -1, axis));
     }
     PadOptions margin{.before = Shape(b.rank(x), 0), .after = Shape(b.rank(x), 0)};

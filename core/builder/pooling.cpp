@@ -44,8 +44,10 @@ private:
     std::int64_t span(std::size_t i) const { return (options_.kernel[i] - 1) * window_.dilations[i] + 1; }
 
     bool hasOperator() const {
-        const bool dense = std::count(window_.dilations.begin(), window_.dilations.end(), 1) == std::ssize(window_.dilations);
-        return dense && dims_.size() <= 4 && (b_.type(x_) == TensorType::FLOAT32 || b_.model().tensor(x_).isQuantized());
+        const bool dense = std::count(window_.dilations.begin(), window_.dilations.end(), 1) ==
+                           std::ssize(window_.dilations);
+        return dense && dims_.size() <= 4 &&
+               (b_.type(x_) == TensorType::FLOAT32 || b_.model().tensor(x_).isQuantized());
     }
 
     void roundOutputUp(std::size_t i) {
@@ -53,7 +55,8 @@ private:
         if (stride == 1) {
             return;
         }
-        const std::int64_t size = staticSize(b_, x_, static_cast<int>(i) + 1, "pooling with ceil_mode") + window_.padBefore[i];
+        const std::int64_t size =
+            staticSize(b_, x_, static_cast<int>(i) + 1, "pooling with ceil_mode") + window_.padBefore[i];
         const std::int64_t travel = size + window_.padAfter[i] - span(i);
         const std::int64_t lastStart = travel <= 0 ? 0 : roundUp(travel, stride);
         if (lastStart < size) {
@@ -64,9 +67,13 @@ private:
     TensorId poolImage(TensorId x, Padding padding) const {
         const bool row = dims_.size() == 3;
         const Shape& kernel = options_.kernel;
-        const TensorId pooled = b_.add(average_ ? Opcode::AVERAGE_POOL_2D : Opcode::MAX_POOL_2D, {row ? unsqueeze(b_, x, {1}) : x},
-            {{"padding", padding}, {"stride_h", row ? 1 : window_.strides[0]}, {"stride_w", window_.strides.back()},
-             {"filter_height", row ? 1 : kernel[0]}, {"filter_width", kernel.back()}});
+        const TensorId pooled = b_.add(average_ ? Opcode::AVERAGE_POOL_2D : Opcode::MAX_POOL_2D,
+                                       {row ? unsqueeze(b_, x, {1}) : x},
+                                       {{"padding", padding},
+                                        {"stride_h", row ? 1 : window_.strides[0]},
+                                        {"stride_w", window_.strides.back()},
+                                        {"filter_height", row ? 1 : kernel[0]},
+                                        {"filter_width", kernel.back()}});
         return row ? squeeze(b_, pooled, {1}) : pooled;
     }
 
@@ -80,7 +87,9 @@ private:
         TensorId result;
         for (std::int64_t tap = 0; tap < taps; ++tap) {
             const std::int64_t after = (taps - 1 - tap) * window_.dilations[i];
-            const TensorId part = slice(b_, x, {{i + 1, tap * window_.dilations[i], after == 0 ? INT64_MAX : -after, window_.strides[i]}});
+            const TensorId part = slice(
+                b_, x,
+                {{i + 1, tap * window_.dilations[i], after == 0 ? INT64_MAX : -after, window_.strides[i]}});
             result = tap == 0 ? part : average_ ? add(b_, result, part) : max(b_, result, part);
         }
         return average_ ? affine(b_, result, 1 / static_cast<double>(taps)) : result;
@@ -93,12 +102,15 @@ private:
         if (first == 0 && countedAfter == window_.padAfter[i]) {
             return x;
         }
-        const std::int64_t end = window_.padBefore[i] + staticSize(b_, x_, i + 1, "a padded average") + countedAfter;
+        const std::int64_t end =
+            window_.padBefore[i] + staticSize(b_, x_, i + 1, "a padded average") + countedAfter;
         Array factors(b_.type(x), alongAxis(b_.rank(x), i + 1, b_.dims(x)[i + 1]));
         const std::int64_t taps = options_.kernel[i];
         for (std::int64_t at = 0; at < factors.size(); ++at) {
             const auto tapsBefore = [&](std::int64_t position) {
-                return std::min(taps, divideRoundingUp(std::max<std::int64_t>(position - at * window_.strides[i], 0), window_.dilations[i]));
+                return std::min(
+                    taps, divideRoundingUp(std::max<std::int64_t>(position - at * window_.strides[i], 0),
+                                           window_.dilations[i]));
             };
             const std::int64_t counted = std::max<std::int64_t>(tapsBefore(end) - tapsBefore(first), 1);
             factors.setReal(at, static_cast<double>(taps) / static_cast<double>(counted));
@@ -120,11 +132,14 @@ TensorId pool(Builder& b, bool average, TensorId x, const PoolOptions& options, 
     const Delivery deliver(b, output);
     const Shape& kernel = options.kernel;
     const auto unusable = [](std::int64_t size) { return size < 1 || size > INT32_MAX; };
-    if (kernel.empty() || std::ssize(kernel) != b.rank(x) - 2 || std::any_of(kernel.begin(), kernel.end(), unusable)) {
-        fail("the pooling window {} does not suit an input of shape {}", formatList(kernel), formatShape(b.dims(x)));
+    if (kernel.empty() || std::ssize(kernel) != b.rank(x) - 2 ||
+        std::any_of(kernel.begin(), kernel.end(), unusable)) {
+        fail("the pooling window {} does not suit an input of shape {}", formatList(kernel),
+             formatShape(b.dims(x)));
     }
     const Layout layout = options.window.layout;
-    return deliver(fromChannelsLast(b, Pooling(b, average, options, toChannelsLast(b, x, layout)).emit(), layout));
+    return deliver(
+        fromChannelsLast(b, Pooling(b, average, options, toChannelsLast(b, x, layout)).emit(), layout));
 }
 
 } // namespace

@@ -36,7 +36,8 @@ TensorId sizeTensor(Builder& b, const Size& size) {
 TensorId withKnownSizes(Builder& b, TensorId result, const Shape& known) {
     Shape dims = b.dims(result);
     if (dims.size() == known.size() && !isStatic(dims)) {
-        std::transform(dims.begin(), dims.end(), known.begin(), dims.begin(), [](std::int64_t inferred, std::int64_t given) { return std::max(inferred, given); });
+        std::transform(dims.begin(), dims.end(), known.begin(), dims.begin(),
+                       [](std::int64_t inferred, std::int64_t given) { return std::max(inferred, given); });
         b.editor().changeTensor(result, [&](Tensor& tensor) { tensor.setDims(dims); });
     }
     return result;
@@ -51,7 +52,8 @@ TensorId emitReshape(Builder& b, TensorId x, const Shape& target, TensorId outpu
     const bool plainConstant = b.model().isConstant(x) && !source.isQuantized() && !source.sparsity;
     if (output.isNone() && plainConstant && elementCount(target) == elementCount(source.shape)) {
         const Bytes data = b.model().data(x);
-        return data.file() ? b.weights(fmt::format("{}_{}", source.name, b.model().tensorSlots()), source.type, target, data)
+        return data.file() ? b.weights(fmt::format("{}_{}", source.name, b.model().tensorSlots()),
+                                       source.type, target, data)
                            : derivedConstant(b, x, Array(source.type, target, data.load()));
     }
     return b.add(Opcode::RESHAPE, {x, b.integers(target)}, {{"new_shape", target}}, output);
@@ -122,7 +124,8 @@ TensorId reshape(Builder& b, TensorId x, const Shape& shape, bool allowZero, Ten
     Sizes sizes;
     for (std::size_t i = 0; i < shape.size(); ++i) {
         const bool copies = shape[i] == 0 && !allowZero;
-        if (shape[i] < dynamicDim || (copies && i >= own.size()) || std::count(shape.begin(), shape.end(), dynamicDim) > 1) {
+        if (shape[i] < dynamicDim || (copies && i >= own.size()) ||
+            std::count(shape.begin(), shape.end(), dynamicDim) > 1) {
             fail("{} cannot be reshaped to {}", formatShape(b.dims(x)), formatList(shape));
         }
         sizes.push_back(copies ? own[i] : Size(shape[i]));
@@ -140,7 +143,8 @@ TensorId reshape(Builder& b, TensorId x, const Shape& shape, bool allowZero, Ten
         }
     }
     want[rest] = 1;
-    if (const std::int64_t total = elementCount(have).value_or(-1), part = elementCount(want).value_or(0); total >= 0) {
+    if (const std::int64_t total = elementCount(have).value_or(-1), part = elementCount(want).value_or(0);
+        total >= 0) {
         if (part == 0 || total % part != 0) {
             fail("{} cannot be reshaped to {}", formatShape(b.dims(x)), formatList(shape));
         }
@@ -238,7 +242,8 @@ TensorId expand(Builder& b, TensorId x, const Sizes& sizes, TensorId output) {
     for (std::size_t i = 0; i < sizes.size(); ++i) {
         const Size& wanted = sizes[i];
         Size& size = target[target.size() - sizes.size() + i];
-        if (wanted.value == 1 || (wanted.value == dynamicDim && size.value > 1) || (wanted.value >= 0 && wanted.value == size.value)) {
+        if (wanted.value == 1 || (wanted.value == dynamicDim && size.value > 1) ||
+            (wanted.value >= 0 && wanted.value == size.value)) {
             continue;
         }
         if (size.value != 1 && size.value != dynamicDim) {
@@ -251,7 +256,8 @@ TensorId expand(Builder& b, TensorId x, const Sizes& sizes, TensorId output) {
     if (!grows) {
         return deliver(x);
     }
-    return deliver(withKnownSizes(b, b.add(Opcode::BROADCAST_TO, {x, sizesTensor(b, target)}), knownValues(target)));
+    return deliver(
+        withKnownSizes(b, b.add(Opcode::BROADCAST_TO, {x, sizesTensor(b, target)}), knownValues(target)));
 }
 
 TensorId depthToSpace(Builder& b, TensorId x, std::int64_t blockSize, BlockOrder order, TensorId output) {
@@ -266,7 +272,8 @@ TensorId depthToSpace(Builder& b, TensorId x, std::int64_t blockSize, BlockOrder
     TensorId image = moveAxis(b, x, 1, 3);
     if (order == BlockOrder::ColumnRowDepth) {
         const std::int64_t channels = b.dims(x)[1];
-        const Array inOrder = Array::ofIntegers(TensorType::INT32, {channels / cells, cells}, axisRange(0, narrow<int>(channels)));
+        const Array inOrder = Array::ofIntegers(TensorType::INT32, {channels / cells, cells},
+                                                axisRange(0, narrow<int>(channels)));
         image = gather(b, image, b.constant(inOrder.transposed({1, 0}).reshaped({channels})), 3);
     }
     return deliver(moveAxis(b, b.add(Opcode::DEPTH_TO_SPACE, {image}, {{"block_size", blockSize}}), 3, 1));

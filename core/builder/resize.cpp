@@ -38,32 +38,41 @@ std::vector<ResizedAxis> resizedAxes(const Builder& b, TensorId x, const ResizeO
     const Axes named = options.axes.empty() ? axisRange(0, b.rank(x)) : options.axes;
     const bool crops = options.coordinates == Coordinates::CropAndResize;
     const auto fits = [&](std::size_t count) { return count == 0 || count == named.size(); };
-    if (!fits(options.sizes.size()) || !fits(options.scales.size()) || (options.sizes.empty() && options.scales.empty()) ||
+    if (!fits(options.sizes.size()) || !fits(options.scales.size()) ||
+        (options.sizes.empty() && options.scales.empty()) ||
         (crops && options.region.size() != 2 * named.size())) {
-        fail("resizing {} needs a size or a scale for each{}", counted(std::ssize(named), "axis", "axes"), crops ? ", and a region" : "");
+        fail("resizing {} needs a size or a scale for each{}", counted(std::ssize(named), "axis", "axes"),
+             crops ? ", and a region" : "");
     }
     std::vector<ResizedAxis> axes;
     for (std::size_t i = 0; i < named.size(); ++i) {
         ResizedAxis axis{.axis = axisOf(b, x, named[i])};
-        if (b.dims(x)[axis.axis] == dynamicDim && (options.sizes.empty() ? options.scales[i] == 1 : options.sizes[i] == dynamicDim)) {
+        if (b.dims(x)[axis.axis] == dynamicDim &&
+            (options.sizes.empty() ? options.scales[i] == 1 : options.sizes[i] == dynamicDim)) {
             continue;
         }
         axis.from = staticSize(b, x, axis.axis, "resizing");
         axis.regionStart = crops ? options.region[i] : 0;
         axis.regionEnd = crops ? options.region[named.size() + i] : 1;
         const auto from = static_cast<double>(axis.from);
-        const double to = options.sizes.empty() ? std::floor(from * (axis.regionEnd - axis.regionStart) * options.scales[i]) : static_cast<double>(options.sizes[i]);
+        const double to = options.sizes.empty()
+                              ? std::floor(from * (axis.regionEnd - axis.regionStart) * options.scales[i])
+                              : static_cast<double>(options.sizes[i]);
         axis.scale = options.scales.empty() ? to / from : options.scales[i];
-        if (axis.from == 0 || !std::isfinite(to) || to < 1 || to > resizedSideLimit || !std::isnormal(axis.scale)) {
+        if (axis.from == 0 || !std::isfinite(to) || to < 1 || to > resizedSideLimit ||
+            !std::isnormal(axis.scale)) {
             fail("a dimension of {} cannot be resized to {}", axis.from, formatNumber(to));
         }
         axis.to = static_cast<std::int64_t>(to);
         axes.push_back(axis);
     }
-    if (options.scales.empty() && options.aspectRatio != ResizeOptions::AspectRatio::Stretch && !axes.empty()) {
+    if (options.scales.empty() && options.aspectRatio != ResizeOptions::AspectRatio::Stretch &&
+        !axes.empty()) {
         keepAspectRatio(axes, options.aspectRatio);
     }
-    std::erase_if(axes, [](const ResizedAxis& a) { return a.from == a.to && a.scale == 1 && a.regionStart == 0 && a.regionEnd == 1; });
+    std::erase_if(axes, [](const ResizedAxis& a) {
+        return a.from == a.to && a.scale == 1 && a.regionStart == 0 && a.regionEnd == 1;
+    });
     return axes;
 }
 
@@ -97,7 +106,8 @@ double nearestTo(ResizeOptions::Rounding rounding, double coordinate) {
 }
 
 double cubicWeight(double a, double distance) {
-    return distance <= 1 ? ((a + 2) * distance - (a + 3)) * distance * distance + 1 : ((distance - 5) * distance + 8) * distance * a - 4 * a;
+    return distance <= 1 ? ((a + 2) * distance - (a + 3)) * distance * distance + 1
+                         : ((distance - 5) * distance + 8) * distance * a - 4 * a;
 }
 
 /// Output element i is the sum, over the taps, of `weights[i]` times input element `indices[i]`.
@@ -111,11 +121,14 @@ std::vector<Tap> tapsOf(const ResizedAxis& axis, const ResizeOptions& options) {
     const auto last = static_cast<double>(axis.from - 1);
     for (std::int64_t i = 0; i < axis.to; ++i) {
         const double coordinate = sourceCoordinate(options.coordinates, axis, i);
-        double position = options.mode == Mode::Nearest ? nearestTo(options.rounding, coordinate) : std::floor(coordinate) - (options.mode == Mode::Cubic ? 1 : 0);
+        double position = options.mode == Mode::Nearest
+                              ? nearestTo(options.rounding, coordinate)
+                              : std::floor(coordinate) - (options.mode == Mode::Cubic ? 1 : 0);
         double total = 0;
         for (Tap& tap : taps) {
             const double distance = std::fabs(position - coordinate);
-            const double weight = options.mode == Mode::Cubic ? cubicWeight(options.cubicCoefficient, distance) : 1 - distance;
+            const double weight =
+                options.mode == Mode::Cubic ? cubicWeight(options.cubicCoefficient, distance) : 1 - distance;
             tap.weights.push_back(options.excludeOutside && (position < 0 || position > last) ? 0 : weight);
             tap.indices.push_back(static_cast<std::int64_t>(std::clamp(position, 0.0, last)));
             total += tap.weights.back();
@@ -133,7 +146,9 @@ TensorId interpolate(Builder& b, TensorId x, const ResizedAxis& axis, const Resi
     for (const Tap& tap : tapsOf(axis, options)) {
         TensorId part = gather(b, x, b.integers(tap.indices), axis.axis);
         if (options.mode != Mode::Nearest) {
-            part = mul(b, part, b.constant(Array::ofReals(b.type(x), alongAxis(b.rank(x), axis.axis, axis.to), tap.weights)));
+            part = mul(
+                b, part,
+                b.constant(Array::ofReals(b.type(x), alongAxis(b.rank(x), axis.axis, axis.to), tap.weights)));
         }
         sum = sum.isNone() ? part : add(b, sum, part);
     }
@@ -158,9 +173,12 @@ bool operatorMatches(const ResizedAxis& axis, const ResizeOptions& options) {
         const Shape wanted = tapsOf(axis, options).front().indices;
         const float step = static_cast<float>(axis.from) / static_cast<float>(axis.to);
         std::int64_t i = 0;
-        return std::all_of(wanted.begin(), wanted.end(), [&](std::int64_t index) { return index == static_cast<std::int64_t>(static_cast<float>(i++) * step); });
+        return std::all_of(wanted.begin(), wanted.end(), [&](std::int64_t index) {
+            return index == static_cast<std::int64_t>(static_cast<float>(i++) * step);
+        });
     }
-    const bool exactScale = std::fabs(axis.scale * static_cast<double>(axis.from) - static_cast<double>(axis.to)) < 1e-6;
+    const bool exactScale =
+        std::fabs(axis.scale * static_cast<double>(axis.from) - static_cast<double>(axis.to)) < 1e-6;
     switch (options.mode == Mode::Linear ? options.coordinates : Coordinates::CropAndResize) {
     case Coordinates::AlignCorners: return true;
     case Coordinates::PytorchHalfPixel: return exactScale && axis.to > 1;
@@ -171,11 +189,15 @@ bool operatorMatches(const ResizedAxis& axis, const ResizeOptions& options) {
 }
 
 /// None if Circle's operators cannot do it.
-TensorId resizeImage(Builder& b, TensorId x, const std::vector<ResizedAxis>& axes, const ResizeOptions& options) {
+TensorId resizeImage(Builder& b, TensorId x, const std::vector<ResizedAxis>& axes,
+                     const ResizeOptions& options) {
     const auto within = [&](int first) {
-        return std::all_of(axes.begin(), axes.end(), [&](const ResizedAxis& a) { return (a.axis == first || a.axis == first + 1) && operatorMatches(a, options); });
+        return std::all_of(axes.begin(), axes.end(), [&](const ResizedAxis& a) {
+            return (a.axis == first || a.axis == first + 1) && operatorMatches(a, options);
+        });
     };
-    if (b.rank(x) != 4 || b.type(x) != TensorType::FLOAT32 || options.coordinates == Coordinates::CropAndResize) {
+    if (b.rank(x) != 4 || b.type(x) != TensorType::FLOAT32 ||
+        options.coordinates == Coordinates::CropAndResize) {
         return {};
     }
     const int height = within(2) ? 2 : 1;
@@ -188,8 +210,12 @@ TensorId resizeImage(Builder& b, TensorId x, const std::vector<ResizedAxis>& axe
     }
     const bool corners = options.coordinates == Coordinates::AlignCorners;
     const std::vector<TensorId> inputs{height == 2 ? moveAxis(b, x, 1, 3) : x, b.integers(size)};
-    const TensorId resized = options.mode == Mode::Nearest ? b.add(Opcode::RESIZE_NEAREST_NEIGHBOR, inputs)
-        : b.add(Opcode::RESIZE_BILINEAR, inputs, {{"align_corners", corners}, {"half_pixel_centers", !corners && options.coordinates != Coordinates::Asymmetric}});
+    const TensorId resized =
+        options.mode == Mode::Nearest
+            ? b.add(Opcode::RESIZE_NEAREST_NEIGHBOR, inputs)
+            : b.add(Opcode::RESIZE_BILINEAR, inputs,
+                    {{"align_corners", corners},
+                     {"half_pixel_centers", !corners && options.coordinates != Coordinates::Asymmetric}});
     return height == 2 ? moveAxis(b, resized, 3, 1) : resized;
 }
 
@@ -205,7 +231,9 @@ TensorId resize(Builder& b, TensorId x, const ResizeOptions& options, TensorId o
         x = interpolate(b, x, axis, options);
     }
     for (const ResizedAxis& axis : axes) {
-        x = options.coordinates == Coordinates::CropAndResize ? fillOutside(b, x, axis, options.extrapolationValue) : x;
+        x = options.coordinates == Coordinates::CropAndResize
+                ? fillOutside(b, x, axis, options.extrapolationValue)
+                : x;
     }
     return deliver(x);
 }

@@ -52,9 +52,11 @@ bool padsLikeSame(const Shape& dims, const Shape& kernel, const Window& window) 
         if (size == dynamicDim) {
             return false;
         }
-        const WindowAxis same = windowAxis(Padding::SAME, size, kernel[i], window.strides[i], window.dilations[i]);
+        const WindowAxis same =
+            windowAxis(Padding::SAME, size, kernel[i], window.strides[i], window.dilations[i]);
         const std::int64_t padded = size + window.padBefore[i] + window.padAfter[i];
-        const WindowAxis valid = windowAxis(Padding::VALID, padded, kernel[i], window.strides[i], window.dilations[i]);
+        const WindowAxis valid =
+            windowAxis(Padding::VALID, padded, kernel[i], window.strides[i], window.dilations[i]);
         // Padding at the end that no window reaches makes no difference.
         if (same.padBefore != window.padBefore[i] || same.output != valid.output) {
             return false;

@@ -1,0 +1,165 @@
+#!/usr/bin/env python3
+"""Checks formatting, the layering of core, and clang-tidy. Run it as `./dev lint [PATH...]`.
+
+clang-tidy spends most of its time in library headers, so files with the same flags are checked as one
+unit. A file that does not compile in company is tried again in a smaller one, and alone in the end.
+A clean result is cached under the content of the file and of our headers that it includes.
+"""
+
+import functools
+import hashlib
+import json
+import os
+import re
+import shlex
+import subprocess
+import sys
+import tempfile
+from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+BUILD = ROOT / "build"
+CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "circlet" / "lint"
+TIDY = "clang-tidy-16"
+FILES_PER_UNIT = 16
+INCLUDE = re.compile(r'^#include "([^"]+)"', re.MULTILINE)
+FINDING = re.compile(r"^(\S+?):\d+:\d+: (?:error|warning): .*\[([\w.,-]+)\]$", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Source:
+    path: Path
+    flags: tuple[str, ...]
+    moc_folders: tuple[str, ...]
+
+
+def sources_under(paths: list[str]) -> list[Path]:
+    command = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", *paths]
+    names = subprocess.run(command, cwd=ROOT, check=True, capture_output=True, text=True).stdout.split("\0")
+    return sorted({ROOT / name for name in names if name.endswith((".cpp", ".h")) and (ROOT / name).exists()})
+
+
+@functools.cache
+def includes_of(path: Path) -> list[str]:
+    return INCLUDE.findall(path.read_text())
+
+
+@functools.cache
+def modules_open_to(module: str) -> frozenset[str]:
+    uses = re.search(r"USES ([a-z ]+)", (ROOT / "core" / module / "CMakeLists.txt").read_text())
+    return frozenset({module}).union(*map(modules_open_to, uses.group(1).split() if uses else []))
+
+
+def layering_faults(files: list[Path]) -> list[str]:
+    """Linking enforces the same arrows, but misses code that lives in headers."""
+    faults = []
+    for path in files:
+        top, module = path.relative_to(ROOT).parts[:2]
+        allowed = {"views": ("core/", "views/"), "app": ("core/", f"app/{module}/"), "tests": ("",)}.get(top)
+        if top == "core":
+            allowed = tuple(f"core/{name}/" for name in modules_open_to(module))
+        elif (top, module) == ("app", "gui"):
+            allowed = ("core/", "views/", "app/gui/")
+        faults += [f"{path.relative_to(ROOT)}: may not include {name}" for name in includes_of(path)
+                   if "/" in name and not name.startswith(allowed or ())]
+    return faults
+
+
+def closure_of(path: Path) -> set[Path]:
+    found, pending = {path}, [path]
+    while pending:
+        for name in includes_of(pending.pop()):
+            for header in (ROOT / name, BUILD / "generated" / name):
+                if header not in found and header.is_file():
+                    found.add(header)
+                    pending.append(header)
+    return found
+
+
+@functools.cache
+def content_hash(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()
+
+
+def cache_entry(source: Source) -> Path:
+    parts = [TIDY, content_hash(ROOT / ".clang-tidy"), " ".join(source.flags).replace(str(ROOT), "")]
+    parts += sorted(map(content_hash, closure_of(source.path)))
+    return CACHE / hashlib.sha256("\n".join(parts).encode()).hexdigest()
+
+
+def compiled_sources() -> dict[Path, Source]:
+    """Keeps the flags that decide what the code means; g++'s precompiled headers are of no use to clang."""
+    sources = {}
+    for entry in json.loads((BUILD / "compile_commands.json").read_text()):
+        words = shlex.split(entry["command"].replace("-isystem ", "-isystem"))
+        flags = [word for word in words if word.startswith(("-D", "-I", "-isystem", "-std", "-fPIC"))]
+        moc = tuple(flag for flag in flags if "_autogen" in flag)
+        path = Path(entry["file"])
+        sources[path] = Source(path, tuple(flag for flag in flags if flag not in moc), moc)
+    return sources
+
+
+def run_tidy(unit: list[Source]) -> tuple[int, str]:
+    with tempfile.NamedTemporaryFile("w", suffix=".cpp") as joined:
+        for number, source in enumerate(unit):
+            joined.write(f'#define main main{number}\n#include "{source.path}"\n#undef main\n')
+        joined.flush()
+        moc = [flag for source in unit for flag in source.moc_folders]
+        command = [TIDY, "--quiet", f"--config-file={ROOT / '.clang-tidy'}", joined.name, "--",
+                   *unit[0].flags, *moc, "-ferror-limit=0"]
+        result = subprocess.run(command, capture_output=True, text=True)
+    return result.returncode, result.stdout or result.stderr
+
+
+def tidy_faults(unit: list[Source]) -> list[str]:
+    status, output = run_tidy(unit)
+    findings = [(Path(path), check) for path, check in FINDING.findall(output)]
+    uncompiled = {path for path, check in findings if check == "clang-diagnostic-error"}
+    if len(unit) > 1 and (uncompiled or (status != 0 and not findings)):
+        apart = [source for source in unit if source.path in uncompiled]
+        if not 0 < len(apart) < len(unit):
+            apart = unit[::2]
+        return tidy_faults(apart) + tidy_faults([source for source in unit if source not in apart])
+    faulty = {path for path, _ in findings}
+    for source in unit:
+        if status == 0 or (faulty and not uncompiled and not faulty & closure_of(source.path)):
+            cache_entry(source).touch()
+    return [] if status == 0 else [output]
+
+
+def units_of(sources: list[Source]) -> list[list[Source]]:
+    by_flags: dict[tuple[str, ...], list[Source]] = defaultdict(list)
+    for source in sources:
+        by_flags[source.flags].append(source)
+    units = [group[at:at + FILES_PER_UNIT] for group in by_flags.values()
+             for at in range(0, len(group), FILES_PER_UNIT)]
+    return sorted(units, key=len, reverse=True)
+
+
+def main(paths: list[str]) -> int:
+    files = sources_under(paths)
+    if not files:
+        print("there are no sources at these paths", file=sys.stderr)
+        return 2
+    formatted = subprocess.run(["clang-format-16", "--dry-run", "--Werror", *files]).returncode == 0
+    faults = layering_faults(files)
+
+    compiled = compiled_sources()
+    wanted = [path for path in files if path.suffix == ".cpp"]
+    faults += [f"{path.relative_to(ROOT)}: no target compiles it" for path in wanted if path not in compiled]
+    CACHE.mkdir(parents=True, exist_ok=True)
+    stale = [compiled[path] for path in wanted if path in compiled and not cache_entry(compiled[path]).exists()]
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        faults += [fault for found in pool.map(tidy_faults, units_of(stale)) for fault in found]
+
+    print(*faults, sep="\n")
+    clean = formatted and not faults
+    print(f"lint: {len(files)} files, {len(stale)} not cached, {'clean' if clean else 'FAULTS'}")
+    return 0 if clean else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))
