@@ -16,8 +16,8 @@ pkg_check_modules(Zip REQUIRED IMPORTED_TARGET libzip) # Debian's CMake file for
 pkg_check_modules(XxHash REQUIRED IMPORTED_TARGET libxxhash)
 pkg_check_modules(Zstd REQUIRED IMPORTED_TARGET libzstd)
 pkg_check_modules(Hdf5 REQUIRED IMPORTED_TARGET hdf5-serial)
-pkg_check_modules(Re2 REQUIRED IMPORTED_TARGET re2)
 
 find_library(XNNPACK_LIBRARY XNNPACK REQUIRED)
 find_library(PTHREADPOOL_LIBRARY pthreadpool REQUIRED)
+find_library(RE2_LIBRARY re2 REQUIRED) # Its pkg-config flags do not go with the precompiled headers.
 find_program(FLATC flatc REQUIRED)

@@ -56,6 +56,9 @@ public:
     /// Objects with whatever path follows them.
     script::Address address();
 
+    /// `base`, with a number after it if a tensor has that name already.
+    std::string freshName(const std::string& base);
+
     void setLabel(std::string label) { result_.label = std::move(label); }
     void addNote(std::string note) { result_.notes.push_back(std::move(note)); }
     void addCreated(const Object& object) { result_.created.push_back(object); }

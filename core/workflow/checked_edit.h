@@ -2,7 +2,6 @@
 #pragma once
 
 #include "core/edit/command.h"
-#include "core/ops/diagnostic.h"
 
 namespace circlet {
 
@@ -12,10 +11,8 @@ public:
     using Error::Error;
 };
 
-/// The errors for every target that `after` has and `before` has not. `after` is edited from `before`.
-std::vector<Diagnostic> addedErrors(const Model& before, const Model& after, const Progress& progress = {});
-
-/// Throws `EditRefused` if there are any.
+/// Throws `EditRefused` if `after`, which was edited from `before`, has new errors that hold for every
+/// target.
 void refuseAddedErrors(const Model& before, const Model& after, const Progress& progress = {});
 
 /// `applyScript`, then `refuseAddedErrors` unless forced.

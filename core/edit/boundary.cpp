@@ -1,0 +1,79 @@
+#include "core/edit/boundary.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace circlet {
+namespace {
+
+const std::vector<TensorId>& boundaryOf(const Model& model, int subgraph, Side side) {
+    return side == Side::Inputs ? model.subgraph(subgraph).inputs : model.subgraph(subgraph).outputs;
+}
+
+void addEntry(const Model& model, std::vector<SignatureEntry>& entries, TensorId id) {
+    if (!model.contains(id) || std::ranges::count(entries, id, &SignatureEntry::tensor) > 0) {
+        return;
+    }
+    const std::string stem = model.tensor(id).name.empty() ? "tensor" : model.tensor(id).name;
+    std::string alias = stem;
+    for (int number = 1; std::ranges::count(entries, alias, &SignatureEntry::alias) > 0; ++number) {
+        alias = fmt::format("{}_{}", stem, number);
+    }
+    entries.push_back({.alias = alias, .tensor = id});
+}
+
+} // namespace
+
+void setBoundary(Editor& editor, int subgraph, Side side, const std::vector<TensorId>& tensors) {
+    const std::vector<TensorId> old = boundaryOf(editor.model(), subgraph, side);
+    editor.changeSubgraph(
+        subgraph, [&](Subgraph& graph) { (side == Side::Inputs ? graph.inputs : graph.outputs) = tensors; });
+    ModelInfo info = editor.model().info();
+    for (Signature& signature : info.signatures) {
+        if (signature.subgraph != subgraph) {
+            continue;
+        }
+        std::vector<SignatureEntry>& entries = side == Side::Inputs ? signature.inputs : signature.outputs;
+        std::erase_if(entries, [&](const SignatureEntry& entry) {
+            return std::ranges::count(old, entry.tensor) > 0 &&
+                   std::ranges::count(tensors, entry.tensor) == 0;
+        });
+        for (const TensorId id : tensors) {
+            if (std::ranges::count(old, id) == 0) {
+                addEntry(editor.model(), entries, id);
+            }
+        }
+    }
+    editor.setInfo(std::move(info));
+}
+
+void addToBoundary(Editor& editor, Side side, TensorId id) {
+    const int subgraph = editor.model().subgraphOf(id);
+    std::vector<TensorId> tensors = boundaryOf(editor.model(), subgraph, side);
+    if (std::ranges::count(tensors, id) == 0) {
+        tensors.push_back(id);
+        setBoundary(editor, subgraph, side, tensors);
+    }
+}
+
+void removeFromBoundary(Editor& editor, Side side, TensorId id) {
+    const int subgraph = editor.model().subgraphOf(id);
+    std::vector<TensorId> tensors = boundaryOf(editor.model(), subgraph, side);
+    if (std::erase(tensors, id) > 0) {
+        setBoundary(editor, subgraph, side, tensors);
+    }
+}
+
+Signature signatureOf(const Model& model, int subgraph, std::string key) {
+    Signature signature{.key = std::move(key), .subgraph = subgraph};
+    for (const TensorId id : model.subgraph(subgraph).inputs) {
+        addEntry(model, signature.inputs, id);
+    }
+    for (const TensorId id : model.subgraph(subgraph).outputs) {
+        addEntry(model, signature.outputs, id);
+    }
+    return signature;
+}
+
+} // namespace circlet

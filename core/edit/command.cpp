@@ -1,0 +1,99 @@
+#include "core/edit/command.h"
+
+#include "core/base/text.h"
+#include "core/edit/call.h"
+#include "core/edit/follow_shapes.h"
+#include "core/edit/script/line.h"
+#include "core/edit/script/values.h"
+
+namespace circlet {
+namespace {
+
+constexpr std::string_view versionComment = "# circlet edit script ";
+constexpr std::int64_t languageVersion = 1;
+
+const EditCommand& commandNamed(std::string_view name) {
+    std::vector<std::string> names;
+    for (const EditCommand& command : editCommands()) {
+        if (equalsIgnoringCase(command.name, name)) {
+            return command;
+        }
+        names.emplace_back(command.name);
+    }
+    fail("{} is not a command{}", script::shown(name), script::suggestion(name, names));
+}
+
+void checkVersion(std::string_view line) {
+    if (line.starts_with(versionComment) &&
+        parseInteger(line.substr(versionComment.size())) > languageVersion) {
+        fail("this script is for a newer Circlet; this one reads version {}", languageVersion);
+    }
+}
+
+void runLine(script::Line& line, Editor& editor, const EditSettings& settings, EditResult& result) {
+    checkVersion(line.text);
+    line.split();
+    if (line.arguments.empty()) {
+        return;
+    }
+    const EditCommand& command = commandNamed(line.take("a command").text);
+    EditCall call(line, editor, settings, result);
+    const bool keepsShapes = call.flag("keep-shapes");
+    call.setLabel(std::string(command.name));
+    command.run(call);
+    if (!call.atEnd()) {
+        fail("unexpected {}; the form is: {} {}", script::shown(call.word("")), command.name, command.usage);
+    }
+    if (call.followsShapes() && !keepsShapes) {
+        followShapes(editor, call.before(), settings.progress);
+    }
+    result.script.push_back(line.replayable() + (settings.followShapes || keepsShapes ? "" : " keep-shapes"));
+}
+
+EditResult runLines(const Model& model, std::span<const std::string_view> lines,
+                    const EditSettings& settings) {
+    Editor editor(model);
+    EditResult result;
+    for (std::size_t i = 0; i < lines.size(); ++i) {
+        settings.progress.report("Editing", static_cast<double>(i) / static_cast<double>(lines.size()));
+        script::Line line{.text = lines[i], .names = script::NameIndex(editor.model())};
+        try {
+            runLine(line, editor, settings, result);
+        } catch (const Error& error) {
+            throw ScriptError(settings.source, static_cast<int>(i) + 1, line.column(), error.what());
+        }
+    }
+    if (result.script.size() > 1) {
+        result.label += fmt::format(" (last of {} edits)", result.script.size());
+    }
+    result.changes = changesBetween(model, editor.model());
+    result.model = result.changes.empty() ? model : editor.model();
+    std::erase_if(result.created, [&](const Object& object) { return !exists(result.model, object); });
+    return result;
+}
+
+} // namespace
+
+ScriptError::ScriptError(std::string_view source, int line, int column, std::string cause)
+    : Error(fmt::format("{}:{}:{}: {}", printable(source), line, column, cause)), line_(line),
+      column_(column), cause_(std::move(cause)) {}
+
+EditResult applyScript(const Model& model, std::string_view script, const EditSettings& settings) {
+    const std::string text = script::decodedScript(script);
+    return runLines(model, script::linesOf(text), settings);
+}
+
+EditResult applyLines(const Model& model, const std::vector<std::string>& lines,
+                      const EditSettings& settings) {
+    return applyScript(model, joined(lines, "\n"), settings);
+}
+
+std::string scriptText(const std::vector<std::string>& lines) {
+    std::string text = fmt::format("{}{}\n", versionComment, languageVersion);
+    for (const std::string& line : lines) {
+        text.append(line).append("\n");
+    }
+    return text;
+}
+
+} // namespace circlet

@@ -1,0 +1,120 @@
+#include "core/model/constants.h"
+
+#include "core/base/text.h"
+#include "core/edit/boundary.h"
+#include "core/edit/operands.h"
+#include "core/edit/script/values.h"
+#include "core/edit/tidy.h"
+#include "core/formats/npy.h"
+
+#include <filesystem>
+
+namespace circlet {
+namespace {
+
+/// Changes each constant of the address, and returns what to call them in a label.
+std::string changeConstants(EditCall& call, const script::Address& address, bool allReaders,
+                            const std::function<void(TensorId)>& change) {
+    std::vector<TensorId> ids;
+    for (const script::Subject& subject : address.subjects) {
+        ids.push_back(script::tensorOf(call.before(), subject));
+        changeOperand(call, subject, allReaders, change);
+    }
+    return script::summarize(call.before(), ids);
+}
+
+/// Integers are taken as stored values; only real numbers are quantised.
+void storeLoaded(EditCall& call, TensorId id, const Array& values) {
+    const Tensor tensor = call.model().tensor(id);
+    if (tensor.isQuantized() && isInteger(values.type())) {
+        if (!values.fitsExactly(tensor.type)) {
+            fail("the file's {} values do not fit {}", nameOf(values.type()), nameOf(tensor.type));
+        }
+        storeValues(call.editor(), id, values.converted(tensor.type));
+    } else {
+        storeRealValues(call, id, values);
+    }
+}
+
+void loadConstant(EditCall& call) {
+    const bool allReaders = call.flag("all-readers");
+    const script::Address address = call.address();
+    const std::string path = call.file();
+    const Array values = readNpy(path);
+    const std::string what =
+        changeConstants(call, address, allReaders, [&](TensorId id) { storeLoaded(call, id, values); });
+    call.setLabel(
+        fmt::format("Load {} from {}", what, printable(std::filesystem::path(path).filename().string())));
+}
+
+void storeTyped(EditCall& call, TensorId id, std::string_view text) {
+    const Tensor tensor = call.model().tensor(id);
+    const TensorType type = tensor.isQuantized() ? TensorType::FLOAT32 : tensor.type;
+    storeRealValues(call, id, script::parseArray(type, tensor.shape, text));
+}
+
+void fillConstant(EditCall& call) {
+    const bool allReaders = call.flag("all-readers");
+    const script::Address address = call.address();
+    const std::string_view value = call.word("a value");
+    const std::string what =
+        changeConstants(call, address, allReaders, [&](TensorId id) { storeTyped(call, id, value); });
+    call.setLabel(fmt::format("Fill {} with {}", what, elided(printable(value), 40)));
+}
+
+void castConstant(EditCall& call) {
+    const bool allReaders = call.flag("all-readers");
+    const script::Address address = call.address();
+    const TensorType type = call.type();
+    const std::string what =
+        changeConstants(call, address, allReaders, [&](TensorId id) { castValues(call, id, type); });
+    call.setLabel(fmt::format("Cast {} to {}", what, nameOf(type)));
+}
+
+void newConstant(EditCall& call) {
+    const Use input = call.input();
+    const TensorType type = call.type();
+    const Shape shape = call.shape();
+    addOperand(call, input, script::parseArray(type, shape, call.rest("the values")));
+    call.setLabel(fmt::format("Give {} a new constant", inputName(call.before(), input)));
+}
+
+void inputToConstant(EditCall& call) {
+    const TensorId id = call.tensor();
+    const std::string name = script::summarize(call.before(), id);
+    if (!call.model().isInput(id)) {
+        fail("{} is not an input of its subgraph", name);
+    }
+    removeFromBoundary(call.editor(), Side::Inputs, id);
+    const bool isString = call.model().tensor(id).type == TensorType::STRING;
+    storeTyped(call, id, call.atEnd() ? (isString ? "\"\"" : "0") : call.rest("the values"));
+    call.setLabel(fmt::format("Turn {} into a constant", name));
+}
+
+void constantToInput(EditCall& call) {
+    const std::vector<TensorId> ids = call.tensors();
+    for (const TensorId id : ids) {
+        if (!call.model().isConstant(id)) {
+            fail("{} is not a constant", script::summarize(call.before(), id));
+        }
+        removeData(call.editor(), id);
+        addToBoundary(call.editor(), Side::Inputs, id);
+    }
+    call.setLabel(fmt::format("Turn {} into an input", script::summarize(call.before(), ids)));
+}
+
+} // namespace
+
+void addConstantCommands(std::vector<EditCommand>& commands) {
+    commands.insert(
+        commands.end(),
+        {{"load", "TENSOR \"FILE.npy\" [all-readers]", "Replaces a constant's values and shape",
+          loadConstant},
+         {"fill", "TENSORS VALUE [all-readers]", "Sets every element of a constant", fillConstant},
+         {"cast", "TENSORS TYPE [all-readers]", "Converts a constant to another type", castConstant},
+         {"constant", "INPUT TYPE SHAPE VALUES", "Makes an input read a new constant", newConstant},
+         {"to-constant", "TENSOR [VALUES]", "Turns an input into a constant", inputToConstant},
+         {"to-input", "TENSORS", "Turns a constant into an input", constantToInput}});
+}
+
+} // namespace circlet

@@ -1,0 +1,163 @@
+#include "core/edit/script/line.h"
+
+#include "core/base/error.h"
+#include "core/base/text.h"
+
+#include <algorithm>
+
+namespace circlet::script {
+namespace {
+
+constexpr std::string_view noBreakSpace = "\xc2\xa0";
+
+std::size_t blankLength(std::string_view text) {
+    if (text.starts_with(noBreakSpace)) {
+        return noBreakSpace.size();
+    }
+    return text.starts_with(' ') || text.starts_with('\t') ? 1 : 0;
+}
+
+std::size_t skipBlanks(std::string_view text, std::size_t position) {
+    while (const std::size_t length = blankLength(text.substr(position))) {
+        position += length;
+    }
+    return position;
+}
+
+/// The position of the next unescaped copy of the character at `position`.
+std::size_t findClosing(std::string_view text, std::size_t position) {
+    for (std::size_t i = position + 1; i < text.size(); ++i) {
+        if (text[i] == text[position]) {
+            return i;
+        }
+        i += text[i] == '\\' ? 1 : 0;
+    }
+    return std::string_view::npos;
+}
+
+std::size_t skipAtom(std::string_view text, std::size_t position) {
+    if (text[position] == '"') {
+        const std::size_t closing = findClosing(text, position);
+        if (closing == std::string_view::npos) {
+            fail("the closing quote is missing");
+        }
+        return closing + 1;
+    }
+    const bool startsTerm = position == 0 || std::string_view(" \t(:-").find(text[position - 1]) != text.npos;
+    if (text[position] == '/' && startsTerm) {
+        const std::size_t closing = findClosing(text, position);
+        return (closing == std::string_view::npos ? position : closing) + 1;
+    }
+    return position + 1;
+}
+
+std::string fromUtf16(std::string_view bytes, bool bigEndian) {
+    std::string text;
+    char32_t lead = 0;
+    for (std::size_t i = 0; i + 1 < bytes.size(); i += 2) {
+        const auto high = static_cast<std::uint8_t>(bytes[bigEndian ? i : i + 1]);
+        const auto low = static_cast<std::uint8_t>(bytes[bigEndian ? i + 1 : i]);
+        const auto unit = static_cast<char32_t>(high << 8 | low);
+        if (unit >= 0xd800 && unit < 0xdc00) {
+            lead = unit - 0xd800;
+        } else {
+            appendUtf8(text, unit >= 0xdc00 && unit < 0xe000 ? 0x10000 + (lead << 10) + unit - 0xdc00 : unit);
+        }
+    }
+    return text;
+}
+
+} // namespace
+
+std::size_t skipGroup(std::string_view text, std::size_t position) {
+    constexpr std::string_view openers = "([{";
+    constexpr std::string_view closers = ")]}";
+    std::string open;
+    do {
+        if (position >= text.size()) {
+            fail("the closing {} is missing", open.back());
+        }
+        if (const std::size_t kind = openers.find(text[position]); kind != std::string_view::npos) {
+            open += closers[kind];
+        } else if (!open.empty() && text[position] == open.back()) {
+            open.pop_back();
+        }
+        position = skipAtom(text, position);
+    } while (!open.empty());
+    return position;
+}
+
+std::vector<std::string_view> splitOutsideGroups(std::string_view text, std::string_view separators) {
+    std::vector<std::string_view> pieces;
+    for (std::size_t start = 0; start < text.size();) {
+        std::size_t end = start;
+        while (end < text.size() && separators.find(text[end]) == std::string_view::npos) {
+            end = skipGroup(text, end);
+        }
+        if (const std::string_view piece = trimmed(text.substr(start, end - start)); !piece.empty()) {
+            pieces.push_back(piece);
+        }
+        start = end + 1;
+    }
+    return pieces;
+}
+
+void Line::split() {
+    for (offset = skipBlanks(text, 0); offset < text.size() && text[offset] != '#';) {
+        std::size_t end = offset;
+        while (end < text.size() && blankLength(text.substr(end)) == 0) {
+            end = text[end] == ',' ? skipBlanks(text, end + 1) : skipGroup(text, end);
+        }
+        arguments.push_back({.text = text.substr(offset, end - offset), .offset = offset});
+        offset = skipBlanks(text, end);
+    }
+}
+
+Argument* Line::peek() {
+    const auto found = std::ranges::find(arguments, false, &Argument::taken);
+    return found == arguments.end() ? nullptr : &*found;
+}
+
+Argument& Line::take(std::string_view what) {
+    Argument* argument = peek();
+    if (argument == nullptr) {
+        offset = arguments.back().offset + arguments.back().text.size();
+        fail("expected {}", what);
+    }
+    argument->taken = true;
+    offset = argument->offset;
+    return *argument;
+}
+
+int Line::column() const {
+    const auto startsCharacter = [](char byte) { return (byte & 0xc0) != 0x80; };
+    return static_cast<int>(std::ranges::count_if(text.substr(0, offset), startsCharacter)) + 1;
+}
+
+std::string Line::replayable() const {
+    std::vector<std::string> words;
+    words.reserve(arguments.size());
+    for (const Argument& argument : arguments) {
+        words.push_back(argument.replay.value_or(std::string(argument.text)));
+    }
+    return joined(words, " ");
+}
+
+std::string decodedScript(std::string_view bytes) {
+    if (bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff")) {
+        return fromUtf16(bytes.substr(2), bytes[0] == '\xfe');
+    }
+    return std::string(bytes.substr(bytes.starts_with("\xef\xbb\xbf") ? 3 : 0));
+}
+
+std::vector<std::string_view> linesOf(std::string_view text) {
+    std::vector<std::string_view> lines;
+    while (!text.empty()) {
+        const std::size_t end = std::min(text.find_first_of("\r\n"), text.size());
+        lines.push_back(text.substr(0, end));
+        text.remove_prefix(std::min(end + (text.substr(end).starts_with("\r\n") ? 2 : 1), text.size()));
+    }
+    return lines;
+}
+
+} // namespace circlet::script

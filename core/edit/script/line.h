@@ -1,0 +1,50 @@
+// Cuts the text of a script into lines, and a line into arguments.
+#pragma once
+
+#include "core/edit/script/names.h"
+
+namespace circlet::script {
+
+struct Argument {
+    std::string_view text;
+    /// In bytes, within the line.
+    std::size_t offset = 0;
+    /// What stands for it in the replayable line, if that is not `text`.
+    std::optional<std::string> replay;
+    bool taken = false;
+};
+
+struct Line {
+    std::string_view text;
+    /// The command comes first.
+    std::vector<Argument> arguments;
+    /// Where an error points, in bytes.
+    std::size_t offset = 0;
+    /// Of the model before the line.
+    NameIndex names;
+    /// The hashes of all tensor names, once a new name has been asked for.
+    std::unordered_set<std::uint64_t> namesInUse;
+
+    /// Fills `arguments`. Blanks inside brackets, quotes and /regular expressions/, or after a comma, do
+    /// not end one.
+    void split();
+    /// Null at the end.
+    Argument* peek();
+    /// Throws "expected WHAT" at the end.
+    Argument& take(std::string_view what);
+    int column() const;
+    std::string replayable() const;
+};
+
+/// UTF-8 without a byte order mark, from that or from UTF-16 with one.
+std::string decodedScript(std::string_view bytes);
+/// At LF, CRLF or CR.
+std::vector<std::string_view> linesOf(std::string_view text);
+
+/// The position after the quoted text, regular expression or bracketed group that starts at `position`, or
+/// after the one character there. Throws if it is not closed.
+std::size_t skipGroup(std::string_view text, std::size_t position);
+/// Cuts at the separators that lie outside all groups, and leaves out empty pieces.
+std::vector<std::string_view> splitOutsideGroups(std::string_view text, std::string_view separators);
+
+} // namespace circlet::script

@@ -1,0 +1,23 @@
+// Removes what an edit leaves behind, and nothing that was unused before it.
+#pragma once
+
+#include "core/model/editor.h"
+
+namespace circlet {
+
+/// Each takes any id, and does nothing if the part is in use. A tensor takes its buffer with it.
+void removeIfUnused(Editor& editor, TensorId id);
+void removeIfUnused(Editor& editor, BufferId id);
+void removeIfUnused(Editor& editor, CodeId id);
+
+/// Leaves the tensor without data, or anything that describes how data is stored.
+void removeData(Editor& editor, TensorId id);
+
+/// With those of its tensors and its code that nothing else uses.
+void removeWithLeftovers(Editor& editor, OpId id);
+/// Sets an operator, and removes the tensors and the code that only its old form used.
+void setWithoutLeftovers(Editor& editor, OpId id, Operator op);
+/// The same for one input.
+void reconnect(Editor& editor, Use input, TensorId tensor);
+
+} // namespace circlet
