@@ -1,0 +1,195 @@
+#include "core/base/checked.h"
+#include "core/ops/rules/common.h"
+
+#include <algorithm>
+
+namespace circlet::ops {
+namespace {
+
+using Folded = std::optional<std::int64_t>;
+
+Folded difference(std::int64_t x, std::int64_t y) {
+    return checkedAdd(x, -y);
+}
+
+Folded quotient(std::int64_t x, std::int64_t y) {
+    return y != 0 ? Folded(x / y) : std::nullopt;
+}
+
+Folded flooredQuotient(std::int64_t x, std::int64_t y) {
+    return y != 0 ? Folded(x / y - (x % y != 0 && (x < 0) != (y < 0) ? 1 : 0)) : std::nullopt;
+}
+
+Folded flooredRemainder(std::int64_t x, std::int64_t y) {
+    return y != 0 ? Folded(x % y + (x % y != 0 && (x < 0) != (y < 0) ? y : 0)) : std::nullopt;
+}
+
+Folded larger(std::int64_t x, std::int64_t y) {
+    return std::max(x, y);
+}
+
+Folded smaller(std::int64_t x, std::int64_t y) {
+    return std::min(x, y);
+}
+
+template <Folded (*Combine)(std::int64_t, std::int64_t)>
+void foldingRule(Call& call) {
+    broadcastInputs(call);
+    combineValues(call, Combine);
+}
+
+Define folding(Define define, const char* optionsTable, void (*rule)(Call&)) {
+    return binary(define, numberTypes | boolType, optionsTable).traits({Trait::FollowsValues}).rule(rule);
+}
+
+void addNRule(Call& call) {
+    call.out().shape = commonShape(call);
+}
+
+Cost addNCost(const Call& call) {
+    return arithmeticCost({outputWork(call), static_cast<std::int64_t>(call.inputCount()) - 1});
+}
+
+void cumsumRule(Call& call) {
+    sameShape(call);
+    call.axis(1, call.rank(0));
+}
+
+void complexPartRule(Call& call) {
+    if (call.hasType(0, complexTypes)) {
+        call.out().type =
+            call.hasType(0, {TensorType::COMPLEX64}) ? TensorType::FLOAT32 : TensorType::FLOAT64;
+    }
+    sameShape(call);
+}
+
+void rfft2dRule(Call& call) {
+    call.out().type = call.hasType(0, {TensorType::FLOAT64}) ? TensorType::COMPLEX128 : TensorType::COMPLEX64;
+    call.requireCount(1, 2, "a length for each of the last two dimensions");
+    const Shape lengths = call.sizes(1, 1);
+    Shape output = call.shape(0);
+    output[output.size() - 2] = lengths[0];
+    output.back() = plus(over(lengths[1], 2), 1);
+    call.setShape(std::move(output));
+}
+
+void defineBinaryArithmetic(Registry& registry) {
+    folding(registry.add(Opcode::ADD, everywhere,
+                         "Adds two tensors element by element, with broadcasting, and applies the fused "
+                         "activation."),
+            "AddOptions", foldingRule<checkedAdd>)
+        .traits({Trait::Commutative});
+    folding(registry.add(Opcode::SUB, everywhere,
+                         "Subtracts y from x element by element, with broadcasting, and applies the fused "
+                         "activation."),
+            "SubOptions", foldingRule<difference>);
+    folding(
+        registry.add(Opcode::MUL, everywhere,
+                     "Multiplies two tensors element by element, with broadcasting, and applies the fused "
+                     "activation."),
+        "MulOptions", foldingRule<checkedMultiply>)
+        .traits({Trait::Commutative});
+    folding(registry.add(Opcode::DIV, everywhere,
+                         "Divides x by y element by element, with broadcasting, and applies the fused "
+                         "activation. Integers are rounded towards zero."),
+            "DivOptions", foldingRule<quotient>);
+    folding(registry.add(Opcode::FLOOR_DIV, everywhere,
+                         "Divides x by y element by element, with broadcasting, and rounds down."),
+            "FloorDivOptions", foldingRule<flooredQuotient>);
+    folding(registry.add(Opcode::FLOOR_MOD, everywhere,
+                         "The remainder that FLOOR_DIV leaves, which has the sign of y."),
+            "FloorModOptions", foldingRule<flooredRemainder>);
+    folding(registry.add(Opcode::MAXIMUM, everywhere,
+                         "The larger of two tensors, element by element, with broadcasting."),
+            "MaximumMinimumOptions", foldingRule<larger>)
+        .traits({Trait::Commutative});
+    folding(registry.add(Opcode::MINIMUM, everywhere,
+                         "The smaller of two tensors, element by element, with broadcasting."),
+            "MaximumMinimumOptions", foldingRule<smaller>)
+        .traits({Trait::Commutative});
+    binary(registry.add(Opcode::POW, everywhere & ~micro,
+                        "Raises x to the power y, element by element, with broadcasting."),
+           numberTypes, "PowOptions");
+    binary(registry.add(Opcode::SQUARED_DIFFERENCE, everywhere,
+                        "Computes (x - y)² element by element, with broadcasting."),
+           numberTypes, "SquaredDifferenceOptions")
+        .traits({Trait::Commutative});
+    binary(registry.add(Opcode::ATAN2, tflite,
+                        "The angle, from -π to π, of the point whose ordinate is the first input and whose "
+                        "abscissa is the second."),
+           floatTypes, "ATan2Options");
+    registry
+        .add(Opcode::ADD_N, everywhere & ~interpreter,
+             "Adds any number of tensors of one shape. It does not broadcast.")
+        .input(data("inputs", numberTypes).variadic())
+        .options("AddNOptions")
+        .traits({Trait::ElementWise, Trait::Commutative})
+        .rule(addNRule)
+        .cost(addNCost);
+}
+
+void defineUnaryArithmetic(Registry& registry) {
+    unary(registry.add(Opcode::ABS, everywhere, "The absolute value of each element."), numberTypes,
+          "AbsOptions");
+    unary(registry.add(Opcode::NEG, everywhere, "Changes the sign of each element."), numberTypes,
+          "NegOptions");
+    unary(registry.add(Opcode::SIGN, luci | interpreter | tflite,
+                       "Gives -1, 0 or 1 by the sign of each element."),
+          numberTypes, "SignOptions");
+    unary(registry.add(Opcode::SQUARE, everywhere, "Multiplies each element by itself."), numberTypes,
+          "SquareOptions");
+    unary(registry.add(Opcode::SQRT, everywhere, "The square root of each element; NaN for a negative one."),
+          realTypes);
+    unary(registry.add(Opcode::RSQRT, everywhere,
+                       "One over the square root of each element, as normalisations use it."),
+          realTypes);
+    unary(registry.add(Opcode::EXP, everywhere, "Raises e to the power of each element."), realTypes,
+          "ExpOptions");
+    unary(registry.add(Opcode::LOG, everywhere,
+                       "The natural logarithm of each element; minus infinity at zero and NaN below it."),
+          realTypes);
+    unary(registry.add(Opcode::SIN, everywhere, "The sine of each element, taken in radians."), realTypes);
+    unary(registry.add(Opcode::COS, everywhere, "The cosine of each element, taken in radians."), realTypes,
+          "CosOptions");
+    unary(registry.add(Opcode::FLOOR, everywhere,
+                       "Rounds each element down to a whole number, keeping its type."),
+          numberTypes);
+    unary(registry.add(Opcode::CEIL, luci | micro | tflite,
+                       "Rounds each element up to a whole number, keeping its type."),
+          numberTypes);
+    unary(registry.add(Opcode::ROUND, everywhere,
+                       "Rounds each element to the nearest whole number, and halves to the even one."),
+          numberTypes);
+    unary(registry.add(Opcode::REAL, tflite, "The real part of each complex element."), complexTypes)
+        .rule(complexPartRule);
+    unary(registry.add(Opcode::IMAG, tflite, "The imaginary part of each complex element."), complexTypes)
+        .rule(complexPartRule);
+    unary(registry.add(Opcode::COMPLEX_ABS, tflite, "The magnitude of each complex element."), complexTypes)
+        .rule(complexPartRule);
+}
+
+} // namespace
+
+void defineArithmetic(Registry& registry) {
+    registry.begin(Family::Arithmetic);
+    defineBinaryArithmetic(registry);
+    defineUnaryArithmetic(registry);
+    registry
+        .add(Opcode::CUMSUM, luci | interpreter | tflite,
+             "Running sums along one axis. With exclusive each sum leaves out its own element, and "
+             "with reverse they run from the end.")
+        .inputs({data("input", numberTypes).minRank(1), structure("axis")})
+        .options("CumsumOptions")
+        .rule(cumsumRule)
+        .cost(costPerInput);
+    registry
+        .add(Opcode::RFFT2D, tflite,
+             "The Fourier transform of real data over its last two dimensions, which are first cut "
+             "or padded to fft_length. Only the half of the last dimension that is not redundant is "
+             "kept.")
+        .inputs({data("input", floatTypes).minRank(2), structure("fft_length").rank(1)})
+        .options("Rfft2dOptions")
+        .rule(rfft2dRule);
+}
+
+} // namespace circlet::ops

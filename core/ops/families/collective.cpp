@@ -1,0 +1,74 @@
+#include "core/ops/collectives.h"
+#include "core/ops/rules/common.h"
+
+#include <fmt/format.h>
+
+namespace circlet::ops {
+namespace {
+
+using Kind = Collective::Kind;
+
+[[noreturn]] void rejectCustomOptions(Call& call, std::string_view why) {
+    Diagnostic diagnostic = call.problem(
+        "custom-options", fmt::format("the custom options of {} are wrong: {}", call.definition().name, why));
+    diagnostic.place.field = "custom_options";
+    call.end(std::move(diagnostic));
+}
+
+Collective optionsOfCollective(Call& call) {
+    try {
+        return readCollectiveOptions(collectiveKindOf(call.definition().name).value_or(Kind::AllReduce),
+                                     call.op());
+    } catch (const Error& error) {
+        rejectCustomOptions(call, error.what());
+    }
+}
+
+void collectiveRule(Call& call) {
+    const Collective collective = optionsOfCollective(call);
+    const bool pointToPoint = collective.kind == Kind::Send || collective.kind == Kind::Receive;
+    if (pointToPoint && collective.source == collective.destination) {
+        rejectCustomOptions(call, fmt::format("source and destination are both {}", collective.source));
+    }
+    if (collective.kind == Kind::Receive) {
+        call.out() = TensorFacts::of(collective.type, collective.shape);
+        return;
+    }
+    sameShape(call);
+    call.setOutputCount(static_cast<std::size_t>(collective.worldSize));
+}
+
+Define addCollective(Registry& registry, Kind kind, const char* help) {
+    return registry.addCustom(customCodeOf(kind), help).traits({Trait::SideEffects}).rule(collectiveRule);
+}
+
+} // namespace
+
+void defineCollectives(Registry& registry) {
+    registry.begin(Family::Collective);
+    addCollective(registry, Kind::AllReduce,
+                  "Combines the inputs of all ranks element by element, and gives every rank the result. The "
+                  "custom option reduction is the string sum, product, min, max or average.")
+        .input(data("input", numberTypes))
+        .cost(costPerInput);
+    addCollective(registry, Kind::AllGather,
+                  "Gives every rank the input of each rank, as one output for each. The custom option "
+                  "world_size is the number of ranks.")
+        .input(data("input"))
+        .variadicOutputs();
+    addCollective(registry, Kind::Broadcast,
+                  "Gives every rank the input of the rank that the custom option root names. It has nothing "
+                  "to do with the broadcasting of shapes.")
+        .input(data("input"));
+    addCollective(registry, Kind::Send,
+                  "Sends its input from the rank source to the rank destination, both of which are custom "
+                  "options. Its output has the type and shape of its input.")
+        .input(data("input"));
+    addCollective(registry, Kind::Receive,
+                  "Receives what Send sent. Its custom options are source, destination, shape (a list of "
+                  "sizes) and type (a name such as FLOAT32). The optional input is never read, and only "
+                  "orders it after another operator.")
+        .input(operand("after").optional());
+}
+
+} // namespace circlet::ops

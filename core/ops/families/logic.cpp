@@ -1,0 +1,99 @@
+#include "core/ops/rules/common.h"
+
+#include <algorithm>
+
+namespace circlet::ops {
+namespace {
+
+void comparisonRule(Call& call) {
+    call.out().type = TensorType::BOOL;
+    broadcastInputs(call);
+}
+
+Define comparison(Define define, TypeSet types, const char* optionsTable) {
+    return binary(define, types, optionsTable).rule(comparisonRule);
+}
+
+void selectRule(Call& call) {
+    const Shape& shape = call.shape(1);
+    call.requireShape(2, shape, "the shape of then");
+    call.setShape(shape);
+    const bool picksRows = call.rank(0) == 1 && !shape.empty() && !differ(call.dim(0, 0), shape[0]);
+    if (call.rank(0) != 0 && !picksRows) {
+        call.requireShape(0, shape, "the shape of then, or hold one value for each row of it");
+    }
+}
+
+void bucketizeRule(Call& call) {
+    call.out().type = TensorType::INT32;
+    sameShape(call);
+    if (!std::ranges::is_sorted(call.options().reals("boundaries"))) {
+        call.rejectOption("boundaries", "it must be sorted");
+    }
+}
+
+} // namespace
+
+void defineLogic(Registry& registry) {
+    constexpr TypeSet ordered = realTypes | integerTypes | boolType;
+    registry.begin(Family::Logic);
+    comparison(registry.add(Opcode::EQUAL, everywhere, "True where x equals y, with broadcasting."), anyType,
+               "EqualOptions")
+        .traits({Trait::Commutative});
+    comparison(registry.add(Opcode::NOT_EQUAL, everywhere, "True where x differs from y, with broadcasting."),
+               anyType, "NotEqualOptions")
+        .traits({Trait::Commutative});
+    comparison(registry.add(Opcode::LESS, everywhere, "True where x is less than y, with broadcasting."),
+               ordered, "LessOptions");
+    comparison(registry.add(Opcode::LESS_EQUAL, everywhere,
+                            "True where x is less than or equal to y, with broadcasting."),
+               ordered, "LessEqualOptions");
+    comparison(
+        registry.add(Opcode::GREATER, everywhere, "True where x is greater than y, with broadcasting."),
+        ordered, "GreaterOptions");
+    comparison(registry.add(Opcode::GREATER_EQUAL, everywhere,
+                            "True where x is greater than or equal to y, with broadcasting."),
+               ordered, "GreaterEqualOptions");
+    binary(
+        registry.add(Opcode::LOGICAL_AND, everywhere, "True where both inputs are true, with broadcasting."),
+        boolType, "LogicalAndOptions")
+        .traits({Trait::Commutative});
+    binary(
+        registry.add(Opcode::LOGICAL_OR, everywhere, "True where either input is true, with broadcasting."),
+        boolType, "LogicalOrOptions")
+        .traits({Trait::Commutative});
+    unary(registry.add(Opcode::LOGICAL_NOT, everywhere, "Turns true into false and false into true."),
+          boolType, "LogicalNotOptions");
+    binary(registry.add(Opcode::BITWISE_XOR, tflite,
+                        "The exclusive or of the bits of two integer tensors, with broadcasting."),
+           integerTypes, "BitwiseXorOptions")
+        .traits({Trait::Commutative});
+    binary(
+        registry.add(Opcode::RIGHT_SHIFT, tflite,
+                     "Shifts the bits of x right by y places, with broadcasting. A signed number keeps its "
+                     "sign."),
+        integerTypes, "RightShiftOptions");
+    registry
+        .add(Opcode::SELECT, everywhere & ~micro,
+             "Takes each element from then where the condition is true, and from else where it is "
+             "false. The two have one shape; the condition has that shape too, or is a scalar, or "
+             "picks whole rows.")
+        .inputs({operand("condition", boolType), data("then"), data("else")})
+        .options("SelectOptions")
+        .rule(selectRule)
+        .cost(costPerOutput);
+    registry
+        .add(Opcode::SELECT_V2, everywhere,
+             "Takes each element from then where the condition is true, and from else where it is "
+             "false. All three inputs broadcast.")
+        .inputs({operand("condition", boolType), data("then"), data("else")})
+        .options("SelectV2Options")
+        .traits({Trait::ElementWise, Trait::Broadcasts})
+        .rule(broadcastInputs);
+    unary(registry.add(Opcode::BUCKETIZE, tflite,
+                       "For each element, the number of the sorted boundaries that are not above it."),
+          floatTypes | indexTypes, "BucketizeOptions")
+        .rule(bucketizeRule);
+}
+
+} // namespace circlet::ops

@@ -1,0 +1,78 @@
+// Variables and hash tables, which last from one run to the next.
+
+#include "core/ops/rules/common.h"
+
+namespace circlet::ops {
+namespace {
+
+constexpr TypeSet handleTypes{TensorType::RESOURCE, TensorType::INT32};
+
+/// Converters give a handle any shape.
+void handleRule(Call& call) {
+    call.chooseType(handleTypes, TensorType::RESOURCE);
+}
+
+void readVariableRule(Call& call) {
+    call.chooseType(anyType, std::nullopt);
+}
+
+void assignVariableRule(Call& call) {
+    call.requireSingle(0);
+}
+
+void hashtableFindRule(Call& call) {
+    call.out().shape = call.in(1).shape;
+}
+
+void hashtableImportRule(Call& call) {
+    call.requireShape(2, call.shape(1), "the shape of keys");
+}
+
+void hashtableSizeRule(Call& call) {
+    call.out().type = TensorType::INT64;
+}
+
+Define stateful(Define define, const char* optionsTable, void (*rule)(Call&)) {
+    return define.options(optionsTable).traits({Trait::SideEffects}).rule(rule);
+}
+
+} // namespace
+
+void defineResources(Registry& registry) {
+    const Input handle = operand("handle", handleTypes);
+    registry.begin(Family::Control);
+    stateful(
+        registry.add(Opcode::VAR_HANDLE, tflite,
+                     "Gives a handle to the variable that container and shared_name identify, in whichever "
+                     "subgraph it is used."),
+        "VarHandleOptions", handleRule);
+    stateful(
+        registry.add(Opcode::READ_VARIABLE, tflite, "Gives the value that was last assigned to a variable."),
+        "ReadVariableOptions", readVariableRule)
+        .input(handle);
+    stateful(registry.add(Opcode::ASSIGN_VARIABLE, tflite,
+                          "Stores a value in a variable, where it stays until the next assignment. It has no "
+                          "output."),
+             "AssignVariableOptions", assignVariableRule)
+        .inputs({handle, operand("value")})
+        .outputs({});
+    stateful(
+        registry.add(Opcode::HASHTABLE, tflite,
+                     "Gives a handle to the hash table with this table_id, whose keys and values have the "
+                     "given types."),
+        "HashtableOptions", handleRule);
+    stateful(registry.add(Opcode::HASHTABLE_FIND, tflite,
+                          "Gives the value that a hash table holds for each key, or default_value."),
+             "HashtableFindOptions", hashtableFindRule)
+        .inputs({handle, operand("keys"), data("default_value")});
+    stateful(registry.add(Opcode::HASHTABLE_IMPORT, tflite,
+                          "Fills a hash table with keys and their values. It has no output."),
+             "HashtableImportOptions", hashtableImportRule)
+        .inputs({handle, operand("keys"), operand("values")})
+        .outputs({});
+    stateful(registry.add(Opcode::HASHTABLE_SIZE, tflite, "The number of entries in a hash table."),
+             "HashtableSizeOptions", hashtableSizeRule)
+        .input(handle);
+}
+
+} // namespace circlet::ops

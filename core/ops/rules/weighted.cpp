@@ -1,0 +1,136 @@
+// What convolutions and matrix products ask of the types and quantisation of input, weights and bias.
+
+#include "core/base/text.h"
+#include "core/model/constants.h"
+#include "core/ops/rules/common.h"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+namespace circlet::ops {
+namespace {
+
+/// Converters round the product of the two scales in different ways.
+constexpr double scaleTolerance = 0.02;
+
+void reportAgainstInput(Call& call, const WeightedInputs& slots, Slot slot, TypeSet allowed) {
+    const std::string reason = fmt::format("since {} is {}", call.definition().inputName(slots.input),
+                                           nameOf(call.in(slots.input).type.value_or(TensorType::FLOAT32)));
+    Diagnostic diagnostic = call.typeProblem(slot, allowed, reason);
+    diagnostic.code = "type-mismatch";
+    call.relate(diagnostic, slots.input);
+    call.report(std::move(diagnostic));
+}
+
+void checkWeightedTypes(Call& call, const WeightedInputs& slots) {
+    // Float input goes with any weights: narrow ones are dequantised as they are used.
+    const bool quantized = call.hasType(slots.input, narrowIntegerTypes);
+    if (quantized && call.hasType(slots.weights, floatTypes | blockTypes)) {
+        reportAgainstInput(call, slots, slots.weights, quantizedTypes);
+    } else if (call.hasType(slots.input, floatTypes) && call.hasType(slots.bias, integerTypes)) {
+        reportAgainstInput(call, slots, slots.bias, floatTypes);
+    } else if (quantized && call.hasType(slots.bias, floatTypes | narrowIntegerTypes) &&
+               !call.hasType(slots.bias, {TensorType::INT16})) {
+        reportAgainstInput(call, slots, slots.bias, indexTypes);
+    }
+}
+
+void checkChannelAxis(Call& call, const WeightedInputs& slots) {
+    const auto& quantization = call.in(slots.weights).quantization;
+    if (!quantization || quantization->scale.size() < 2) {
+        return;
+    }
+    const int axis = quantization->quantizedDimension;
+    // Scales that fit no dimension are wrong in the tensor itself.
+    if (axis != slots.channelAxis && axis >= 0 &&
+        call.dim(slots.weights, axis) == std::ssize(quantization->scale)) {
+        Diagnostic diagnostic = call.inputProblem(
+            "quantization-axis", slots.weights, "is quantised along dimension", std::to_string(axis),
+            fmt::format("it must be dimension {}, the output channels", slots.channelAxis));
+        diagnostic.place.field = "quantized_dimension";
+        call.report(std::move(diagnostic));
+    }
+}
+
+void checkBiasScale(Call& call, const WeightedInputs& slots) {
+    const auto& input = call.in(slots.input).quantization;
+    const auto& filter = call.in(slots.weights).quantization;
+    const auto& offset = call.in(slots.bias).quantization;
+    if (!input || !filter || !offset) {
+        return;
+    }
+    const std::size_t channels = std::max(filter->scale.size(), offset->scale.size());
+    for (std::size_t channel = 0; channel < channels; ++channel) {
+        const float expected = input->scale[0] * filter->scale[std::min(channel, filter->scale.size() - 1)];
+        const float found = offset->scale[std::min(channel, offset->scale.size() - 1)];
+        if (expected > 0 && std::abs(found - expected) > scaleTolerance * expected) {
+            const std::string where = channels > 1 ? fmt::format(" in channel {}", channel) : "";
+            Diagnostic diagnostic = call.inputProblem(
+                "bias-scale", slots.bias, "has scale", formatNumber(found) + where,
+                fmt::format("kernels take it to be {}, the input's scale times the weights'",
+                            formatNumber(expected)));
+            diagnostic.place.field = "scale";
+            diagnostic.expected = formatNumber(expected);
+            call.warn(std::move(diagnostic));
+            return;
+        }
+    }
+}
+
+void checkBiasSaturation(Call& call, Slot slot) {
+    const TensorId id = call.op().input(slot);
+    // Verification reads nothing that stayed in the file.
+    if (!call.hasType(slot, int32Type) || !call.in(slot).constant || call.model().data(id).file()) {
+        return;
+    }
+    const Values values = constantIntegers(call.model(), id, 1 << 16).value_or(Values());
+    for (std::size_t channel = 0; channel < values.size(); ++channel) {
+        if (std::abs(values[channel]) >= INT32_MAX) {
+            call.warn(call.inputProblem(
+                "bias-saturated", slot, "is", fmt::format("{} in channel {}", values[channel], channel),
+                "that is the end of INT32's range, so the real bias was probably cut off"));
+            return;
+        }
+    }
+}
+
+} // namespace
+
+bool lacksScale(const Tensor& tensor) {
+    const auto& table = tensor.quantization;
+    return !table || (table->scale.empty() && table->zeroPoint.empty() &&
+                      table->details.kind == QuantizationDetails::Kind::None);
+}
+
+void requireScale(Call& call, Slot slot) {
+    if (!call.thorough() || !call.hasType(slot, narrowIntegerTypes)) {
+        return;
+    }
+    const Tensor* tensor = call.model().findTensor(call.op().input(slot));
+    if (tensor == nullptr || !lacksScale(*tensor)) {
+        return;
+    }
+    Diagnostic diagnostic =
+        call.inputProblem("quantization-missing", slot, "is", nameOf(tensor->type) + " with no scale",
+                          "it needs a scale and a zero point to stand for real numbers");
+    diagnostic.place.field = "quantization";
+    call.report(std::move(diagnostic));
+}
+
+void checkWeighted(Call& call, const WeightedInputs& slots) {
+    if (!call.failed()) {
+        checkWeightedTypes(call, slots);
+    }
+    if (!call.failed()) {
+        requireScale(call, slots.weights);
+        checkChannelAxis(call, slots);
+    }
+    if (call.thorough() && call.hasType(slots.input, narrowIntegerTypes)) {
+        checkBiasScale(call, slots);
+        checkBiasSaturation(call, slots.bias);
+    }
+    call.requireCount(slots.bias, call.dim(slots.weights, slots.channelAxis), "one for each output channel");
+}
+
+} // namespace circlet::ops
