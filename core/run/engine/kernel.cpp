@@ -1,0 +1,82 @@
+#include "core/run/engine/kernel.h"
+
+#include "core/run/engine/convert.h"
+#include "core/run/engine/staging.h"
+
+namespace circlet::run {
+
+Value& Call::input(std::size_t slot) const {
+    Value* value = optionalInput(slot);
+    if (value == nullptr) {
+        fail("input {} is missing", slot);
+    }
+    return *value;
+}
+
+Value& Call::output(std::size_t slot) const {
+    if (slot >= outputs.size()) {
+        fail("output {} is missing", slot);
+    }
+    return *outputs[slot];
+}
+
+std::vector<std::int64_t> Call::integers(std::size_t slot) const {
+    return integersOf(input(slot));
+}
+
+std::int64_t Call::integer(std::size_t slot) const {
+    return input(slot).sharedArray().integer(0);
+}
+
+double Call::real(std::size_t slot) const {
+    return input(slot).sharedArray().real(0);
+}
+
+Activation Call::activation() const {
+    constexpr std::string_view field = "fused_activation_function";
+    return options.has(field) ? options.choice<Activation>(field) : Activation::NONE;
+}
+
+KernelEntry& Registry::add(Opcode opcode, Operands operands, KernelFunction function) {
+    return entries_[opcode] = {.operands = operands, .function = function};
+}
+
+KernelEntry& Registry::add(Opcode opcode, KernelFactory factory) {
+    return entries_[opcode] = {.factory = factory};
+}
+
+const KernelEntry* Registry::find(Opcode opcode) const {
+    const auto entry = entries_.find(opcode);
+    return entry == entries_.end() ? nullptr : &entry->second;
+}
+
+std::unique_ptr<Kernel> prepareKernel(const KernelEntry& entry, const Call& call, bool allowFast) {
+    if (allowFast) {
+        for (const KernelFactory factory : entry.fast) {
+            if (auto kernel = factory(); kernel->prepare(call)) {
+                return kernel;
+            }
+        }
+    }
+    auto kernel = entry.factory != nullptr ? entry.factory() : stagedKernel(entry);
+    kernel->prepare(call);
+    return kernel;
+}
+
+void requireSize(const Value& value, std::int64_t size, std::string_view role) {
+    if (value.size() != size) {
+        fail("{} has shape {}, but must have {} elements", role, formatShape(value.shape()), size);
+    }
+}
+
+void checkIndex(std::int64_t index, std::int64_t size) {
+    if (index < 0 || index >= size) {
+        fail("index {} is outside the range [0, {})", index, size);
+    }
+}
+
+void failOnType(const Value& value) {
+    fail("the kernel does not take {}", nameOf(value.type()));
+}
+
+} // namespace circlet::run

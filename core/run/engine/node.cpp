@@ -1,0 +1,132 @@
+#include "core/run/engine/node.h"
+
+#include "core/base/text.h"
+#include "core/ops/collectives.h"
+#include "core/ops/inference.h"
+
+#include <algorithm>
+
+namespace circlet::run {
+namespace {
+
+TensorFacts factsOfValue(const Value* value, bool withValues) {
+    if (value == nullptr) {
+        return TensorFacts::omitted();
+    }
+    TensorFacts facts = withValues && value->size() <= maxKnownValues
+                            ? TensorFacts::of(value->sharedArray())
+                            : TensorFacts::of(value->type(), value->shape());
+    // Only a target minds an operand that is computed, and here every operand has its values.
+    facts.constant = true;
+    facts.quantization = value->quantization();
+    return facts;
+}
+
+} // namespace
+
+const KernelEntry* findKernel(const OperatorDefinition* definition) {
+    if (definition == nullptr ||
+        (definition->opcode == Opcode::CUSTOM && !collectiveKindOf(definition->name))) {
+        return nullptr;
+    }
+    const KernelEntry* entry = registry().find(definition->opcode);
+    return entry != nullptr && (definition->isChecked() || entry->sizesOutputs) ? entry : nullptr;
+}
+
+Value valueFor(const Tensor& tensor) {
+    return tensor.type == TensorType::RESOURCE ? Value(TensorType::INT32)
+                                               : Value(tensor.type, tensor.quantization);
+}
+
+std::string describeOperator(const Model& model, OpId id) {
+    return fmt::format("{} {} {}", objectName(model, Object::of(id)), printable(model.typeName(id)),
+                       inQuotes(elided(model.name(id), 80)));
+}
+
+Node::Node(const Model& model, const OperatorDefinition* definition, const Operator& op, Context& context)
+    : model_(&model), definition_(definition), op_(&op), entry_(findKernel(definition)) {
+    if (entry_ == nullptr) {
+        fail("there is no kernel for {}", definition != nullptr ? definition->name : "this operator");
+    }
+    call.opcode = definition->opcode;
+    call.options = effectiveOptions(*definition, op);
+    call.context = &context;
+}
+
+bool Node::decidesShapes(std::size_t slot) const {
+    const Operand* operand = definition_->input(slot);
+    return operand != nullptr && operand->role == Role::Structure;
+}
+
+bool Node::hasFixedShapes() const {
+    for (std::size_t slot = 0; slot < call.inputs.size(); ++slot) {
+        if (call.inputs[slot] != nullptr && !call.inputs[slot]->constant && decidesShapes(slot)) {
+            return false;
+        }
+    }
+    return !entry_->sizesOutputs;
+}
+
+std::vector<Node::Inferred> Node::infer() const {
+    std::vector<TensorFacts> facts;
+    facts.reserve(call.inputs.size());
+    for (std::size_t slot = 0; slot < call.inputs.size(); ++slot) {
+        facts.push_back(factsOfValue(call.inputs[slot], decidesShapes(slot)));
+    }
+    Inference inference = circlet::infer(*model_, *definition_, *op_, facts);
+    if (const Diagnostic* error = inference.firstError()) {
+        fail("{}", error->message);
+    }
+    std::vector<Inferred> outputs;
+    for (TensorFacts& output : inference.outputs) {
+        if (!output.type && outputs.size() < call.outputs.size()) {
+            output.type = call.outputs[outputs.size()]->type();
+        }
+        if (!output.type || (!entry_->sizesOutputs && !output.isStatic())) {
+            fail("the type and shape of output {} do not follow from the inputs", outputs.size());
+        }
+        outputs.push_back({*output.type, std::move(output.shape).value_or(Shape()), output.quantization});
+    }
+    return outputs;
+}
+
+std::vector<Shape> Node::outputShapes() const {
+    std::vector<Inferred> inferred = infer();
+    if (inferred.size() != call.outputs.size()) {
+        fail("it has {}, but gives {}", counted(std::ssize(call.outputs), "output"), inferred.size());
+    }
+    std::vector<Shape> shapes;
+    for (Inferred& output : inferred) {
+        const TensorType declared = call.outputs[shapes.size()]->type();
+        if (declared != output.type) {
+            fail("output {} is {}, but the operator gives {}", shapes.size(), nameOf(declared),
+                 nameOf(output.type));
+        }
+        shapes.push_back(std::move(output.shape));
+    }
+    return shapes;
+}
+
+void Node::prepare(bool allowFast) {
+    kernel_.reset();
+    kernel_ = prepareKernel(*entry_, call, allowFast);
+}
+
+void Node::inferAndInvoke(bool allowFast) {
+    // Calls of subgraphs and variables pass on whatever they get, so there is nothing to infer.
+    std::vector<Shape> shapes =
+        entry_->sizesOutputs && entry_->impure ? std::vector<Shape>() : outputShapes();
+    for (std::size_t slot = 0; slot < shapes.size() && !entry_->sizesOutputs; ++slot) {
+        call.outputs[slot]->allocate(shapes[slot], call.budget());
+    }
+    for (const Value* input : call.inputs) {
+        shapes.push_back(input != nullptr ? input->shape() : Shape());
+    }
+    if (!kernel_ || shapes != preparedShapes_) {
+        prepare(allowFast);
+        preparedShapes_ = std::move(shapes);
+    }
+    invoke();
+}
+
+} // namespace circlet::run

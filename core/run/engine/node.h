@@ -1,0 +1,56 @@
+#pragma once
+
+#include "core/ops/definition.h"
+#include "core/run/engine/kernel.h"
+
+namespace circlet::run {
+
+/// Null if the operator cannot be run: it has no kernel, or no rule that gives its shapes.
+const KernelEntry* findKernel(const OperatorDefinition* definition);
+/// An empty value with the tensor's type and quantisation. A resource is an INT32 handle.
+Value valueFor(const Tensor& tensor);
+/// `op:3 CONV_2D "name"`
+std::string describeOperator(const Model& model, OpId id);
+
+/// One operator on its way to being run: it joins the definition, which knows the shapes, to the kernel.
+class Node {
+public:
+    /// The model and the operator must outlive it. Throws if there is no kernel.
+    Node(const Model& model, const OperatorDefinition* definition, const Operator& op, Context& context);
+
+    /// The caller points its inputs and outputs at values.
+    Call call;
+
+    const KernelEntry& entry() const { return *entry_; }
+    std::string_view library() const { return kernel_ ? kernel_->library() : "reference"; }
+    /// Whether the shapes of the outputs follow from the shapes of the inputs and from constants.
+    bool hasFixedShapes() const;
+
+    struct Inferred {
+        TensorType type;
+        Shape shape;
+        Shared<Quantization> quantization;
+    };
+    /// Checks the inputs, of which those that decide shapes must have their values.
+    std::vector<Inferred> infer() const;
+    /// The shapes of `infer`, after checking the number and the types of the outputs.
+    std::vector<Shape> outputShapes() const;
+
+    void prepare(bool allowFast);
+    void invoke() { kernel_->invoke(call); }
+    /// Everything at once, into outputs of their own. The kernel is kept while the shapes stay the same.
+    void inferAndInvoke(bool allowFast);
+    void dropKernel() { kernel_.reset(); }
+
+private:
+    bool decidesShapes(std::size_t slot) const;
+
+    const Model* model_;
+    const OperatorDefinition* definition_;
+    const Operator* op_;
+    const KernelEntry* entry_;
+    std::unique_ptr<Kernel> kernel_;
+    std::vector<Shape> preparedShapes_;
+};
+
+} // namespace circlet::run

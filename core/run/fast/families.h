@@ -1,0 +1,14 @@
+// Each of these files adds kernels that are tried before the reference ones.
+#pragma once
+
+#include "core/run/engine/kernel.h"
+
+namespace circlet::run {
+
+void addXnnpackConvolutions(Registry& registry);
+void addXnnpackPooling(Registry& registry);
+void addXnnpackElementWise(Registry& registry);
+void addEigenProducts(Registry& registry);
+void addLookupTables(Registry& registry);
+
+} // namespace circlet::run

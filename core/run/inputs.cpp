@@ -1,0 +1,271 @@
+#include "core/run/inputs.h"
+
+#include "core/base/text.h"
+#include "core/ops/definition.h"
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+#include <random>
+#include <unordered_set>
+
+namespace circlet {
+namespace {
+
+/// What the readers of an input can take.
+struct Domain {
+    std::int64_t lowest = INT64_MIN;
+    std::int64_t highest = INT64_MAX;
+    bool positive = false;
+    bool sorted = false;
+    /// The one list that makes sense, as for the shape of a RESHAPE.
+    std::optional<Shape> exact;
+
+    void limitTo(std::int64_t from, std::int64_t to) {
+        lowest = std::max(lowest, from);
+        highest = std::min(highest, to);
+    }
+    void indexInto(std::int64_t size) { limitTo(0, std::max<std::int64_t>(size, 1) - 1); }
+};
+
+/// An operator that reads the input. Its tensors may be missing or of any rank.
+struct Reader {
+    const Model& model;
+    OpId id;
+
+    Shape shapeOf(TensorId tensor) const {
+        return model.contains(tensor) ? model.tensor(tensor).shape : Shape();
+    }
+    Shape input(std::size_t slot) const { return shapeOf(model.op(id).input(slot)); }
+    Shape output() const { return shapeOf(model.op(id).output()); }
+    std::int64_t option(std::string_view name) const { return effectiveOptions(model, id).integer(name); }
+};
+
+std::int64_t sizeAlong(const Shape& shape, std::int64_t axis) {
+    const auto index = normalizedAxis(axis, shape.size());
+    return index ? shape[static_cast<std::size_t>(*index)] : 1;
+}
+
+void limitCoordinates(Domain& domain, const Shape& target, std::int64_t depth) {
+    for (std::int64_t axis = 0; axis < std::min(depth, std::ssize(target)); ++axis) {
+        domain.indexInto(sizeAlong(target, axis));
+    }
+}
+
+using DomainRule = void (*)(const Reader& reader, Domain& domain);
+using DomainRules = std::map<std::pair<Opcode, int>, DomainRule>;
+
+void addIndexRules(DomainRules& rules) {
+    using enum BuiltinOperator;
+    rules[{GATHER, 1}] = [](const Reader& r, Domain& d) {
+        d.indexInto(sizeAlong(r.input(0), r.option("axis")));
+    };
+    rules[{EMBEDDING_LOOKUP, 0}] = [](const Reader& r, Domain& d) { d.indexInto(sizeAlong(r.input(1), 0)); };
+    rules[{ONE_HOT, 0}] = [](const Reader& r, Domain& d) {
+        d.indexInto(sizeAlong(r.output(), r.option("axis")));
+    };
+    rules[{GATHER_ND, 1}] = [](const Reader& r, Domain& d) {
+        limitCoordinates(d, r.input(0), sizeAlong(r.input(1), -1));
+    };
+    rules[{SCATTER_ND, 0}] = [](const Reader& r, Domain& d) {
+        limitCoordinates(d, r.output(), sizeAlong(r.input(0), -1));
+    };
+    rules[{SPARSE_TO_DENSE, 0}] = [](const Reader& r, Domain& d) {
+        limitCoordinates(d, r.output(), INT64_MAX);
+    };
+    rules[{REVERSE_SEQUENCE, 1}] = [](const Reader& r, Domain& d) {
+        d.limitTo(0, sizeAlong(r.input(0), r.option("seq_dim")));
+    };
+    for (const Opcode opcode : {SEGMENT_SUM, UNSORTED_SEGMENT_SUM, UNSORTED_SEGMENT_PROD,
+                                UNSORTED_SEGMENT_MAX, UNSORTED_SEGMENT_MIN}) {
+        rules[{opcode, 1}] = [](const Reader& r, Domain& d) {
+            d.indexInto(sizeAlong(r.output(), 0));
+            d.sorted = true;
+        };
+    }
+}
+
+void addStructureRules(DomainRules& rules) {
+    using enum BuiltinOperator;
+    for (const auto& operand : {std::pair(RESHAPE, 1),
+                                {BROADCAST_TO, 1},
+                                {FILL, 0},
+                                {TRANSPOSE_CONV, 0},
+                                {SLICE, 2},
+                                {SCATTER_ND, 2},
+                                {SPARSE_TO_DENSE, 1}}) {
+        rules[operand] = [](const Reader& r, Domain& d) { d.exact = r.output(); };
+    }
+    for (const Opcode opcode : {RESIZE_BILINEAR, RESIZE_NEAREST_NEIGHBOR}) {
+        rules[{opcode, 1}] = [](const Reader& r, Domain& d) {
+            d.exact = {sizeAlong(r.output(), 1), sizeAlong(r.output(), 2)};
+        };
+    }
+    rules[{TOPK_V2, 1}] = [](const Reader& r, Domain& d) { d.exact = Shape{sizeAlong(r.output(), -1)}; };
+    rules[{TRANSPOSE, 1}] = [](const Reader& r, Domain& d) {
+        Shape order = r.input(0);
+        std::iota(order.begin(), order.end(), 0);
+        d.exact = order;
+    };
+    for (const auto& operand : {std::pair(TILE, 1),
+                                {RANGE, 1},
+                                {RANGE, 2},
+                                {STRIDED_SLICE, 2},
+                                {STRIDED_SLICE, 3},
+                                {ONE_HOT, 1},
+                                {SPACE_TO_BATCH_ND, 1},
+                                {BATCH_TO_SPACE_ND, 1}}) {
+        rules[operand] = [](const Reader&, Domain& d) { d.limitTo(1, 1); };
+    }
+}
+
+const DomainRules& domainRules() {
+    static const DomainRules all = [] {
+        using enum BuiltinOperator;
+        DomainRules rules;
+        addIndexRules(rules);
+        addStructureRules(rules);
+        for (const auto& operand :
+             {std::pair(SQRT, 0), {RSQRT, 0}, {LOG, 0}, {POW, 0}, {DIV, 1}, {FLOOR_DIV, 1}, {FLOOR_MOD, 1}}) {
+            rules[operand] = [](const Reader&, Domain& d) { d.positive = true; };
+        }
+        rules[{POW, 1}] = [](const Reader&, Domain& d) { d.limitTo(0, 3); };
+        return rules;
+    }();
+    return all;
+}
+
+/// The tensors that get the same numbers through this use: outputs, or the inputs of called subgraphs.
+std::vector<TensorId> carriersOf(const Model& model, const Use& use, const OperatorDefinition& definition) {
+    const Operator& op = model.op(use.op);
+    std::vector<TensorId> carriers;
+    for (const std::int64_t called : calledSubgraphs(op)) {
+        if (model.hasSubgraph(called)) {
+            // The arguments are the last inputs: IF has its condition in front.
+            const std::vector<TensorId>& parameters = model.subgraph(static_cast<int>(called)).inputs;
+            const std::size_t fromEnd = op.inputs.size() - static_cast<std::size_t>(use.slot);
+            carriers.push_back(fromEnd <= parameters.size() ? parameters[parameters.size() - fromEnd]
+                                                            : TensorId());
+        }
+    }
+    const bool passesOn = definition.has(Trait::MovesData) || definition.has(Trait::Reshapes) ||
+                          definition.opcode == Opcode::CAST || definition.family == Family::Quantization;
+    return passesOn ? op.outputs : carriers;
+}
+
+Domain domainOf(const Model& model, TensorId input) {
+    Domain domain;
+    std::vector<TensorId> waiting{input};
+    std::unordered_set<TensorId> seen{input};
+    for (std::size_t next = 0; next < waiting.size(); ++next) {
+        for (const Use& use : model.consumers(waiting[next])) {
+            const OperatorDefinition* definition = findDefinition(model, use.op);
+            const Operand* operand =
+                definition != nullptr ? definition->input(static_cast<std::size_t>(use.slot)) : nullptr;
+            if (const auto rule = domainRules().find({model.opcode(use.op), use.slot});
+                rule != domainRules().end()) {
+                rule->second({model, use.op}, domain);
+            } else if (operand != nullptr && operand->role == Role::Structure) {
+                domain.limitTo(0, 0);
+            } else if (operand != nullptr && !operand->isIndex()) {
+                std::ranges::copy_if(carriersOf(model, use, *definition), std::back_inserter(waiting),
+                                     [&](TensorId id) { return seen.insert(id).second; });
+            }
+        }
+    }
+    return domain;
+}
+
+IntegerRange integerRangeFor(const Tensor& tensor, const Domain& domain) {
+    const IntegerRange whole = rangeOf(tensor.type);
+    // Wide integers are mostly counts, and loops over them should end soon.
+    const bool usesWhole = whole.maximum <= 255 || (tensor.isQuantized() && whole.maximum <= 65535);
+    IntegerRange range = usesWhole ? whole : IntegerRange{0, 9};
+    if (domain.highest != INT64_MAX) {
+        range = {domain.lowest, domain.highest};
+    }
+    if (domain.positive) {
+        const bool shifted = tensor.isQuantized() && !tensor.quantization->zeroPoint.empty();
+        range.minimum = std::max(
+            range.minimum, std::min(shifted ? tensor.quantization->zeroPoint[0] : 0, whole.maximum - 1) + 1);
+    }
+    range.minimum = std::clamp(range.minimum, whole.minimum, whole.maximum);
+    range.maximum = std::clamp(range.maximum, range.minimum, whole.maximum);
+    return range;
+}
+
+// The standard fixes the engine's output but not that of its distributions, so these use the bits alone.
+
+Array randomIntegers(const Tensor& tensor, const Domain& domain, std::size_t count, std::mt19937_64& engine) {
+    if (domain.exact && domain.exact->size() == count) {
+        return Array::of(tensor.shape, *domain.exact).converted(tensor.type);
+    }
+    const IntegerRange range = integerRangeFor(tensor, domain);
+    const std::uint64_t choices = static_cast<std::uint64_t>(range.maximum - range.minimum) + 1;
+    std::vector<std::int64_t> values(count);
+    std::ranges::generate(values,
+                          [&] { return range.minimum + static_cast<std::int64_t>(engine() % choices); });
+    if (domain.sorted) {
+        std::ranges::sort(values);
+    }
+    return Array::ofIntegers(tensor.type, tensor.shape, values);
+}
+
+Array randomFloats(const Tensor& tensor, const Domain& domain, std::size_t count, std::mt19937_64& engine) {
+    std::vector<float> values(count);
+    std::ranges::generate(values, [&] {
+        const float unit = static_cast<float>(engine() >> 40) * 0x1p-24F;
+        return domain.positive || domain.lowest > 0 ? 1 - unit : (domain.lowest == 0 ? unit : 2 * unit - 1);
+    });
+    return Array::of(tensor.shape, values).converted(tensor.type);
+}
+
+Array randomInput(const Model& model, TensorId id, std::mt19937_64& engine) {
+    const Tensor& tensor = model.tensor(id);
+    const auto size = elementCount(tensor.shape);
+    if (!size || static_cast<std::uint64_t>(*size) > defaultMemoryLimit() / 16) {
+        fail("input {} has shape {}, for which no values can be made", inQuotes(tensor.name),
+             formatShape(tensor.shape));
+    }
+    const auto count = static_cast<std::size_t>(*size);
+    if (tensor.type == TensorType::STRING) {
+        std::vector<std::string> words(count);
+        std::ranges::generate(words, [&] { return std::to_string(engine() % 100); });
+        return Array::ofStrings(tensor.shape, words);
+    }
+    const bool whole = isInteger(tensor.type) || tensor.type == TensorType::BOOL;
+    return (whole ? randomIntegers : randomFloats)(tensor, domainOf(model, id), count, engine);
+}
+
+} // namespace
+
+std::vector<Array> randomInputs(const Model& model, const EntryPoint& entry, std::uint64_t seed) {
+    std::mt19937_64 engine(seed);
+    std::vector<Array> inputs;
+    for (const TensorId id : entry.inputs) {
+        inputs.push_back(randomInput(model, id, engine));
+    }
+    return inputs;
+}
+
+std::vector<Array> randomInputs(const Model& model, std::uint64_t seed) {
+    return randomInputs(model, EntryPoint::ofSubgraph(model), seed);
+}
+
+void checkInputs(const Model& model, const EntryPoint& entry, const std::vector<Array>& inputs) {
+    if (inputs.size() != entry.inputs.size()) {
+        fail("the model takes {}, but is given {}", counted(std::ssize(entry.inputs), "input"),
+             inputs.size());
+    }
+    for (std::size_t index = 0; index < inputs.size(); ++index) {
+        const Tensor& tensor = model.tensor(entry.inputs[index]);
+        const Array& given = inputs[index];
+        if (given.type() != tensor.type || (tensor.hasShape && !shapesAgree(tensor.dims(), given.shape()))) {
+            fail("input {} {} must be {} {}, but is given {} {}", index, inQuotes(tensor.name),
+                 nameOf(tensor.type), formatShape(tensor.dims()), nameOf(given.type()),
+                 formatShape(given.shape()));
+        }
+    }
+}
+
+} // namespace circlet
