@@ -128,7 +128,7 @@ TensorId Builder::weights(std::string name, const Array& values, Shared<Quantiza
     return id;
 }
 
-TensorId Builder::weights(std::string name, TensorType type, Shape shape, Bytes data) {
+TensorId Builder::weights(std::string name, TensorType type, const Shape& shape, Bytes data) {
     const TensorId id = tensor(name.empty() ? uniqueName("weights") : std::move(name), type, shape);
     editor_.setData(id, std::move(data));
     if (const auto reason = whyUnreadable(model(), id)) {

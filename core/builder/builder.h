@@ -72,7 +72,7 @@ public:
     TensorId integers(const std::vector<std::int64_t>& values);
     /// A constant with a name of its own, shared with nothing. Bytes that lie in a file stay there.
     TensorId weights(std::string name, const Array& values, Shared<Quantization> quantization = {});
-    TensorId weights(std::string name, TensorType type, Shape shape, Bytes data);
+    TensorId weights(std::string name, TensorType type, const Shape& shape, Bytes data);
 
     /// Adds an operator with one output. Options that are not listed get the values for a new operator,
     /// such as strides of 1. Without `output` its type and shape are inferred; with one they are checked.

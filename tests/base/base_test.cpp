@@ -163,8 +163,10 @@ private slots:
         for (int round = 0; round < 200; ++round) {
             const pid_t child = fork();
             QVERIFY(child >= 0);
-            for (std::size_t turn = 1; child == 0; ++turn) {
-                writeFile(path, contents[turn % 2]);
+            if (child == 0) {
+                for (std::size_t turn = 1;; ++turn) {
+                    writeFile(path, contents[turn % 2]);
+                }
             }
             usleep(static_cast<useconds_t>(random() % 4000));
             kill(child, SIGKILL);
