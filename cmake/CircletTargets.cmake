@@ -75,6 +75,8 @@ endfunction()
 
 function(circlet_qt_target target)
     set_target_properties(${target} PROPERTIES AUTOMOC ON)
+    # CMake 3.25 runs moc again only when a file that it has seen changes, so it would miss a new header.
+    file(REMOVE "${CMAKE_CURRENT_BINARY_DIR}/${target}_autogen/timestamp")
     target_compile_options(${target} PRIVATE ${CIRCLET_LIGHT_OPTIMIZATION})
     target_precompile_headers(${target} REUSE_FROM circlet_qt_headers)
 endfunction()
