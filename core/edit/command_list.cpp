@@ -5,6 +5,7 @@ namespace circlet {
 // One for each file under core/edit/commands.
 void addSetCommands(std::vector<EditCommand>& commands);
 void addConstantCommands(std::vector<EditCommand>& commands);
+void addRepairCommands(std::vector<EditCommand>& commands);
 
 namespace {
 
@@ -12,6 +13,7 @@ std::vector<EditCommand> listCommands() {
     std::vector<EditCommand> commands;
     addSetCommands(commands);
     addConstantCommands(commands);
+    addRepairCommands(commands);
     return commands;
 }
 

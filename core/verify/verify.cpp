@@ -1,7 +1,7 @@
 #include "core/verify/verify.h"
 
 #include "core/verify/causes.h"
-#include "core/verify/fixes.h"
+#include "core/verify/fixes/fixes.h"
 #include "core/verify/importer/blame.h"
 #include "core/verify/problems.h"
 #include "core/verify/state.h"
