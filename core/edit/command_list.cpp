@@ -5,6 +5,12 @@ namespace circlet {
 // One for each file under core/edit/commands.
 void addSetCommands(std::vector<EditCommand>& commands);
 void addConstantCommands(std::vector<EditCommand>& commands);
+void addOperatorCommands(std::vector<EditCommand>& commands);
+void addRemovalCommands(std::vector<EditCommand>& commands);
+void addWiringCommands(std::vector<EditCommand>& commands);
+void addCopyingCommands(std::vector<EditCommand>& commands);
+void addFloatCommands(std::vector<EditCommand>& commands);
+void addResizeCommands(std::vector<EditCommand>& commands);
 void addRepairCommands(std::vector<EditCommand>& commands);
 
 namespace {
@@ -13,6 +19,12 @@ std::vector<EditCommand> listCommands() {
     std::vector<EditCommand> commands;
     addSetCommands(commands);
     addConstantCommands(commands);
+    addOperatorCommands(commands);
+    addRemovalCommands(commands);
+    addWiringCommands(commands);
+    addCopyingCommands(commands);
+    addFloatCommands(commands);
+    addResizeCommands(commands);
     addRepairCommands(commands);
     return commands;
 }

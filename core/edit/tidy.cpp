@@ -1,7 +1,6 @@
 #include "core/edit/tidy.h"
 
 namespace circlet {
-namespace {
 
 void removeLeftovers(Editor& editor, const Operator& old) {
     for (const auto* tensors : {&old.inputs, &old.outputs, &old.extras().intermediates}) {
@@ -11,8 +10,6 @@ void removeLeftovers(Editor& editor, const Operator& old) {
     }
     removeIfUnused(editor, old.code);
 }
-
-} // namespace
 
 void removeIfUnused(Editor& editor, TensorId id) {
     if (!editor.model().contains(id) || editor.model().isReferenced(id)) {
@@ -61,6 +58,26 @@ void setWithoutLeftovers(Editor& editor, OpId id, Operator op) {
     const Operator old = editor.model().op(id);
     editor.setOperator(id, std::move(op));
     removeLeftovers(editor, old);
+}
+
+void clearSubgraph(Editor& editor, int subgraph) {
+    const Model old = editor.model();
+    editor.setSubgraph(subgraph, {});
+    for (const OpId id : old.operators(subgraph)) {
+        removeWithLeftovers(editor, id);
+    }
+    for (const TensorId id : old.tensors(subgraph)) {
+        removeIfUnused(editor, id);
+    }
+}
+
+void removeSubgraphWithLeftovers(Editor& editor, int subgraph) {
+    editor.changeInfo([&](ModelInfo& info) {
+        std::erase_if(info.signatures,
+                      [&](const Signature& signature) { return signature.subgraph == subgraph; });
+    });
+    clearSubgraph(editor, subgraph);
+    editor.removeSubgraph(subgraph);
 }
 
 void reconnect(Editor& editor, Use input, TensorId tensor) {

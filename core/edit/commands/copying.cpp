@@ -1,0 +1,132 @@
+#include "core/base/text.h"
+#include "core/edit/boundary.h"
+#include "core/edit/call.h"
+#include "core/edit/extract.h"
+#include "core/edit/graph_copier.h"
+#include "core/edit/script/address.h"
+#include "core/edit/script/values.h"
+#include "core/edit/tidy.h"
+#include "core/formats/model_file.h"
+
+namespace circlet {
+namespace {
+
+GraphCopier::Namer freshNames(EditCall& call) {
+    return [&call](const std::string& name) { return call.freshName(name); };
+}
+
+void duplicateOperators(EditCall& call) {
+    const Model& old = call.before();
+    const GraphPart part = partOf(old, call.operators());
+    GraphCopier copier(old, call.editor(), true, freshNames(call));
+    for (const TensorId input : part.inputs) {
+        copier.bind(input, input);
+    }
+    for (const OpId id : part.operators) {
+        call.addCreated(Object::of(copier.copy(id, part.subgraph, old.next(part.operators.back()))));
+    }
+    call.setLabel("Duplicate " + script::summarize(old, part.operators));
+}
+
+void pasteModel(EditCall& call) {
+    const Model source =
+        convertModel(loadModel(call.file(), {.progress = call.progress()}), call.model().format());
+    if (source.subgraphCount() == 0) {
+        fail("that model has no graph");
+    }
+    const Subgraph& graph = source.subgraph(0);
+    GraphCopier copier(source, call.editor(), false, freshNames(call));
+    int subgraph = 0;
+    std::size_t bound = 0;
+    while (!call.atEnd()) {
+        for (const script::Subject& subject : call.address().subjects) {
+            if (subject.object.kind != Object::Kind::Subgraph) {
+                if (bound == graph.inputs.size()) {
+                    fail("the pasted graph has only {}", counted(std::ssize(graph.inputs), "input"));
+                }
+                copier.bind(graph.inputs[bound++], script::tensorOf(call.before(), subject));
+            }
+            subgraph = subgraphOf(call.before(), subject.object);
+        }
+    }
+    const auto expose = [&](Side side, TensorId id) {
+        if (id.valid()) {
+            addToBoundary(call.editor(), side, copier.copy(id, subgraph));
+        }
+    };
+    for (; bound < graph.inputs.size(); ++bound) {
+        expose(Side::Inputs, graph.inputs[bound]);
+    }
+    for (const OpId id : source.operators(0)) {
+        call.addCreated(Object::of(copier.copy(id, subgraph)));
+    }
+    for (const TensorId id : graph.outputs) {
+        expose(Side::Outputs, id);
+    }
+    copier.copyCalledSubgraphs();
+    call.setLabel("Paste " + counted(std::ssize(source.operators(0)), "operator"));
+}
+
+/// Leaves one empty subgraph and the empty buffer.
+void clearModel(Editor& editor) {
+    const Model old = editor.model();
+    editor.setInfo(
+        {.format = old.format(), .version = old.info().version, .description = old.info().description});
+    for (int subgraph = 0; subgraph < old.subgraphCount(); ++subgraph) {
+        clearSubgraph(editor, subgraph);
+    }
+    while (editor.model().subgraphCount() > 1) {
+        editor.removeSubgraph(editor.model().subgraphCount() - 1);
+    }
+    for (const BufferId id : old.buffers()) {
+        removeIfUnused(editor, id);
+    }
+    for (const CodeId id : old.codes()) {
+        removeIfUnused(editor, id);
+    }
+}
+
+GraphPart readPart(EditCall& call) {
+    if (call.atReference()) {
+        return partOf(call.before(), call.operators());
+    }
+    std::vector<TensorId> from;
+    std::vector<TensorId> to;
+    do {
+        const std::string word = lowercased(call.word("operators, or from and to with tensors"));
+        if (word != "from" && word != "to") {
+            fail("expected operators, from or to, not {}", script::shown(word));
+        }
+        (word == "from" ? from : to) = call.tensors();
+    } while (!call.atEnd());
+    GraphPart part = partBetween(call.before(), from, to);
+    if (!from.empty() && part.inputs.size() > from.size()) {
+        call.addNote(fmt::format("the part also needs {}, which is among its inputs too",
+                                 script::summarize(call.before(), part.inputs[from.size()])));
+    }
+    return part;
+}
+
+void extractGraph(EditCall& call) {
+    const bool strips = call.flag("strip-weights");
+    const GraphPart part = readPart(call);
+    clearModel(call.editor());
+    copyPart(call.before(), part, call.editor(), 0);
+    if (strips) {
+        stripWeights(call.editor(), Stripping::ToInputs);
+    }
+    call.keepShapes();
+    call.setLabel("Extract " + script::summarize(call.before(), part.operators));
+}
+
+} // namespace
+
+void addCopyingCommands(std::vector<EditCommand>& commands) {
+    commands.insert(commands.end(),
+                    {{"duplicate", "OPERATORS", "Copies operators with their constants", duplicateOperators},
+                     {"paste", "\"FILE\" [sg:N] [TENSOR...]", "Adds the graph of another model", pasteModel},
+                     {"extract", "OPERATORS | [from TENSORS] [to TENSORS] [strip-weights]",
+                      "Leaves only a part of the graph", extractGraph}});
+}
+
+} // namespace circlet

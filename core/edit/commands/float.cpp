@@ -1,0 +1,127 @@
+// x(i8) → OP → y(i8)   becomes   x(i8) → DEQUANTIZE → OP in float → QUANTIZE → y(i8)
+#include "core/edit/operands.h"
+#include "core/edit/script/values.h"
+#include "core/edit/tidy.h"
+#include "core/model/constants.h"
+#include "core/ops/definition.h"
+
+#include <algorithm>
+
+namespace circlet {
+namespace {
+
+class FloatConverter {
+public:
+    explicit FloatConverter(EditCall& call) : call_(call), editor_(call.editor()), model_(call.model()) {}
+
+    /// Call it in execution order, so that neighbours hand their results on in float.
+    void convert(OpId id) {
+        const Opcode opcode = model_.opcode(id);
+        if (opcode == Opcode::QUANTIZE || opcode == Opcode::DEQUANTIZE) {
+            return;
+        }
+        if (hasTrait(model_, id, Trait::CallsSubgraphs)) {
+            fail("{} calls subgraphs; select the operators in those", script::summarize(call_.before(), id));
+        }
+        Operator op = model_.op(id);
+        editor_.setCurrentOrigins(op.origins);
+        for (TensorId& input : op.inputs) {
+            input = isQuantized(input) ? floatInput(input, id) : input;
+        }
+        for (TensorId& output : op.outputs) {
+            output = isQuantized(output) ? floatOutput(output, id) : output;
+        }
+        if (!op.extras().intermediates.empty()) {
+            op.rare.edit().intermediates.clear();
+        }
+        for (const char* field : {"quantized_bias_type", "asymmetric_quantize_inputs"}) {
+            if (op.options.has(field)) {
+                op.options.set(field, 0);
+            }
+        }
+        setWithoutLeftovers(editor_, id, std::move(op));
+        editor_.setCurrentOrigins({});
+    }
+
+    /// Removes the QUANTIZE operators whose readers all run in float now. False if nothing was quantised.
+    bool finish() {
+        for (const OpId id : quantizers_) {
+            const TensorId result = model_.op(id).output();
+            if (model_.consumers(result).empty() && !model_.isOutput(result)) {
+                const std::string name = model_.tensor(result).name;
+                editor_.changeTensor(twins_[result], [&](Tensor& tensor) { tensor.name = name; });
+                removeWithLeftovers(editor_, id);
+            }
+        }
+        return !twins_.empty();
+    }
+
+private:
+    bool isQuantized(TensorId id) const {
+        const Tensor* tensor = model_.findTensor(id);
+        return tensor != nullptr && tensor->isQuantized() && isInteger(tensor->type);
+    }
+
+    TensorId addTwin(TensorId id) {
+        const Tensor& tensor = model_.tensor(id);
+        Tensor twin{.name = call_.freshName(tensor.name + "/float"), .isVariable = tensor.isVariable};
+        twin.setDims(tensor.dims());
+        return twins_[id] = editor_.addTensor(model_.subgraphOf(id), std::move(twin));
+    }
+
+    OpId addConversion(Opcode opcode, TensorId from, TensorId to, OpId before) {
+        const Operator op{.code = editor_.codeFor(opcode),
+                          .inputs = {from},
+                          .outputs = {to},
+                          .options = definitionOf(opcode).initialOptions};
+        return editor_.addOperator(model_.subgraphOf(from), op, before);
+    }
+
+    TensorId floatInput(TensorId id, OpId reader) {
+        if (twins_.contains(id)) {
+            return twins_[id];
+        }
+        const TensorId twin = addTwin(id);
+        if (model_.isConstant(id)) {
+            writeConstant(editor_, twin, realValuesOf(model_, id));
+        } else if (!model_.tensor(id).isVariable) {
+            addConversion(Opcode::DEQUANTIZE, id, twin, reader);
+        }
+        return twin;
+    }
+
+    TensorId floatOutput(TensorId id, OpId producer) {
+        const TensorId twin = addTwin(id);
+        quantizers_.push_back(addConversion(Opcode::QUANTIZE, twin, id, model_.next(producer)));
+        return twin;
+    }
+
+    EditCall& call_;
+    Editor& editor_;
+    const Model& model_;
+    std::unordered_map<TensorId, TensorId> twins_;
+    std::vector<OpId> quantizers_;
+};
+
+void runInFloat(EditCall& call) {
+    std::vector<OpId> ids = call.operators();
+    std::ranges::sort(ids, {}, [&](OpId id) { return call.before().indexOf(id); });
+    FloatConverter converter(call);
+    for (const OpId id : ids) {
+        call.progress().checkCancelled();
+        converter.convert(id);
+    }
+    if (!converter.finish()) {
+        fail("nothing here computes on quantised tensors");
+    }
+    call.keepShapes();
+    call.setLabel(fmt::format("Run {} in float", script::summarize(call.before(), ids)));
+}
+
+} // namespace
+
+void addFloatCommands(std::vector<EditCommand>& commands) {
+    commands.push_back({"float", "OPERATORS", "Runs quantised operators in float", runInFloat});
+}
+
+} // namespace circlet

@@ -1,0 +1,217 @@
+#include "core/base/text.h"
+#include "core/edit/boundary.h"
+#include "core/edit/operands.h"
+#include "core/edit/script/values.h"
+#include "core/edit/tidy.h"
+#include "core/ops/definition.h"
+
+#include <algorithm>
+#include <numeric>
+
+namespace circlet {
+namespace {
+
+bool isRead(const Model& model, TensorId id) {
+    return !model.consumers(id).empty();
+}
+
+/// The graph is closed around the hole: a result that is still read becomes an input, and where an output
+/// goes, what fed it takes its place.
+void deleteOperators(Editor& editor, const std::vector<OpId>& ids) {
+    const Model old = editor.model();
+    const Model& model = editor.model();
+    bool losesOutput = false;
+    for (const OpId id : ids) {
+        editor.removeOperator(id);
+    }
+    for (const OpId id : ids) {
+        for (const TensorId output : old.op(id).outputs) {
+            if (!model.contains(output) || model.producer(output).valid()) {
+                continue;
+            }
+            losesOutput |= model.isOutput(output);
+            removeFromBoundary(editor, Side::Outputs, output);
+            if (isRead(model, output) && !model.isConstant(output)) {
+                addToBoundary(editor, Side::Inputs, output);
+            }
+        }
+    }
+    for (const OpId id : ids) {
+        for (const TensorId input : old.op(id).inputs) {
+            if (losesOutput && model.producer(input).valid() && !isRead(model, input)) {
+                addToBoundary(editor, Side::Outputs, input);
+            }
+        }
+        removeLeftovers(editor, old.op(id));
+    }
+}
+
+void deleteTensor(EditCall& call, TensorId id) {
+    const Model& model = call.model();
+    if (!model.contains(id)) {
+        return;
+    }
+    if (isRead(model, id) || model.producer(id).valid()) {
+        const bool read = isRead(model, id);
+        fail("{} is {} by {}; delete or bypass that operator", script::summarize(call.before(), id),
+             read ? "read" : "computed",
+             script::summarize(call.before(), read ? model.consumers(id)[0].op : model.producer(id)));
+    }
+    removeFromBoundary(call.editor(), Side::Inputs, id);
+    removeFromBoundary(call.editor(), Side::Outputs, id);
+    removeIfUnused(call.editor(), id);
+    if (model.contains(id)) {
+        fail("{} is still in use", script::summarize(call.before(), id));
+    }
+}
+
+void deleteObjects(EditCall& call) {
+    std::vector<Object> objects;
+    std::vector<OpId> operators;
+    std::unordered_set<OpId> seen;
+    for (const script::Subject& subject : call.address().subjects) {
+        script::expectEnd(subject.path);
+        if (subject.object.kind == Object::Kind::Model || !exists(call.before(), subject.object)) {
+            fail("expected operators, tensors or subgraphs");
+        }
+        objects.push_back(subject.object);
+        if (subject.object.op.valid() && seen.insert(subject.object.op).second) {
+            operators.push_back(subject.object.op);
+        }
+    }
+    call.setLabel("Delete " + script::summarize(call.before(), std::span<const Object>(objects)));
+    deleteOperators(call.editor(), operators);
+    // Tensors first, then subgraphs from the last, so that no index moves before it is used.
+    std::ranges::sort(objects, std::greater());
+    objects.erase(std::unique(objects.begin(), objects.end()), objects.end());
+    for (const Object& object : objects) {
+        if (object.kind == Object::Kind::Tensor) {
+            deleteTensor(call, object.tensor);
+        } else if (object.kind == Object::Kind::Subgraph) {
+            removeSubgraphWithLeftovers(call.editor(), object.subgraph);
+        }
+    }
+}
+
+/// The first data input that is not a constant, or else the first that is.
+TensorId bypassSource(const Model& model, OpId id) {
+    const OperatorDefinition* definition = findDefinition(model, id);
+    const Operator& op = model.op(id);
+    TensorId source;
+    for (std::size_t slot = 0; slot < op.inputs.size(); ++slot) {
+        const Operand* operand = definition != nullptr ? definition->input(slot) : nullptr;
+        const bool isData = operand == nullptr || operand->role == Role::Data || op.inputs.size() == 1;
+        if (isData && (source.isNone() || (model.isConstant(source) && !model.isConstant(op.inputs[slot])))) {
+            source = op.inputs[slot];
+        }
+    }
+    return source;
+}
+
+void bypassOperator(EditCall& call, OpId id, std::optional<std::int64_t> slot) {
+    Editor& editor = call.editor();
+    const Model& model = editor.model();
+    const Operator op = model.op(id);
+    const TensorId source = slot ? op.input(static_cast<std::size_t>(*slot)) : bypassSource(model, id);
+    if (!model.contains(source) || !model.contains(op.output())) {
+        fail("{} has no such input to pass on, or no output", script::summarize(call.before(), id));
+    }
+    const auto isUsed = [&](TensorId output) { return isRead(model, output) || model.isOutput(output); };
+    if (std::any_of(op.outputs.begin() + 1, op.outputs.end(), isUsed)) {
+        fail("{} has several outputs in use, and one input cannot stand for them all",
+             script::summarize(call.before(), id));
+    }
+    // Whoever runs the model knows its outputs by name.
+    if (model.isOutput(op.output()) && !model.isOutput(source) && !model.isInput(source)) {
+        editor.changeTensor(source, [&](Tensor& tensor) { tensor.name = model.tensor(op.output()).name; });
+    }
+    editor.replaceConsumers(op.output(), source);
+    editor.replaceOutputs(op.output(), source);
+    removeWithLeftovers(editor, id);
+}
+
+void bypassOperators(EditCall& call) {
+    const std::vector<OpId> ids = call.operators();
+    const auto slot = call.atEnd() ? std::nullopt : std::optional(call.integer("the position of an input"));
+    for (const OpId id : ids) {
+        bypassOperator(call, id, slot);
+    }
+    call.setLabel("Bypass " + script::summarize(call.before(), ids));
+}
+
+bool mustRun(const Model& model, OpId id) {
+    const auto isState = [&](TensorId input) {
+        return model.contains(input) && model.tensor(input).isVariable;
+    };
+    return hasTrait(model, id, Trait::SideEffects) || model.op(id).outputs.empty() ||
+           std::ranges::any_of(model.op(id).inputs, isState);
+}
+
+void pruneSubgraph(Editor& editor, int subgraph) {
+    const Model old = editor.model();
+    std::vector<TensorId> needed = old.subgraph(subgraph).outputs;
+    std::vector<bool> live(old.operatorSlots());
+    const auto keep = [&](OpId id) {
+        if (!live[id.slot()]) {
+            live[id.slot()] = true;
+            needed.insert(needed.end(), old.op(id).inputs.begin(), old.op(id).inputs.end());
+        }
+    };
+    for (const OpId id : old.operators(subgraph)) {
+        if (mustRun(old, id)) {
+            keep(id);
+        }
+    }
+    while (!needed.empty()) {
+        const std::span<const OpId> producers = old.producers(needed.back());
+        needed.pop_back();
+        std::ranges::for_each(producers, keep);
+    }
+    for (const OpId id : old.operators(subgraph)) {
+        if (!live[id.slot()]) {
+            removeWithLeftovers(editor, id);
+        }
+    }
+    for (const TensorId id : old.tensors(subgraph)) {
+        removeIfUnused(editor, id);
+    }
+}
+
+/// The one that the line names, or else all.
+std::vector<int> chosenSubgraphs(EditCall& call) {
+    if (!call.atEnd()) {
+        return {call.subgraph()};
+    }
+    std::vector<int> all(static_cast<std::size_t>(call.model().subgraphCount()));
+    std::iota(all.begin(), all.end(), 0);
+    return all;
+}
+
+void pruneGraph(EditCall& call) {
+    for (const int subgraph : chosenSubgraphs(call)) {
+        pruneSubgraph(call.editor(), subgraph);
+    }
+    call.setLabel("Remove what is unused");
+}
+
+void sortGraph(EditCall& call) {
+    for (const int subgraph : chosenSubgraphs(call)) {
+        if (!call.editor().sortOperators(subgraph)) {
+            fail("sg:{} has a cycle, so it has no execution order", subgraph);
+        }
+    }
+    call.setLabel("Sort the operators");
+}
+
+} // namespace
+
+void addRemovalCommands(std::vector<EditCommand>& commands) {
+    commands.insert(
+        commands.end(),
+        {{"delete", "OBJECTS", "Removes operators, tensors or subgraphs", deleteObjects},
+         {"bypass", "OPERATORS [SLOT]", "Removes operators and joins their ends", bypassOperators},
+         {"prune", "[sg:N]", "Removes what no output depends on", pruneGraph},
+         {"sort", "[sg:N]", "Puts producers before their readers", sortGraph}});
+}
+
+} // namespace circlet
