@@ -32,6 +32,15 @@ bool isPure(const OperatorDefinition& definition) {
            !definition.has(Trait::Random) && !definition.has(Trait::CallsSubgraphs);
 }
 
+/// Also gives the outputs' values where they follow from shapes, even from partly dynamic ones.
+Inference inferWithValues(const Model& model, const OperatorDefinition& definition, const Operator& op) {
+    std::vector<TensorFacts> inputs;
+    for (const TensorId input : op.inputs) {
+        inputs.push_back(factsWithValues(model, input));
+    }
+    return infer(model, definition, op, inputs);
+}
+
 bool holdsValues(const Model& model, TensorId id, const Array& values) {
     return model.isConstant(id) && model.tensor(id).type == values.type() &&
            model.tensor(id).shape == values.shape() && !model.tensor(id).quantization &&
@@ -164,8 +173,8 @@ std::vector<TensorId> Builder::addMany(Opcode opcode, std::vector<TensorId> inpu
 std::vector<TensorId> Builder::add(Operator op) {
     const OperatorDefinition& definition = definitionFor(model(), op);
     const bool outputsGiven = !op.outputs.empty();
-    const Inference inference =
-        outputsGiven ? check(model(), definition, op) : infer(model(), definition, op);
+    const bool followsValues = evaluator_ && definition.has(Trait::FollowsValues);
+ const Inference inference = outputsGiven ? check(model(), definition, op) : followsValues ? inferWithValues(model(), definition, op) : infer(model(), definition, op);
     throwFirstError(inference, subgraph_);
     for (const TensorId output : op.outputs) {
         if (model().producer(output).valid() || model().isInput(output) || !model().data(output).empty()) {
