@@ -174,7 +174,9 @@ std::vector<TensorId> Builder::add(Operator op) {
     const OperatorDefinition& definition = definitionFor(model(), op);
     const bool outputsGiven = !op.outputs.empty();
     const bool followsValues = evaluator_ && definition.has(Trait::FollowsValues);
- const Inference inference = outputsGiven ? check(model(), definition, op) : followsValues ? inferWithValues(model(), definition, op) : infer(model(), definition, op);
+    const Inference inference = outputsGiven    ? check(model(), definition, op)
+                                : followsValues ? inferWithValues(model(), definition, op)
+                                                : infer(model(), definition, op);
     throwFirstError(inference, subgraph_);
     for (const TensorId output : op.outputs) {
         if (model().producer(output).valid() || model().isInput(output) || !model().data(output).empty()) {

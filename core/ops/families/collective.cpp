@@ -35,7 +35,7 @@ void collectiveRule(Call& call) {
         return;
     }
     sameShape(call);
-    call.setOutputCount(static_cast<std::size_t>(collective.worldSize));
+    call.outputs().assign(collective.worldSize, TensorFacts(call.out()));
 }
 
 Define addCollective(Registry& registry, Kind kind, const char* help) {
