@@ -1,0 +1,130 @@
+#include "app/cli/target_argument.h"
+#include "app/cli/terminal.h"
+#include "core/verify/report.h"
+#include "core/workflow/open.h"
+
+#include <fstream>
+#include <iostream>
+
+namespace circlet::cli {
+namespace {
+
+std::string readLog(const std::string& path) {
+    std::ifstream file;
+    if (path != "-") {
+        file.open(path, std::ios::binary);
+    }
+    std::istream& stream = path == "-" ? std::cin : file;
+    std::string log;
+    for (std::string line; std::getline(stream, line);) {
+        log += line + '\n';
+    }
+    if (!stream.eof()) {
+        fail<FileError>("cannot read the log {}", path);
+    }
+    return log;
+}
+
+class Verify : public Command {
+public:
+    void declare(Arguments& arguments) override {
+        arguments.required("FILE", paths_, "The models");
+        target_.declare(arguments);
+        arguments.flag("--json", json_, "Print JSON");
+        arguments.flag("--sarif", sarif_, "Print SARIF 2.1.0");
+        arguments.flag("--warnings-as-errors", strict_, "Exit with 1 on a warning too");
+        arguments.flag("--weights", weights_, "Also read the weights, to find NaN and infinities");
+        arguments.optional("--log", logPath_,
+                           "Print only what this output of ONE's importer is about; - reads standard input");
+    }
+
+    Status run() override {
+        if (json_ && sarif_) {
+            fail<UsageError>("choose either --json or --sarif");
+        }
+        const Target target = target_.get();
+        if (!logPath_.empty() && target != Target::Luci && target != Target::LuciInterpreter) {
+            fail<UsageError>(
+                "--log takes the output of ONE's importer, so the target must be luci or luci-interpreter");
+        }
+        log_ = logPath_.empty() ? "" : readLog(logPath_);
+        if (json_ || sarif_) {
+            writer_ = json_ ? ReportWriter::json() : ReportWriter::sarif();
+        } else {
+            writer_ = ReportWriter::text(useColor());
+        }
+        for (const std::string& path : paths_) {
+            for (const std::string& other : check(path, {})) {
+                check(path, other);
+            }
+        }
+        print(writer_->finish());
+        return status_;
+    }
+
+private:
+    /// Returns the other models of the package, if it is one.
+    std::vector<std::string> check(const std::string& path, const std::string& packageModel) {
+        FileReport report{.path = path};
+        std::vector<std::string> others;
+        try {
+            const Model model = openModel(path, {.packageModel = packageModel}).model;
+            if (const FileFacts* facts = fileFacts(model);
+                facts != nullptr && facts->packageModels.size() > 1) {
+                report.packageModel = facts->packageModels[facts->packageIndex];
+                others.assign(facts->packageModels.begin() + 1, facts->packageModels.end());
+            }
+            examine(model, report);
+        } catch (const Error& error) {
+            report = FileReport::unreadable(path, error.what());
+            report.packageModel = packageModel;
+            status_ = Status::BadInput;
+        }
+        print(writer_->add(report));
+        return others;
+    }
+
+    void examine(const Model& model, FileReport& report) {
+        const Verification& verification = report.verification.emplace(verify(model, target_.get()));
+        report.diagnostics =
+            logPath_.empty() ? verification.diagnostics() : matching(verification, report.path);
+        const std::vector<Diagnostic> weights = weights_ ? checkWeights(model) : std::vector<Diagnostic>();
+        report.diagnostics.insert(report.diagnostics.end(), weights.begin(), weights.end());
+        const ProblemCounts& counts = verification.counts();
+        if (counts.errors > 0 || (strict_ && counts.warnings + weights.size() > 0)) {
+            status_ = std::max(status_, Status::Failure);
+        }
+    }
+
+    std::vector<Diagnostic> matching(const Verification& verification, const std::string& path) {
+        std::vector<Diagnostic> matches;
+        for (const std::size_t index : matchImporterLog(verification, log_)) {
+            matches.push_back(verification.diagnostics()[index]);
+        }
+        if (matches.empty()) {
+            printMessage(
+                fmt::format("{}: no problem of this model fits the log; it may be about another file, or "
+                            "from another version of ONE",
+                            printable(path)));
+            status_ = std::max(status_, Status::Failure);
+        }
+        return matches;
+    }
+
+    std::vector<std::string> paths_;
+    TargetArgument target_;
+    bool json_ = false;
+    bool sarif_ = false;
+    bool strict_ = false;
+    bool weights_ = false;
+    std::string logPath_;
+    std::string log_;
+    std::unique_ptr<ReportWriter> writer_;
+    Status status_ = Status::Success;
+};
+
+const Registration<Verify>
+    verifyRegistration("verify", "Say what is wrong with models, and whether a target will take them");
+
+} // namespace
+} // namespace circlet::cli

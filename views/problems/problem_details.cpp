@@ -1,0 +1,172 @@
+#include "views/problems/problem_details.h"
+
+#include "core/base/text.h"
+#include "core/verify/explanations.h"
+#include "views/text.h"
+#include "views/widgets/controls.h"
+
+#include <QBoxLayout>
+#include <QLabel>
+#include <QPushButton>
+
+namespace circlet {
+namespace {
+
+QString sentence(const std::string& text) {
+    const QString shown = displayText(text);
+    return shown.left(1).toUpper() + shown.mid(1);
+}
+
+std::string previewOf(const Verification& before, const Repair& repair) {
+    constexpr std::size_t mostLines = 5;
+    if (repair.applied.empty()) {
+        return repair.skipped.empty() ? "This changes nothing."
+                                      : "This cannot be done. " + repair.skipped.front().title;
+    }
+    std::vector<std::string> lines = describeChanges(before.model(), repair.verification.model(), mostLines);
+    const auto was = static_cast<std::int64_t>(before.counts().errors);
+    const auto is = static_cast<std::int64_t>(repair.verification.counts().errors);
+    if (was > 0 || is > 0) {
+        lines.push_back(is == 0 ? "No error is left."
+                                : fmt::format("Errors: {} → {}", formatCount(was), formatCount(is)));
+    }
+    return joined(lines, "\n");
+}
+
+/// A row of many like problems is previewed by its first few.
+std::vector<std::string> previewsOf(const Verification& verification, std::vector<std::size_t> members,
+                                    std::size_t choices, const Progress& progress) {
+    constexpr std::size_t mostMembers = 20;
+    const std::string lead =
+        members.size() > mostMembers ? fmt::format("For the first {}:\n", mostMembers) : "";
+    members.resize(std::min(members.size(), mostMembers));
+    std::vector<std::string> previews;
+    for (std::size_t choice = 0; choice < choices; ++choice) {
+        previews.push_back(lead + previewOf(verification, applyFix(verification, members, choice, progress)));
+    }
+    return previews;
+}
+
+} // namespace
+
+ProblemDetails::ProblemDetails(QWidget* parent) : QScrollArea(parent) {
+    setAccessibleName(tr("Details of the problem"));
+    setWidgetResizable(true);
+    setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+    setMinimumWidth(240);
+    showHint();
+}
+
+void ProblemDetails::startPage() {
+    previewJob_.cancel();
+    // One of its buttons may be in the middle of a click.
+    if (QWidget* old = takeWidget()) {
+        old->deleteLater();
+    }
+    QFrame* frame = frameWithRole("panel");
+    const int margin = theme::margin();
+    QBoxLayout* outer = columnLayout(frame, {margin, theme::spacing(), margin, margin});
+    page_ = columnLayout(nullptr, {}, theme::spacing());
+    outer->addLayout(page_);
+    outer->addStretch();
+    setWidget(frame);
+}
+
+QLabel* ProblemDetails::addText(const QString& text, const char* role) {
+    QLabel* label = wrappedLabel(text);
+    label->setSizePolicy(QSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred));
+    label->setWordWrap(true);
+    if (role != nullptr) {
+        theme::setRole(label, role);
+    }
+    page_->addWidget(label);
+    return label;
+}
+
+void ProblemDetails::showHint() {
+    startPage();
+    addText(tr("Select a problem to see what it means and how to repair it. F8 goes to the next one."),
+            "muted");
+}
+
+void ProblemDetails::showProblem(const Verification& verification, const Diagnostic& diagnostic,
+                                 const std::vector<std::size_t>& members) {
+    startPage();
+    addText(displayText(diagnostic.message), "heading")->setObjectName("problem-message");
+    std::string where = describePlace(verification.model(), diagnostic.place);
+    if (members.size() > 1) {
+        where += ", and " + counted(std::ssize(members) - 1, "other place");
+    }
+    if (diagnostic.target != Target::None) {
+        where += " · only for " + nameOf(diagnostic.target);
+    }
+    addText(displayText(where), "muted");
+    std::vector<QLabel*> previews;
+    for (std::size_t choice = 0; choice < diagnostic.fixes.size(); ++choice) {
+        previews.push_back(addFix(diagnostic.fixes[choice], choice, members.size()));
+    }
+    for (const std::string& note : diagnostic.notes) {
+        addText(sentence(note));
+    }
+    addExplanation(diagnostic.code);
+    if (previews.empty()) {
+        return;
+    }
+    previewJob_.start(
+        tr("Previewing the fix"),
+        [verification, members, choices = previews.size()](const Progress& progress) {
+            return previewsOf(verification, members, choices, progress);
+        },
+        [previews](const std::vector<std::string>& texts) {
+            for (std::size_t choice = 0; choice < texts.size(); ++choice) {
+                previews[choice]->setText(displayLines(texts[choice]));
+            }
+        });
+}
+
+QLabel* ProblemDetails::addFix(const Fix& fix, std::size_t choice, std::size_t count) {
+    QBoxLayout* const page = page_;
+    QFrame* card = frameWithRole("card");
+    const int spacing = theme::spacing();
+    QBoxLayout* row = rowLayout(card, {spacing, spacing, spacing, spacing}, spacing);
+    page_ = columnLayout(nullptr, {}, 2);
+    row->addLayout(page_, 1);
+    addText(count > 1 ? tr("%1, and likewise for the others").arg(displayText(fix.title))
+                      : displayText(fix.title));
+    if (!fix.safe) {
+        addText(tr("This may change what the model computes, or how it is called."), "warning");
+    }
+    QLabel* preview = addText(tr("Working out the result…"), "muted");
+    preview->setObjectName("fix-preview");
+    auto* button = new QPushButton(fix.safe ? tr("Fix") : tr("Apply"));
+    button->setObjectName(QString("apply-fix-%1").arg(choice));
+    button->setAccessibleDescription(displayText(fix.title));
+    button->setToolTip(plainToolTip(displayLines(elided(joined(fix.commands, "\n"), 400))));
+    if (fix.safe) {
+        theme::setRole(button, "primary");
+    }
+    connect(button, &QPushButton::clicked, this, [this, choice] { emit fixChosen(choice); });
+    row->addWidget(button, 0, Qt::AlignTop);
+    page_ = page;
+    page_->addWidget(card);
+    return preview;
+}
+
+void ProblemDetails::addExplanation(const std::string& code) {
+    if (const Explanation* explanation = findExplanation(code)) {
+        page_->addSpacing(theme::spacing());
+        addText(displayText(explanation->title + " (" + code + ')'), "heading");
+        addText(displayText(explanation->meaning))->setObjectName("problem-meaning");
+        addText(tr("Example: %1").arg(displayText(explanation->example)), "muted");
+        addText(tr("Repair: %1").arg(displayText(explanation->repair)), "muted");
+    }
+}
+
+void ProblemDetails::focusFirstFix() {
+    if (auto* button = widget()->findChild<QPushButton*>("apply-fix-0")) {
+        button->setFocus(Qt::OtherFocusReason);
+        ensureWidgetVisible(button);
+    }
+}
+
+} // namespace circlet

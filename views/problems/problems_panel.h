@@ -1,0 +1,67 @@
+#pragma once
+
+#include "core/verify/repair.h"
+#include "views/document.h"
+
+#include <QPointer>
+#include <QWidget>
+
+class QTreeView;
+
+namespace circlet {
+
+class EmptyState;
+class ProblemBar;
+class ProblemDetails;
+class ProblemTree;
+
+/// What verification says about the current document. It follows each edit, and each fix is one undo step.
+class ProblemsPanel : public QWidget {
+    Q_OBJECT
+
+public:
+    explicit ProblemsPanel(QWidget* parent = nullptr);
+
+    void setDocument(Document* document);
+    /// To the next or the previous problem that the filter lets through.
+    void step(bool forward);
+    void fixAll();
+    void checkWeights();
+
+signals:
+    /// For the status bar.
+    void noted(const QString& text);
+
+protected:
+    void showEvent(QShowEvent* event) override;
+
+private:
+    void setUpList();
+    void refresh();
+    void showState();
+    void showCurrent();
+    void followSelection();
+    void makeCurrent(const QModelIndex& index);
+    void reveal(const QModelIndex& index);
+    void fixOrOffer(const QModelIndex& index);
+    void fixCurrent(std::size_t choice);
+    void repair(const std::function<Repair(const Progress&)>& work, const Model& from);
+    void copyCurrent() const;
+    std::vector<Diagnostic> weightProblems() const;
+
+    QPointer<Document> document_;
+    ProblemTree* tree_;
+    ProblemBar* bar_;
+    QTreeView* list_;
+    ProblemDetails* details_;
+    EmptyState* empty_ = nullptr;
+    /// The list is being changed by us and not by the person, so the selection is left alone.
+    bool isQuiet_ = false;
+    /// The last check of the weights, and the model that it read.
+    std::vector<Diagnostic> weightProblems_;
+    Model weighed_;
+    Job fixJob_;
+    Job weightJob_;
+};
+
+} // namespace circlet
