@@ -252,6 +252,14 @@ std::vector<Array> randomInputs(const Model& model, std::uint64_t seed) {
     return randomInputs(model, EntryPoint::ofSubgraph(model), seed);
 }
 
+std::optional<std::string> whyUnfit(const Tensor& input, const Array& given) {
+    if (given.type() == input.type && (!input.hasShape || shapesAgree(input.dims(), given.shape()))) {
+        return std::nullopt;
+    }
+    return fmt::format("must be {} {}, but is given {} {}", nameOf(input.type), formatShape(input.dims()),
+                       nameOf(given.type()), formatShape(given.shape()));
+}
+
 void checkInputs(const Model& model, const EntryPoint& entry, const std::vector<Array>& inputs) {
     if (inputs.size() != entry.inputs.size()) {
         fail("the model takes {}, but is given {}", counted(std::ssize(entry.inputs), "input"),
@@ -259,11 +267,8 @@ void checkInputs(const Model& model, const EntryPoint& entry, const std::vector<
     }
     for (std::size_t index = 0; index < inputs.size(); ++index) {
         const Tensor& tensor = model.tensor(entry.inputs[index]);
-        const Array& given = inputs[index];
-        if (given.type() != tensor.type || (tensor.hasShape && !shapesAgree(tensor.dims(), given.shape()))) {
-            fail("input {} {} must be {} {}, but is given {} {}", index, inQuotes(tensor.name),
-                 nameOf(tensor.type), formatShape(tensor.dims()), nameOf(given.type()),
-                 formatShape(given.shape()));
+        if (const auto reason = whyUnfit(tensor, inputs[index])) {
+            fail("input {} {} {}", index, inQuotes(tensor.name), *reason);
         }
     }
 }

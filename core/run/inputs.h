@@ -12,6 +12,8 @@ std::vector<Array> randomInputs(const Model& model, const EntryPoint& entry, std
 /// For subgraph 0.
 std::vector<Array> randomInputs(const Model& model, std::uint64_t seed);
 
+/// "must be FLOAT32 1×8, but is given INT32 8", or nothing if the array fits.
+std::optional<std::string> whyUnfit(const Tensor& input, const Array& given);
 /// Throws an `Error` that says what was expected unless the arrays fit the entry's inputs.
 void checkInputs(const Model& model, const EntryPoint& entry, const std::vector<Array>& inputs);
 

@@ -38,7 +38,7 @@ struct EntryPoint {
 struct RunOptions {
     /// 0 for one on each core.
     int threads = 0;
-    /// Plain loops only, no XNNPACK or Eigen: slow, but they keep NaN, which XNNPACK loses.
+    /// Plain loops only: slow, but the check on the others. XNNPACK loses a NaN that follows an overflow.
     bool referenceKernels = false;
     /// Bytes of weights and tensors that a run may hold; 0 for `defaultMemoryLimit()`.
     std::uint64_t memoryLimit = 0;
@@ -63,7 +63,7 @@ struct OperatorTime {
     /// Over all its calls. That of IF and WHILE leaves out the subgraphs that they call.
     double seconds = 0;
     std::int64_t calls = 0;
-    /// "XNNPACK", "Eigen" or "reference".
+    /// "XNNPACK", "Eigen", "table" or "reference".
     std::string_view kernel;
 };
 

@@ -1,0 +1,66 @@
+#include "core/analysis/compare_values.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+namespace circlet {
+namespace {
+
+constexpr double endless = std::numeric_limits<double>::infinity();
+
+} // namespace
+
+void Deviation::add(const Array& expected, const Array& actual) {
+    const bool hasStrings = expected.type() == TensorType::STRING || actual.type() == TensorType::STRING;
+    if (expected.size() != actual.size() || hasStrings) {
+        sizesDiffer_ = sizesDiffer_ || expected.size() != actual.size();
+        if (expected.size() != actual.size() || expected.block() != actual.block()) {
+            maxError_ = errorSquares_ = endless;
+        }
+        return;
+    }
+    const std::vector<double> wanted = expected.toDoubles();
+    const std::vector<double> found = actual.toDoubles();
+    for (std::size_t i = 0; i < wanted.size(); ++i) {
+        if (!std::isfinite(wanted[i]) || !std::isfinite(found[i])) {
+            if (wanted[i] != found[i] && !(std::isnan(wanted[i]) && std::isnan(found[i]))) {
+                maxError_ = errorSquares_ = endless;
+            }
+            continue;
+        }
+        const double error = std::abs(wanted[i] - found[i]);
+        maxError_ = std::max(maxError_, error);
+        magnitude_ = std::max(magnitude_, std::abs(wanted[i]));
+        expectedSquares_ += wanted[i] * wanted[i];
+        actualSquares_ += found[i] * found[i];
+        products_ += wanted[i] * found[i];
+        errorSquares_ += error * error;
+    }
+    // Doubles cannot tell large integers apart.
+    if (maxError_ == 0 && isInteger(expected.type()) && expected.type() == actual.type() &&
+        expected.block() != actual.block()) {
+        maxError_ = 1;
+    }
+}
+
+double Deviation::relativeError() const {
+    return maxError_ == 0 ? 0 : maxError_ / magnitude_;
+}
+
+double Deviation::cosine() const {
+    if (maxError_ == 0) {
+        return 1;
+    }
+    const double lengths = std::sqrt(expectedSquares_) * std::sqrt(actualSquares_);
+    return lengths > 0 && std::isfinite(lengths) && std::isfinite(maxError_) ? products_ / lengths : 0;
+}
+
+double Deviation::signalToNoise() const {
+    if (errorSquares_ == 0 || std::isinf(errorSquares_)) {
+        return errorSquares_ == 0 ? endless : -endless;
+    }
+    return 10 * std::log10(expectedSquares_ / errorSquares_);
+}
+
+} // namespace circlet

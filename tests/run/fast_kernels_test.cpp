@@ -1,0 +1,249 @@
+// Random operators, run by the fast kernels and by the reference ones.
+#include "core/builder/builder.h"
+#include "core/run/inputs.h"
+#include "tests/support/checks.h"
+
+#include <cmath>
+#include <random>
+
+using namespace circlet;
+
+namespace {
+
+/// Builds one random operator in one element type.
+class Dice {
+public:
+    Dice(std::uint32_t seed, TensorType type) : engine_(seed), type_(type) {}
+
+    Builder b;
+
+    std::int64_t between(std::int64_t least, std::int64_t most) {
+        return least + static_cast<std::int64_t>(engine_() % static_cast<std::uint64_t>(most - least + 1));
+    }
+    template <class T>
+    T oneOf(std::initializer_list<T> choices) {
+        return choices.begin()[between(0, std::ssize(choices) - 1)];
+    }
+    Shape image(std::int64_t channels) { return {between(1, 2), between(7, 12), between(7, 12), channels}; }
+    NamedValue activation() {
+        return {"fused_activation_function",
+                oneOf({Activation::NONE, Activation::RELU, Activation::RELU6, Activation::RELU_N1_TO_1})};
+    }
+    std::vector<NamedValue> window() {
+        return {{"padding", oneOf({Padding::SAME, Padding::VALID})},
+                {"stride_h", between(1, 3)},
+                {"stride_w", between(1, 3)},
+                activation()};
+    }
+
+    TensorId input(const Shape& shape) { return b.input("", type_, shape, quantization(0.02F)); }
+
+    /// Weights and bias. Signed ones have a scale for each channel half of the time.
+    std::array<TensorId, 2> constants(TensorId x, const Shape& shape, int channelAxis) {
+        const std::int64_t channels = shape[static_cast<std::size_t>(channelAxis)];
+        if (type_ == TensorType::FLOAT32) {
+            return {b.weights("", numbers(type_, shape, -100, 100, 0.01)),
+                    b.weights("", numbers(type_, {channels}, -9, 9, 0.1))};
+        }
+        const bool isSigned = type_ == TensorType::INT8;
+        Quantization ofWeights{.quantizedDimension = channelAxis};
+        Quantization ofBias;
+        for (std::int64_t count = isSigned ? oneOf<std::int64_t>({1, channels}) : 1; count > 0; --count) {
+            ofWeights.scale.push_back(static_cast<float>(between(2, 8)) / 1000);
+            ofWeights.zeroPoint.push_back(isSigned ? 0 : between(120, 135));
+            ofBias.scale.push_back(ofWeights.scale.back() * b.model().tensor(x).quantization->scale[0]);
+            ofBias.zeroPoint.push_back(0);
+        }
+        return {b.weights("", numbers(type_, shape, isSigned ? -127 : 0, isSigned ? 127 : 255, 1), ofWeights),
+                b.weights("", numbers(TensorType::INT32, {channels}, -2000, 2000, 1), ofBias)};
+    }
+
+    /// Makes it the output, with a quantisation of its own if `rescales`.
+    Model finish(TensorId y, bool rescales = true) {
+        if (rescales) {
+            b.editor().changeTensor(y, [&](Tensor& tensor) { tensor.quantization = quantization(0.05F); });
+        }
+        b.output(y);
+        return b.finish();
+    }
+
+private:
+    Shared<Quantization> quantization(float scale) {
+        if (type_ == TensorType::FLOAT32) {
+            return {};
+        }
+        return Quantization{.scale = {scale * static_cast<float>(between(5, 20)) / 10},
+                            .zeroPoint = {between(-20, 20) + (type_ == TensorType::UINT8 ? 128 : 0)}};
+    }
+    Array numbers(TensorType type, const Shape& shape, std::int64_t least, std::int64_t most, double unit) {
+        std::vector<double> values(static_cast<std::size_t>(elementCount(shape).value()));
+        std::ranges::generate(values, [&] { return static_cast<double>(between(least, most)) * unit; });
+        return Array::ofReals(type, shape, values);
+    }
+
+    std::mt19937 engine_;
+    TensorType type_;
+};
+
+Model randomConvolution(Dice& dice) {
+    const bool depthwise = dice.between(0, 1) == 1;
+    const std::int64_t groups = dice.between(1, depthwise ? 20 : 3);
+    const std::int64_t depth = depthwise ? 1 : dice.between(1, 9);
+    const std::int64_t channels = groups * dice.between(1, depthwise ? 2 : 9);
+    const TensorId x = dice.input(dice.image(groups * depth));
+    const Shape shape{depthwise ? 1 : channels, dice.between(1, 4), dice.between(1, 4),
+                      depthwise ? channels : depth};
+    const auto constants = dice.constants(x, shape, depthwise ? 3 : 0);
+    std::vector<NamedValue> options = dice.window();
+    options.insert(options.end(),
+                   {{"dilation_h_factor", dice.between(1, 2)}, {"dilation_w_factor", dice.between(1, 2)}});
+    if (depthwise) {
+        options.push_back({"depth_multiplier", channels / groups});
+    }
+    return dice.finish(dice.b.add(depthwise ? Opcode::DEPTHWISE_CONV_2D : Opcode::CONV_2D,
+                                  {x, constants[0], constants[1]}, options));
+}
+
+Model randomTransposedConvolution(Dice& dice) {
+    const Shape in = dice.image(dice.between(1, 6));
+    const TensorId x = dice.input(in);
+    const Shape filter{dice.between(1, 6), dice.between(1, 4), dice.between(1, 4), in[3]};
+    const auto constants = dice.constants(x, filter, 0);
+    const std::vector<NamedValue> options = dice.window();
+    Shape out{in[0], 0, 0, filter[0]};
+    for (const std::size_t axis : {1U, 2U}) {
+        const std::int64_t stride = *options[axis].value.get<std::int64_t>();
+        out[axis] = (in[axis] - 1) * stride + dice.between(0, stride - 1) +
+                    (options[0].value == Padding::SAME ? 1 : filter[axis]);
+    }
+    return dice.finish(
+        dice.b.add(Opcode::TRANSPOSE_CONV, {dice.b.integers(out), constants[0], x, constants[1]}, options));
+}
+
+Model randomFullyConnected(Dice& dice) {
+    const std::int64_t depth = dice.between(1, 70);
+    const TensorId x = dice.input({dice.between(1, 3), dice.between(1, 9), depth});
+    const auto constants = dice.constants(x, {dice.between(1, 40), depth}, 0);
+    return dice.finish(dice.b.add(Opcode::FULLY_CONNECTED,
+                                  {x, constants[0], dice.oneOf({constants[1], TensorId()})},
+                                  {dice.activation(), {"keep_num_dims", dice.between(0, 1)}}));
+}
+
+Model randomPooling(Dice& dice) {
+    const TensorId x = dice.input(dice.image(dice.between(1, 20)));
+    if (dice.between(0, 3) == 0) {
+        return dice.finish(dice.b.add(Opcode::MEAN, {x, dice.b.integers({2, 1})}));
+    }
+    std::vector<NamedValue> options = dice.window();
+    options.insert(options.end(),
+                   {{"filter_height", dice.between(1, 5)}, {"filter_width", dice.between(1, 5)}});
+    return dice.finish(dice.b.add(dice.oneOf({Opcode::MAX_POOL_2D, Opcode::AVERAGE_POOL_2D}), {x}, options),
+                       false);
+}
+
+Model randomBinary(Dice& dice) {
+    std::array<Shape, 2> shapes;
+    for (std::int64_t rank = dice.between(0, 7); rank > 0; --rank) {
+        const std::int64_t size = dice.between(1, 4);
+        std::ranges::for_each(shapes, [&](Shape& shape) {
+            shape.push_back(dice.oneOf<std::int64_t>({1, size, size}));
+        });
+    }
+    const std::vector<TensorId> inputs{dice.input(shapes[0]), dice.input(shapes[1])};
+    if (dice.b.type(inputs[0]) == TensorType::FLOAT32 && dice.between(0, 1) == 0) {
+        return dice.finish(dice.b.add(
+            dice.oneOf({Opcode::DIV, Opcode::MAXIMUM, Opcode::MINIMUM, Opcode::SQUARED_DIFFERENCE}), inputs));
+    }
+    return dice.finish(
+        dice.b.add(dice.oneOf({Opcode::ADD, Opcode::SUB, Opcode::MUL}), inputs, {dice.activation()}));
+}
+
+Model randomUnary(Dice& dice) {
+    using enum BuiltinOperator;
+    const TensorId x = dice.input({dice.between(1, 5), dice.between(1, 70)});
+    const Opcode opcode = dice.oneOf(
+        {RELU, RELU6, RELU_N1_TO_1, LOGISTIC, HARD_SWISH, ABS, NEG, SQUARE, ELU, LEAKY_RELU, SOFTMAX, TANH});
+    return dice.finish(dice.b.add(opcode, {x}));
+}
+
+Model randomBatchMatMul(Dice& dice) {
+    const std::int64_t depth = dice.between(1, 40);
+    std::vector<NamedValue> options;
+    std::vector<TensorId> inputs;
+    for (const bool isLeft : {true, false}) {
+        const bool adjoint = dice.between(0, 1) == 1;
+        const std::int64_t other = dice.between(1, isLeft ? 20 : 300);
+        inputs.push_back(dice.input({dice.oneOf({1, 2}), dice.oneOf({1, 3}),
+                                     adjoint == isLeft ? depth : other, adjoint == isLeft ? other : depth}));
+        options.push_back({isLeft ? "adjoint_lhs" : "adjoint_rhs", adjoint});
+    }
+    return dice.finish(dice.b.add(Opcode::BATCH_MATMUL, inputs, options));
+}
+
+bool agree(const Array& fast, const Array& reference) {
+    const double tolerance = isFloat(fast.type()) ? 2e-5 : 1;
+    return std::ranges::equal(fast.toDoubles(), reference.toDoubles(), [&](double a, double b) {
+        return std::abs(a - b) <= tolerance * (isFloat(fast.type()) ? 1 + std::abs(b) : 1);
+    });
+}
+
+void holdToReference(Model (*make)(Dice&), std::initializer_list<TensorType> types = {
+                                               TensorType::FLOAT32, TensorType::INT8, TensorType::UINT8}) {
+    constexpr std::uint32_t cases = 100;
+    for (const TensorType type : types) {
+        std::uint32_t fastCases = 0;
+        for (std::uint32_t seed = 0; seed < cases; ++seed) {
+            Dice dice(seed, type);
+            const Model model = make(dice);
+            const std::vector<Array> inputs = randomInputs(model, seed);
+            const RunResult fast =
+                Interpreter(model, {.threads = seed % 20 == 0 ? 2 : 1, .profile = true}).run(inputs);
+            const std::string label =
+                fmt::format("{} in {}, seed {}", model.typeName(fast.times.at(0).op), nameOf(type), seed);
+            QVERIFY2(agree(fast.outputs[0], runModel(model, inputs, {.referenceKernels = true})[0]),
+                     label.c_str());
+            fastCases += fast.times[0].kernel != "reference" ? 1 : 0;
+        }
+        QVERIFY2(fastCases > cases / 5, ("too few fast kernels ran in " + nameOf(type)).c_str());
+    }
+}
+
+} // namespace
+
+class FastKernelsTest : public QObject {
+    Q_OBJECT
+
+private slots:
+    void convolutions() { holdToReference(randomConvolution); }
+    void transposedConvolutions() { holdToReference(randomTransposedConvolution); }
+    void fullyConnected() { holdToReference(randomFullyConnected); }
+    void pooling() { holdToReference(randomPooling); }
+    void binary() { holdToReference(randomBinary); }
+    void unary() { holdToReference(randomUnary); }
+    void batchMatMul() { holdToReference(randomBatchMatMul, {TensorType::FLOAT32}); }
+
+    void nanSurvivesTheFastKernels() {
+        Builder b;
+        const TensorId x = b.input("x", TensorType::FLOAT32, {2});
+        b.output(b.add(Opcode::RELU6, {b.add(Opcode::ADD, {b.add(Opcode::DIV, {x, x}), x})}));
+        const Array result = runModel(b.finish(), {Array::of<float>({2}, {0, 2})})[0];
+        QVERIFY(std::isnan(result.real(0)));
+        QCOMPARE(result.real(1), 3.0);
+    }
+
+    /// XNNPACK aborts on the first and refuses the second.
+    void extremeScalesFallBack() {
+        for (const float scale : {1e12F, 1e-12F}) {
+            Dice dice(1, TensorType::INT8);
+            Editor editor(randomFullyConnected(dice));
+            editor.changeTensor(editor.model().subgraph(0).outputs[0],
+                                [&](Tensor& y) { y.quantization.edit().scale = {scale}; });
+            const RunResult result =
+                Interpreter(editor.model(), {.profile = true}).run(randomInputs(editor.model(), 0));
+            QCOMPARE(std::string(result.times.at(0).kernel), std::string("reference"));
+        }
+    }
+};
+
+QTEST_GUILESS_MAIN(FastKernelsTest)
+#include "fast_kernels_test.moc"
