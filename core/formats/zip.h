@@ -21,6 +21,7 @@ public:
     static bool startsLikeZip(ByteSpan head);
 
     const std::string& name() const;
+    const Bytes& content() const;
     /// In the archive's order. A folder's name ends in a slash.
     const std::vector<std::string>& entries() const;
     bool contains(const std::string& entry) const;

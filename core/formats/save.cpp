@@ -1,0 +1,144 @@
+#include "core/base/atomic_file.h"
+#include "core/base/text.h"
+#include "core/formats/codec/flat_file.h"
+#include "core/formats/conversion.h"
+#include "core/formats/file_kind.h"
+#include "core/formats/files.h"
+#include "core/formats/json/json_model.h"
+#include "core/formats/model_json.h"
+#include "core/formats/package.h"
+#include "core/formats/source.h"
+#include "core/model/change_set.h"
+
+#include <filesystem>
+
+namespace circlet {
+namespace {
+
+using namespace formats;
+
+bool isPackageKind(FileKind kind) {
+    return kind == FileKind::PackageFolder || kind == FileKind::PackageZip;
+}
+
+bool isUnedited(const Model& model) {
+    const Model& loaded = model.source()->pristine.model;
+    return changesBetween(loaded, model).empty() || equalModels(loaded, model);
+}
+
+void checkNothingIsLost(const Model& model, const SaveOptions& options, SaveReport& report) {
+    std::vector<std::string> hard;
+    for (const Obstacle& obstacle : findObstacles(model, model.format())) {
+        if (obstacle.hard) {
+            hard.push_back(obstacle.text);
+        } else {
+            report.notes.push_back(
+                fmt::format("Readers of {} files do not know {}.", nameOf(model.format()), obstacle.text));
+        }
+    }
+    if (!hard.empty()) {
+        failWithObstacles(model.format(), hard);
+    }
+    const FileFacts* facts = fileFacts(model);
+    if (facts == nullptr || facts->unknownFields.empty()) {
+        return;
+    }
+    const std::string fields = joined(facts->unknownFields, ", ");
+    if (!options.dropUnknown) {
+        fail<UnknownFieldsError>("saving would drop fields that Circlet does not know: {}", fields);
+    }
+    report.notes.push_back(fmt::format("These unknown fields were dropped: {}.", fields));
+}
+
+/// One model's file, ready to be written.
+struct Prepared {
+    Model model;
+    /// The source's own bytes will do.
+    bool isCopy = false;
+};
+
+/// `kind` is Circle, TFLite or JSON.
+Prepared prepareToSave(const Model& edited, FileKind kind, const SaveOptions& options, SaveReport& report) {
+    if (kind == FileKind::Torch || kind == FileKind::Onnx || isPackageKind(kind)) {
+        fail("a model cannot be written in this form: {}", nameOf(kind));
+    }
+    const Model model =
+        asSaved(kind == FileKind::Json ? edited : convertModel(edited, formatOf(kind)), &report);
+    if (model.source() && model.source()->contentKind == kind && isUnedited(model)) {
+        return {model, true};
+    }
+    checkNothingIsLost(model, options, report);
+    return {model, false};
+}
+
+std::vector<Bytes> piecesOf(const Prepared& prepared, FileKind kind, const Progress& progress,
+                            SaveReport& report) {
+    if (prepared.isCopy) {
+        return {prepared.model.source()->content};
+    }
+    if (kind == FileKind::Json) {
+        std::vector<Bytes> pieces;
+        const auto keep = [&](std::string_view text) { pieces.push_back(Bytes::copyOf(asBytes(text))); };
+        writeJsonModel(prepared.model, keep, progress);
+        return pieces;
+    }
+    FlatFile file = writeFlatFile(prepared.model, progress);
+    if (file.movedWeights) {
+        report.notes.emplace_back("The model is over 2 GiB, so its weights are stored after the FlatBuffer. "
+                                  "ONE's compiler reads them there; its runtime, onert, does not.");
+    }
+    return std::move(file.pieces);
+}
+
+} // namespace
+
+FileKind kindToSave(const Model& model, const std::string& path) {
+    static const std::map<std::string, FileKind> byExtension = {
+        {".circle", FileKind::Circle},    {".tflite", FileKind::Tflite},
+        {".json", FileKind::Json},        {".zip", FileKind::PackageZip},
+        {".nnpkg", FileKind::PackageZip}, {".nnpackage", FileKind::PackageFolder},
+        {".pt2", FileKind::Torch},        {".onnx", FileKind::Onnx}};
+    if (path.ends_with('/') || packageFolderOf(path)) {
+        return FileKind::PackageFolder;
+    }
+    if (const FileFacts* facts = fileFacts(model); facts != nullptr && isSamePath(facts->path, path)) {
+        return facts->kind;
+    }
+    const auto found = byExtension.find(lowercased(std::filesystem::path(path).extension().string()));
+    return found != byExtension.end() ? found->second : kindOf(model.format());
+}
+
+SaveReport saveModel(const Model& model, const std::string& path, const SaveOptions& options) {
+    const FileKind kind = options.kind ? *options.kind : kindToSave(model, path);
+    const FileKind contentKind = isPackageKind(kind) ? kindOf(model.format()) : kind;
+    SaveReport report;
+    const Prepared prepared = prepareToSave(model, contentKind, options, report);
+    if (kind == FileKind::Json && !prepared.isCopy) {
+        AtomicFile file(path, options.progress);
+        writeJsonModel(
+            prepared.model, [&](std::string_view text) { file.write(text); }, options.progress);
+        file.commit();
+        return report;
+    }
+    const std::vector<Bytes> pieces = piecesOf(prepared, contentKind, options.progress, report);
+    if (isPackageKind(kind)) {
+        savePackage({prepared.model, pieces, path, kind, options.progress}, report);
+    } else {
+        writePieces(path, pieces, options.progress);
+    }
+    return report;
+}
+
+Bytes saveToBytes(const Model& model, const SaveOptions& options) {
+    const FileKind kind = options.kind.value_or(kindOf(model.format()));
+    SaveReport unread;
+    return joinPieces(piecesOf(prepareToSave(model, kind, options, unread), kind, options.progress, unread));
+}
+
+void printJson(const Model& model, const std::function<void(std::string_view)>& print) {
+    SaveReport unread;
+    checkNothingIsLost(model, {.dropUnknown = true}, unread);
+    writeJsonModel(asSaved(model), print, {});
+}
+
+} // namespace circlet

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "core/formats/codec/tables.h"
+#include "core/formats/model_file.h"
+
+namespace circlet {
+
+namespace formats {
+class Package;
+}
+
+struct ModelSource {
+    FileFacts facts;
+    /// The model's own file, and whether that is Circle, TFLite or JSON.
+    Bytes content;
+    FileKind contentKind = FileKind::Circle;
+    /// The model as it was loaded.
+    formats::Decoded pristine;
+    /// Null unless it came from an nnpackage.
+    std::shared_ptr<const formats::Package> package;
+};
+
+} // namespace circlet
