@@ -15,6 +15,7 @@ pkg_check_modules(Graphviz REQUIRED IMPORTED_TARGET libgvc)
 pkg_check_modules(Zip REQUIRED IMPORTED_TARGET libzip) # Debian's CMake file for libzip is broken.
 pkg_check_modules(XxHash REQUIRED IMPORTED_TARGET libxxhash)
 pkg_check_modules(Zstd REQUIRED IMPORTED_TARGET libzstd)
+pkg_check_modules(Nettle REQUIRED IMPORTED_TARGET nettle)
 pkg_check_modules(Hdf5 REQUIRED IMPORTED_TARGET hdf5-serial)
 
 find_library(XNNPACK_LIBRARY XNNPACK REQUIRED)

@@ -1,1 +1,1 @@
-circlet_module(lower USES builder run formats LINKS flatbuffers::flatbuffers nlohmann_json::nlohmann_json onnx_proto protobuf::libprotobuf)
+circlet_module(lower USES builder run formats LINKS flatbuffers::flatbuffers nlohmann_json::nlohmann_json )

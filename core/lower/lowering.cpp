@@ -9,6 +9,28 @@ bool isPlaceholder(const Model& model, OpId id) {
     return model.customCode(model.op(id)).starts_with(placeholderPrefix);
 }
 
+std::vector<OpId> counterparts(const Model& from, const std::vector<OpId>& operators, const Model& to) {
+    std::vector<Shared<Origin>> nodes;
+    for (const OpId id : operators) {
+        std::ranges::copy(from.op(id).origins, std::back_inserter(nodes));
+    }
+    return operatorsFrom(to, nodes);
+}
+
+std::vector<OpId> operatorsFrom(const Model& model, const std::vector<Shared<Origin>>& nodes) {
+    std::unordered_set<std::string_view> names;
+    for (const Shared<Origin>& node : nodes) {
+        names.insert(node->node);
+    }
+    const auto isWanted = [&](const Shared<Origin>& origin) { return names.contains(origin->node); };
+    std::vector<OpId> found;
+    for (int subgraph = 0; subgraph < model.subgraphCount() && !names.empty(); ++subgraph) {
+        std::ranges::copy_if(model.operators(subgraph), std::back_inserter(found),
+                             [&](OpId id) { return std::ranges::any_of(model.op(id).origins, isWanted); });
+    }
+    return found;
+}
+
 std::string summarize(const UnsupportedOperator& unsupported) {
     return fmt::format("{} ({}): {}", printable(unsupported.kind),
                        counted(std::ssize(unsupported.nodes), "node"), printable(unsupported.reason));

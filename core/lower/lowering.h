@@ -30,6 +30,8 @@ struct UnsupportedOperator {
 struct LoweringReport {
     /// Such as "PyTorch 2.10.0" or "ONNX opset 17".
     std::string sourceFormat;
+    /// The content of the source's file, where `openModel` did the lowering.
+    Bytes sourceFile;
     /// Where the model knowingly differs from its source: widened floats, approximations.
     std::vector<std::string> notes;
     /// In the order of their first nodes.
@@ -49,6 +51,12 @@ struct Lowered {
 /// A node that could not be lowered is a CUSTOM operator whose code is this and the node's kind.
 inline constexpr std::string_view placeholderPrefix = "Unsupported:";
 bool isPlaceholder(const Model& model, OpId id);
+
+/// The operators of `to` that share a source node with these operators of `from`, in file order. Either
+/// model may be the source graph.
+std::vector<OpId> counterparts(const Model& from, const std::vector<OpId>& operators, const Model& to);
+/// The operators that come from any of these source nodes, in file order.
+std::vector<OpId> operatorsFrom(const Model& model, const std::vector<Shared<Origin>>& nodes);
 
 /// "aten.sort.default (2 nodes): it has no lowering"
 std::string summarize(const UnsupportedOperator& unsupported);

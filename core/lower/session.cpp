@@ -2,7 +2,8 @@
 
 #include "core/base/text.h"
 #include "core/base/version.h"
-#include "core/builder/shapes.h"
+#include "core/builder/elementwise.h"
+#include "core/lower/spelled_gelu.h"
 #include "core/lower/tidy.h"
 #include "core/run/evaluate.h"
 
@@ -183,6 +184,10 @@ void LoweringSession::reportUnsupported(const std::string& reason) {
     list[entry->second].nodes.push_back(currentOrigin_);
 }
 
+TensorId LoweringSession::erf(Builder& builder, TensorId x) {
+    return erfs_.emplace_back(x, build::erf(builder, x)).second;
+}
+
 void LoweringSession::note(std::string text) {
     if (std::ranges::count(report_.notes, text) == 0) {
         report_.notes.push_back(std::move(text));
@@ -194,6 +199,11 @@ Lowered LoweringSession::finish() {
         if (std::ranges::count(inputNames_, bound.first) == 0) {
             fail("there is no input {} to bind; the inputs are: {}", inQuotes(bound.first),
                  printable(joined(inputNames_, ", ")));
+        }
+    }
+    for (const auto& [input, output] : erfs_) {
+        if (!fuseSpelledGelu(editor_, input, output)) {
+            note("erf is an approximation, within 1e-6.");
         }
     }
     dropUnused(editor_);

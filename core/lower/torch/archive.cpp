@@ -5,7 +5,7 @@
 #include "core/formats/zip.h"
 #include "core/lower/torch/pickle.h"
 
-namespace circlet::torch {
+namespace circlet::lower::torch {
 namespace {
 
 /// Parsing takes about ten times the text's size in memory.
@@ -129,4 +129,4 @@ Program readArchive(const std::string& path, std::vector<std::string>& notes) {
     return program;
 }
 
-} // namespace circlet::torch
+} // namespace circlet::lower::torch

@@ -2,10 +2,10 @@
 
 #include "core/lower/torch/program.h"
 
-namespace circlet::torch {
+namespace circlet::lower::torch {
 
 /// Reads an archive of PyTorch 2.6 or later; the weights stay in the file. Throws a `FileError` that names
 /// the entry at fault. `notes` gets what the person should know about the choice of program.
 Program readArchive(const std::string& path, std::vector<std::string>& notes);
 
-} // namespace circlet::torch
+} // namespace circlet::lower::torch

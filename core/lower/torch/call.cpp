@@ -5,7 +5,7 @@
 #include "core/lower/session.h"
 #include "core/lower/torch/scope.h"
 
-namespace circlet::torch {
+namespace circlet::lower::torch {
 namespace {
 
 /// They choose where and how a tensor is kept, or its type, which the archive states anyway.
@@ -36,10 +36,6 @@ TensorType loweredType(const TensorMeta& meta) {
              meta.dtype);
     }
     return isFloat(*type) ? TensorType::FLOAT32 : *type;
-}
-
-TensorType arithmeticType(TensorType type) {
-    return elementSize(type) < sizeof(std::int32_t) ? TensorType::INT32 : type;
 }
 
 const Argument* Call::find(std::string_view name) {
@@ -243,4 +239,4 @@ void Call::refuseUnreadArguments() const {
     }
 }
 
-} // namespace circlet::torch
+} // namespace circlet::lower::torch

@@ -1,16 +1,14 @@
 #pragma once
 
+#include "core/lower/tensors/shaping.h"
 #include "core/lower/torch/program.h"
-#include "core/lower/torch/shaping.h"
 
-namespace circlet::torch {
+namespace circlet::lower::torch {
 
 class Scope;
 
 /// The type in which a tensor is stored in the Circle model: FLOAT32 for every float.
 TensorType loweredType(const TensorMeta& meta);
-/// The type in which Circle can do arithmetic on such elements: INT32 for BOOL and the narrow integers.
-TensorType arithmeticType(TensorType type);
 
 /// One node, as its lowering sees it. Arguments go by their ATen names; PyTorch leaves out those that
 /// have their defaults. A node is refused if its lowering does not ask for one of its arguments.
@@ -76,4 +74,4 @@ private:
     Value first_;
 };
 
-} // namespace circlet::torch
+} // namespace circlet::lower::torch

@@ -2,21 +2,10 @@
 
 #include "core/lower/session.h"
 
-namespace circlet::torch {
+namespace circlet::lower::torch {
 namespace {
 
 using ArgumentKind = Argument::Kind;
-
-/// Gives a computed tensor the sizes that the archive knows and inference does not.
-void adoptStaticSizes(Editor& editor, const Value& value, const Shape& stated) {
-    Shape dims = value.dims();
-    for (std::size_t axis = 0; axis < dims.size(); ++axis) {
-        dims[axis] = dims[axis] == dynamicDim ? stated[axis] : dims[axis];
-    }
-    if (dims != value.dims() && editor.model().producer(value.id()).valid()) {
-        editor.changeTensor(value.id(), [&](Tensor& tensor) { tensor.setDims(dims); });
-    }
-}
 
 Value conform(Scope& scope, const Value& value, const Argument& output) {
     if (output.kind == ArgumentKind::Symbol) {
@@ -27,7 +16,7 @@ Value conform(Scope& scope, const Value& value, const Argument& output) {
         fail("its arguments give a result of shape {}, but the archive states {}", formatShape(value.dims()),
              formatShape(meta.dims));
     }
-    adoptStaticSizes(scope.session().editor(), value, meta.dims);
+    adoptStaticSizes(value, meta.dims);
     return cast(value, loweredType(meta));
 }
 
@@ -132,4 +121,4 @@ bool transposesConstantMatrix(Scope& scope, const Node& node) {
            scope.binding(matrix).variable->stored != nullptr;
 }
 
-} // namespace circlet::torch
+} // namespace circlet::lower::torch

@@ -4,7 +4,7 @@
 #include "core/lower/source_graph.h"
 #include "core/lower/torch/scope.h"
 
-namespace circlet::torch {
+namespace circlet::lower::torch {
 
 /// The tensors and symbols that an argument names, lists included.
 void collectNamed(const Argument& argument, std::vector<std::string>& names);
@@ -22,4 +22,4 @@ Values applyLowering(Scope& scope, const Node& node, const Registry::Match& matc
 /// and then the weights need not be read.
 bool transposesConstantMatrix(Scope& scope, const Node& node);
 
-} // namespace circlet::torch
+} // namespace circlet::lower::torch

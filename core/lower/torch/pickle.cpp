@@ -3,7 +3,7 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 
-namespace circlet::torch {
+namespace circlet::lower::torch {
 namespace {
 
 /// Objects refer to each other by index, so that no depth or cycle can make anything recurse.
@@ -292,4 +292,4 @@ std::vector<RawTensorEntry> readPickledTensors(ByteSpan pickle) {
     return Unpickler(pickle).readTensors();
 }
 
-} // namespace circlet::torch
+} // namespace circlet::lower::torch

@@ -3,7 +3,7 @@
 #include "core/base/checked.h"
 #include "core/base/text.h"
 
-namespace circlet::torch {
+namespace circlet::lower::torch {
 namespace {
 
 /// A broadcast view is larger than its storage, but no real one by this much.
@@ -49,6 +49,18 @@ bool TensorMeta::sameSize(std::size_t axis, const TensorMeta& other, std::size_t
 
 bool TensorMeta::sameShape(const TensorMeta& other) const {
     return dims == other.dims && symbols == other.symbols;
+}
+
+std::string modulePathOf(std::string_view moduleStack) {
+    const std::string_view innermost = moduleStack.substr(moduleStack.rfind(';') + 1);
+    const std::vector<std::string_view> fields = split(innermost, ',');
+    if (fields.size() < 3 || fields[0].starts_with("_empty_nn_module_stack")) {
+        return {};
+    }
+    // A path such as "layers.slice(None, 2, None)._modules.0" holds commas, and then so does its key.
+    const std::size_t perPart = (fields.size() - 1) / 2;
+    const std::string_view first = fields[fields.size() - 1 - perPart];
+    return {first.data(), fields.back().data() - 1};
 }
 
 std::string formatArgument(const Argument& argument) {
@@ -99,4 +111,4 @@ Bytes StoredTensor::denseBytes(std::string_view name) const {
     return Bytes(Array(*type, {*reach}, reached.load()).strided(meta.dims, meta.strides).block());
 }
 
-} // namespace circlet::torch
+} // namespace circlet::lower::torch

@@ -7,7 +7,7 @@
 #include <map>
 #include <unordered_map>
 
-namespace circlet::torch {
+namespace circlet::lower::torch {
 
 /// Nothing for the codes of types that Circle cannot compute with, such as complex and 8-bit floats.
 std::optional<TensorType> typeOfCode(std::int64_t dtype);
@@ -83,6 +83,9 @@ struct Node {
     std::string sourceLine;
 };
 
+/// The path of the innermost module of an `nn_module_stack`.
+std::string modulePathOf(std::string_view moduleStack);
+
 struct Graph {
     std::vector<Argument> inputs;
     std::vector<Argument> outputs;
@@ -128,4 +131,4 @@ struct Program {
     StoredTensors constants;
 };
 
-} // namespace circlet::torch
+} // namespace circlet::lower::torch

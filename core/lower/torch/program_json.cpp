@@ -2,11 +2,11 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
-#include "core/lower/torch/provenance.h"
+#include "core/lower/traceback.h"
 
 #include <nlohmann/json.hpp>
 
-namespace circlet::torch {
+namespace circlet::lower::torch {
 namespace {
 
 using Json = nlohmann::json;
@@ -332,4 +332,4 @@ std::vector<RawTensorEntry> parseTensorList(std::string_view json) {
     return entries;
 }
 
-} // namespace circlet::torch
+} // namespace circlet::lower::torch

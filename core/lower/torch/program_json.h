@@ -3,7 +3,7 @@
 
 #include "core/lower/torch/program.h"
 
-namespace circlet::torch {
+namespace circlet::lower::torch {
 
 /// Everything but the stored tensors.
 Program parseProgram(std::string_view json);
@@ -18,4 +18,4 @@ struct RawTensorEntry {
 /// A list of raw weights or constants. Pickled objects, which are not plain data, are left out.
 std::vector<RawTensorEntry> parseTensorList(std::string_view json);
 
-} // namespace circlet::torch
+} // namespace circlet::lower::torch

@@ -2,7 +2,7 @@
 
 #include "core/base/text.h"
 
-namespace circlet::torch {
+namespace circlet::lower::torch {
 
 Registry::Registry() {
     const std::pair<const char*, void (*)(Registry&)> families[] = {
@@ -17,6 +17,7 @@ Registry::Registry() {
         {"Joining and rearranging", addJoining},
         {"Padding", addPadding},
         {"Indexing", addIndexing},
+        {"Sampling and patches", addSampling},
         {"Matrix products", addProducts},
         {"Convolution", addConvolutions},
         {"Pooling", addPooling},
@@ -29,7 +30,6 @@ Registry::Registry() {
     for (const auto& [title, addFamily] : families) {
         families_.push_back({title, {}});
         addFamily(*this);
-        std::ranges::sort(families_.back().names);
     }
 }
 
@@ -82,4 +82,4 @@ std::string_view operatorName(std::string_view target) {
     return target.substr(0, target.find('.', target.find('.') + 1));
 }
 
-} // namespace circlet::torch
+} // namespace circlet::lower::torch

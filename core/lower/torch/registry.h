@@ -1,11 +1,12 @@
 // One small lowering for each ATen operator. The files in aten/ hold them, by family.
 #pragma once
 
+#include "core/lower/operator_table.h"
 #include "core/lower/torch/call.h"
 
 #include <functional>
 
-namespace circlet::torch {
+namespace circlet::lower::torch {
 
 /// When a result shares its memory with the first argument, so that writing to one changes the other.
 enum class Aliasing : std::uint8_t {
@@ -15,14 +16,6 @@ enum class Aliasing : std::uint8_t {
     IfViewable,
     /// When there is nothing to do, as for `contiguous` and `to`.
     IfUnchanged,
-};
-
-/// What a lowering returns: one value, or several. Those at the end that nothing reads may be left out.
-struct Results {
-    Results(const Value& value) : values{value} {}
-    Results(Values list) : values(std::move(list)) {}
-
-    Values values;
 };
 
 /// The results may have any type; they are cast to the one that the archive states.
@@ -48,11 +41,6 @@ public:
         bool inPlace = false;
     };
 
-    struct Family {
-        std::string title;
-        std::vector<std::string> names;
-    };
-
     static const Registry& instance();
 
     /// `names` are separated by spaces, and have no overload: "add", "circle_custom.conv2d". A lowering
@@ -62,14 +50,14 @@ public:
 
     /// By a node's target, such as "aten.add_.Tensor".
     Match find(std::string_view target) const;
-    const std::vector<Family>& families() const { return families_; }
+    const std::vector<OperatorFamily>& families() const { return families_; }
 
 private:
     Registry();
     const Lowering* named(std::string_view name) const;
 
     std::map<std::string, Lowering, std::less<>> lowerings_;
-    std::vector<Family> families_;
+    std::vector<OperatorFamily> families_;
 };
 
 /// "add_" for "aten.add_.Tensor"; "higher_order.cond" and its like keep their namespace.
@@ -86,6 +74,7 @@ void addViews(Registry& registry);
 void addJoining(Registry& registry);
 void addPadding(Registry& registry);
 void addIndexing(Registry& registry);
+void addSampling(Registry& registry);
 void addProducts(Registry& registry);
 void addConvolutions(Registry& registry);
 void addPooling(Registry& registry);
@@ -95,4 +84,4 @@ void addSequences(Registry& registry);
 void addSymbols(Registry& registry);
 void addControlFlow(Registry& registry);
 
-} // namespace circlet::torch
+} // namespace circlet::lower::torch

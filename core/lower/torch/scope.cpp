@@ -3,7 +3,7 @@
 #include "core/base/text.h"
 #include "core/lower/torch/walker.h"
 
-namespace circlet::torch {
+namespace circlet::lower::torch {
 namespace {
 
 template <class Map>
@@ -178,4 +178,4 @@ bool isView(const Scope& scope, const Node& node, Aliasing aliasing) {
                                             std::ranges::none_of(node.inputs, asksForCopy));
 }
 
-} // namespace circlet::torch
+} // namespace circlet::lower::torch

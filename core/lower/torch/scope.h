@@ -9,7 +9,7 @@ namespace circlet {
 class LoweringSession;
 }
 
-namespace circlet::torch {
+namespace circlet::lower::torch {
 
 class Walker;
 
@@ -91,4 +91,4 @@ private:
 /// Whether the node's results share memory with its first argument.
 bool isView(const Scope& scope, const Node& node, Aliasing aliasing);
 
-} // namespace circlet::torch
+} // namespace circlet::lower::torch

@@ -9,13 +9,13 @@ namespace circlet {
 Lowered lowerTorch(const std::string& path, const LoweringOptions& options) {
     options.progress.report("Reading", 0);
     std::vector<std::string> notes;
-    const torch::Program program = torch::readArchive(path, notes);
+    const lower::torch::Program program = lower::torch::readArchive(path, notes);
     LoweringSession session(options, std::string(trimmed("PyTorch " + printable(program.torchVersion))));
     for (std::string& note : notes) {
         session.note(std::move(note));
     }
     try {
-        torch::Walker(session, program).lowerProgram();
+        lower::torch::Walker(session, program).lowerProgram();
     } catch (const FileError& error) {
         fail<FileError>("{}: {}", printable(path), error.what());
     }
@@ -23,11 +23,7 @@ Lowered lowerTorch(const std::string& path, const LoweringOptions& options) {
 }
 
 std::string torchOperatorTable() {
-    std::string table = "| Family | Operators |\n|---|---|\n";
-    for (const torch::Registry::Family& family : torch::Registry::instance().families()) {
-        table += fmt::format("| {} | `{}` |\n", family.title, joined(family.names, "` `"));
-    }
-    return table;
+    return lower::operatorTable(lower::torch::Registry::instance().families());
 }
 
 } // namespace circlet

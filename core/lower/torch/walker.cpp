@@ -4,7 +4,7 @@
 #include "core/builder/builder.h"
 #include "core/lower/torch/node_lowering.h"
 
-namespace circlet::torch {
+namespace circlet::lower::torch {
 namespace {
 
 /// Larger weights keep their bytes in the archive.
@@ -276,4 +276,4 @@ void Walker::notePrecision(const Graph& graph) {
     }
 }
 
-} // namespace circlet::torch
+} // namespace circlet::lower::torch

@@ -3,7 +3,7 @@
 #include "core/lower/session.h"
 #include "core/lower/torch/scope.h"
 
-namespace circlet::torch {
+namespace circlet::lower::torch {
 
 /// Takes a program's graphs through the registry, node by node.
 class Walker {
@@ -49,4 +49,4 @@ private:
     std::map<std::tuple<std::uint64_t, std::int64_t, Shape, Shape>, Value> loaded_;
 };
 
-} // namespace circlet::torch
+} // namespace circlet::lower::torch

@@ -1,19 +1,7 @@
-#include "core/builder/layers.h"
 #include "core/lower/torch/aten/formulas.h"
 
-namespace circlet::torch {
+namespace circlet::lower::torch {
 namespace {
-
-Value relu(const Value& x) {
-    return isFloat(x.type()) ? emit(Opcode::RELU, {x}) : maximum(x, 0);
-}
-
-Value clipped(const Value& x, double low, double high) {
-    if (isFloat(x.type()) && low == 0 && high == 6) {
-        return emit(Opcode::RELU6, {x});
-    }
-    return minimum(maximum(x, low), high);
-}
 
 Results lowerHardTanh(Call& call) {
     return clipped(call.operand(), call.real("min_val", -1), call.real("max_val", 1));
@@ -27,13 +15,6 @@ Results lowerPrelu(Call& call) {
     const Value x = call.operand();
     const Value slopes = call.operand("weight");
     return emit(Opcode::PRELU, {x, x.rank() == 0 ? reshape(slopes, {}) : alongAxis(slopes, 1, x.rank())});
-}
-
-Value exponentialLinear(const Value& x, double alpha, double scale, double inputScale) {
-    if (alpha == 1 && inputScale == 1) {
-        return emit(Opcode::ELU, {x}) * scale;
-    }
-    return where(less(0, x), x, expMinusOne(x * inputScale) * alpha) * scale;
 }
 
 Results lowerElu(Call& call) {
@@ -92,11 +73,6 @@ Results lowerGlu(Call& call) {
     return halves[0] * sigmoid(halves[1]);
 }
 
-Results lowerLogSoftmax(Call& call) {
-    const Value x = call.operand();
-    return x.with(build::logSoftmax(x.builder(), x.id(), call.integer("dim")));
-}
-
 /// Rows that hold nothing but minus infinity give zeros.
 Results lowerSafeSoftmax(Call& call) {
     const Value x = call.operand();
@@ -105,14 +81,6 @@ Results lowerSafeSoftmax(Call& call) {
 }
 
 } // namespace
-
-Value softplus(const Value& x) {
-    return relu(x) + logOnePlus(exp(-abs(x)));
-}
-
-Value softmax(const Value& x, std::int64_t axis) {
-    return x.with(build::softmax(x.builder(), x.id(), axis));
-}
 
 void addActivations(Registry& registry) {
     using V = const Value&;
@@ -128,7 +96,7 @@ void addActivations(Registry& registry) {
     registry.add("sigmoid special_expit", unaryOperator(Opcode::LOGISTIC));
     registry.add("log_sigmoid", formula([](V x) { return -softplus(-x); }));
     registry.add("silu", formula([](V x) { return x * sigmoid(x); }));
-    registry.add("mish", formula([](V x) { return x * tanh(log(exp(x) + 1)); }));
+    registry.add("mish", formula(mish));
     registry.add("hardsigmoid", formula([](V x) { return clipped(x + 3, 0, 6) * (1.0 / 6); }));
     registry.add("hardswish", unaryOperator(Opcode::HARD_SWISH));
     registry.add("softplus", lowerSoftplus);
@@ -138,7 +106,8 @@ void addActivations(Registry& registry) {
     registry.add("glu", lowerGlu);
     registry.add("softmax _softmax", [](Call& call) { return softmax(call.operand(), call.integer("dim")); });
     registry.add("_safe_softmax", lowerSafeSoftmax);
-    registry.add("log_softmax _log_softmax", lowerLogSoftmax);
+    registry.add("log_softmax _log_softmax",
+                 [](Call& call) { return logSoftmax(call.operand(), call.integer("dim")); });
 }
 
-} // namespace circlet::torch
+} // namespace circlet::lower::torch

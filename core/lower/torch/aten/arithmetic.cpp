@@ -1,6 +1,6 @@
 #include "core/lower/torch/aten/formulas.h"
 
-namespace circlet::torch {
+namespace circlet::lower::torch {
 namespace {
 
 Results lowerAdd(Call& call) {
@@ -27,13 +27,6 @@ Results lowerDiv(Call& call) {
     }
     // Circle's DIV of integers truncates already.
     return mode.empty() ? a / b : truncated(a / b);
-}
-
-/// The remainder has the sign of the dividend.
-Results lowerFmod(Call& call) {
-    const Value a = call.operand();
-    const Value magnitude = binary(Opcode::FLOOR_MOD, abs(a), abs(call.operand("other")));
-    return where(less(a, 0), -magnitude, magnitude);
 }
 
 Results lowerPow(Call& call) {
@@ -102,30 +95,6 @@ Value scaledBy(Call& call, const Value& x, std::string_view factor) {
     return isOne ? x : x * call.tensorAs(factor, x.type());
 }
 
-Value square(const Value& x) {
-    return x * x;
-}
-
-Value power(const Value& base, double exponent) {
-    constexpr double maxMultiplied = 64;
-    if (exponent == 1) {
-        return base;
-    }
-    if (exponent == 0.5 || exponent == -0.5) {
-        return emit(exponent > 0 ? Opcode::SQRT : Opcode::RSQRT, {base});
-    }
-    if (exponent == -1 && isFloat(base.type())) {
-        return 1 / base;
-    }
-    // Circle's POW takes no INT64, and for small powers multiplying is faster.
-    const bool isWhole = exponent >= 2 && exponent == std::floor(exponent);
-    if (isWhole && exponent <= (isFloat(base.type()) ? 3 : maxMultiplied)) {
-        const Value even = square(power(base, std::floor(exponent / 2)));
-        return std::fmod(exponent, 2) == 0 ? even : even * base;
-    }
-    return binary(Opcode::POW, base, exponent);
-}
-
 void addArithmetic(Registry& registry) {
     registry.add("add", lowerAdd);
     registry.add("sub subtract", lowerSub);
@@ -134,7 +103,8 @@ void addArithmetic(Registry& registry) {
     registry.add("div divide true_divide", lowerDiv);
     registry.add("floor_divide", binaryOperator(Opcode::FLOOR_DIV));
     registry.add("remainder", binaryOperator(Opcode::FLOOR_MOD));
-    registry.add("fmod", lowerFmod);
+    registry.add("fmod",
+                 [](Call& call) { return truncatedRemainder(call.operand(), call.operand("other")); });
     registry.add("pow", lowerPow);
     registry.add("maximum", binaryOperator(Opcode::MAXIMUM));
     registry.add("minimum", binaryOperator(Opcode::MINIMUM));
@@ -149,4 +119,4 @@ void addArithmetic(Registry& registry) {
     registry.add("__rshift__ bitwise_right_shift", shiftBy(Opcode::FLOOR_DIV));
 }
 
-} // namespace circlet::torch
+} // namespace circlet::lower::torch

@@ -1,6 +1,6 @@
 #include "core/lower/torch/walker.h"
 
-namespace circlet::torch {
+namespace circlet::lower::torch {
 namespace {
 
 /// The arguments of a higher-order operator have no names.
@@ -69,4 +69,4 @@ void addControlFlow(Registry& registry) {
                  {});
 }
 
-} // namespace circlet::torch
+} // namespace circlet::lower::torch

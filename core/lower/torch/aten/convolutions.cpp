@@ -1,7 +1,7 @@
 #include "core/builder/layers.h"
 #include "core/lower/torch/aten/formulas.h"
 
-namespace circlet::torch {
+namespace circlet::lower::torch {
 namespace {
 
 using build::Layout;
@@ -75,4 +75,4 @@ void addConvolutions(Registry& registry) {
                  [](Call& call) { return convolve(call, Layout::ChannelsLast, false); });
 }
 
-} // namespace circlet::torch
+} // namespace circlet::lower::torch

@@ -1,6 +1,6 @@
 #include "core/lower/torch/aten/formulas.h"
 
-namespace circlet::torch {
+namespace circlet::lower::torch {
 namespace {
 
 /// A memory format never changes a value. The pass that removes identities takes the TRANSPOSE away.
@@ -61,4 +61,4 @@ void addCopies(Registry& registry) {
     registry.add("native_dropout", lowerDropout);
 }
 
-} // namespace circlet::torch
+} // namespace circlet::lower::torch

@@ -1,6 +1,6 @@
 #include "core/lower/torch/aten/formulas.h"
 
-namespace circlet::torch {
+namespace circlet::lower::torch {
 namespace {
 
 /// From `size` where the node has it, and otherwise like `self`.
@@ -55,11 +55,6 @@ Results lowerLinspace(Call& call) {
     return call.constant(Array::ofReals(TensorType::FLOAT32, {steps}, values));
 }
 
-/// For each place of a matrix, how far it lies above the main diagonal.
-Value diagonalOffsets(const Value& near, const Size& rows, const Size& columns) {
-    return iota(near, columns) - unsqueeze(iota(near, rows), 1);
-}
-
 Results lowerEye(Call& call) {
     const Size rows = call.size("n");
     return equal(diagonalOffsets(call.constant({}), rows, call.has("m") ? call.size("m") : rows), 0);
@@ -100,4 +95,4 @@ void addCreation(Registry& registry) {
     registry.add("one_hot", lowerOneHot);
 }
 
-} // namespace circlet::torch
+} // namespace circlet::lower::torch

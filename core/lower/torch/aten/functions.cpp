@@ -1,13 +1,11 @@
-#include "core/builder/elementwise.h"
+#include "core/lower/session.h"
 #include "core/lower/torch/aten/formulas.h"
+#include "core/lower/torch/scope.h"
 
 #include <numbers>
 
-namespace circlet::torch {
+namespace circlet::lower::torch {
 namespace {
-
-/// Below this, three terms of a series are more exact than the plain formula in FLOAT32.
-constexpr double nearZero = 0.01;
 
 /// Integers are whole already.
 Lower rounding(Opcode opcode) {
@@ -25,32 +23,9 @@ Results lowerRound(Call& call) {
     return emit(Opcode::ROUND, {call.tensorAs("self", TensorType::FLOAT32) * scale}) / scale;
 }
 
-Value signOf(const Value& x) {
-    return cast(less(0, x), x.type()) - cast(less(x, 0), x.type());
-}
-
-Value tangent(const Value& x) {
-    return emit(Opcode::SIN, {x}) / emit(Opcode::COS, {x});
-}
-
-Value arcTangent(const Value& x) {
-    return binary(Opcode::ATAN2, x, broadcastTo(x.scalar(1), sizesOf(x)));
-}
-
-Value otherLeg(const Value& x) {
-    return sqrt((1 - x) * (1 + x));
-}
-
-Value areaSine(const Value& x) {
-    const Value size = abs(x);
-    const Value magnitude = logOnePlus(size + size * (size / (1 + sqrt(1 + square(x)))));
-    return where(less(x, 0), -magnitude, magnitude);
-}
-
 Value errorFunction(Call& call) {
     const Value x = call.operand();
-    call.note("erf is an approximation, within 1e-6.");
-    return x.with(build::erf(x.builder(), x.id()));
+    return x.with(call.scope().session().erf(x.builder(), x.id()));
 }
 
 Results lowerLogit(Call& call) {
@@ -69,18 +44,6 @@ Lower unaryOperator(Opcode opcode) {
 
 Lower formula(Value (*function)(const Value&)) {
     return [function](Call& call) { return function(call.operand()); };
-}
-
-Value truncated(const Value& x) {
-    return isFloat(x.type()) ? where(less(x, 0), emit(Opcode::CEIL, {x}), emit(Opcode::FLOOR, {x})) : x;
-}
-
-Value logOnePlus(const Value& x) {
-    return where(less(abs(x), nearZero), x * (1 + x * (x * (1.0 / 3) - 0.5)), log(x + 1));
-}
-
-Value expMinusOne(const Value& x) {
-    return where(less(abs(x), nearZero), x * (1 + x * (x * (1.0 / 6) + 0.5)), exp(x) - 1);
 }
 
 void addFunctions(Registry& registry) {
@@ -110,17 +73,17 @@ void addFunctions(Registry& registry) {
     registry.add("sin", unaryOperator(Opcode::SIN));
     registry.add("cos", unaryOperator(Opcode::COS));
     registry.add("tan", formula(tangent));
-    registry.add("asin", formula([](V x) { return binary(Opcode::ATAN2, x, otherLeg(x)); }));
-    registry.add("acos", formula([](V x) { return binary(Opcode::ATAN2, otherLeg(x), x); }));
+    registry.add("asin", formula(arcSine));
+    registry.add("acos", formula(arcCosine));
     registry.add("atan", formula(arcTangent));
-    registry.add("sinh", formula([](V x) { return (expMinusOne(x) - expMinusOne(-x)) * 0.5; }));
-    registry.add("cosh", formula([](V x) { return (exp(x) + exp(-x)) * 0.5; }));
+    registry.add("sinh", formula(hyperbolicSine));
+    registry.add("cosh", formula(hyperbolicCosine));
     registry.add("tanh", unaryOperator(Opcode::TANH));
     registry.add("asinh", formula(areaSine));
-    registry.add("acosh", formula([](V x) { return log(x + sqrt(x - 1) * sqrt(x + 1)); }));
-    registry.add("atanh", formula([](V x) { return (logOnePlus(x) - logOnePlus(-x)) * 0.5; }));
+    registry.add("acosh", formula(areaCosine));
+    registry.add("atanh", formula(areaTangent));
     registry.add("erf special_erf", errorFunction);
     registry.add("erfc special_erfc", [](Call& call) { return 1 - errorFunction(call); });
 }
 
-} // namespace circlet::torch
+} // namespace circlet::lower::torch

@@ -1,7 +1,6 @@
-#include "core/builder/shapes.h"
 #include "core/lower/torch/aten/formulas.h"
 
-namespace circlet::torch {
+namespace circlet::lower::torch {
 namespace {
 
 /// The node's list, in the result's type.
@@ -34,17 +33,7 @@ Lower tiling(const char* name) {
             x = unsqueeze(x, 0);
         }
         times.insert(times.begin(), x.rank() - times.size(), 1);
-        // Repeating a dimension of 1 is a broadcast, whose size may be dynamic.
-        Sizes sizes = sizesOf(x);
-        std::vector<std::int64_t> multiples;
-        for (std::size_t axis = 0; axis < times.size(); ++axis) {
-            const bool broadcasts = sizes[axis].is(1) && !times[axis].isFixed();
-            multiples.push_back(broadcasts ? 1 : times[axis].fixed());
-            sizes[axis] = sizes[axis] * times[axis];
-        }
-        const bool tiles = std::ranges::any_of(multiples, [](std::int64_t each) { return each != 1; });
-        x = tiles ? emit(Opcode::TILE, {x, x.indices(multiples)}) : x;
-        return std::ranges::all_of(times, &Size::isFixed) ? x : broadcastTo(x, sizes);
+        return tile(x, times);
     };
 }
 
@@ -56,9 +45,9 @@ Results lowerRepeatInterleave(Call& call) {
 
 Results lowerFlip(Call& call) {
     Value x = call.tensor();
-    // Runtimes reverse one axis at a time.
+
     for (const std::int64_t axis : call.integers("dims")) {
-        x = x.dim(axis) == 1 ? x : emit(Opcode::REVERSE_V2, {x, x.indices({x.axis(axis)})});
+        x = reversed(x, axis);
     }
     return x;
 }
@@ -80,15 +69,6 @@ Results lowerRoll(Call& call) {
         x = rolled(x, axes[index], shifts[index]);
     }
     return x;
-}
-
-/// Splits the axes from `first` on into `parts`, puts those in `order`, and merges them to `merged`.
-Value rearranged(const Value& x, std::int64_t first, const Sizes& parts, const Axes& order,
-                 const Sizes& merged) {
-    Axes all = axesFrom(0, first);
-    std::ranges::transform(order, std::back_inserter(all), [&](std::int64_t axis) { return first + axis; });
-    const Value moved = permute(regroup(x, first, x.rank(), parts), all);
-    return regroup(moved, first, moved.rank(), merged);
 }
 
 std::int64_t positiveFactor(Call& call, std::string_view name) {
@@ -124,24 +104,6 @@ Results lowerChannelShuffle(Call& call) {
     return gather(x, 1, flatten(swapAxes(reshape(iota(x, x.staticDim(1)), {groups, -1}), 0, 1)));
 }
 
-Results lowerImageToColumns(Call& call) {
-    const auto kernel = call.perDimension("kernel_size", 2);
-    const auto dilation = call.perDimension("dilation", 2);
-    const auto padding = call.perDimension("padding", 2);
-    const auto stride = call.perDimension("stride", 2);
-    const Value image = call.tensor();
-    const std::int64_t channelAxis = image.axis(-3);
-    Shape amounts(channelAxis + 1);
-    amounts.insert(amounts.end(), padding.begin(), padding.end());
-    const Value framed = image.with(build::pad(image.builder(), image.id(), {amounts, amounts}));
-    const Value rows = windowsOf(framed, -2, kernel[0], stride[0], dilation[0]);
-    const Value patches = windowsOf(rows, -1, kernel[1], stride[1], dilation[1]);
-    // From [C, rows, kernel rows, columns, kernel columns].
-    const Value grouped = moveAxes(patches, {-4, -2}, {-2, -1});
-    return regroup(regroup(grouped, channelAxis + 3, channelAxis + 5, {-1}), channelAxis, channelAxis + 3,
-                   {-1});
-}
-
 Results lowerMeshgrid(Call& call) {
     Values grids = call.tensors("tensors");
     const bool swapsFirstTwo = call.text("indexing", "ij") == "xy" && grids.size() > 1;
@@ -168,14 +130,6 @@ Results lowerBroadcastTensors(Call& call) {
 
 } // namespace
 
-Value repeatEach(const Value& x, std::int64_t axis, std::int64_t times) {
-    if (times == 1) {
-        return x;
-    }
-    const Value places = iota(x, sizeOf(x, axis) * times);
-    return gather(x, axis, binary(Opcode::FLOOR_DIV, places, static_cast<double>(times)));
-}
-
 void addJoining(Registry& registry) {
     registry.add("cat concat concatenate",
                  [](Call& call) { return concat(promotedParts(call), call.integer("dim", 0)); });
@@ -190,9 +144,9 @@ void addJoining(Registry& registry) {
     registry.add("pixel_shuffle", lowerPixelShuffle);
     registry.add("pixel_unshuffle", lowerPixelUnshuffle);
     registry.add("channel_shuffle", lowerChannelShuffle);
-    registry.add("im2col", lowerImageToColumns);
+
     registry.add("meshgrid", lowerMeshgrid);
     registry.add("broadcast_tensors", lowerBroadcastTensors);
 }
 
-} // namespace circlet::torch
+} // namespace circlet::lower::torch

@@ -2,7 +2,7 @@
 
 #include <bit>
 
-namespace circlet::torch {
+namespace circlet::lower::torch {
 namespace {
 
 constexpr double largestFloat = std::numeric_limits<float>::max();
@@ -60,10 +60,6 @@ Results lowerMaskedFill(Call& call) {
                  call.tensor());
 }
 
-Value isNan(const Value& x) {
-    return binary(Opcode::NOT_EQUAL, x, x);
-}
-
 Lower floatTest(Value (*test)(const Value&)) {
     return [test](Call& call) { return test(call.tensorAs("self", TensorType::FLOAT32)); };
 }
@@ -113,4 +109,4 @@ void addLogic(Registry& registry) {
     registry.add("nan_to_num", lowerNanToNum);
 }
 
-} // namespace circlet::torch
+} // namespace circlet::lower::torch

@@ -1,22 +1,13 @@
 #include "core/builder/layers.h"
 #include "core/lower/torch/aten/formulas.h"
 
-namespace circlet::torch {
+namespace circlet::lower::torch {
 namespace {
 
 constexpr double defaultEpsilon = 1e-5;
 
-/// Times `weight` and plus `bias`, each along the channels, where the node has them.
-Value channelAffine(Call& call, Value x) {
-    x = call.has("weight") ? x * alongAxis(call.operand("weight"), 1, x.rank()) : x;
-    return call.has("bias") ? x + alongAxis(call.operand("bias"), 1, x.rank()) : x;
-}
-
-/// To a mean of 0 and a variance of 1 over these axes.
-Value standardized(Call& call, const Value& x, const Axes& axes) {
-    const Value centred = x - reduce(Opcode::MEAN, x, axes, true);
-    const Value variance = reduce(Opcode::MEAN, square(centred), axes, true);
-    return centred * emit(Opcode::RSQRT, {variance + call.real("eps", defaultEpsilon)});
+ChannelAffine affineOf(Call& call) {
+    return {call.optionalOperand("weight"), call.optionalOperand("bias")};
 }
 
 Value withRunningStatistics(Call& call, const Value& x) {
@@ -44,7 +35,7 @@ Results lowerBatchNorm(Call& call) {
     }
     Axes axes = axesFrom(0, x.rank());
     std::erase(axes, 1);
-    return channelAffine(call, standardized(call, x, axes));
+    return affineOf(call).apply(standardized(x, axes, call.real("eps", defaultEpsilon)));
 }
 
 Results lowerInstanceNorm(Call& call) {
@@ -52,31 +43,14 @@ Results lowerInstanceNorm(Call& call) {
     if (!measuresInput(call, "use_input_stats")) {
         return withRunningStatistics(call, x);
     }
-    if (x.rank() != 4) {
-        return channelAffine(call, standardized(call, x, axesFrom(2, x.rank())));
-    }
-    const auto vector = [&](const char* name, double fallback) {
-        return call.has(name) ? call.operand(name)
-                              : x.constant(Array::filled(x.type(), {x.staticDim(1)}, fallback));
-    };
-    const Value normalized =
-        emit(Opcode::INSTANCE_NORM, {moveAxes(x, {1}, {3}), vector("weight", 1), vector("bias", 0)},
-             {{"epsilon", call.real("eps", defaultEpsilon)}});
-    return moveAxes(normalized, {3}, {1});
+    return instanceNorm(x, affineOf(call), call.real("eps", defaultEpsilon));
 }
 
 Results lowerGroupNorm(Call& call) {
-    const Value x = call.operand("input");
-    const std::int64_t groups = call.integer(call.has("group") ? "group" : "num_groups");
-    if (groups < 1) {
-        fail("it has {} groups", groups);
-    }
     // These repeat the input's sizes.
     call.ignore({"N", "C", "HxW"});
-    const Sizes sizes = sizesOf(x);
-    const Size perGroup = product({sizes.begin() + x.axis(1) + 1, sizes.end()}) * (x.staticDim(1) / groups);
-    const Value grouped = regroup(x, 1, x.rank(), {groups, perGroup});
-    return channelAffine(call, reshape(standardized(call, grouped, {2}), sizes));
+    const std::int64_t groups = call.integer(call.has("group") ? "group" : "num_groups");
+    return groupNorm(call.operand("input"), groups, affineOf(call), call.real("eps", defaultEpsilon));
 }
 
 build::NormOptions overLastAxes(Call& call, double epsilon) {
@@ -118,4 +92,4 @@ void addNormalization(Registry& registry) {
     registry.add("_weight_norm _weight_norm_interface", lowerWeightNorm);
 }
 
-} // namespace circlet::torch
+} // namespace circlet::lower::torch

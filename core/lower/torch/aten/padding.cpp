@@ -1,7 +1,7 @@
 #include "core/builder/shapes.h"
 #include "core/lower/torch/aten/formulas.h"
 
-namespace circlet::torch {
+namespace circlet::lower::torch {
 namespace {
 
 using build::PadMode;
@@ -66,4 +66,4 @@ void addPadding(Registry& registry) {
                  [](Call& call) { return padWith(call, "padding", PadMode::Edge); });
 }
 
-} // namespace circlet::torch
+} // namespace circlet::lower::torch

@@ -1,7 +1,7 @@
 #include "core/builder/layers.h"
 #include "core/lower/torch/aten/formulas.h"
 
-namespace circlet::torch {
+namespace circlet::lower::torch {
 namespace {
 
 build::PoolOptions poolOptions(Call& call) {
@@ -106,4 +106,4 @@ void addPooling(Registry& registry) {
                  [](Call& call) { return poolAdaptively(call, false); });
 }
 
-} // namespace circlet::torch
+} // namespace circlet::lower::torch

@@ -1,23 +1,8 @@
-#include "core/builder/layers.h"
-#include "core/lower/torch/aten/einsum.h"
+#include "core/lower/tensors/einsum.h"
 #include "core/lower/torch/aten/formulas.h"
 
-namespace circlet::torch {
+namespace circlet::lower::torch {
 namespace {
-
-Value multiply(const Value& a, const Value& b, bool transposed, const Value& addend) {
-    if (isFloat(a.type())) {
-        const build::MatmulOptions options{.transposeRight = transposed && b.rank() > 1, .bias = addend.id()};
-        return a.with(build::matmul(a.builder(), a.id(), b.id(), options));
-    }
-    // Circle's matrix products take only floats and quantised integers.
-    const Value right = transposed ? swapAxes(b, 0, -1) : b;
-    const bool bothMatrices = a.rank() > 1 && right.rank() > 1;
-    const Value terms =
-        right.rank() == 1 ? a * right : unsqueeze(a, -1) * (bothMatrices ? unsqueeze(right, -3) : right);
-    const Value result = reduce(Opcode::SUM, terms, {right.rank() == 1 ? -1 : -2}, false);
-    return addend ? result + addend : result;
-}
 
 Value productOf(Call& call, std::string_view left, std::string_view right, const Value& addend = {}) {
     const Value weights = call.untransposed(right);
@@ -69,14 +54,6 @@ Results lowerTensorDot(Call& call) {
 
 } // namespace
 
-Value matmul(const Value& a, const Value& b) {
-    return multiply(a, b, false, {});
-}
-
-Value linear(const Value& x, const Value& weight, const Value& bias) {
-    return multiply(x, weight, true, bias);
-}
-
 void addProducts(Registry& registry) {
     registry.add("linear", lowerLinear);
     registry.add("matmul linalg_matmul vdot", productWith("other"));
@@ -91,4 +68,4 @@ void addProducts(Registry& registry) {
     registry.add("tensordot", lowerTensorDot);
 }
 
-} // namespace circlet::torch
+} // namespace circlet::lower::torch

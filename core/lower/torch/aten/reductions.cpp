@@ -1,6 +1,6 @@
 #include "core/lower/torch/aten/formulas.h"
 
-namespace circlet::torch {
+namespace circlet::lower::torch {
 namespace {
 
 /// Which axes a node reduces, and whether it keeps them.
@@ -8,6 +8,7 @@ struct Reduction {
     Axes axes;
     bool keepDims = false;
 
+    explicit Reduction(std::int64_t axis) : axes{axis} {}
     Reduction(Call& call, const Value& x) : axes(call.integers("dim")), keepDims(call.flag("keepdim")) {
         axes = axes.empty() ? axesFrom(0, x.rank()) : axes;
     }
@@ -36,16 +37,11 @@ Lower quantifier(bool all) {
     };
 }
 
-Value comparable(const Value& x) {
-    return cast(x, arithmeticType(x.type()));
-}
-
 Value positionOfExtreme(Opcode opcode, Call& call) {
-    const Value x = comparable(call.tensor());
+    const Value x = call.tensor();
     const bool whole = !call.has("dim") || x.rank() == 0;
     const std::int64_t axis = whole ? 0 : x.axis(call.integer("dim"));
-    const Value position =
-        emit(opcode, {whole ? flatten(x) : x, Size(axis).toValue(x)}, {{"output_type", TensorType::INT64}});
+    const Value position = locate(opcode, whole ? flatten(x) : x, axis);
     if (!call.flag("keepdim")) {
         return position;
     }
@@ -108,6 +104,20 @@ Results lowerLinalgNorm(Call& call) {
     return normOfOrder("ord")(call);
 }
 
+/// Between each row of `a` and each row of `b`.
+Value rowDistances(Call& call, const Value& a, const Value& b) {
+    call.ignore({"compute_mode"});
+    return vectorNorm(unsqueeze(a, -2) - unsqueeze(b, -3), call.real("p", 2), Reduction(-1));
+}
+
+Results lowerPairDistances(Call& call) {
+    const Value x = call.operand();
+    const std::int64_t rows = x.staticDim(0);
+    Axes above = axesFrom(0, rows * rows);
+    std::erase_if(above, [&](std::int64_t place) { return place % rows <= place / rows; });
+    return gather(flatten(rowDistances(call, x, x)), 0, x.indices(above));
+}
+
 Results lowerCosineSimilarity(Call& call) {
     const double epsilon = call.real("eps", 1e-8);
     const Axes axes{call.integer("dim", 1)};
@@ -122,12 +132,8 @@ Results lowerCosineSimilarity(Call& call) {
 }
 
 Results lowerLogSumExp(Call& call) {
-    const Value x = call.operand();
-    const Reduction reduction(call, x);
-    const Value peak = reduce(Opcode::REDUCE_MAX, x, reduction.axes, true);
-    const Value shift = where(less(abs(peak), infinity), peak, 0);
-    const Value kept = log(reduce(Opcode::SUM, exp(x - shift), reduction.axes, true)) + shift;
-    return reduction.keepDims ? kept : squeeze(kept, reduction.axes);
+    const Reduction reduction(call, call.tensor());
+    return logSumExp(call.operand(), reduction.axes, reduction.keepDims);
 }
 
 Results lowerCountNonzero(Call& call) {
@@ -157,22 +163,15 @@ Results lowerDiff(Call& call) {
     return x;
 }
 
-/// The first `count` entries in order, and where they were. Equal entries keep their order.
-Values ranked(Call& call, const Size& count, bool descending) {
-    const std::int64_t axis = call.integer("dim", -1);
-    const Value x = moveAxes(comparable(call.tensor()), {axis}, {-1});
-    const Values top = emitAll(Opcode::TOPK_V2, {descending ? x : -x, count.toValue(x)});
-    return {moveAxes(descending ? top[0] : -top[0], {-1}, {axis}), moveAxes(top[1], {-1}, {axis})};
-}
-
 Results lowerTopK(Call& call) {
     call.ignore({"sorted"});
-    return ranked(call, call.size("k"), call.flag("largest", true));
+    return ranked(call.tensor(), call.integer("dim", -1), call.size("k"), call.flag("largest", true));
 }
 
 Values sorted(Call& call) {
     call.ignore({"stable"});
-    return ranked(call, sizeOf(call.tensor(), call.integer("dim", -1)), call.flag("descending"));
+    const std::int64_t axis = call.integer("dim", -1);
+    return ranked(call.tensor(), axis, sizeOf(call.tensor(), axis), call.flag("descending"));
 }
 
 Lower loss(Value (*measure)(const Value&)) {
@@ -186,10 +185,6 @@ Lower loss(Value (*measure)(const Value&)) {
 }
 
 } // namespace
-
-Value anyOf(const Value& flags, const Axes& axes, bool keepDims) {
-    return reduce(Opcode::REDUCE_ANY, flags, axes, keepDims);
-}
 
 void addReductions(Registry& registry) {
     registry.add("sum", reducer(Opcode::SUM));
@@ -209,6 +204,9 @@ void addReductions(Registry& registry) {
     registry.add("norm", normOfOrder("p"));
     registry.add("linalg_norm", lowerLinalgNorm);
     registry.add("cosine_similarity", lowerCosineSimilarity);
+    registry.add("cdist _cdist_forward",
+                 [](Call& call) { return rowDistances(call, call.operand("x1"), call.operand("x2")); });
+    registry.add("pdist _pdist_forward", lowerPairDistances);
     registry.add("logsumexp", lowerLogSumExp);
     registry.add("count_nonzero", lowerCountNonzero);
     registry.add("cumsum", lowerCumsum);
@@ -220,4 +218,4 @@ void addReductions(Registry& registry) {
     registry.add("l1_loss", loss(abs));
 }
 
-} // namespace circlet::torch
+} // namespace circlet::lower::torch

@@ -1,7 +1,7 @@
 #include "core/builder/resize.h"
 #include "core/lower/torch/aten/formulas.h"
 
-namespace circlet::torch {
+namespace circlet::lower::torch {
 namespace {
 
 using build::ResizeOptions;
@@ -105,4 +105,4 @@ void addResizing(Registry& registry) {
     registry.add("upsample_bicubic2d", interpolating(ResizeOptions::Mode::Cubic));
 }
 
-} // namespace circlet::torch
+} // namespace circlet::lower::torch

@@ -1,10 +1,7 @@
 #include "core/lower/torch/aten/formulas.h"
 
-namespace circlet::torch {
+namespace circlet::lower::torch {
 namespace {
-
-/// Recurrence is unrolled, since Circle's own operators for it have few kernels.
-constexpr std::int64_t maxUnrolledSteps = 4096;
 
 bool isConstantOf(const Value& x, double number) {
     return x.isConstant() &&
@@ -62,10 +59,6 @@ struct CellWeights {
 /// The next state, the output first, from the two projections and the last state.
 using Cell = Values (*)(const Value& ofInput, const Value& ofHidden, const Values& state);
 
-Values gatesOf(const Value& x, std::int64_t count) {
-    return split(x, -1, Sizes(count, x.staticDim(-1) / count));
-}
-
 Values lstmCell(const Value& ofInput, const Value& ofHidden, const Values& state) {
     const Values gates = gatesOf(ofInput + ofHidden, 4);
     const Value memory = sigmoid(gates[1]) * state.at(1) + sigmoid(gates[0]) * tanh(gates[2]);
@@ -97,20 +90,11 @@ Values initialState(Call& call) {
 }
 
 /// Takes [time, batch, features] through one direction of one layer, and leaves its last state.
-Value unroll(Cell cell, const CellWeights& weights, const Value& sequence, bool backwards, Values& state) {
-    const std::int64_t steps = sequence.staticDim(0);
-    if (steps > maxUnrolledSteps) {
-        fail("it has {} steps, and at most {} are unrolled", steps, maxUnrolledSteps);
-    }
-    const Value projected = linear(sequence, weights.input, weights.inputBias);
-    Values outputs(steps);
-    for (std::int64_t done = 0; done < steps; ++done) {
-        const std::int64_t step = backwards ? steps - 1 - done : done;
-        state = cell(slice(projected, 0, step, step + 1),
-                     linear(state[0], weights.hidden, weights.hiddenBias), state);
-        outputs[step] = state[0];
-    }
-    return concat(outputs, 0);
+Value runCell(Cell cell, const CellWeights& weights, const Value& sequence, bool backwards, Values& state) {
+    return unroll(linear(sequence, weights.input, weights.inputBias), backwards, state,
+                  [&](const Value& ofInput, const Values& last) {
+                      return cell(ofInput, linear(last[0], weights.hidden, weights.hiddenBias), last);
+                  });
 }
 
 /// For each direction of each layer in turn.
@@ -144,7 +128,7 @@ Results lowerRecurrence(Call& call, Cell cell) {
         Values state = initial;
         std::ranges::transform(initial, state.begin(),
                                [&](const Value& all) { return slice(all, 0, index, index + 1); });
-        layerOutputs.push_back(unroll(cell, weights[index], sequence, index % directions == 1, state));
+        layerOutputs.push_back(runCell(cell, weights[index], sequence, index % directions == 1, state));
         for (std::size_t part = 0; part < last.size(); ++part) {
             last[part].push_back(state.at(part));
         }
@@ -177,4 +161,4 @@ void addSequences(Registry& registry) {
     }
 }
 
-} // namespace circlet::torch
+} // namespace circlet::lower::torch

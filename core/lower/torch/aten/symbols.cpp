@@ -1,7 +1,7 @@
 // Python's arithmetic on sizes that are known only when the model runs. Such a number is a scalar tensor.
 #include "core/lower/torch/aten/formulas.h"
 
-namespace circlet::torch {
+namespace circlet::lower::torch {
 namespace {
 
 /// PyTorch's versions name these arguments differently, so they go by position.
@@ -90,4 +90,4 @@ void addSymbols(Registry& registry) {
                  lowerAssertion);
 }
 
-} // namespace circlet::torch
+} // namespace circlet::lower::torch

@@ -1,6 +1,6 @@
 #include "core/lower/torch/aten/formulas.h"
 
-namespace circlet::torch {
+namespace circlet::lower::torch {
 namespace {
 
 /// The result's sizes: fixed where the archive states them, and otherwise as requested.
@@ -203,22 +203,6 @@ Results lowerDiag(Call& call) {
     return where(equal(unsqueeze(places, 1), places), x, 0);
 }
 
-/// Where each element of a strided view lies in its storage.
-std::vector<std::int64_t> storageOffsets(const Shape& sizes, const Shape& strides, std::int64_t first) {
-    std::vector<std::int64_t> offsets{first};
-    tableSize(elementCount(sizes).value_or(-1));
-    for (std::size_t axis = 0; axis < sizes.size(); ++axis) {
-        std::vector<std::int64_t> longer;
-        for (const std::int64_t offset : offsets) {
-            for (std::int64_t step = 0; step < sizes[axis]; ++step) {
-                longer.push_back((Size(step) * strides[axis] + offset).fixed());
-            }
-        }
-        offsets = std::move(longer);
-    }
-    return offsets;
-}
-
 /// It speaks of the storage, so the input's own strides decide what it means.
 Results lowerAsStrided(Call& call) {
     const TensorMeta& input = call.meta();
@@ -245,19 +229,6 @@ Results lowerAsStrided(Call& call) {
 }
 
 } // namespace
-
-Value windowsOf(const Value& x, std::int64_t axis, std::int64_t length, std::int64_t step,
-                std::int64_t dilation) {
-    const std::int64_t room = x.staticDim(axis) - (length - 1) * dilation - 1;
-    if (length < 1 || step < 1 || dilation < 1 || room < 0) {
-        fail("a window of {} entries, {} apart, does not fit a dimension of {}", length, dilation,
-             x.dim(axis));
-    }
-    const Shape sizes{room / step + 1, length};
-    return gather(
-        x, axis,
-        x.constant(Array::ofIntegers(TensorType::INT32, sizes, storageOffsets(sizes, {step, dilation}, 0))));
-}
 
 void addViews(Registry& registry) {
     using enum Aliasing;
@@ -290,4 +261,4 @@ void addViews(Registry& registry) {
     registry.add("as_strided", lowerAsStrided, Always);
 }
 
-} // namespace circlet::torch
+} // namespace circlet::lower::torch

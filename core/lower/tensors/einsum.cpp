@@ -1,9 +1,9 @@
-#include "core/lower/torch/aten/einsum.h"
+#include "core/lower/tensors/einsum.h"
 
 #include "core/base/text.h"
-#include "core/lower/torch/aten/formulas.h"
+#include "core/lower/tensors/shaping.h"
 
-namespace circlet::torch {
+namespace circlet::lower {
 namespace {
 
 bool holds(const Axes& labels, std::int64_t label) {
@@ -35,6 +35,24 @@ Sizes sizesLabelled(const Labelled& term, const Axes& labels) {
         sizes.push_back(sizeOf(term.value, axis));
     }
     return sizes;
+}
+
+/// Where a label stands twice, only the diagonal of those two axes is meant.
+Labelled withoutRepeats(const Labelled& term) {
+    for (std::int64_t first = 0; first < std::ssize(term.labels); ++first) {
+        const auto second =
+            std::find(term.labels.begin() + first + 1, term.labels.end(), term.labels[first]) -
+            term.labels.begin();
+        if (second < std::ssize(term.labels)) {
+            const Size size = sizeOf(term.value, first);
+            const Value merged = regroup(moveAxes(term.value, {second}, {first + 1}), first, first + 2, {-1});
+            Axes labels = term.labels;
+            labels.erase(labels.begin() + second);
+            return withoutRepeats(
+                {gather(merged, first, iota(merged, size) * (size + 1).toValue(merged)), labels});
+        }
+    }
+    return term;
 }
 
 Labelled summedDownTo(const Labelled& term, const Axes& needed) {
@@ -94,18 +112,17 @@ Axes labelsOf(std::string_view subscripts, std::int64_t ellipsisRank) {
 
 Value contract(const std::vector<Labelled>& terms, const Axes& output) {
     for (const Labelled& term : terms) {
-        if (std::ssize(std::set(term.labels.begin(), term.labels.end())) != term.value.rank() ||
-            std::ssize(term.labels) != term.value.rank()) {
-            fail("each operand needs one subscript of its own for each dimension");
+        if (std::ssize(term.labels) != term.value.rank()) {
+            fail("each operand needs one subscript for each dimension");
         }
     }
-    Labelled result = terms.front();
+    Labelled result = withoutRepeats(terms.front());
     for (std::size_t next = 1; next < terms.size(); ++next) {
         Axes needed = output;
         for (std::size_t later = next + 1; later < terms.size(); ++later) {
             needed = followedBy(needed, terms[later].labels);
         }
-        result = multiplied(result, terms[next], needed);
+        result = multiplied(result, withoutRepeats(terms[next]), needed);
     }
     result = summedDownTo(result, output);
     return permute(result.value, axesLabelled(result, output));
@@ -140,4 +157,4 @@ Value einsum(std::string_view equation, const Values& operands) {
     return contract(terms, output);
 }
 
-} // namespace circlet::torch
+} // namespace circlet::lower

@@ -1,13 +1,10 @@
-// Where a node came from, read from the text that PyTorch attaches to it.
+// Python's tracebacks, which PyTorch attaches to the nodes that it exports.
 #pragma once
 
 #include <string>
 #include <string_view>
 
-namespace circlet::torch {
-
-/// The path of the innermost module of an `nn_module_stack`.
-std::string modulePathOf(std::string_view moduleStack);
+namespace circlet::lower {
 
 struct SourceFrame {
     /// "nets.py:31"
@@ -18,4 +15,4 @@ struct SourceFrame {
 /// The last frame of a traceback that is the user's own, or else its last.
 SourceFrame userFrameOf(std::string_view stackTrace);
 
-} // namespace circlet::torch
+} // namespace circlet::lower

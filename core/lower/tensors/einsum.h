@@ -1,8 +1,8 @@
 #pragma once
 
-#include "core/lower/torch/value.h"
+#include "core/lower/tensors/value.h"
 
-namespace circlet::torch {
+namespace circlet::lower {
 
 /// A tensor whose axes have labels. Equal labels stand for one index.
 struct Labelled {
@@ -14,4 +14,4 @@ struct Labelled {
 Value contract(const std::vector<Labelled>& terms, const Axes& output);
 Value einsum(std::string_view equation, const Values& operands);
 
-} // namespace circlet::torch
+} // namespace circlet::lower

@@ -1,10 +1,10 @@
-#include "core/lower/torch/shaping.h"
+#include "core/lower/tensors/shaping.h"
 
 #include "core/base/checked.h"
 #include "core/base/text.h"
 #include "core/builder/shapes.h"
 
-namespace circlet::torch {
+namespace circlet::lower {
 namespace {
 
 std::int64_t orOverflow(std::optional<std::int64_t> result) {
@@ -294,4 +294,4 @@ Value reduce(Opcode opcode, const Value& x, const Axes& axes, bool keepDims) {
     return x.rank() == 0 ? x : x.with(build::reduce(x.builder(), opcode, x.id(), axes, keepDims));
 }
 
-} // namespace circlet::torch
+} // namespace circlet::lower

@@ -1,9 +1,9 @@
 // Moving elements about, for tensors whose sizes may be known only when the model runs.
 #pragma once
 
-#include "core/lower/torch/value.h"
+#include "core/lower/tensors/value.h"
 
-namespace circlet::torch {
+namespace circlet::lower {
 
 /// A size or an index.
 class Size {
@@ -73,4 +73,4 @@ std::size_t tableSize(std::int64_t count);
 
 Value reduce(Opcode opcode, const Value& x, const Axes& axes, bool keepDims);
 
-} // namespace circlet::torch
+} // namespace circlet::lower

@@ -12,7 +12,7 @@ namespace circlet {
 class Builder;
 }
 
-namespace circlet::torch {
+namespace circlet::lower {
 
 using Axes = std::vector<std::int64_t>;
 
@@ -54,14 +54,28 @@ private:
 
 using Values = std::vector<Value>;
 
+/// What a lowering returns: one value, or several. Those at the end that nothing reads may be left out.
+struct Results {
+    Results(const Value& value) : values{value} {}
+    Results(Values list) : values(std::move(list)) {}
+
+    Values values;
+};
+
 std::vector<TensorId> idsOf(const Values& values);
 Values valuesOf(Builder& builder, const std::vector<TensorId>& ids);
 
 /// Any Circle operator. Options that are not named have the builder's defaults.
 Value emit(Opcode opcode, const Values& inputs, const std::vector<NamedValue>& options = {});
 Values emitAll(Opcode opcode, const Values& inputs, const std::vector<NamedValue>& options = {});
-/// With PyTorch's meaning: floats are truncated, and whatever is not 0 is true.
+/// Floats are truncated, and whatever is not 0 is true.
 Value cast(const Value& x, TensorType type);
+
+/// The type in which Circle can do arithmetic on such elements: a signed one of at least 32 bits.
+TensorType arithmeticType(TensorType type);
+Value widened(const Value& x);
+/// Gives a computed tensor the sizes that the source states and inference does not know.
+void adoptStaticSizes(const Value& value, const Shape& stated);
 
 /// A value, or a number that takes the type of the other operand.
 struct Operand {
@@ -98,4 +112,4 @@ Value logicalNot(const Value& x);
 
 inline constexpr double infinity = std::numeric_limits<double>::infinity();
 
-} // namespace circlet::torch
+} // namespace circlet::lower

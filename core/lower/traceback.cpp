@@ -1,10 +1,10 @@
-#include "core/lower/torch/provenance.h"
+#include "core/lower/traceback.h"
 
 #include "core/base/text.h"
 
 #include <fmt/core.h>
 
-namespace circlet::torch {
+namespace circlet::lower {
 namespace {
 
 bool isLibraryFile(std::string_view file) {
@@ -14,18 +14,6 @@ bool isLibraryFile(std::string_view file) {
 }
 
 } // namespace
-
-std::string modulePathOf(std::string_view moduleStack) {
-    const std::string_view innermost = moduleStack.substr(moduleStack.rfind(';') + 1);
-    const std::vector<std::string_view> fields = split(innermost, ',');
-    if (fields.size() < 3 || fields[0].starts_with("_empty_nn_module_stack")) {
-        return {};
-    }
-    // A path such as "layers.slice(None, 2, None)._modules.0" holds commas, and then so does its key.
-    const std::size_t perPart = (fields.size() - 1) / 2;
-    const std::string_view first = fields[fields.size() - 1 - perPart];
-    return {first.data(), fields.back().data() - 1};
-}
 
 SourceFrame userFrameOf(std::string_view stackTrace) {
     constexpr std::string_view opening = "File \"";
@@ -53,4 +41,4 @@ SourceFrame userFrameOf(std::string_view stackTrace) {
     return fallback;
 }
 
-} // namespace circlet::torch
+} // namespace circlet::lower

@@ -1,9 +1,9 @@
-#include "core/lower/torch/value.h"
+#include "core/lower/tensors/value.h"
 
 #include "core/builder/elementwise.h"
 #include "core/model/constants.h"
 
-namespace circlet::torch {
+namespace circlet::lower {
 namespace {
 
 bool isNumber(const Operand& operand, double number) {
@@ -106,6 +106,28 @@ Value cast(const Value& x, TensorType type) {
     return x.with(build::cast(x.builder(), x.id(), type));
 }
 
+TensorType arithmeticType(TensorType type) {
+    if (type == TensorType::UINT32 || type == TensorType::UINT64) {
+        return TensorType::INT64;
+    }
+    return elementSize(type) < sizeof(std::int32_t) ? TensorType::INT32 : type;
+}
+
+Value widened(const Value& x) {
+    return cast(x, arithmeticType(x.type()));
+}
+
+void adoptStaticSizes(const Value& value, const Shape& stated) {
+    Editor& editor = value.builder().editor();
+    Shape dims = value.dims();
+    for (std::size_t axis = 0; axis < dims.size(); ++axis) {
+        dims[axis] = dims[axis] == dynamicDim ? stated[axis] : dims[axis];
+    }
+    if (dims != value.dims() && editor.model().producer(value.id()).valid()) {
+        editor.changeTensor(value.id(), [&](Tensor& tensor) { tensor.setDims(dims); });
+    }
+}
+
 Value binary(Opcode opcode, const Operand& a, const Operand& b) {
     return emit(opcode, {a.beside(b), b.beside(a)});
 }
@@ -183,4 +205,4 @@ Value logicalNot(const Value& x) {
     return emit(Opcode::LOGICAL_NOT, {x});
 }
 
-} // namespace circlet::torch
+} // namespace circlet::lower

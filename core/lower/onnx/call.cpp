@@ -1,0 +1,207 @@
+#include "core/lower/onnx/call.h"
+
+#include "core/base/text.h"
+#include "core/builder/builder.h"
+#include "core/lower/onnx/scope.h"
+#include "core/ops/inference.h"
+
+namespace circlet::lower::onnx {
+namespace {
+
+/// So that whatever is computed from two of them stays within 64 bits.
+std::vector<std::int64_t> within32Bits(std::vector<std::int64_t> numbers) {
+    for (const std::int64_t number : numbers) {
+        if (!std::in_range<std::int32_t>(number)) {
+            fail("the number {} does not fit in 32 bits", number);
+        }
+    }
+    return numbers;
+}
+
+} // namespace
+
+Call::Call(Scope& scope, const Node& node)
+    : scope_(scope), node_(node), inputRead_(node.inputs.size()), attributeRead_(node.attributes.size()) {}
+
+Values Call::apply(const Lower& lower) {
+    Values results = lower(*this).values;
+    for (std::size_t index = 0; index < attributeRead_.size(); ++index) {
+        if (!attributeRead_[index]) {
+            refuse(node_.attributes[index].name);
+        }
+    }
+    for (std::size_t index = 0; index < inputRead_.size(); ++index) {
+        if (!inputRead_[index] && has(index)) {
+            fail("its input {} is not supported", index);
+        }
+    }
+    results.resize(resultCount());
+    for (std::size_t index = 0; index < results.size(); ++index) {
+        if (!results[index] && isResultUsed(index)) {
+            fail("its output {} is used, and Circle has no operator that gives it", index);
+        }
+    }
+    return results;
+}
+
+std::int64_t Call::opset() const {
+    return scope_.opset();
+}
+
+bool Call::isResultUsed(std::size_t index) const {
+    return index < resultCount() && !node_.outputs[index].empty() && scope_.isUsed(node_.outputs[index]);
+}
+
+Value Call::optionalInput(std::size_t index) {
+    if (index >= node_.inputs.size()) {
+        return {};
+    }
+    inputRead_[index] = true;
+    return scope_.read(node_.inputs[index]);
+}
+
+Value Call::input(std::size_t index) {
+    const Value value = optionalInput(index);
+    if (!value) {
+        fail("it lacks input {}", index);
+    }
+    return value;
+}
+
+Values Call::inputs() {
+    Values all{input()};
+    while (all.size() < node_.inputs.size()) {
+        all.push_back(optionalInput(all.size()));
+    }
+    return all;
+}
+
+Value Call::operand(std::size_t index) {
+    if (input(index).type() == TensorType::UINT64) {
+        scope_.session().note("UINT64 tensors are computed as INT64, so their values must stay below 2^63.");
+    }
+    return widened(input(index));
+}
+
+Array Call::constantInput(std::size_t index) {
+    if (!input(index).isConstant()) {
+        refuseComputed(index);
+    }
+    return input(index).values();
+}
+
+Sizes Call::sizes(std::size_t index) {
+    const Value vector = input(index);
+    if (vector.isConstant()) {
+        return sizesOf(vector.values().toIntegers());
+    }
+    const TensorFacts facts = factsWithValues(scope_.session().model(), vector.id());
+    // The end of a slice may be the largest INT64, and Circle's sizes are INT32.
+    const Value flat = minimum(maximum(flatten(widened(vector)), INT32_MIN), INT32_MAX);
+    Sizes entries;
+    for (const std::int64_t position :
+         axesFrom(0, std::min<std::int64_t>(flat.staticDim(0), maxKnownValues))) {
+        const std::int64_t known = facts.values ? facts.values->at(position) : unknownValue;
+        entries.push_back(known != unknownValue ? Size(known) : Size(select(flat, 0, position)));
+    }
+    return entries;
+}
+
+const Attribute* Call::find(std::string_view name) {
+    const auto found = std::ranges::find(node_.attributes, name, &Attribute::name);
+    if (found == node_.attributes.end()) {
+        return nullptr;
+    }
+    attributeRead_[found - node_.attributes.begin()] = true;
+    return &*found;
+}
+
+const Attribute& Call::require(std::string_view name) {
+    const Attribute* attribute = find(name);
+    if (attribute == nullptr) {
+        fail("it lacks the attribute {}", name);
+    }
+    return *attribute;
+}
+
+void Call::ignore(std::initializer_list<std::string_view> names) {
+    for (const std::string_view name : names) {
+        find(name);
+    }
+}
+
+std::int64_t Call::integer(std::string_view name, std::optional<std::int64_t> fallback) {
+    if (fallback && !has(name)) {
+        return *fallback;
+    }
+    const Attribute& attribute = require(name);
+    if (attribute.integers.size() > 1 || !attribute.reals.empty() || !attribute.texts.empty()) {
+        refuse(name, "is not one integer");
+    }
+    // Some writers leave out a 0.
+    return attribute.integers.empty() ? 0 : integers(name).front();
+}
+
+double Call::real(std::string_view name, double fallback) {
+    const Attribute* attribute = find(name);
+    if (attribute == nullptr) {
+        return fallback;
+    }
+    return attribute->reals.size() == 1 ? attribute->reals.front() : static_cast<double>(integer(name));
+}
+
+std::string Call::text(std::string_view name, std::string_view fallback) {
+    const Attribute* attribute = find(name);
+    return attribute == nullptr || attribute->texts.empty() ? std::string(fallback)
+                                                            : attribute->texts.front();
+}
+
+std::size_t Call::choice(std::string_view name, std::initializer_list<std::string_view> words) {
+    const std::string word = text(name, *words.begin());
+    const auto* found = std::ranges::find(words, word);
+    if (found == words.end()) {
+        refuse(name);
+    }
+    return found - words.begin();
+}
+
+std::vector<std::int64_t> Call::integers(std::string_view name) {
+    return has(name) ? within32Bits(require(name).integers) : std::vector<std::int64_t>();
+}
+
+std::vector<std::int64_t> Call::integers(std::string_view name, std::size_t index) {
+    return has(index) ? within32Bits(constantInput(index).toIntegers()) : integers(name);
+}
+
+TensorType Call::elementType(std::string_view name, std::optional<TensorType> fallback) {
+    if (fallback && !has(name)) {
+        return *fallback;
+    }
+    const std::optional<TensorType> type = typeOfCode(integer(name));
+    if (!type) {
+        refuse(name, "is an element type that Circle cannot compute with");
+    }
+    scope_.notePrecision(*type);
+    return computedType(*type);
+}
+
+Value Call::constant(const Array& array) const {
+    return Value(scope_.builder(), {}).constant(array);
+}
+
+void Call::refuse(std::string_view name, std::string_view why) const {
+    const auto found = std::ranges::find(node_.attributes, name, &Attribute::name);
+    fail("the attribute {}{} {}", printable(name),
+         found == node_.attributes.end() ? "" : "=" + formatAttribute(*found), why);
+}
+
+void Call::refuseComputed(std::size_t index) const {
+    const std::string& name = node_.inputs.at(index);
+    if (scope_.subgraph() == 0 && scope_.session().model().isInput(scope_.read(name).id())) {
+        fail("Circle needs its input {} constant; convert --bind {}=FILE fixes its value", index,
+             printable(name));
+    }
+    fail("Circle needs its input {} constant, but it is computed when the model runs", index);
+}
+
+} // namespace circlet::lower::onnx

@@ -1,0 +1,56 @@
+#include "core/lower/onnx/onnx.h"
+
+#include "core/base/text.h"
+#include "core/lower/onnx/reader.h"
+#include "core/lower/onnx/registry.h"
+#include "core/lower/onnx/scope.h"
+#include "core/lower/onnx/tensor_reader.h"
+
+namespace circlet {
+namespace {
+
+constexpr std::int64_t newestKnownOpset = 21;
+
+Lowered lowerProgram(const lower::onnx::Program& program, const LoweringOptions& options) {
+    LoweringSession session(options, fmt::format("ONNX opset {}", program.opset));
+    if (program.opset > newestKnownOpset) {
+        session.note(fmt::format("The model has opset {}; its operators are read as those of opset {}.",
+                                 program.opset, newestKnownOpset));
+    }
+    lower::onnx::Context context{session, program};
+    lower::onnx::Scope(context).lowerMain();
+    return session.finish();
+}
+
+} // namespace
+
+Lowered lowerOnnx(const std::string& path, const LoweringOptions& options) {
+    options.progress.report("Reading", 0);
+    try {
+        const lower::onnx::Program program = lower::onnx::readProgram(path);
+        const auto isOwn = [](const lower::onnx::Node& node) {
+            return node.kind.find('.') == std::string::npos;
+        };
+        if (program.opset < 1 && std::ranges::any_of(program.graph.nodes, isOwn)) {
+            fail<FileError>("it does not say which opset it has");
+        }
+        return lowerProgram(program, options);
+    } catch (const FileError& error) {
+        fail<FileError>("{}: {}", printable(path), error.what());
+    }
+}
+
+Array readOnnxTensor(const std::string& path) {
+    lower::onnx::TensorReader reader(path);
+    try {
+        return reader.read(reader.content()).values();
+    } catch (const Error& error) {
+        fail<FileError>("{} is no ONNX tensor of numbers: {}", printable(path), error.what());
+    }
+}
+
+std::string onnxOperatorTable() {
+    return lower::operatorTable(lower::onnx::Registry::instance().families());
+}
+
+} // namespace circlet

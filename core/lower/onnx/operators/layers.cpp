@@ -1,0 +1,117 @@
+#include "core/builder/layers.h"
+
+#include "core/lower/onnx/registry.h"
+#include "core/lower/tensors/einsum.h"
+#include "core/lower/tensors/functions.h"
+#include "core/lower/tensors/indexing.h"
+#include "core/lower/tensors/layers.h"
+
+namespace circlet::lower::onnx {
+namespace {
+
+double epsilonOf(Call& call) {
+    // It asks for at least the precision of FLOAT32.
+    call.ignore({"stash_type"});
+    return call.real("epsilon", 1e-5);
+}
+
+Results lowerGemm(Call& call) {
+    // Before opset 7 it allowed what is now always allowed.
+    call.ignore({"broadcast"});
+    const Value a = call.flag("transA") ? swapAxes(call.operand(), 0, 1) : call.operand();
+    const double alpha = call.real("alpha", 1);
+    const double beta = call.real("beta", 1);
+    const Value addend = call.has(2) && beta != 0 ? call.operand(2) * beta : Value();
+    const Value scaled =
+        multiply(a, call.operand(1), call.flag("transB"), alpha == 1 ? addend : Value()) * alpha;
+    return call.narrowed(addend && alpha != 1 ? scaled + addend : scaled);
+}
+
+Results lowerBatchNormalization(Call& call) {
+    call.ignore({"momentum", "is_test"});
+    const Value x = call.input();
+    if (!call.flag("spatial", true)) {
+        call.refuse("spatial");
+    }
+    if (call.flag("training_mode")) {
+        call.refuse("training_mode", "updates the running statistics");
+    }
+    return x.with(build::batchNorm(
+        x.builder(), x.id(),
+        {call.input(1).id(), call.input(2).id(), call.input(3).id(), call.input(4).id(), epsilonOf(call)}));
+}
+
+build::NormOptions normOf(Call& call) {
+    return {call.optionalInput(1).id(), call.optionalInput(2).id(), epsilonOf(call),
+            call.integer("axis", -1)};
+}
+
+Results lowerLayerNormalization(Call& call) {
+    const Value x = call.input();
+    const build::NormOptions options = normOf(call);
+    Values results{x.with(build::layerNorm(x.builder(), x.id(), options))};
+    if (call.isResultUsed(1) || call.isResultUsed(2)) {
+        const Axes axes = axesFrom(x.axis(options.axis), x.rank());
+        const Value mean = results.emplace_back(reduce(Opcode::MEAN, x, axes, true));
+        results.push_back(
+            emit(Opcode::RSQRT, {reduce(Opcode::MEAN, square(x - mean), axes, true) + options.epsilon}));
+    }
+    return results;
+}
+
+Results lowerRmsNormalization(Call& call) {
+    const Value x = call.input();
+    return x.with(build::rmsNorm(x.builder(), x.id(), normOf(call)));
+}
+
+Results lowerGroupNormalization(Call& call) {
+    const Value x = call.input();
+    // Opset 18 has one scale and bias for each group, and later ones for each channel.
+    const auto perChannel = [&](const Value& vector) {
+        return repeatEach(vector, 0, x.staticDim(1) / std::max<std::int64_t>(vector.staticDim(0), 1));
+    };
+    return groupNorm(x, call.integer("num_groups"), {perChannel(call.input(1)), perChannel(call.input(2))},
+                     epsilonOf(call));
+}
+
+Results lowerLrn(Call& call) {
+    const Value x = call.input();
+    return x.with(build::lrn(
+        x.builder(), x.id(),
+        {call.integer("size"), call.real("alpha", 1e-4), call.real("beta", 0.75), call.real("bias", 1)}));
+}
+
+Results lowerLpNormalization(Call& call) {
+    const Value x = call.input();
+    const auto order = static_cast<double>(call.integer("p", 2));
+    const Value norm =
+        power(reduce(Opcode::SUM, power(abs(x), order), {call.integer("axis", -1)}, true), 1 / order);
+    return where(equal(norm, 0), 0, x / norm);
+}
+
+Results lowerMeanVariance(Call& call) {
+    constexpr double epsilon = 1e-9;
+    const Axes axes = call.has("axes") ? call.integers("axes") : Axes{0, 2, 3};
+    const Value centred = call.input() - reduce(Opcode::MEAN, call.input(), axes, true);
+    return centred / (sqrt(reduce(Opcode::MEAN, square(centred), axes, true)) + epsilon);
+}
+
+} // namespace
+
+void addLayers(Registry& registry) {
+    registry.add("MatMul", [](Call& call) { return call.narrowed(matmul(call.operand(), call.operand(1))); });
+    registry.add("Gemm", lowerGemm);
+    registry.add("Einsum", [](Call& call) { return einsum(call.text("equation", ""), call.inputs()); });
+    registry.add("BatchNormalization", lowerBatchNormalization);
+    registry.add("InstanceNormalization", [](Call& call) {
+        return instanceNorm(call.input(), {call.input(1), call.input(2)}, epsilonOf(call));
+    });
+    registry.add("GroupNormalization", lowerGroupNormalization);
+    registry.add("LayerNormalization", lowerLayerNormalization);
+    registry.add("RMSNormalization", lowerRmsNormalization);
+    registry.add("LRN", lowerLrn);
+    registry.add("LpNormalization", lowerLpNormalization);
+    registry.add("MeanVarianceNormalization", lowerMeanVariance);
+}
+
+} // namespace circlet::lower::onnx

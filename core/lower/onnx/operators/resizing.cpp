@@ -1,0 +1,92 @@
+#include "core/builder/resize.h"
+#include "core/lower/onnx/registry.h"
+
+namespace circlet::lower::onnx {
+namespace {
+
+using Resizing = build::ResizeOptions;
+
+Value applyResizing(Call& call, const Resizing& options) {
+    const Value x = cast(call.input(),
+                         options.mode == Resizing::Mode::Nearest ? call.input().type() : TensorType::FLOAT32);
+    if (x.type() != call.input().type()) {
+        fail("only floats can be interpolated");
+    }
+    return x.with(build::resize(x.builder(), x.id(), options));
+}
+
+Resizing::Mode modeOf(Call& call) {
+    return static_cast<Resizing::Mode>(call.choice("mode", {"nearest", "linear", "cubic"}));
+}
+
+/// Upsample, and Resize as opset 10 has it.
+Results lowerUpsample(Call& call) {
+    return applyResizing(
+        call, {.scales = call.has(1) ? call.constantInput(1).toDoubles() : call.require("scales").reals,
+               .mode = modeOf(call),
+               .coordinates = Resizing::Coordinates::Asymmetric,
+               .rounding = Resizing::Rounding::Floor});
+}
+
+/// Exporters write an empty tensor for an input that is omitted.
+bool isGiven(Call& call, std::size_t index) {
+    return call.has(index) && call.input(index).dims() != Shape{0};
+}
+
+Shape requestedSizes(Call& call, const Axes& axes) {
+    Shape sizes;
+    for (const Size& size : call.sizes(3)) {
+        // A dynamic batch is passed on through Shape.
+        const bool isBatch = sizes.empty() && axes.empty() && call.input().dim(0) == dynamicDim;
+        if (!size.isFixed() && !isBatch) {
+            call.refuseComputed(3);
+        }
+        sizes.push_back(size.isFixed() ? size.fixed() : dynamicDim);
+    }
+    return sizes;
+}
+
+Results lowerResize(Call& call) {
+    if (call.opset() < 11) {
+        return lowerUpsample(call);
+    }
+    if (call.flag("antialias")) {
+        call.refuse("antialias");
+    }
+    // These lists are in the order of the builder's enumerations.
+    const std::size_t coordinates =
+        call.choice("coordinate_transformation_mode",
+                    {"half_pixel", "half_pixel_symmetric", "pytorch_half_pixel", "align_corners",
+                     "asymmetric", "tf_half_pixel_for_nn", "tf_crop_and_resize"});
+    const std::size_t rounding =
+        call.choice("nearest_mode", {"round_prefer_floor", "round_prefer_ceil", "floor", "ceil"});
+    const std::size_t aspect =
+        call.choice("keep_aspect_ratio_policy", {"stretch", "not_larger", "not_smaller"});
+    Resizing options{.axes = call.integers("axes"),
+                     .mode = modeOf(call),
+                     .coordinates = static_cast<Resizing::Coordinates>(coordinates),
+                     .rounding = static_cast<Resizing::Rounding>(rounding),
+                     .aspectRatio = static_cast<Resizing::AspectRatio>(aspect),
+                     .cubicCoefficient = call.real("cubic_coeff_a", -0.75),
+                     .excludeOutside = call.flag("exclude_outside"),
+                     .extrapolationValue = call.real("extrapolation_value", 0)};
+    if (isGiven(call, 1) && options.coordinates == Resizing::Coordinates::CropAndResize) {
+        options.region = call.constantInput(1).toDoubles();
+    }
+    if (isGiven(call, 2)) {
+        options.scales = call.constantInput(2).toDoubles();
+    }
+    if (isGiven(call, 3)) {
+        options.sizes = requestedSizes(call, options.axes);
+    }
+    return applyResizing(call, options);
+}
+
+} // namespace
+
+void addResizing(Registry& registry) {
+    registry.add("Resize", lowerResize);
+    registry.add("Upsample", lowerUpsample);
+}
+
+} // namespace circlet::lower::onnx

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "core/lower/onnx/call.h"
+
+namespace circlet::lower::onnx {
+
+/// With the node's strides, dilations, padding and groups. `bias` may be none.
+Value convolve(Call& call, const Value& x, const Value& weights, const Value& bias);
+
+} // namespace circlet::lower::onnx

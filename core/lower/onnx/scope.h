@@ -1,0 +1,87 @@
+#pragma once
+
+#include "core/lower/onnx/program.h"
+#include "core/lower/session.h"
+#include "core/lower/tensors/value.h"
+
+namespace circlet::lower::onnx {
+
+/// What all the scopes of one lowering share.
+struct Context {
+    LoweringSession& session;
+    const Program& program;
+    std::unordered_set<std::string> nodeNames;
+    std::int64_t nodesLowered = 0;
+};
+
+/// The names of one graph, and the walk over its nodes. A graph sees the names of those around it.
+class Scope {
+public:
+    /// The main graph.
+    explicit Scope(Context& context);
+    /// A graph within `outer`: in its place, or else as a new subgraph.
+    Scope(Scope& outer, const Graph& graph, bool inlined);
+
+    /// Declares the main graph's inputs, lowers it and sets its outputs.
+    void lowerMain();
+    /// Lowers the graph, whose inputs have these values, and returns its outputs.
+    Values lowerWith(const Values& arguments);
+
+    /// The next input of a new subgraph.
+    Value addInput(const std::string& name, TensorType type, const Shape& dims);
+    /// Lets the subgraph read these names of the graphs around it. Constants are copied; the other values
+    /// become its next inputs, which are returned.
+    Values capture(const std::vector<std::string>& names);
+    void setOutputs(const Values& outputs);
+
+    LoweringSession& session() const { return context_.session; }
+    Builder& builder() const { return session().builder(subgraph_); }
+    int subgraph() const { return subgraph_; }
+    std::int64_t opset() const { return context_.program.opset; }
+    /// No value for an empty name. Throws a `FileError` if nothing defines it.
+    Value read(const std::string& name) const { return name.empty() ? Value() : lookUp(name).value; }
+    bool isUsed(const std::string& name) const { return used_.contains(name); }
+    /// In FLOAT32, if it is a float.
+    Value addConstant(const Constant& constant);
+    void notePrecision(TensorType type) const;
+
+private:
+    struct Binding {
+        Value value;
+        /// Of the tensor in the source graph.
+        std::string sourceName;
+    };
+
+    const Binding& lookUp(const std::string& name) const;
+    void define(const std::string& name, const Value& value);
+    void addInitializers();
+    void addMainInput(const ValueInfo& input);
+    void addUnusable(const std::string& name, const std::string& kind, const std::string& reason);
+    void lowerNodes();
+    void lowerNode(const Node& node);
+    void submit(const Node& node, const LoweringSession::Lower& lower);
+    bool isTrusted(const Shape& stated) const;
+    void inlineFunction(const Node& call, const Function& function);
+    Node withAttributesOfCaller(Node node) const;
+    SourceNode describe(const Node& node);
+    SourceValue describeValue(const std::string& name) const;
+    Values readOutputs();
+
+    Context& context_;
+    const Graph& graph_;
+    Scope* outer_ = nullptr;
+    int depth_ = 0;
+    int subgraph_ = 0;
+    int sourceGraph_ = 0;
+    /// Makes the graph's names unique in the whole model.
+    std::string prefix_;
+    /// Within a function, the node that calls it, with the defaults among its attributes.
+    const Node* caller_ = nullptr;
+    std::unordered_map<std::string, Binding> names_;
+    std::unordered_set<std::string> used_;
+};
+
+/// The names that these graphs read without defining them, in the order of their first use.
+std::vector<std::string> freeNames(const std::vector<const Graph*>& graphs);
+
+} // namespace circlet::lower::onnx

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "core/lower/onnx/program.h"
+
+namespace circlet::lower::onnx {
+
+/// An ONNX file in memory, and the tensors that it holds or points at. Failures are `FileError`s.
+class TensorReader {
+public:
+    explicit TensorReader(const std::string& path);
+
+    std::string_view content() const { return asText(content_.bytes()); }
+    /// `message` is a TensorProto within `content`.
+    Constant read(std::string_view message);
+
+private:
+    Bytes keep(std::string_view raw) const;
+    Bytes external(const std::map<std::string_view, std::string_view>& entries, std::uint64_t size);
+
+    std::shared_ptr<const InputFile> file_;
+    Block content_;
+    std::map<std::string, std::shared_ptr<const InputFile>, std::less<>> externalFiles_;
+};
+
+} // namespace circlet::lower::onnx
