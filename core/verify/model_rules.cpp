@@ -1,5 +1,5 @@
 #include "core/base/text.h"
-#include "core/formats/metadata.h"
+#include "core/formats/metadata/entries.h"
 #include "core/verify/problems.h"
 #include "core/verify/rules.h"
 
@@ -81,7 +81,7 @@ void checkSignatures(const Model& model, Problems& problems) {
     }
 }
 
-void checkMetadata(const Model& model, Problems& problems) {
+void checkMetadata(const Model& model, const MetadataHealth& health, Problems& problems) {
     const ModelInfo& info = model.info();
     const std::string buffers = counted(std::int64_t(model.buffers().size()), "buffer");
     for (std::size_t index = 0; index < info.metadata.size(); ++index) {
@@ -90,7 +90,7 @@ void checkMetadata(const Model& model, Problems& problems) {
         if (!model.contains(entry.buffer)) {
             problems.error("dangling-buffer", place, "metadata {} points at buffer {}, but the model has {}",
                            inQuotes(entry.name), model.indexOf(entry.buffer), buffers);
-        } else if (const auto damage = decodeMetadata(model, entry, 0).damage) {
+        } else if (const auto& damage = health[index].damage) {
             problems.warning("metadata", place, "metadata {} is damaged: {}", inQuotes(entry.name),
                              printable(*damage));
         }
@@ -106,7 +106,7 @@ void checkMetadata(const Model& model, Problems& problems) {
 
 void checkBuffersAreUsed(const Model& model, Problems& problems) {
     // That entry names buffers of its own, which we do not follow.
-    if (std::ranges::count(model.info().metadata, "COMPRESSION_METADATA", &Metadata::name) != 0) {
+    if (std::ranges::count(model.info().metadata, formats::compressionName, &Metadata::name) != 0) {
         return;
     }
     std::vector<std::int64_t> unused;
@@ -129,7 +129,7 @@ void checkBuffersAreUsed(const Model& model, Problems& problems) {
 
 } // namespace
 
-void checkModel(const Model& model, std::vector<Diagnostic>& into) {
+void checkModel(const Model& model, const MetadataHealth& metadata, std::vector<Diagnostic>& into) {
     Problems problems(into);
     if (model.subgraphCount() == 0) {
         setValues(
@@ -142,7 +142,7 @@ void checkModel(const Model& model, std::vector<Diagnostic>& into) {
         checkInputsDiffer(model, subgraph, problems);
     }
     checkSignatures(model, problems);
-    checkMetadata(model, problems);
+    checkMetadata(model, metadata, problems);
     checkBuffersAreUsed(model, problems);
 }
 

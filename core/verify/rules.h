@@ -5,12 +5,13 @@
 #pragma once
 
 #include "core/ops/diagnostic.h"
+#include "core/verify/metadata_health.h"
 #include "core/verify/topology.h"
 
 namespace circlet::verifier {
 
 /// Subgraphs' lists, signatures, metadata and buffers.
-void checkModel(const Model& model, std::vector<Diagnostic>& into);
+void checkModel(const Model& model, const MetadataHealth& metadata, std::vector<Diagnostic>& into);
 void checkTensor(const Model& model, const Namesakes& namesakes, TensorId id, std::vector<Diagnostic>& into);
 /// Its references and its place in the graph, then the rules of its definition.
 void checkOperatorInGraph(const Model& model, const Topology& topology, OpId id,

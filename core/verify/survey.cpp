@@ -80,9 +80,10 @@ void Scope::tidy(const Model& model) {
     sortAsInFile(model, operators);
 }
 
-Survey surveyOf(const Model& model, bool withNames) {
+Survey surveyOf(const Model& model, bool thorough) {
     return {.topology = std::make_shared<Topology>(topologyOf(model)),
-            .namesakes = std::make_shared<Namesakes>(withNames ? namesakesIn(model) : Namesakes()),
+            .namesakes = std::make_shared<Namesakes>(thorough ? namesakesIn(model) : Namesakes()),
+            .metadata = thorough ? healthOfMetadata(model) : MetadataHealth(model.info().metadata.size()),
             .scope = Scope::whole(model)};
 }
 
@@ -116,13 +117,19 @@ std::optional<Survey> surveyOfEdit(const Survey& previous, const Model& before, 
             scope.tensors.push_back(namesake.first);
         }
     }
+    const auto isRewritten = [&](const Metadata& entry) {
+        return std::ranges::binary_search(changes.buffers.changed, entry.buffer);
+    };
+    if (std::ranges::any_of(after.info().metadata, isRewritten)) {
+        survey.metadata = healthOfMetadata(after);
+    }
     scope.tidy(after);
     return survey;
 }
 
 Findings runRules(const Model& model, Target target, const Survey& survey, const Progress& progress) {
     Findings findings;
-    checkModel(model, findings.model);
+    checkModel(model, survey.metadata, findings.model);
     checkModelFor(target, model, findings.model);
     visit(survey.scope.tensors, findings.tensors, progress, [&](TensorId id, std::vector<Diagnostic>& into) {
         checkTensor(model, *survey.namesakes, id, into);

@@ -7,6 +7,7 @@
 #include "core/base/progress.h"
 #include "core/model/change_set.h"
 #include "core/verify/findings.h"
+#include "core/verify/metadata_health.h"
 #include "core/verify/topology.h"
 
 namespace circlet::verifier {
@@ -14,11 +15,13 @@ namespace circlet::verifier {
 struct Survey {
     std::shared_ptr<const Topology> topology;
     std::shared_ptr<const Namesakes> namesakes;
+    MetadataHealth metadata;
     Scope scope;
 };
 
-/// Names are compared only for the sake of a warning, so a search for errors leaves them out.
-Survey surveyOf(const Model& model, bool withNames);
+/// Names and the content of metadata matter only for warnings and targets, so a search for errors leaves them
+/// out.
+Survey surveyOf(const Model& model, bool thorough);
 /// What the edit may have given a finding, or nothing if it calls for a fresh start.
 std::optional<Survey> surveyOfEdit(const Survey& previous, const Model& before, const Model& after,
                                    const ChangeSet& changes);

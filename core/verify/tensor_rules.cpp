@@ -1,4 +1,5 @@
 #include "core/base/text.h"
+#include "core/formats/metadata/entries.h"
 #include "core/model/constants.h"
 #include "core/ops/definition.h"
 #include "core/verify/problems.h"
@@ -109,7 +110,7 @@ private:
     }
 
     bool holdsPackedIndices() const {
-        return std::ranges::count(model_.info().metadata, "COMPRESSION_METADATA", &Metadata::name) != 0;
+        return std::ranges::count(model_.info().metadata, formats::compressionName, &Metadata::name) != 0;
     }
 
     void checkData() {

@@ -43,8 +43,7 @@ Verification examine(const Model& model, Target target, Survey survey, importer:
     auto state =
         std::make_shared<State>(State{.model = model, .target = target, .beliefs = std::move(beliefs)});
     Findings findings = runRules(model, target, survey, progress);
-    importer::Stops found =
-        importer::simulate(model, *survey.topology, survey.scope, state->beliefs, progress);
+    importer::Stops found = importer::simulate(model, survey, state->beliefs, progress);
 
     survey.scope = {};
     survey.scope.add(findings);

@@ -283,6 +283,19 @@ void ProblemsPanel::checkWeights() {
         });
 }
 
+void ProblemsPanel::addRowAction(const QString& text, const std::function<void(std::size_t)>& run) {
+    list_->addAction(text, this, [this, run] {
+        const ProblemTree::Row* row = tree_->rowAt(list_->currentIndex());
+        if (row != nullptr && row->members.empty()) {
+            row = tree_->rowAt(list_->currentIndex().parent());
+        }
+        if (row != nullptr && document_ && document_->isVerified() &&
+            row->members[0] < tree_->verification().diagnostics().size()) {
+            run(row->members[0]);
+        }
+    });
+}
+
 void ProblemsPanel::copyCurrent() const {
     const ProblemTree::Row* row = tree_->rowAt(list_->currentIndex());
     if (row == nullptr) {

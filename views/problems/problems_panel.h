@@ -28,6 +28,9 @@ public:
     void fixAll();
     void checkWeights();
 
+    /// Adds to the list's context menu. `run` gets an index into the document's diagnostics.
+    void addRowAction(const QString& text, const std::function<void(std::size_t problem)>& run);
+
 signals:
     /// For the status bar.
     void noted(const QString& text);

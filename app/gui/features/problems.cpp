@@ -1,6 +1,7 @@
 #include "app/gui/workbench.h"
 #include "views/problems/problems_panel.h"
 
+#include <QAction>
 #include <QLocale>
 
 namespace circlet {
@@ -44,11 +45,23 @@ void addProblemActions(Workbench& workbench, ProblemsPanel* panel) {
         [panel] { panel->checkWeights(); });
 }
 
+/// The action belongs to a feature of its own, and takes the problem as its data.
+void addExtraction(Workbench& workbench, ProblemsPanel* panel, const QString& id, const QString& text) {
+    panel->addRowAction(text, [&workbench, id](std::size_t problem) {
+        if (QAction* action = workbench.action(id)) {
+            action->setData(static_cast<qulonglong>(problem));
+            action->trigger();
+        }
+    });
+}
+
 void installProblems(Workbench& workbench) {
     auto* panel = new ProblemsPanel;
     workbench.addPanel(
         {problemsId, QObject::tr("Problems"), Qt::BottomDockWidgetArea, QKeySequence("Ctrl+3")}, panel);
     addProblemActions(workbench, panel);
+    addExtraction(workbench, panel, "extract-problem", QObject::tr("Save the Smallest Model That Shows It…"));
+    addExtraction(workbench, panel, "extract-problem-stripped", QObject::tr("Save It Without Weights…"));
     const auto announce = [&workbench] { announceProblems(workbench); };
     QObject::connect(panel, &ProblemsPanel::noted, &workbench, &Workbench::showStatus);
     QObject::connect(&workbench, &Workbench::currentDocumentChanged, panel, &ProblemsPanel::setDocument);

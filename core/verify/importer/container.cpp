@@ -1,7 +1,6 @@
 #include "core/verify/importer/container.h"
 
 #include "core/base/text.h"
-#include "core/formats/metadata.h"
 #include "core/model/constants.h"
 #include "core/verify/importer/node.h"
 #include "core/verify/problems.h"
@@ -162,7 +161,7 @@ private:
     std::vector<Stop>& stops_;
 };
 
-void readMetadata(const Model& model, std::vector<Stop>& into) {
+void readMetadata(const Model& model, const MetadataHealth& health, std::vector<Stop>& into) {
     constexpr int nameSlot = 0;
     const std::vector<Metadata>& entries = model.info().metadata;
     for (std::size_t index = 0; index < entries.size(); ++index) {
@@ -177,8 +176,10 @@ void readMetadata(const Model& model, std::vector<Stop>& into) {
             stop(Failure::Exception, "has no buffer");
         } else if (entry.name.empty() && !entry.emptySlots.has(nameSlot)) {
             stop(Failure::Crash, "has no name");
-        } else if (entry.name.starts_with("ONE_") && decodeMetadata(model, entry, 0).damage) {
+        } else if (entry.name.starts_with("ONE_") && health[index].damage) {
             stop(Failure::Exception, "is damaged");
+        } else if (const auto& source = health[index].unknownSource) {
+            stop(Failure::Exception, fmt::format("names source {}, which ONE_source_table lacks", *source));
         }
     }
 }
@@ -216,14 +217,15 @@ void compareOutput(const Model& model, TensorId id, const Belief& belief, std::v
 
 } // namespace
 
-void readModel(const Model& model, const Beliefs& beliefs, std::vector<Stop>& into) {
+void readModel(const Model& model, const MetadataHealth& metadata, const Beliefs& beliefs,
+               std::vector<Stop>& into) {
     if (model.subgraphCount() == 0) {
         into.push_back(stopAt(Phase::Links, Failure::Exception, "vector::_M_range_check", "target-inputs", {},
                               "ONE's importer needs a subgraph"));
     }
     // The converter leaves metadata behind.
     if (model.format() == Format::Circle) {
-        readMetadata(model, into);
+        readMetadata(model, metadata, into);
     }
     for (int subgraph = 0; subgraph < model.subgraphCount(); ++subgraph) {
         readEnds(model, subgraph, true, into);

@@ -288,18 +288,17 @@ ImporterStage stageOf(Phase phase) {
 
 } // namespace
 
-Stops simulate(const Model& model, const Topology& topology, const Scope& scope, Beliefs& beliefs,
-               const Progress& progress) {
+Stops simulate(const Model& model, const Survey& survey, Beliefs& beliefs, const Progress& progress) {
     Stops stops;
     std::vector<Stop> found;
-    for (const TensorId id : scope.tensors) {
+    for (const TensorId id : survey.scope.tensors) {
         readTensor(model, id, found);
         if (!found.empty()) {
             stops.tensors.push_back({id, std::exchange(found, {})});
         }
     }
-    Walk(model, topology, beliefs).run(scope.operators, stops, progress);
-    readModel(model, beliefs, stops.model);
+    Walk(model, *survey.topology, beliefs).run(survey.scope.operators, stops, progress);
+    readModel(model, survey.metadata, beliefs, stops.model);
     return stops;
 }
 

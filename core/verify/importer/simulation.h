@@ -6,8 +6,7 @@
 // problem is found. A build stops at the first thing that it notices.
 #pragma once
 
-#include "core/verify/findings.h"
-#include "core/verify/topology.h"
+#include "core/verify/survey.h"
 #include "core/verify/verify.h"
 
 namespace circlet::verifier::importer {
@@ -54,8 +53,7 @@ using Beliefs = std::unordered_map<TensorId, Belief>;
 using Stops = FindingsOf<Stop>;
 
 /// Walks the scope, and on from there as far as beliefs change.
-Stops simulate(const Model& model, const Topology& topology, const Scope& scope, Beliefs& beliefs,
-               const Progress& progress);
+Stops simulate(const Model& model, const Survey& survey, Beliefs& beliefs, const Progress& progress);
 /// As the importer meets them.
 std::vector<Stop> inOrder(Stops stops);
 ImporterVerdict verdictOf(const std::vector<Stop>& stops);

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "core/model/model.h"
+
+namespace circlet::verifier {
+
+struct EntryHealth {
+    /// Why its content does not fit its name.
+    std::optional<std::string> damage;
+    /// For ONE's operator table: a source that ONE's source table lacks.
+    std::optional<std::uint32_t> unknownSource;
+};
+
+/// One for each metadata entry. Some entries grow with the model, so this is kept between verifications.
+using MetadataHealth = std::vector<EntryHealth>;
+MetadataHealth healthOfMetadata(const Model& model);
+
+} // namespace circlet::verifier
