@@ -1,0 +1,196 @@
+#include "app/cli/model_arguments.h"
+#include "app/cli/run_arguments.h"
+#include "app/cli/terminal.h"
+#include "core/analysis/non_finite.h"
+#include "core/analysis/real_values.h"
+#include "core/base/text.h"
+#include "core/model/object.h"
+#include "core/run/collectives.h"
+#include "core/run/inputs.h"
+#include "core/workflow/checked_run.h"
+#include "core/workflow/tensor_files.h"
+
+#include <algorithm>
+#include <filesystem>
+
+namespace circlet::cli {
+namespace {
+
+void printProfile(const Model& model, const RunResult& result) {
+    std::vector<OperatorTime> times = result.times;
+    std::ranges::stable_sort(times, std::greater(), &OperatorTime::seconds);
+    std::vector<std::vector<std::string>> rows{
+        {"operator", "type", "ms", "share", "calls", "kernel", "name"}};
+    for (const OperatorTime& time : times) {
+        rows.push_back({objectName(model, Object::of(time.op)), printable(model.typeName(time.op)),
+                        fmt::format("{:.3f}", time.seconds * 1000),
+                        fmt::format("{:.1f}%", time.seconds / result.seconds * 100), formatCount(time.calls),
+                        std::string(time.kernel), elided(printable(model.name(time.op)), 60)});
+    }
+    printLine();
+    printTable(rows);
+    printLine(fmt::format("{:.3f} ms in all, without preparation", result.seconds * 1000));
+}
+
+/// One model with what it is given, and what it gives.
+struct Rank {
+    Model model;
+    EntryPoint entry;
+    std::vector<Array> inputs;
+    std::optional<std::vector<Array>> recorded;
+    RunResult result;
+};
+
+class Run : public Command {
+public:
+    void declare(Arguments& arguments) override {
+        arguments.required("FILE", paths_, "The model, or one model for each rank of a distributed one");
+        arguments.optional("--model", packageModel_, "Which model of an nnpackage, by its path or position");
+        arguments.optional(
+            "--inputs", inputs_,
+            "A .npz or .h5 with all inputs, a .npy or raw file for each, or a file for each rank");
+        arguments.optional("-o,--output", output_,
+                           "Write inputs and outputs to this .npz; ranks get OUT.0.npz, OUT.1.npz, ...");
+        arguments.optional("--expect", expected_,
+                           "Compare the outputs with those in this file, or a file for each rank");
+        arguments.optional("--signature", signature_, "Run this signature");
+        arguments.flag("--profile", profile_, "Show the time of each operator");
+        arguments.flag("--find-nan", findsNan_,
+                       "Name the first tensor that holds NaN or an infinity, and fail if there is one");
+        run_.declare(arguments);
+    }
+
+    Status run() override {
+        checkUsage();
+        RunOptions options = run_.options();
+        options.profile = profile_;
+        std::vector<Rank> ranks(paths_.size());
+        for (std::size_t index = 0; index < ranks.size(); ++index) {
+            ranks[index] = load(index);
+        }
+        if (findsNan_) {
+            return reportNonFinite(ranks.front(), options);
+        }
+        execute(ranks, options);
+        bool matches = true;
+        for (std::size_t index = 0; index < ranks.size(); ++index) {
+            if (ranks.size() > 1) {
+                printLine(fmt::format("rank {}: {}", index, printable(paths_[index])));
+            }
+            matches = report(ranks[index]) && matches;
+        }
+        for (std::size_t index = 0; matches && !output_.empty() && index < ranks.size(); ++index) {
+            writeRun(outputPath(index), ranks[index].inputs, ranks[index].result.outputs);
+        }
+        return matches ? Status::Success : Status::Failure;
+    }
+
+private:
+    bool isDistributed() const { return paths_.size() > 1; }
+
+    void checkUsage() const {
+        if (!inputs_.empty() && run_.seed) {
+            fail<UsageError>("give --inputs or --seed, not both");
+        }
+        if (!signature_.empty() && run_.subgraph) {
+            fail<UsageError>("give --signature or --subgraph, not both");
+        }
+        if (isDistributed() && (!signature_.empty() || run_.subgraph || findsNan_)) {
+            fail<UsageError>("--signature, --subgraph and --find-nan take one model");
+        }
+        if (findsNan_ && (!output_.empty() || !expected_.empty() || profile_)) {
+            fail<UsageError>("--find-nan does not go with -o, --expect or --profile");
+        }
+        const auto fitsRanks = [&](const std::vector<std::string>& files) {
+            return files.size() <= 1 || files.size() == paths_.size();
+        };
+        if (!fitsRanks(expected_) || (isDistributed() && !fitsRanks(inputs_))) {
+            fail<UsageError>("give one file, or one for each of the {}",
+                             counted(std::ssize(paths_), "model"));
+        }
+    }
+
+    Rank load(std::size_t index) const {
+        const auto fileOf = [&](const std::vector<std::string>& files) {
+            return files[files.size() > 1 ? index : 0];
+        };
+        Rank rank{.model = ModelInput{paths_[index], packageModel_}.open()};
+        requireRunnable(rank.model);
+        rank.entry = signature_.empty() ? EntryPoint::ofSubgraph(rank.model, run_.subgraphOrDefault())
+                                        : EntryPoint::ofSignature(rank.model, signature_);
+        if (!inputs_.empty()) {
+            rank.inputs =
+                readInputs(rank.model, rank.entry, isDistributed() ? std::vector{fileOf(inputs_)} : inputs_);
+        } else if (!expected_.empty() && !run_.seed && holdsInputs(fileOf(expected_))) {
+            rank.inputs = readInputs(rank.model, rank.entry, {fileOf(expected_)});
+        } else {
+            rank.inputs = randomInputs(rank.model, rank.entry, run_.seedOrDefault());
+        }
+        if (!expected_.empty()) {
+            rank.recorded = readRecordedOutputs(rank.model, rank.entry, fileOf(expected_));
+        }
+        return rank;
+    }
+
+    static void execute(std::vector<Rank>& ranks, const RunOptions& options) {
+        if (ranks.size() == 1) {
+            Rank& only = ranks.front();
+            only.result = Interpreter(only.model, only.entry, options).run(only.inputs);
+            return;
+        }
+        std::vector<RankRun> runs(ranks.size());
+        std::ranges::transform(ranks, runs.begin(), [](const Rank& rank) {
+            return RankRun{rank.model, rank.inputs};
+        });
+        for (std::size_t index = 0; RunResult & result : runRanks(runs, options)) {
+            ranks[index++].result = std::move(result);
+        }
+    }
+
+    static Status reportNonFinite(const Rank& rank, const RunOptions& options) {
+        const auto found = findNonFinite(rank.model, rank.entry, rank.inputs, options);
+        printLine(found ? found->text : "no tensor holds NaN or an infinity");
+        return found ? Status::Failure : Status::Success;
+    }
+
+    /// False if an output is not as recorded.
+    bool report(const Rank& rank) const {
+        const std::vector<Array>& outputs = rank.result.outputs;
+        const std::vector<OutputCheck> checks =
+            rank.recorded ? checkOutputs(rank.model, rank.entry, outputs, *rank.recorded, run_.tolerance)
+                          : std::vector<OutputCheck>();
+        std::vector<std::vector<std::string>> rows;
+        for (std::size_t index = 0; index < outputs.size(); ++index) {
+            const Array& output = outputs[index];
+            const Array real = realValuesOf(rank.model.tensor(rank.entry.outputs[index]), output);
+            rows.push_back({fmt::format("output_{}", index), inQuotes(rank.entry.outputNames[index]),
+                            nameOf(output.type()), formatShape(output.shape()),
+                            rank.recorded ? checks[index].verdict : printable(formatValues(real, 6))});
+        }
+        printTable(rows);
+        if (profile_) {
+            printProfile(rank.model, rank.result);
+        }
+        return std::ranges::all_of(checks, &OutputCheck::matches);
+    }
+
+    std::string outputPath(std::size_t rank) const {
+        std::filesystem::path path(output_);
+        return isDistributed() ? path.replace_extension(fmt::format("{}.npz", rank)).string() : output_;
+    }
+
+    std::vector<std::string> paths_;
+    std::string packageModel_;
+    std::vector<std::string> inputs_;
+    std::vector<std::string> expected_;
+    std::string output_;
+    std::string signature_;
+    bool profile_ = false;
+    bool findsNan_ = false;
+    RunArguments run_;
+};
+
+const Registration<Run> runRegistration("run", "Run a model and show, save or check its outputs");
+
+} // namespace
+} // namespace circlet::cli
