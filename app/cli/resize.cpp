@@ -1,0 +1,72 @@
+#include "app/cli/model_arguments.h"
+#include "app/cli/tensor_argument.h"
+#include "app/cli/terminal.h"
+#include "core/base/text.h"
+#include "core/edit/script/names.h"
+#include "core/workflow/checked_edit.h"
+
+namespace circlet::cli {
+namespace {
+
+/// NAME_OR_INDEX=SHAPE as two arguments of the script's `resize`. A model with one input needs no name.
+std::string resizeArguments(const Model& model, const std::string& request) {
+    const std::vector<TensorId>& inputs = model.subgraph(0).inputs;
+    const std::size_t sign = request.rfind('=');
+    if (sign == std::string::npos && inputs.size() != 1) {
+        fail<UsageError>("--input takes NAME_OR_INDEX=SHAPE, not {}", inQuotes(request));
+    }
+    Shape shape;
+    try {
+        shape = parseShape(request.substr(sign + 1));
+    } catch (const Error& error) {
+        fail<UsageError>("--input {}: {}", printable(request), error.what());
+    }
+    const TensorId id =
+        tensorArgument(model, sign == std::string::npos ? "0" : request.substr(0, sign), inputs);
+    return fmt::format(" {} {}", objectName(model, Object::of(id)), script::shapeArgument(shape));
+}
+
+class Resize : public Command {
+public:
+    void declare(Arguments& arguments) override {
+        input_.declare(arguments);
+        output_.declare(arguments);
+        arguments.required("--input", requests_, "NAME_OR_INDEX=1x128x128x3; ? makes a dimension dynamic");
+        arguments.flag("--force", force_, "Write the model even if the new sizes add errors");
+    }
+
+    Status run() override {
+        const Model model = input_.open();
+        std::string line = "resize";
+        for (const std::string& request : requests_) {
+            line += resizeArguments(model, request);
+        }
+        const Model resized = resize(model, line);
+        output_.save(resized);
+        for (const TensorId id : resized.subgraph(0).outputs) {
+            if (const Tensor* tensor = resized.findTensor(id)) {
+                printLine(fmt::format("output {}: {}", inQuotes(tensor->name), formatShape(tensor->dims())));
+            }
+        }
+        return Status::Success;
+    }
+
+private:
+    Model resize(const Model& model, const std::string& line) const {
+        try {
+            return checkedEdit(model, line, {}, force_).model;
+        } catch (const ScriptError& error) {
+            throw Error(error.cause());
+        }
+    }
+
+    ModelInput input_;
+    ModelOutput output_;
+    std::vector<std::string> requests_;
+    bool force_ = false;
+};
+
+const Registration<Resize> resizeRegistration("resize", "Change the shapes of inputs, and all that follows");
+
+} // namespace
+} // namespace circlet::cli

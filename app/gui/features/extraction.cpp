@@ -1,0 +1,132 @@
+// Opens a part of a model in a tab of its own, or saves the smallest one that shows a problem.
+#include "app/gui/surgery/prompts.h"
+#include "core/base/text.h"
+#include "core/edit/extract.h"
+#include "core/formats/model_file.h"
+#include "core/verify/verify.h"
+#include "core/workflow/minimal_model.h"
+#include "views/text.h"
+
+#include <QAction>
+#include <QFileInfo>
+
+namespace circlet::surgery {
+namespace {
+
+void openPart(Workbench& workbench, const Document& document, Job& job,
+              const std::function<GraphPart(const Model&)>& choose) {
+    const QString title = Text::tr("Part of %1").arg(QFileInfo(document.title()).completeBaseName());
+    job.start(
+        Text::tr("Extracting"),
+        [model = document.model(), choose](const Progress&) { return extractPart(model, choose(model)); },
+        [&workbench, title](const Model& part) { workbench.openModel(part, title); });
+}
+
+/// Of the selected tensors, those that are computed from another one are the ends and the rest the starts.
+GraphPart partBetweenSelected(const Model& model, const std::vector<TensorId>& selected) {
+    std::vector<bool> downstream(model.tensorSlots());
+    for (std::vector<TensorId> pending = selected; !pending.empty();) {
+        const std::span<const Use> readers = model.consumers(pending.back());
+        pending.pop_back();
+        for (const Use& reader : readers) {
+            for (const TensorId output : model.op(reader.op).outputs) {
+                if (output.valid() && !downstream[output.slot()]) {
+                    downstream[output.slot()] = true;
+                    pending.push_back(output);
+                }
+            }
+        }
+    }
+    std::vector<TensorId> from;
+    std::vector<TensorId> to;
+    for (const TensorId id : selected) {
+        (downstream[id.slot()] ? to : from).push_back(id);
+    }
+    return partBetween(model, from, to);
+}
+
+/// The one that the action's data gives by its place in the list, or else the first at the selection, or
+/// else the first of all.
+const Diagnostic& chosenProblem(const Document& document, QAction& action) {
+    const std::vector<Diagnostic>& problems = document.verification()->diagnostics();
+    const QVariant given = action.data();
+    action.setData({});
+    if (given.isValid() && given.toULongLong() < problems.size()) {
+        return problems[given.toULongLong()];
+    }
+    const auto found = std::ranges::find(problems, document.current(),
+                                         [](const Diagnostic& each) { return each.place.object(); });
+    return found != problems.end() ? *found : problems.front();
+}
+
+void saveSmallest(Workbench& workbench, Document& document, Job& job, const Diagnostic& chosen,
+                  bool withWeights) {
+    const auto reduce = [model = document.model(), problem = chosen, target = document.target(),
+                         withWeights](const Progress& progress) {
+        return smallestModelShowing(model, problem, target, withWeights, progress);
+    };
+    const QString code = displayText(chosen.code);
+    const QString ending = document.model().format() == Format::Circle ? ".circle" : ".tflite";
+    const QString path = workbench.askSavePath(Text::tr("Save the Smallest Model That Shows %1").arg(code),
+                                               code + ending, Text::tr("Models (*%1)").arg(ending));
+    const auto work = [reduce, path](const Progress& progress) {
+        const Model smallest = reduce(progress);
+        saveModel(smallest, toPath(path), {.progress = progress});
+        return counted(static_cast<std::int64_t>(smallest.operatorCount()), "operator");
+    };
+    const auto done = [&workbench, path, code](const std::string& size) {
+        workbench.showBanner(
+            {.id = "extract",
+             .tone = Tone::Success,
+             .text = Text::tr("Saved a model of %1 that shows %2.").arg(displayText(size), code),
+             .buttons = {{Text::tr("Open It"), [&workbench, path] { workbench.openFile(path); }}}});
+    };
+    if (!path.isEmpty()) {
+        job.start(Text::tr("Finding the smallest model"), work, done);
+    }
+}
+
+void addProblemAction(EditActions& actions, Job& job, const QString& id, const QString& text,
+                      bool withWeights) {
+    const auto hasProblems = [](const Document& document) {
+        return document.isVerified() && !document.verification()->diagnostics().empty();
+    };
+    actions.add({.id = id, .text = text}, hasProblems,
+                [&job, id, withWeights](Workbench& workbench, Document& document) {
+                    saveSmallest(workbench, document, job, chosenProblem(document, *workbench.action(id)),
+                                 withWeights);
+                });
+}
+
+void installExtraction(Workbench& workbench) {
+    auto& actions = *new EditActions(workbench, Text::tr("E&xtract"));
+    auto* job = new Job(&actions);
+    const auto hasTensors = [](const Document& document) { return !selectedResults(document).empty(); };
+    actions.add({.id = "extract-selection", .text = Text::tr("Extract the &Selected Operators")},
+                hasOperators, [job](Workbench& bench, Document& document) {
+                    openPart(bench, document, *job, [ids = document.selectedOperators()](const Model& model) {
+                        return partOf(model, ids);
+                    });
+                });
+    actions.add({.id = "extract-up-to", .text = Text::tr("Extract Everything &up to Here")}, hasTensors,
+                [job](Workbench& bench, Document& document) {
+                    openPart(bench, document, *job, [ids = selectedResults(document)](const Model& model) {
+                        return partBetween(model, {}, ids);
+                    });
+                });
+    actions.add({.id = "extract-from", .text = Text::tr("Extract &from Here On, or Between the Selected")},
+                hasTensors, [job](Workbench& bench, Document& document) {
+                    openPart(bench, document, *job, [ids = selectedResults(document)](const Model& model) {
+                        return partBetweenSelected(model, ids);
+                    });
+                });
+    addProblemAction(actions, *job, "extract-problem",
+                     Text::tr("Save the Smallest Model That Shows the &Problem…"), true);
+    addProblemAction(actions, *job, "extract-problem-stripped",
+                     Text::tr("Save the Smallest Model &Without Weights…"), false);
+}
+
+const Feature extractionFeature(Feature::Surgery + 3, installExtraction);
+
+} // namespace
+} // namespace circlet::surgery

@@ -1,0 +1,206 @@
+// Constants, the inputs and outputs of a subgraph, names and sizes.
+#include "app/gui/surgery/prompts.h"
+#include "core/base/text.h"
+#include "core/edit/script/names.h"
+#include "views/text.h"
+
+namespace circlet::surgery {
+namespace {
+
+using TensorTest = bool (*)(const Model&, TensorId);
+
+bool isConstant(const Model& model, TensorId id) {
+    return model.isConstant(id);
+}
+
+bool isInput(const Model& model, TensorId id) {
+    return model.isInput(id);
+}
+
+bool isOutput(const Model& model, TensorId id) {
+    return model.isOutput(id);
+}
+
+/// A tensor that has lost its data can be given some too.
+bool takesValues(const Model& model, TensorId id) {
+    return !model.isInput(id) && !model.producer(id).valid();
+}
+
+EditActions::Applies allResults(TensorTest test) {
+    return [test](const Document& document) {
+        const std::vector<TensorId> ids = selectedResults(document);
+        return !ids.empty() &&
+               std::ranges::all_of(ids, [&](TensorId id) { return test(document.model(), id); });
+    };
+}
+
+EditActions::Applies oneResult(TensorTest test) {
+    return [all = allResults(test)](const Document& document) {
+        return selectedResults(document).size() == 1 && all(document);
+    };
+}
+
+std::string lineOnResults(const std::string& command, const Document& document) {
+    return fmt::format("{} {}", command, argumentOf(document, selectedResults(document)));
+}
+
+EditActions::Run onResults(const std::string& command) {
+    return [command](Workbench& workbench, Document& document) {
+        runEdit(workbench, document, lineOnResults(command, document));
+    };
+}
+
+EditActions::Run askingFor(const std::string& command, const QString& prompt, const QString& help) {
+    return [=](Workbench& workbench, Document& document) {
+        promptForEdit(workbench, document, prompt, help,
+                      [start = lineOnResults(command, document)](const std::string& typed) {
+                          return fmt::format("{} {}", start, typed);
+                      });
+    };
+}
+
+void loadFromNpy(Workbench& workbench, Document& document) {
+    const QString path =
+        workbench.askOpenPath(Text::tr("Load Values"), Text::tr("NumPy arrays (*.npy);;All files (*)"));
+    if (!path.isEmpty()) {
+        runEdit(workbench, document,
+                fmt::format("{} {}", lineOnResults("load", document), inQuotes(toPath(path))));
+    }
+}
+
+/// The line that moves the selected input or output by one place; empty if it cannot go there.
+std::string lineToMove(const Document& document, std::ptrdiff_t step) {
+    const Model& model = document.model();
+    const TensorId id = document.current().tensor;
+    if (document.selection().size() != 1 || !(model.isInput(id) || model.isOutput(id))) {
+        return {};
+    }
+    const Subgraph& subgraph = model.subgraph(model.subgraphOf(id));
+    std::vector<TensorId> list = model.isInput(id) ? subgraph.inputs : subgraph.outputs;
+    const std::ptrdiff_t from = std::ranges::find(list, id) - list.begin();
+    if (from + step < 0 || from + step >= std::ssize(list) || !std::ranges::all_of(list, &TensorId::valid)) {
+        return {};
+    }
+    std::iter_swap(list.begin() + from, list.begin() + from + step);
+    return fmt::format("set sg:{}.{} [{}]", model.subgraphOf(id), model.isInput(id) ? "inputs" : "outputs",
+                       argumentOf(document, list));
+}
+
+void addMoveAction(EditActions& actions, const QString& id, const QString& text, std::ptrdiff_t step) {
+    actions.add(
+        {.id = id, .text = text, .needs = ActionSpec::Needs::EditableModel},
+        [step](const Document& document) { return !lineToMove(document, step).empty(); },
+        [step](Workbench& workbench, Document& document) {
+            runEdit(workbench, document, lineToMove(document, step));
+        });
+}
+
+void renameByPattern(Workbench& workbench, Document& document) {
+    const std::vector<TensorId> ids = selectedResults(document);
+    const std::string objects = ids.empty() ? "tensors(*)" : argumentOf(document, ids);
+    const QString prompt = ids.empty() ? Text::tr("Rename all tensors: /pattern/ replacement")
+                                       : Text::tr("Rename the selection: /pattern/ replacement");
+    promptForEdit(
+        workbench, document, prompt,
+        Text::tr(R"(For example: /^model\/(.*);.*/ $1   An empty replacement is "".)"),
+        [objects](const std::string& typed) { return fmt::format("rename {} {}", objects, typed); });
+}
+
+/// The selected inputs, or else all those of the model.
+std::vector<TensorId> inputsToResize(const Document& document) {
+    std::vector<TensorId> inputs = selectedTensors(document);
+    std::erase_if(inputs, [&](TensorId id) { return !document.model().isInput(id); });
+    inputs = inputs.empty() ? document.model().subgraph(0).inputs : inputs;
+    std::erase_if(inputs, [](TensorId id) { return !id.valid(); });
+    return inputs;
+}
+
+std::string lineToResize(const Model& model, const std::vector<TensorId>& inputs, const std::string& typed) {
+    const std::vector<std::string_view> shapes = split(typed, ';');
+    if (shapes.size() > inputs.size()) {
+        fail("that is {} for {}", counted(std::ssize(shapes), "shape"), counted(std::ssize(inputs), "input"));
+    }
+    std::string line = "resize";
+    for (std::size_t i = 0; i < shapes.size(); ++i) {
+        if (!trimmed(shapes[i]).empty()) {
+            line += fmt::format(" {} {}", objectName(model, Object::of(inputs[i])),
+                                script::shapeArgument(parseShape(shapes[i])));
+        }
+    }
+    return line;
+}
+
+void resizeInputs(Workbench& workbench, Document& document) {
+    constexpr std::size_t mostListed = 6;
+    const std::vector<TensorId> inputs = inputsToResize(document);
+    std::vector<std::string> now;
+    for (const TensorId id : std::span(inputs).first(std::min(inputs.size(), mostListed))) {
+        const Tensor& tensor = document.model().tensor(id);
+        now.push_back(fmt::format("{} is {}", elided(printable(tensor.name), 40),
+                                  script::shapeArgument(tensor.dims())));
+    }
+    promptForEdit(workbench, document,
+                  inputs.size() == 1 ? Text::tr("New shape") : Text::tr("New shapes, with ; between them"),
+                  Text::tr("%1. A ? makes a dimension dynamic.").arg(displayText(joined(now, "; "))),
+                  [model = document.model(), inputs](const std::string& typed) {
+                      return lineToResize(model, inputs, typed);
+                  });
+}
+
+void addConstantActions(EditActions& actions) {
+    constexpr auto editable = ActionSpec::Needs::EditableModel;
+    actions.add({.id = "load-npy", .text = Text::tr("&Load from .npy…"), .icon = "import", .needs = editable},
+                allResults(takesValues), loadFromNpy);
+    actions.add({.id = "fill", .text = Text::tr("&Fill…"), .needs = editable}, allResults(takesValues),
+                askingFor("fill", Text::tr("Value for every element"),
+                          Text::tr("A real value; it is quantised if the tensor is.")));
+    actions.add({.id = "cast", .text = Text::tr("&Cast…"), .needs = editable}, allResults(isConstant),
+                askingFor("cast", Text::tr("Element type"),
+                          Text::tr("Such as FLOAT16 or INT32. The values are kept.")));
+    actions.add({.id = "to-input", .text = Text::tr("Turn into an I&nput"), .needs = editable},
+                allResults(isConstant), onResults("to-input"));
+    actions.add({.id = "to-constant", .text = Text::tr("&Turn into a Constant…"), .needs = editable},
+                oneResult(isInput),
+                askingFor("to-constant", Text::tr("Its values"),
+                          Text::tr("One value for every element, or a list such as [1, 2, 3].")));
+}
+
+void addBoundaryActions(EditActions& actions) {
+    constexpr auto editable = ActionSpec::Needs::EditableModel;
+    const TensorTest isComputed = [](const Model& model, TensorId id) {
+        return !model.isInput(id) && !model.isConstant(id);
+    };
+    const TensorTest isInner = [](const Model& model, TensorId id) { return !model.isOutput(id); };
+    actions.add({.id = "mark-input", .text = Text::tr("Mark as &Input"), .icon = "input", .needs = editable},
+                allResults(isComputed), onResults("mark-input"));
+    actions.add(
+        {.id = "mark-output", .text = Text::tr("Mark as &Output"), .icon = "output", .needs = editable},
+        allResults(isInner), onResults("mark-output"));
+    actions.add({.id = "unmark-input", .text = Text::tr("&Unmark as Input"), .needs = editable},
+                allResults(isInput), onResults("unmark-input"));
+    actions.add({.id = "unmark-output", .text = Text::tr("Un&mark as Output"), .needs = editable},
+                allResults(isOutput), onResults("unmark-output"));
+    addMoveAction(actions, "move-earlier", Text::tr("Move &Earlier in Its List"), -1);
+    addMoveAction(actions, "move-later", Text::tr("Move L&ater in Its List"), 1);
+}
+
+void installTensorSurgery(Workbench& workbench) {
+    constexpr auto editable = ActionSpec::Needs::EditableModel;
+    auto& tensor = *new EditActions(workbench, Text::tr("&Tensor"));
+    addConstantActions(tensor);
+    addBoundaryActions(tensor);
+    auto& model = *new EditActions(workbench);
+    model.add(
+        {.id = "resize", .text = Text::tr("Resi&ze Inputs…"), .needs = editable},
+        [](const Document& document) { return !inputsToResize(document).empty(); }, resizeInputs, false);
+    model.add({.id = "rename-by-pattern", .text = Text::tr("Re&name by Pattern…"), .needs = editable}, always,
+              renameByPattern, false);
+    model.add(
+        {.id = "prune", .text = Text::tr("Remove What Is &Unused"), .needs = editable}, always,
+        [](Workbench& bench, Document& document) { runEdit(bench, document, "prune"); }, false);
+}
+
+const Feature tensorSurgeryFeature(Feature::Surgery + 2, installTensorSurgery);
+
+} // namespace
+} // namespace circlet::surgery

@@ -1,0 +1,120 @@
+#include "app/gui/surgery/edit_actions.h"
+
+#include <QAction>
+#include <QMenu>
+#include <QRegularExpression>
+
+namespace circlet::surgery {
+namespace {
+
+template <class IdType>
+std::string namesOfIds(const Model& model, const std::vector<IdType>& ids) {
+    std::vector<Object> objects;
+    objects.reserve(ids.size());
+    for (const IdType id : ids) {
+        objects.push_back(Object::of(id));
+    }
+    return objectNames(model, objects);
+}
+
+} // namespace
+
+EditActions::EditActions(Workbench& workbench, QString submenu)
+    : QObject(&workbench), workbench_(workbench), submenuTitle_(std::move(submenu)) {
+    connect(&workbench, &Workbench::documentOpened, this, &EditActions::follow);
+    connect(&workbench, &Workbench::currentDocumentChanged, this, &EditActions::update);
+    connect(&workbench, &Workbench::contextMenuOpening, this, &EditActions::addTo);
+}
+
+QAction* EditActions::add(ActionSpec spec, Applies applies, const Run& run, bool inContextMenu) {
+    const bool edits =
+        std::exchange(spec.needs, ActionSpec::Needs::Nothing) == ActionSpec::Needs::EditableModel;
+    QAction* action = workbench_.addAction(spec, [this, run] { run(workbench_, *workbench_.document()); });
+    action->setEnabled(false);
+    if (!submenuTitle_.isEmpty()) {
+        QMenu* menu = workbench_.menu(spec.menu);
+        submenu_ = submenu_ != nullptr ? submenu_ : menu->addMenu(submenuTitle_);
+        menu->removeAction(action);
+        submenu_->addAction(action);
+    }
+    entries_.push_back({action, std::move(applies), edits, inContextMenu});
+    return action;
+}
+
+void EditActions::follow(const Document* document) {
+    for (const auto signal : {&Document::selectionChanged, &Document::modelChanged, &Document::verified}) {
+        connect(document, signal, this, &EditActions::update);
+    }
+}
+
+void EditActions::update() {
+    const Document* document = workbench_.document();
+    for (const Entry& entry : entries_) {
+        entry.action->setEnabled(document != nullptr && document->model().subgraphCount() > 0 &&
+                                 !(entry.edits && document->isReadOnly()) && entry.applies(*document));
+    }
+}
+
+void EditActions::addTo(QMenu* contextMenu) const {
+    QList<QAction*> offered;
+    for (const Entry& entry : entries_) {
+        if (entry.inContextMenu && entry.action->isEnabled()) {
+            offered.push_back(entry.action);
+        }
+    }
+    if (submenuTitle_.isEmpty()) {
+        contextMenu->addSeparator();
+        contextMenu->addActions(offered);
+    } else if (!offered.isEmpty()) {
+        contextMenu->addMenu(submenuTitle_)->addActions(offered);
+    }
+}
+
+bool always(const Document& /*document*/) {
+    return true;
+}
+
+bool hasOperators(const Document& document) {
+    return std::ranges::any_of(document.selection(), [](const Object& object) { return object.op.valid(); });
+}
+
+std::vector<TensorId> selectedTensors(const Document& document) {
+    std::vector<TensorId> tensors;
+    for (const Object& object : document.selection()) {
+        if (object.tensor.valid()) {
+            tensors.push_back(object.tensor);
+        }
+    }
+    return tensors;
+}
+
+std::vector<TensorId> selectedResults(const Document& document) {
+    std::vector<TensorId> tensors = selectedTensors(document);
+    for (const OpId id : document.selectedOperators()) {
+        const std::vector<TensorId>& outputs = document.model().op(id).outputs;
+        std::ranges::copy_if(outputs, std::back_inserter(tensors), &TensorId::valid);
+    }
+    return tensors;
+}
+
+std::string argumentOf(const Document& document, const std::vector<OpId>& operators) {
+    return namesOfIds(document.model(), operators);
+}
+
+std::string argumentOf(const Document& document, const std::vector<TensorId>& tensors) {
+    return namesOfIds(document.model(), tensors);
+}
+
+void runEdit(Workbench& workbench, Document& document, const std::string& line) {
+    workbench.closeBanner("edit");
+    document.applyInBackground({line}, {}, [&workbench, &document](QString message) {
+        // The person never saw the line, so a place in it would say nothing.
+        message.remove(QRegularExpression(R"(^edit:\d+:\d+: )"));
+        workbench.showBanner({.id = "edit",
+                              .tone = Tone::Error,
+                              .text = Text::tr("Nothing was changed: %1").arg(message),
+                              .document = &document});
+    });
+}
+
+} // namespace circlet::surgery
