@@ -1,1 +1,1 @@
-circlet_module(layout USES base)
+circlet_module(layout USES base LINKS Threads::Threads)

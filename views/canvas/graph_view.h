@@ -24,7 +24,7 @@ struct GraphHit {
         /// An edge, its label, an input or output of the subgraph, or a stub: `tensor`.
         /// On an edge that ends at an operator, `op` and `slot` are that reader.
         Tensor,
-        /// An edge's arrowhead, or the row of a constant: input `slot` of `op`, which reads `tensor`.
+        /// An edge's arrowhead, or the start of a constant's row: input `slot` of `op`, which reads `tensor`.
         InputEnd,
         /// A closed group, or the title of an open one.
         Group,

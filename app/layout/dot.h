@@ -1,0 +1,10 @@
+#pragma once
+
+#include "core/layout/task.h"
+
+namespace circlet::layout {
+
+/// Has Graphviz's dot rank, order and position the task's nodes. Throws an `Error` if it refuses.
+Placement placeWithDot(const Task& task);
+
+} // namespace circlet::layout

@@ -1,0 +1,83 @@
+#pragma once
+
+#include "core/ops/definition.h"
+#include "core/scene/structure.h"
+#include "core/scene/text_measure.h"
+
+namespace circlet::scene {
+
+/// In points.
+namespace metrics {
+inline constexpr float headerHeight = 26;
+inline constexpr float rowHeight = 17;
+/// Above the first row and below the last.
+inline constexpr float rowMargin = 3;
+inline constexpr float padding = 9;
+inline constexpr float cornerRadius = 6;
+inline constexpr float labelHeight = 14;
+/// Between an edge and its label.
+inline constexpr float labelGap = 5;
+/// The plus or minus of a group.
+inline constexpr float signWidth = 16;
+/// Around what an open group holds; there is more on the side of its title.
+inline constexpr float frameMargin = 10;
+inline constexpr float frameHeadroom = 24;
+} // namespace metrics
+
+/// All its text is `printable`.
+struct Row {
+    enum class Kind : std::uint8_t {
+        Plain,
+        Constant,
+        /// An input that nothing gives a value.
+        Missing,
+        /// In place of an edge from far above, or of those to far below.
+        StubIn,
+        StubOut,
+        /// Leads to `subgraph`.
+        Call,
+    };
+
+    Kind kind = Kind::Plain;
+    std::string label;
+    std::string value;
+    TensorId tensor;
+    int slot = -1;
+    int subgraph = -1;
+
+    bool isLink() const { return kind == Kind::StubIn || kind == Kind::StubOut || kind == Kind::Call; }
+    bool operator==(const Row&) const = default;
+};
+
+/// What a node says, and how large it is.
+struct Card {
+    struct Label {
+        TensorId tensor;
+        std::string text;
+        float width = 0;
+
+        bool operator==(const Label&) const = default;
+    };
+
+    std::string title;
+    /// At the right of the header: a fused activation, or a type.
+    std::string detail;
+    Family family = Family::Other;
+    std::vector<Row> rows;
+    /// For the edges that leave it.
+    std::vector<Label> labels;
+    layout::Box box;
+
+    bool operator==(const Card&) const = default;
+};
+
+/// "1×56×56×64", with the type in front unless it is FLOAT32.
+std::string shapeLabel(const Tensor& tensor);
+
+/// Without a size.
+Card describeNode(const Model& model, const Settings& settings, const Structure& structure, int node);
+/// Sets `box`, and the widths of the labels.
+void measureCard(Card& card, const Structure& structure, int node, const TextMeasure& measure,
+                 bool horizontal);
+
+} // namespace circlet::scene

@@ -1,0 +1,256 @@
+#include "core/base/text.h"
+#include "core/model/constants.h"
+#include "core/scene/card.h"
+#include "core/scene/names.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace circlet::scene {
+namespace {
+
+constexpr std::int64_t mostValuesShown = 8;
+constexpr std::size_t longestValue = 26;
+constexpr std::size_t longestShape = 34;
+constexpr std::size_t mostInputRows = 24;
+constexpr std::size_t mostStubRows = 6;
+/// More outputs than this would make a card too wide for their labels.
+constexpr std::size_t mostLabels = 4;
+constexpr std::size_t kindsListed = 3;
+
+std::string nameOrIndex(const Model& model, TensorId id) {
+    const Tensor* tensor = model.findTensor(id);
+    return tensor == nullptr || tensor->name.empty() ? fmt::format("tensor {}", model.indexOf(id))
+                                                     : tellingName(tensor->name, longestValue);
+}
+
+std::string constantText(const Model& model, TensorId id) {
+    const Tensor& tensor = model.tensor(id);
+    if (const std::optional<Array> values =
+            tensor.shape.size() <= 2 ? smallConstant(model, id, mostValuesShown) : std::nullopt) {
+        const std::string text = printable(tensor.shape.empty() ? values->text(0) : formatValues(*values));
+        if (text.size() <= longestValue) {
+            return text;
+        }
+    }
+    return shapeLabel(tensor);
+}
+
+/// Ends the rows from `first` on with a count of those that are left out.
+void limitRows(std::vector<Row>& rows, std::size_t first, std::size_t most) {
+    if (const std::size_t count = rows.size() - first; count > most) {
+        rows.resize(first + most - 1);
+        rows.push_back({.label = fmt::format("and {} more", count - most + 1)});
+    }
+}
+
+class CardWriter {
+public:
+    CardWriter(const Model& model, const Settings& settings, const Structure& structure, int node)
+        : model_(model), settings_(settings), structure_(structure), index_(node),
+          node_(structure.nodes[node]) {}
+
+    Card write() {
+        if (node_.kind == Node::Kind::Operator) {
+            writeOperator();
+        } else if (node_.kind == Node::Kind::Group) {
+            writeGroup();
+        } else {
+            writeTerminal();
+        }
+        addStubs();
+        addLabels();
+        return std::move(card_);
+    }
+
+private:
+    void writeOperator() {
+        const Operator& op = model_.op(node_.op);
+        definition_ = findDefinition(model_, op);
+        card_.title = operatorTitle(model_, node_.op);
+        card_.family = definition_ == nullptr ? Family::Other : definition_->family;
+        card_.box.kind = static_cast<std::uint32_t>(model_.opcode(op));
+        if (const Activation activation = fusedActivation(model_, node_.op); activation != Activation::NONE) {
+            card_.detail = nameOf(activation);
+        }
+        if (settings_.show.names && !model_.name(node_.op).empty()) {
+            card_.rows.push_back({.label = tellingName(model_.name(node_.op))});
+        }
+        const std::size_t first = card_.rows.size();
+        for (int slot = 0; slot < countOf(op.inputs); ++slot) {
+            addInputRow(slot, op.inputs[slot]);
+        }
+        limitRows(card_.rows, first, mostInputRows);
+        if (op.options) {
+            for (const schema::Field& field : op.options.table()->fields) {
+                addOptionRow(field, op.options.value(field));
+            }
+        }
+    }
+
+    std::string inputName(int slot) const {
+        return definition_ == nullptr ? fmt::format("input {}", slot) : definition_->inputName(slot);
+    }
+
+    /// For an input that no edge brings.
+    void addInputRow(int slot, TensorId id) {
+        if (id.isNone() || !model_.producers(id).empty() || structure_.inputNodes.contains(id)) {
+            return;
+        }
+        Row row{.kind = Row::Kind::Constant, .tensor = id, .slot = slot};
+        const Tensor* tensor = model_.findTensor(id);
+        if (tensor == nullptr) {
+            row.kind = Row::Kind::Missing;
+            row.value = fmt::format("no tensor {}", model_.indexOf(id));
+        } else if (!tensor->isVariable && !model_.isConstant(id) && tensor->externalBuffer == 0) {
+            row.kind = Row::Kind::Missing;
+            row.value = "no value, " + shapeLabel(*tensor);
+        } else if (settings_.show.constants) {
+            row.value = tensor->isVariable ? "variable " + shapeLabel(*tensor) : constantText(model_, id);
+        } else {
+            return;
+        }
+        row.label = inputName(slot);
+        card_.rows.push_back(std::move(row));
+    }
+
+    void addOptionRow(const schema::Field& field, const FieldValue& value) {
+        if (field.refersTo == schema::Reference::Subgraph) {
+            const auto* several = value.get<FieldValue::Integers>();
+            const auto* one = value.get<std::int64_t>();
+            const std::size_t first = card_.rows.size();
+            for (const std::int64_t index : several != nullptr ? *several : FieldValue::Integers()) {
+                addCallRow(field, index);
+            }
+            limitRows(card_.rows, first, mostStubRows);
+            if (one != nullptr) {
+                addCallRow(field, *one);
+            }
+        } else if (settings_.show.options && !field.deprecated && !value.absent() &&
+                   field.name != "fused_activation_function") {
+            card_.rows.push_back(
+                {.label = field.name, .value = elided(printable(formatField(field, value)), longestValue)});
+        }
+    }
+
+    void addCallRow(const schema::Field& field, std::int64_t index) {
+        Row row{.kind = Row::Kind::Missing,
+                .label = field.name.substr(0, field.name.find("_subgraph")),
+                .value = fmt::format("no subgraph {}", index)};
+        if (model_.hasSubgraph(index)) {
+            row.kind = Row::Kind::Call;
+            row.subgraph = static_cast<int>(index);
+            const std::string& name = model_.subgraph(row.subgraph).name;
+            row.value =
+                (name.empty() ? fmt::format("subgraph {}", index) : tellingName(name, longestValue)) + " →";
+        }
+        card_.rows.push_back(std::move(row));
+    }
+
+    void writeGroup() {
+        const Group& group = structure_.groups->all[node_.group];
+        card_.title = group.title;
+        card_.box.kind = static_cast<std::uint32_t>(group.end - group.begin);
+        card_.rows.push_back({.label = counted(group.end - group.begin, "operator")});
+        struct Kind {
+            OpId first;
+            int count = 0;
+        };
+        // Layers say more about a group than the reshapes between them, and their families come first.
+        std::map<std::pair<Family, Opcode>, Kind> kinds;
+        const auto ops = model_.operators(settings_.subgraph);
+        for (int index = group.begin; index < group.end; ++index) {
+            const OperatorDefinition* definition = findDefinition(model_, ops[index]);
+            if (definition != nullptr && definition->opcode != Opcode::CUSTOM) {
+                ++kinds.try_emplace({definition->family, definition->opcode}, Kind{ops[index]})
+                      .first->second.count;
+            }
+        }
+        card_.family = kinds.empty() ? Family::Other : kinds.begin()->first.first;
+        for (auto kind = kinds.begin(); kind != kinds.end() && card_.rows.size() <= kindsListed; ++kind) {
+            card_.rows.push_back({.label = operatorTitle(model_, kind->second.first),
+                                  .value = formatCount(kind->second.count)});
+        }
+    }
+
+    void writeTerminal() {
+        const bool isInput = node_.kind == Node::Kind::Input;
+        if (node_.tensors.size() > 1) {
+            card_.title = counted(countOf(node_.tensors), isInput ? "input" : "output");
+            return;
+        }
+        const TensorId id = node_.tensors.front();
+        card_.title = nameOrIndex(model_, id);
+        const Tensor* tensor = model_.findTensor(id);
+        if (tensor == nullptr) {
+            card_.detail = isInput ? "missing input" : "missing output";
+        } else if ((isInput ? structure_.leaving : structure_.arriving)[index_].empty()) {
+            card_.detail = (isInput ? "unused input " : "output ") + shapeLabel(*tensor);
+        } else {
+            card_.detail = shortName(tensor->type);
+        }
+    }
+
+    void addStubs() {
+        std::size_t first = card_.rows.size();
+        for (const int index : structure_.arriving[index_]) {
+            if (const Link& link = structure_.links[index]; link.stub) {
+                const bool named = node_.kind == Node::Kind::Operator;
+                card_.rows.push_back(
+                    {.kind = Row::Kind::StubIn,
+                     .label = named ? inputName(link.slot) : "from",
+                     .value = nameOrIndex(model_, link.tensor) + (settings_.horizontal ? " ←" : " ↑"),
+                     .tensor = link.tensor,
+                     .slot = named ? link.slot : -1});
+            }
+        }
+        limitRows(card_.rows, first, mostStubRows);
+        first = card_.rows.size();
+        std::map<TensorId, int> farReaders;
+        for (const int index : structure_.leaving[index_]) {
+            if (const Link& link = structure_.links[index]; link.stub) {
+                ++farReaders[link.tensor];
+            }
+        }
+        for (const auto& [tensor, count] : farReaders) {
+            card_.rows.push_back({.kind = Row::Kind::StubOut,
+                                  .label = "to",
+                                  .value = counted(count, "reader") + (settings_.horizontal ? " →" : " ↓"),
+                                  .tensor = tensor});
+        }
+        limitRows(card_.rows, first, mostStubRows);
+    }
+
+    void addLabels() {
+        for (const int index : structure_.leaving[index_]) {
+            if (const Link& link = structure_.links[index]; link.labelled && settings_.show.shapes) {
+                card_.labels.push_back({link.tensor, shapeLabel(model_.tensor(link.tensor))});
+            }
+        }
+        if (card_.labels.size() > mostLabels) {
+            card_.labels.clear();
+        }
+    }
+
+    const Model& model_;
+    const Settings& settings_;
+    const Structure& structure_;
+    int index_;
+    const Node& node_;
+    const OperatorDefinition* definition_ = nullptr;
+    Card card_;
+};
+
+} // namespace
+
+std::string shapeLabel(const Tensor& tensor) {
+    const std::string shape = tensor.hasShape ? elided(formatShape(tensor.dims()), longestShape) : "?";
+    return tensor.type == TensorType::FLOAT32 ? shape : shortName(tensor.type) + " " + shape;
+}
+
+Card describeNode(const Model& model, const Settings& settings, const Structure& structure, int node) {
+    return CardWriter(model, settings, structure, node).write();
+}
+
+} // namespace circlet::scene

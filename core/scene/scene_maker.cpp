@@ -1,0 +1,215 @@
+#include "core/scene/scene_maker.h"
+
+#include "core/model/change_set.h"
+#include "core/scene/frames.h"
+
+#include <algorithm>
+
+namespace circlet::scene {
+namespace {
+
+constexpr int cardsBetweenChecks = 4096;
+/// Around an edge, for its label and arrowhead.
+constexpr double edgeSlack = 8;
+
+std::shared_ptr<const Groups> groupsFor(const Order& order) {
+    const Grouping grouping = order.settings.only.empty() ? order.settings.grouping : Grouping::None;
+    return std::make_shared<const Groups>(findGroups(order.model, order.settings.subgraph, grouping));
+}
+
+void openAround(int group, const Groups& groups, Settings& settings) {
+    for (; group >= 0; group = groups.all[group].parent) {
+        settings.openGroups.insert(groups.all[group].key);
+    }
+}
+
+bool groupAlike(const Settings& a, const Settings& b) {
+    return a.subgraph == b.subgraph && a.grouping == b.grouping && a.only.empty() == b.only.empty();
+}
+
+/// Whether nodes, links and groups stay as they are.
+bool keepsStructure(const Scene& previous, const Model& model, const ChangeSet& changes) {
+    const bool grouped = previous.settings.grouping != Grouping::None;
+    const auto keepsKind = [&](OpId id) {
+        const Operator& before = previous.model.op(id);
+        return !grouped || (before.code == model.op(id).code && before.origins == model.op(id).origins);
+    };
+    const auto keepsScope = [&](TensorId id) {
+        return !grouped || previous.model.tensor(id).name == model.tensor(id).name;
+    };
+    return !changes.structure && changes.subgraphs.empty() && changes.codes.changed.empty() &&
+           std::ranges::all_of(changes.operators.changed, keepsKind) &&
+           std::ranges::all_of(changes.tensors.changed, keepsScope);
+}
+
+std::vector<TensorId> tensorsTouched(const Model& model, int subgraph, const ChangeSet& changes) {
+    std::vector<TensorId> tensors = changes.tensors.changed;
+    if (!changes.buffers.changed.empty() && model.hasSubgraph(subgraph)) {
+        for (const TensorId id : model.tensors(subgraph)) {
+            if (std::ranges::binary_search(changes.buffers.changed, model.tensor(id).buffer)) {
+                tensors.push_back(id);
+            }
+        }
+    }
+    return tensors;
+}
+
+std::set<int> nodesTouched(const Scene& scene, const ChangeSet& changes) {
+    const Structure& structure = *scene.structure;
+    std::set<int> nodes;
+    for (const OpId id : changes.operators.changed) {
+        nodes.insert(structure.nodeOf(id));
+    }
+    for (const TensorId id : tensorsTouched(scene.model, scene.settings.subgraph, changes)) {
+        for (const auto* terminals : {&structure.inputNodes, &structure.outputNodes}) {
+            nodes.insert(terminals->contains(id) ? terminals->at(id) : -1);
+        }
+        for (const OpId producer : scene.model.producers(id)) {
+            nodes.insert(structure.nodeOf(producer));
+        }
+        for (const Use& use : scene.model.consumers(id)) {
+            nodes.insert(structure.nodeOf(use.op));
+        }
+    }
+    nodes.erase(-1);
+    return nodes;
+}
+
+/// Keys change when an edit breaks a run of like blocks, so what was open is found again by its operators.
+void reopen(const Scene& previous, const Groups& groups, Order& order) {
+    const Structure& before = *previous.structure;
+    order.settings.openGroups.clear();
+    if (groups.all.empty()) {
+        return;
+    }
+    const auto ops = order.model.operators(order.settings.subgraph);
+    for (int index = 0; index < countOf(ops); ++index) {
+        const int node = before.nodeOf(ops[index]);
+        int group = groups.innermost[index];
+        if (node >= 0 && before.nodes[node].kind == Node::Kind::Group) {
+            // Only the groups that have become much larger than the closed one.
+            const Group& closed = previous.group(before.nodes[node].group);
+            while (group >= 0 &&
+                   (before.nodes[node].parent < 0 ||
+                    groups.all[group].end - groups.all[group].begin < 2 * (closed.end - closed.begin))) {
+                group = groups.all[group].parent;
+            }
+        }
+        if (node >= 0 && group >= 0 && !order.settings.openGroups.contains(groups.all[group].key)) {
+            openAround(group, groups, order.settings);
+        }
+    }
+}
+
+SpatialIndex indexNodes(const layout::Drawing& drawing) {
+    std::vector<SpatialIndex::Entry> entries;
+    entries.reserve(drawing.boxes.size());
+    for (int node = 0; node < countOf(drawing.boxes); ++node) {
+        entries.push_back({drawing.boxes[node], node});
+    }
+    return {std::move(entries), drawing.horizontal};
+}
+
+SpatialIndex indexLinks(const Scene& scene, const layout::Drawing& drawing) {
+    std::vector<SpatialIndex::Entry> entries;
+    for (int link = 0; link < countOf(scene.structure->edges); ++link) {
+        if (const std::span<const Point> path = drawing.path(link); !path.empty()) {
+            Rect bounds = Rect::around(path.front());
+            for (const Point& point : path) {
+                bounds = bounds.united(Rect::around(point));
+            }
+            entries.push_back({bounds.grown(edgeSlack), link});
+        }
+    }
+    return {std::move(entries), drawing.horizontal};
+}
+
+} // namespace
+
+layout::Graph graphOf(const Scene& scene) {
+    layout::Graph graph{.edges = scene.structure->edges};
+    graph.boxes.reserve(scene.cards.size());
+    for (const auto& card : scene.cards) {
+        graph.boxes.push_back(card->box);
+    }
+    return graph;
+}
+
+SceneMaker::SceneMaker(const TextMeasure& measure, std::shared_ptr<const layout::Engine> engine)
+    : measure_(measure), engine_(std::move(engine)) {}
+
+Scene SceneMaker::make(const Order& order, const Progress& progress) const {
+    return placed(sketch(order, groupsFor(order), progress), order, progress);
+}
+
+Scene SceneMaker::update(const Scene& previous, const Order& order, const Progress& progress) const {
+    if (!groupAlike(previous.settings, order.settings)) {
+        return make(order, progress);
+    }
+    const ChangeSet changes = changesBetween(previous.model, order.model);
+    if (!keepsStructure(previous, order.model, changes)) {
+        const std::shared_ptr<const Groups> groups = groupsFor(order);
+        Order adjusted = order;
+        if (groups->all != previous.structure->groups->all) {
+            reopen(previous, *groups, adjusted);
+        }
+        return placed(sketch(adjusted, groups, progress), order, progress);
+    }
+    if (previous.settings != order.settings || (order.uncover && previous.hides(*order.uncover))) {
+        return placed(sketch(order, previous.structure->groups, progress), order, progress);
+    }
+    Scene scene = previous;
+    scene.model = order.model;
+    bool moves = previous.geometry->drawing.draftSegments > 0 && !order.draft;
+    for (const int node : nodesTouched(scene, changes)) {
+        scene.cards[node] = cardOf(scene, node);
+        moves = moves || scene.card(node).box != previous.card(node).box;
+    }
+    return moves ? placed(std::move(scene), order, progress) : scene;
+}
+
+Scene SceneMaker::sketch(const Order& order) const {
+    return sketch(order, groupsFor(order), {});
+}
+
+Scene SceneMaker::sketch(const Order& order, std::shared_ptr<const Groups> groups,
+                         const Progress& progress) const {
+    Scene scene{.model = order.model, .settings = order.settings};
+    const OpId home = order.uncover ? homeOf(order.model, *order.uncover) : OpId();
+    if (home.valid() && order.model.subgraphOf(home) == order.settings.subgraph) {
+        openAround(groups->innermost[order.model.indexOf(home)], *groups, scene.settings);
+    }
+    scene.structure =
+        std::make_shared<const Structure>(structureOf(scene.model, scene.settings, std::move(groups)));
+    for (int node = 0; node < countOf(scene.structure->nodes); ++node) {
+        if (node % cardsBetweenChecks == 0) {
+            progress.checkCancelled();
+        }
+        scene.cards.push_back(cardOf(scene, node));
+    }
+    return scene;
+}
+
+std::shared_ptr<const Card> SceneMaker::cardOf(const Scene& scene, int node) const {
+    Card card = describeNode(scene.model, scene.settings, *scene.structure, node);
+    measureCard(card, *scene.structure, node, measure_, scene.settings.horizontal);
+    return std::make_shared<const Card>(std::move(card));
+}
+
+Scene SceneMaker::placed(Scene scene, const Order& order, const Progress& progress) const {
+    const layout::Request request{.horizontal = scene.settings.horizontal,
+                                  .draft = order.draft,
+                                  .focus = std::max(0, scene.nodeOf(order.focus))};
+    Geometry geometry{.drawing = engine_->layOut(graphOf(scene), request, progress)};
+    geometry.nodes = indexNodes(geometry.drawing);
+    geometry.links = indexLinks(scene, geometry.drawing);
+    geometry.frames = framesAround(scene, geometry, measure_);
+    geometry.bounds = geometry.drawing.bounds;
+    for (const Frame& frame : geometry.frames) {
+        geometry.bounds = geometry.bounds.united(frame.bounds).united(frame.tab);
+    }
+    scene.geometry = std::make_shared<const Geometry>(std::move(geometry));
+    return scene;
+}
+
+} // namespace circlet::scene
