@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/model/element_type.h"
+#include "core/ops/definition.h"
 #include "views/text.h"
 #include "views/theme.h"
 
@@ -43,10 +44,12 @@ QString objectDetail(const Model& model, const Object& object) {
 }
 
 QIcon objectIcon(const Model& model, const Object& object) {
-    const char* name = "file";
     if (object.kind == Object::Kind::Operator) {
-        name = "operator";
-    } else if (object.kind == Object::Kind::Subgraph) {
+        const OperatorDefinition* definition = findDefinition(model, object.op);
+        return theme::familyIcon(nameOf(definition == nullptr ? Family::Other : definition->family));
+    }
+    const char* name = "file";
+    if (object.kind == Object::Kind::Subgraph) {
         name = "model";
     } else if (object.kind == Object::Kind::Tensor) {
         name = model.isInput(object.tensor) ? "input" : model.isOutput(object.tensor) ? "output" : "tensor";

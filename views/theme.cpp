@@ -121,7 +121,8 @@ double luminance(const QColor& color) {
 /// Draws an SVG icon in a colour of the theme as it is at that moment, sharp at any scale.
 class TintedIcon : public QIconEngine {
 public:
-    TintedIcon(QString name, Color tint) : name_(std::move(name)), tint_(tint) {}
+    /// `tint` names a colour of the theme file.
+    TintedIcon(QString name, QString tint) : name_(std::move(name)), tint_(std::move(tint)) {}
 
     QIconEngine* clone() const override { return new TintedIcon(name_, tint_); }
 
@@ -133,8 +134,7 @@ public:
     }
 
     QPixmap pixmap(const QSize& size, QIcon::Mode mode, QIcon::State /*state*/) override {
-        const QColor color =
-            mode == QIcon::Disabled ? currentLook().color("disabledText") : theme::color(tint_);
+        const QColor color = currentLook().color(mode == QIcon::Disabled ? "disabledText" : tint_);
         if (color != drawnColor_ || size != drawn_.size()) {
             drawnColor_ = color;
             drawn_ = QPixmap(size);
@@ -149,10 +149,29 @@ public:
 
 private:
     QString name_;
-    Color tint_;
+    QString tint_;
     QColor drawnColor_;
     QPixmap drawn_;
 };
+
+QIcon tintedIcon(const QString& name, const QString& tint) {
+    // Shared, so that a list that asks for an icon at every paint draws it only once.
+    static QHash<std::pair<QString, QString>, QIcon> icons;
+    if (icons.isEmpty()) {
+        qAddPostRoutine([] { icons.clear(); });
+    }
+    QIcon& icon = icons[{name, tint}];
+    if (icon.isNull()) {
+        icon = QIcon(new TintedIcon(name, tint));
+    }
+    return icon;
+}
+
+QString familyColorName(std::string_view family) {
+    const QString name =
+        "family." + QString::fromUtf8(family.data(), static_cast<qsizetype>(family.size())).toLower();
+    return currentLook().values.contains(name) ? name : "family.other";
+}
 
 } // namespace
 
@@ -179,10 +198,7 @@ QColor color(Color role) {
 }
 
 QColor familyColor(std::string_view family) {
-    const QString name =
-        "family." + QString::fromUtf8(family.data(), static_cast<qsizetype>(family.size())).toLower();
-    const Look& look = currentLook();
-    return look.color(look.values.contains(name) ? name : "family.other");
+    return currentLook().color(familyColorName(family));
 }
 
 QColor heat(double fraction) {
@@ -221,19 +237,11 @@ int spacing() {
 }
 
 QIcon icon(const QString& name, Color tint) {
-    // Shared, so that a list that asks for an icon at every paint draws it only once.
-    static QHash<std::pair<QString, int>, QIcon> icons;
-    if (name.isEmpty()) {
-        return {};
-    }
-    if (icons.isEmpty()) {
-        qAddPostRoutine([] { icons.clear(); });
-    }
-    QIcon& icon = icons[{name, static_cast<int>(tint)}];
-    if (icon.isNull()) {
-        icon = QIcon(new TintedIcon(name, tint));
-    }
-    return icon;
+    return name.isEmpty() ? QIcon() : tintedIcon(name, colorNames[static_cast<std::size_t>(tint)]);
+}
+
+QIcon familyIcon(std::string_view family) {
+    return tintedIcon("swatch", familyColorName(family));
 }
 
 void setRole(QWidget* widget, const char* role) {

@@ -100,6 +100,9 @@ int spacing();
 /// resources/icons/NAME.svg: 16 by 16, drawn in `currentColor`. The icon follows the theme by itself.
 QIcon icon(const QString& name, Color tint = Color::Text);
 
+/// A square of `familyColor`.
+QIcon familyIcon(std::string_view family);
+
 /// Gives a widget one of the style sheet's roles. Labels: "muted", "heading", "title", "error",
 /// "warning", "success", "chip". Buttons: "primary", "link". A QFrame: "card", "bar" (a panel's row of
 /// controls).

@@ -1,0 +1,127 @@
+#include "views/inspector/controls.h"
+
+#include "views/text.h"
+#include "views/theme.h"
+
+#include <QClipboard>
+#include <QGuiApplication>
+#include <QKeyEvent>
+#include <QMenu>
+#include <QStyleOptionButton>
+#include <QStylePainter>
+#include <QStyledItemDelegate>
+
+namespace circlet::inspector {
+
+ValueField::ValueField(QWidget* parent) : QLineEdit(parent) {
+    setMaxLength(1 << 22);
+    setMinimumWidth(40);
+}
+
+void ValueField::setValue(const QString& value, bool replace) {
+    const bool keeps = !replace && isEdited() && value == value_;
+    const bool differs = value != text();
+    value_ = value;
+    if (differs && !keeps) {
+        revert();
+    }
+}
+
+void ValueField::revert() {
+    setText(value_);
+    setCursorPosition(0);
+    if (hasFocus() && !isReadOnly()) {
+        setSelection(static_cast<int>(value_.size()), -static_cast<int>(value_.size()));
+    }
+    emit reverted();
+}
+
+bool ValueField::event(QEvent* event) {
+    if (event->type() == QEvent::ShortcutOverride) {
+        const auto* key = static_cast<QKeyEvent*>(event);
+        if (key->key() == Qt::Key_Escape && isEdited()) {
+            event->accept();
+            return true;
+        }
+        // With nothing typed, Undo is the model's.
+        if (!isEdited() && (key->matches(QKeySequence::Undo) || key->matches(QKeySequence::Redo))) {
+            return false;
+        }
+    }
+    return QLineEdit::event(event);
+}
+
+void ValueField::keyPressEvent(QKeyEvent* event) {
+    const bool enter = event->key() == Qt::Key_Return || event->key() == Qt::Key_Enter;
+    if (enter && isEdited()) {
+        emit committed(text());
+    } else if (enter || (event->key() == Qt::Key_Escape && isEdited())) {
+        revert();
+    } else {
+        QLineEdit::keyPressEvent(event);
+    }
+}
+
+void ValueField::focusOutEvent(QFocusEvent* event) {
+    QLineEdit::focusOutEvent(event);
+    if (event->reason() == Qt::PopupFocusReason || event->reason() == Qt::ActiveWindowFocusReason) {
+        return;
+    }
+    if (isEdited()) {
+        emit committed(text());
+    } else {
+        revert();
+    }
+}
+
+ChoiceBox::ChoiceBox(QWidget* parent) : QComboBox(parent) {
+    setFocusPolicy(Qt::StrongFocus);
+    setSizeAdjustPolicy(AdjustToMinimumContentsLengthWithIcon);
+    setMinimumContentsLength(3);
+    setMaxVisibleItems(16);
+    // The list's own delegate ignores the style sheet.
+    setItemDelegate(new QStyledItemDelegate(this));
+}
+
+void ChoiceBox::wheelEvent(QWheelEvent* event) {
+    if (hasFocus()) {
+        QComboBox::wheelEvent(event);
+    } else {
+        event->ignore();
+    }
+}
+
+LinkButton::LinkButton(QWidget* parent) : QPushButton(parent) {
+    theme::setRole(this, "link");
+    setCursor(Qt::PointingHandCursor);
+    setAutoDefault(true);
+    setFocusPolicy(Qt::TabFocus);
+    setSizePolicy(QSizePolicy::Preferred, QSizePolicy::Fixed);
+}
+
+void LinkButton::setPlainText(const QString& text) {
+    plainText_ = text;
+    setText(withoutMnemonics(text));
+}
+
+QSize LinkButton::minimumSizeHint() const {
+    return {20, sizeHint().height()};
+}
+
+void LinkButton::paintEvent(QPaintEvent* /*event*/) {
+    QStyleOptionButton option;
+    initStyleOption(&option);
+    if (const int lacking = sizeHint().width() - width(); lacking > 0) {
+        const int room = fontMetrics().horizontalAdvance(plainText_) - lacking;
+        option.text = withoutMnemonics(fontMetrics().elidedText(plainText_, Qt::ElideMiddle, room));
+    }
+    QStylePainter(this).drawControl(QStyle::CE_PushButton, option);
+}
+
+void LinkButton::contextMenuEvent(QContextMenuEvent* event) {
+    QMenu menu;
+    menu.addAction(tr("Copy"), [text = plainText_] { QGuiApplication::clipboard()->setText(text); });
+    menu.exec(event->globalPos());
+}
+
+} // namespace circlet::inspector

@@ -1,0 +1,265 @@
+#include "views/inspector/row_view.h"
+
+#include "core/edit/command.h"
+#include "views/inspector/controls.h"
+#include "views/text.h"
+#include "views/widgets/controls.h"
+#include "views/widgets/elided_label.h"
+
+#include <QBoxLayout>
+#include <QCheckBox>
+#include <QMenu>
+#include <QToolButton>
+
+namespace circlet::inspector {
+namespace {
+
+constexpr int indentWidth = 12;
+constexpr int lineHeight = 26;
+
+} // namespace
+
+RowView::RowView(const Row& row, const QString& name, QWidget* parent)
+    : QFrame(parent), row_(row), column_(columnLayout(this)) {
+    if (row.kind == Row::Kind::Note) {
+        buildNote();
+    } else {
+        buildLine();
+    }
+    control_->setObjectName(name);
+}
+
+bool RowView::suits(const Row& row) const {
+    return row.kind == row_.kind && row.label.isEmpty() == row_.label.isEmpty() &&
+           row.detail.isEmpty() == row_.detail.isEmpty() && row.actions.size() == row_.actions.size() &&
+           row.menu.empty() == row_.menu.empty() && row.indent == row_.indent &&
+           (row.kind != Row::Kind::Note || row.tone == row_.tone);
+}
+
+void RowView::buildNote() {
+    theme::setRole(this, toneRole(row_.tone));
+    column_->setContentsMargins(8, 7, 8, 7);
+    column_->setSpacing(4);
+    control_ = paragraph_ = wrappedLabel();
+    QBoxLayout* words = columnLayout(nullptr, {}, 5);
+    words->addWidget(paragraph_);
+    for (std::size_t i = 0; i < row_.actions.size(); ++i) {
+        auto* button = new LinkButton;
+        theme::setRole(button, "");
+        addActionButton(button, *words);
+        words->setAlignment(button, Qt::AlignLeft);
+    }
+    QBoxLayout* line = rowLayout(nullptr, {}, 7);
+    line->addWidget(new IconView(toneIcon(row_.tone)), 0, Qt::AlignTop);
+    line->addLayout(words, 1);
+    column_->addLayout(line);
+}
+
+void RowView::buildLine() {
+    QBoxLayout* line = rowLayout(nullptr, {row_.indent * indentWidth, 0, 0, 0}, 2);
+    column_->addLayout(line);
+    if (!row_.label.isEmpty()) {
+        label_ = new ElidedLabel;
+        label_->setFixedHeight(row_.kind == Row::Kind::Link ? lineHeight - 4 : lineHeight);
+        line->addWidget(label_, 0, Qt::AlignTop);
+    }
+    control_ = buildControl();
+    controls_.push_back(control_);
+    QBoxLayout* values = columnLayout(nullptr);
+    values->addWidget(control_, 0, link_ != nullptr ? Qt::AlignLeft : Qt::Alignment());
+    line->addLayout(values, 1);
+    if (!row_.detail.isEmpty()) {
+        detail_ = new LinkButton;
+        theme::setRole(detail_, "detail");
+        connect(detail_, &QPushButton::clicked, this, [this] { attempt(row_.followDetail); });
+        values->addWidget(detail_, 0, Qt::AlignLeft);
+        controls_.push_back(detail_);
+    }
+    for (std::size_t i = 0; i < row_.actions.size(); ++i) {
+        addActionButton(iconButton({}, {}), *line);
+        line->setAlignment(buttons_.last(), Qt::AlignTop);
+    }
+    if (!row_.menu.empty()) {
+        QToolButton* more = iconButton("more", tr("More for %1").arg(row_.label));
+        connect(more, &QToolButton::clicked, this, [this, more] { showMenu(*more); });
+        line->addWidget(more, 0, Qt::AlignTop);
+        controls_.push_back(more);
+    }
+}
+
+QWidget* RowView::buildControl() {
+    switch (row_.kind) {
+    case Row::Kind::Choice:
+        choice_ = new ChoiceBox;
+        connect(choice_, &QComboBox::textActivated, this, &RowView::commit);
+        return choice_;
+    case Row::Kind::Flag:
+        flag_ = new QCheckBox;
+        connect(flag_, &QCheckBox::clicked, this,
+                [this] { commit(row_.value == "true" ? "false" : "true"); });
+        return flag_;
+    case Row::Kind::Link:
+        link_ = new LinkButton;
+        connect(link_, &QPushButton::clicked, this, [this] { attempt(row_.follow); });
+        return link_;
+    case Row::Kind::Paragraph:
+        paragraph_ = wrappedLabel();
+        theme::setRole(paragraph_, "muted");
+        paragraph_->setContentsMargins(0, 2, 0, 4);
+        return paragraph_;
+    default:
+        field_ = new ValueField;
+        field_->setReadOnly(row_.kind == Row::Kind::Text);
+        theme::setRole(field_, row_.kind == Row::Kind::Text ? "value" : "");
+        connect(field_, &ValueField::committed, this, &RowView::commit);
+        connect(field_, &ValueField::reverted, this, [this] { showRefusal({}); });
+        return field_;
+    }
+}
+
+void RowView::addActionButton(QAbstractButton* button, QBoxLayout& layout) {
+    connect(button, &QAbstractButton::clicked, this,
+            [this, index = static_cast<std::size_t>(buttons_.size())] {
+                if (index < row_.actions.size()) {
+                    attempt(row_.actions[index].run);
+                }
+            });
+    layout.addWidget(button);
+    buttons_.push_back(button);
+    controls_.push_back(button);
+}
+
+void RowView::showRow(Row row, bool replace) {
+    row_ = std::move(row);
+    if (replace) {
+        showRefusal({});
+    }
+    if (label_ != nullptr) {
+        label_->setText(row_.label);
+        theme::setRole(label_, row_.tone == Tone::Error ? "error" : "muted");
+    }
+    control_->setAccessibleName(link_ != nullptr ? (row_.label + ' ' + row_.value).trimmed() : row_.label);
+    const bool mayBeCut = field_ != nullptr && row_.value.size() > 20;
+    control_->setToolTip(plainToolTip(row_.toolTip.isEmpty() && mayBeCut ? row_.value : row_.toolTip));
+    showValue(replace);
+    showActions();
+}
+
+void RowView::showValue(bool replace) {
+    if (field_ != nullptr) {
+        field_->setPlaceholderText(row_.placeholder);
+        field_->setValue(row_.value, replace);
+    } else if (choice_ != nullptr) {
+        showChoices();
+    } else if (flag_ != nullptr) {
+        flag_->setCheckState(row_.value.isEmpty()   ? Qt::PartiallyChecked
+                             : row_.value == "true" ? Qt::Checked
+                                                    : Qt::Unchecked);
+    } else if (link_ != nullptr) {
+        link_->setPlainText(row_.value);
+    } else {
+        paragraph_->setText(row_.value);
+    }
+    if (detail_ != nullptr) {
+        detail_->setPlainText(row_.detail);
+    }
+}
+
+void RowView::showChoices() {
+    QStringList choices = row_.choices;
+    if (!row_.value.isEmpty() && !choices.contains(row_.value)) {
+        choices.push_back(row_.value);
+    }
+    if (choice_->property("choices").toStringList() != choices) {
+        choice_->setProperty("choices", choices);
+        choice_->clear();
+        choice_->addItems(choices);
+    }
+    choice_->setPlaceholderText(row_.placeholder);
+    choice_->setCurrentIndex(static_cast<int>(choices.indexOf(row_.value)));
+}
+
+void RowView::showActions() {
+    for (qsizetype i = 0; i < buttons_.size(); ++i) {
+        const RowAction& action = row_.actions[static_cast<std::size_t>(i)];
+        auto* link = qobject_cast<LinkButton*>(buttons_[i]);
+        if (link != nullptr) {
+            link->setPlainText(action.text);
+        }
+        buttons_[i]->setIcon(theme::icon(action.icon, link != nullptr ? Color::Accent : Color::MutedText));
+        buttons_[i]->setAccessibleName(action.text);
+        buttons_[i]->setToolTip(plainToolTip((action.text + '\n' + action.toolTip).trimmed()));
+    }
+}
+
+void RowView::setLabelWidth(int width) {
+    if (label_ != nullptr) {
+        label_->setFixedWidth(std::max(20, width - row_.indent * indentWidth));
+    }
+}
+
+void RowView::retire() {
+    row_ = {};
+    hide();
+    deleteLater();
+}
+
+void RowView::showMenu(const QWidget& button) {
+    auto* menu = new QMenu(this);
+    menu->setAttribute(Qt::WA_DeleteOnClose);
+    for (const RowAction& action : row_.menu) {
+        menu->addAction(action.text, this, [this, run = action.run] { attempt(run); });
+    }
+    menu->popup(button.mapToGlobal(QPoint(button.width() - menu->sizeHint().width(), button.height())));
+}
+
+void RowView::commit(const QString& text) {
+    if (!row_.commit) {
+        return;
+    }
+    const bool taken = attempt([run = row_.commit, text] { run(text); });
+    if (field_ == nullptr) {
+        showValue(true);
+    } else if (taken) {
+        field_->revert();
+    }
+}
+
+bool RowView::attempt(const Callback& callback) {
+    // A copy, since what it does replaces this row.
+    const Callback run = callback;
+    try {
+        showRefusal({});
+        if (run) {
+            run();
+        }
+        return true;
+    } catch (const ScriptError& error) {
+        showRefusal(displayLines(error.cause()));
+    } catch (const std::exception& error) {
+        showRefusal(displayLines(error.what()));
+    }
+    return false;
+}
+
+void RowView::showRefusal(const QString& reason) {
+    if (refusal_ == nullptr) {
+        if (reason.isEmpty()) {
+            return;
+        }
+        refusal_ = wrappedLabel();
+        refusal_->setObjectName("refusal");
+        refusal_->setFont(theme::font(Font::Small));
+        refusal_->setContentsMargins(row_.indent * indentWidth, 3, 0, 3);
+        theme::setRole(refusal_, "error");
+        column_->addWidget(refusal_);
+    }
+    refusal_->setText(reason);
+    refusal_->setVisible(!reason.isEmpty());
+    control_->setAccessibleDescription(reason);
+    if (field_ != nullptr && !field_->isReadOnly()) {
+        theme::setRole(field_, reason.isEmpty() ? "" : "invalid");
+    }
+}
+
+} // namespace circlet::inspector

@@ -1,0 +1,69 @@
+#pragma once
+
+#include "views/document.h"
+#include "views/inspector/page.h"
+
+#include <QHash>
+#include <QPointer>
+#include <QSet>
+
+namespace circlet::inspector {
+
+/// What pages are made from and act through: the document, and the person's choices in the inspector.
+class Session : public QObject {
+    Q_OBJECT
+
+public:
+    /// Turns typed text into a line of the edit script.
+    using LineMaker = std::function<std::string(const std::string& text)>;
+
+    explicit Session(QWidget& host);
+
+    void setDocument(Document* document) { document_ = document; }
+    bool hasDocument() const { return document_ != nullptr; }
+    Document& document() const { return *document_; }
+    const Model& model() const { return document_->model(); }
+
+    // Lines name objects by index, so these callbacks refuse to run once the model has changed.
+    /// `slow` edits run in the background.
+    Commit edit(LineMaker line, bool slow = false) const;
+    Callback run(const std::string& line) const;
+    /// `set PATH TEXT FLAGS`
+    Commit set(const std::string& path, const std::string& flags = {}, bool slow = false) const;
+    Callback reveal(const Object& object) const;
+    /// Lets the person choose a tensor of the subgraph, then runs `start` followed by that tensor.
+    Callback pickTensor(int subgraph, const std::string& start);
+
+    /// Switches that outlast the selection, such as whether an input shows its details.
+    bool isOn(const QString& key) const { return switches_.contains(key); }
+    void setOn(const QString& key, bool on);
+    /// A chevron that flips the switch.
+    RowAction expander(const QString& key);
+    /// A choice between two texts, of which the second means on.
+    Row switchRow(const QString& key, const QString& label, const QStringList& texts);
+
+    /// How many entries of a long list to show. If not all, `addMoreRow` offers the rest.
+    std::size_t shownOf(const QString& list, std::size_t count) const;
+    void addMoreRow(Rows& rows, const QString& list, std::size_t count, int indent = 0);
+    /// Forgets what holds only for one object.
+    void leaveObject();
+
+signals:
+    void choicesChanged();
+    /// By the id of one of the window's actions.
+    void actionRequested(const QString& id);
+    void failed(const QString& message);
+
+private:
+    void choosePicked(const Commit& commit, const std::string& tensor);
+
+    QWidget& host_;
+    QPointer<Document> document_;
+    QSet<QString> switches_;
+    QHash<QString, std::size_t> shown_;
+};
+
+/// The switch by which an edit of a constant reaches all who share it.
+inline constexpr auto allReadersSwitch = "all-readers";
+
+} // namespace circlet::inspector

@@ -1,0 +1,54 @@
+#pragma once
+
+#include "core/model/object.h"
+#include "core/scene/groups.h"
+
+#include <QAbstractItemModel>
+
+namespace circlet {
+
+/// A model as a tree: subgraphs, and in each its inputs, groups, operators and outputs. A branch is worked
+/// out when it is first opened, and a long one is cut into ranges.
+class OutlineModel : public QAbstractItemModel {
+    Q_OBJECT
+
+public:
+    explicit OutlineModel(QObject* parent = nullptr);
+    ~OutlineModel() override;
+
+    /// `groups` has an entry for each subgraph.
+    void setContent(const Model& model, std::vector<scene::Groups> groups);
+    /// For a model with the same structure. Views must be repainted.
+    void setModel(const Model& model) { model_ = model; }
+
+    /// Invalid for what the tree does not list.
+    QModelIndex indexOf(const Object& object) const;
+    /// A group or range stands for its operators, with the first one last.
+    std::vector<Object> objectsAt(const QModelIndex& index) const;
+    /// Names a branch in a way that outlasts edits.
+    QString keyOf(const QModelIndex& index) const;
+
+    QModelIndex index(int row, int column, const QModelIndex& parent) const override;
+    QModelIndex parent(const QModelIndex& index) const override;
+    int rowCount(const QModelIndex& parent) const override;
+    int columnCount(const QModelIndex& /*parent*/) const override { return 2; }
+    bool hasChildren(const QModelIndex& parent) const override;
+    QVariant data(const QModelIndex& index, int role) const override;
+
+private:
+    struct Node;
+
+    Node& nodeAt(const QModelIndex& index) const;
+    std::vector<Node>& childrenOf(Node& node) const;
+    std::vector<Node> makeChildren(const Node& node) const;
+    std::vector<Node> operatorsAndGroups(const Node& node) const;
+    Object objectOf(const Node& node) const;
+    QString titleOf(const Node& node) const;
+    QIcon iconOf(const Node& node) const;
+
+    Model model_;
+    std::vector<scene::Groups> groups_;
+    std::unique_ptr<Node> root_;
+};
+
+} // namespace circlet
