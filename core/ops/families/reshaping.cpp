@@ -86,7 +86,9 @@ void reshapeRule(Call& call) {
         }
         call.setShape(resolvedShape(call, std::move(target), false));
     }
-    call.out().values = call.in(0).values;
+    if (call.in(0).values && isStatic(call.out().shape.value_or(Shape()))) {
+        call.out().values = call.in(0).values;
+    }
 }
 
 void squeezeRule(Call& call) {
