@@ -12,6 +12,7 @@ void addCopyingCommands(std::vector<EditCommand>& commands);
 void addFloatCommands(std::vector<EditCommand>& commands);
 void addResizeCommands(std::vector<EditCommand>& commands);
 void addRepairCommands(std::vector<EditCommand>& commands);
+void addLegalizeCommands(std::vector<EditCommand>& commands);
 
 namespace {
 
@@ -26,6 +27,7 @@ std::vector<EditCommand> listCommands() {
     addFloatCommands(commands);
     addResizeCommands(commands);
     addRepairCommands(commands);
+    addLegalizeCommands(commands);
     return commands;
 }
 

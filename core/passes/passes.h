@@ -78,6 +78,7 @@ struct PassSummary {
     std::size_t places = 0;
     std::int64_t operatorChange = 0;
     bool rolledBack = false;
+    bool compared = false;
     /// "outputs equal", "outputs within 2e-07", "verified, not compared", "rolled back: …"; empty if it found
     /// nothing.
     std::string check;
@@ -96,7 +97,7 @@ struct Optimization {
     std::vector<std::string> notes;
 
     bool anyRolledBack() const;
-    /// "314 operators become 68, in 6 steps", or "nothing to change".
+    /// "314 operators before, 68 after, in 6 steps", or "nothing to change".
     std::string summary() const;
 };
 

@@ -1,1 +1,1 @@
-circlet_tests(USES passes)
+circlet_tests(USES passes formats)

@@ -13,7 +13,7 @@ namespace {
 
 std::multimap<std::string_view, FixRule> fixRulesByCode() {
     std::multimap<std::string_view, FixRule> rules;
-    for (const std::vector<FixRule>& group : {operatorFixRules(), tensorFixRules()}) {
+    for (const std::vector<FixRule>& group : {legalizingFixRules(), operatorFixRules(), tensorFixRules()}) {
         for (const FixRule& rule : group) {
             rules.emplace(rule.code, rule);
         }

@@ -53,5 +53,6 @@ struct FixRule {
 
 std::vector<FixRule> operatorFixRules();
 std::vector<FixRule> tensorFixRules();
+std::vector<FixRule> legalizingFixRules();
 
 } // namespace circlet::verifier

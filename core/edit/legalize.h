@@ -1,0 +1,24 @@
+// Rewrites of one operator into what more targets take. None changes what the model computes, beyond
+// rounding. The verifier offers them as fixes, and the passes apply them.
+#pragma once
+
+#include "core/model/editor.h"
+
+namespace circlet {
+
+/// For RMS_NORM, INSTANCE_NORM, ROPE, GRU, HARD_SWISH and a few more, in FLOAT32.
+bool canDecompose(const Model& model, OpId id);
+/// Replaces the operator by simpler ones, which TFLite has.
+void decompose(Editor& editor, OpId id);
+
+/// Whether merging or adding dimensions gives the operator a rank that ONE's kernels take, which it lacks.
+bool canLowerRank(const Model& model, OpId id);
+/// Does that, between RESHAPEs.
+void lowerRank(Editor& editor, OpId id);
+
+/// For a DEQUANTIZE of a FLOAT16 constant, and for a FLOAT32 operator that reads FLOAT16 weights itself.
+bool canWidenWeights(const Model& model, OpId id);
+/// Stores the constant as FLOAT32. A DEQUANTIZE goes.
+void widenWeights(Editor& editor, OpId id);
+
+} // namespace circlet

@@ -1,0 +1,152 @@
+//   CONV_2D(x, w, b) × s + t   ⇒   CONV_2D(x, w × s, b × s + t)
+
+#include "core/model/constants.h"
+#include "core/passes/fusion/algebra.h"
+#include "core/passes/pass_list.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace circlet::passes {
+namespace {
+
+/// Weights that others read too have to be copied, which pays only while they are small.
+constexpr std::uint64_t mostCopiedBytes = 1 << 20;
+
+struct LinearOperator {
+    Opcode opcode;
+    /// Whether the output channels are the last dimension of the weights rather than the first.
+    bool channelsLast;
+    /// -1 if it has none.
+    int biasSlot;
+};
+constexpr std::size_t weightsSlot = 1;
+constexpr std::array linearOperators{
+    LinearOperator{Opcode::CONV_2D, false, 2},        LinearOperator{Opcode::DEPTHWISE_CONV_2D, true, 2},
+    LinearOperator{Opcode::TRANSPOSE_CONV, false, 3}, LinearOperator{Opcode::FULLY_CONNECTED, false, 2},
+    LinearOperator{Opcode::INSTANCE_NORM, true, 2},   LinearOperator{Opcode::RMS_NORM, true, -1}};
+
+/// One of the two is empty.
+struct ChannelChange {
+    std::vector<float> scale;
+    std::vector<float> shift;
+};
+
+std::optional<ChannelChange> channelChangeAt(const Rewriter& rewriter, OpId id, std::size_t constantSlot,
+                                             const Shape& dims) {
+    auto values = channelValues(rewriter, rewriter.input(id, constantSlot), dims);
+    const bool inverts = rewriter.is(id, {Opcode::SUB, Opcode::DIV});
+    if (!values || (inverts && constantSlot == 0)) {
+        return std::nullopt;
+    }
+    const bool scales = rewriter.is(id, {Opcode::MUL, Opcode::DIV});
+    for (float& value : *values) {
+        const float inverse = scales ? 1 / value : -value;
+        value = inverts ? inverse : value;
+        if (!std::isfinite(value)) {
+            return std::nullopt;
+        }
+    }
+    return scales ? ChannelChange{.scale = std::move(*values)} : ChannelChange{.shift = std::move(*values)};
+}
+
+bool canScaleWeights(const Rewriter& rewriter, OpId id, const LinearOperator& kind, std::int64_t channels) {
+    const Model& model = rewriter.model();
+    const TensorId weights = rewriter.input(id, weightsSlot);
+    const Tensor& tensor = model.tensor(weights);
+    const bool shuffled =
+        kind.opcode == Opcode::FULLY_CONNECTED && rewriter.options(id).integer("weights_format") != 0;
+    return model.isConstant(weights) && rewriter.isFloat32(weights) && !tensor.sparsity && !shuffled &&
+           !tensor.shape.empty() &&
+           (kind.channelsLast ? tensor.shape.back() : tensor.shape.front()) == channels &&
+           !whyUnreadable(model, weights) &&
+           (model.consumers(weights).size() == 1 || model.data(weights).size() <= mostCopiedBytes);
+}
+
+Array scaledWeights(Array weights, const LinearOperator& kind, const std::vector<float>& scale) {
+    const std::span<float> values = weights.mutableValues<float>();
+    const std::size_t run = kind.channelsLast ? 1 : values.size() / scale.size();
+    for (std::size_t index = 0; index < values.size(); ++index) {
+        values[index] *= scale[index / run % scale.size()];
+    }
+    return weights;
+}
+
+/// Empty if the operator is to stay without a bias; nothing if its bias cannot take the change.
+std::optional<std::vector<float>> changedBias(const Rewriter& rewriter, OpId id, const LinearOperator& kind,
+                                              const ChannelChange& change, const Shape& dims) {
+    const TensorId bias =
+        kind.biasSlot >= 0 ? rewriter.input(id, static_cast<std::size_t>(kind.biasSlot)) : TensorId();
+    if (bias.isNone()) {
+        const bool takesBias = kind.biasSlot >= 0 &&
+                               (kind.opcode != Opcode::TRANSPOSE_CONV || rewriter.target() != Target::Onert);
+        return takesBias || change.shift.empty() ? std::optional(change.shift) : std::nullopt;
+    }
+    auto values = channelValues(rewriter, bias, dims);
+    for (std::size_t channel = 0; values && channel < values->size(); ++channel) {
+        float& value = (*values)[channel];
+        value = change.shift.empty() ? value * change.scale[channel] : value + change.shift[channel];
+    }
+    return values;
+}
+
+const LinearOperator* linearOperatorAt(const Rewriter& rewriter, OpId id) {
+    const auto* kind = std::ranges::find(linearOperators, rewriter.opcode(id), &LinearOperator::opcode);
+    if (kind == linearOperators.end() || rewriter.hasActivation(id) ||
+        !rewriter.isFloat32(rewriter.output(id))) {
+        return nullptr;
+    }
+    // At rank 3 its channels are in the middle.
+    return kind->opcode == Opcode::INSTANCE_NORM && rewriter.dims(rewriter.output(id)).size() != 4 ? nullptr
+                                                                                                   : kind;
+}
+
+bool fuseIntoLinear(Rewriter& rewriter, OpId id, std::size_t constantSlot) {
+    const OpId linear = rewriter.privateProducer(rewriter.input(id, 1 - constantSlot));
+    const LinearOperator* kind = linearOperatorAt(rewriter, linear);
+    const Activation activation = kind != nullptr ? fusedActivation(rewriter.model(), id) : Activation::NONE;
+    if (kind == nullptr || (activation != Activation::NONE && !rewriter.takesActivation(linear))) {
+        return false;
+    }
+    const Shape dims = rewriter.dims(rewriter.output(linear));
+    const auto change = channelChangeAt(rewriter, id, constantSlot, dims);
+    const auto bias = change ? changedBias(rewriter, linear, *kind, *change, dims) : std::nullopt;
+    if (!change || !bias || dims != rewriter.dims(rewriter.output(id)) ||
+        (!change->scale.empty() && !canScaleWeights(rewriter, linear, *kind, dims.back()))) {
+        return false;
+    }
+    rewriter.note(id, "goes into " + rewriter.label(linear));
+    if (!change->scale.empty()) {
+        rewriter.setConstant(
+            linear, weightsSlot,
+            scaledWeights(readConstant(rewriter.model(), rewriter.input(linear, weightsSlot)), *kind,
+                          change->scale));
+    }
+    if (!bias->empty()) {
+        rewriter.setConstant(linear, static_cast<std::size_t>(kind->biasSlot),
+                             Array::of({dims.back()}, *bias));
+    }
+    if (activation != Activation::NONE) {
+        rewriter.setOption(linear, "fused_activation_function", activation);
+    }
+    rewriter.absorb(linear, id);
+    return true;
+}
+
+void fuseScaleAndShiftAt(Rewriter& rewriter, OpId id) {
+    if (rewriter.is(id, {Opcode::MUL, Opcode::ADD, Opcode::SUB, Opcode::DIV}) &&
+        !fuseIntoLinear(rewriter, id, 1)) {
+        fuseIntoLinear(rewriter, id, 0);
+    }
+}
+
+} // namespace
+
+constinit const Pass fuseScaleAndShift{
+    .name = "fuse-scale-and-shift",
+    .help =
+        "Folds MUL and ADD by constants, such as batch normalisation, into the weights and bias before them",
+    .group = PassGroup::Fusion,
+    .pattern = fuseScaleAndShiftAt};
+
+} // namespace circlet::passes

@@ -1,0 +1,156 @@
+// The driver: runs passes in turn until none finds anything, and checks each step before it is kept.
+
+#include "core/base/text.h"
+#include "core/passes/baseline.h"
+#include "core/passes/rewriter.h"
+#include "core/verify/verify.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace circlet {
+namespace {
+
+/// One pass uncovers work for another only so many times, unless two undo each other.
+constexpr int mostRounds = 20;
+
+std::string checkText(std::optional<double> deviation) {
+    if (!deviation) {
+        return "verified, not compared";
+    }
+    return *deviation == 0 ? "outputs equal" : fmt::format("outputs within {:.1e}", *deviation);
+}
+
+PassSummary summaryOf(const Pass* pass, const std::vector<PassStep>& steps) {
+    PassSummary summary{.pass = pass};
+    std::optional<double> worst;
+    for (const PassStep& step : steps) {
+        if (step.pass == pass && step.kept()) {
+            summary.places += step.changes.size();
+            summary.operatorChange += static_cast<std::int64_t>(step.after.operatorCount()) -
+                                      static_cast<std::int64_t>(step.before.operatorCount());
+            worst = std::max(worst, step.deviation);
+            summary.compared = worst.has_value();
+            summary.check = checkText(worst);
+        } else if (step.pass == pass) {
+            summary.rolledBack = true;
+            summary.check = "rolled back: " + step.failure;
+        }
+    }
+    return summary;
+}
+
+/// The library's own passes go in their order, and any others after them.
+std::vector<const Pass*> inRunningOrder(std::vector<const Pass*> chosen) {
+    std::ranges::stable_sort(chosen, {}, [](const Pass* pass) {
+        return std::ranges::find(allPasses(), pass) - allPasses().begin();
+    });
+    chosen.erase(std::unique(chosen.begin(), chosen.end()), chosen.end());
+    return chosen;
+}
+
+class Driver {
+public:
+    Driver(const Model& model, const OptimizeOptions& options)
+        : options_(options), passes_(inRunningOrder(options.passes)), scope_(model, options),
+          baseline_(model, options), result_{.model = model} {}
+
+    Optimization run() {
+        // It is done when every pass in a row has found nothing.
+        std::size_t idle = 0;
+        for (std::size_t turn = 0; idle < passes_.size() && turn < mostRounds * passes_.size(); ++turn) {
+            const Pass& pass = *passes_[turn % passes_.size()];
+            options_.progress.report(pass.name, static_cast<double>(turn) /
+                                                    static_cast<double>(turn + passes_.size() - idle));
+            idle = !wasRolledBack(pass) && attempt(pass) ? 0 : idle + 1;
+        }
+        if (idle < passes_.size()) {
+            result_.notes.push_back(fmt::format(
+                "The passes were stopped after {} rounds, while still finding work.", mostRounds));
+        }
+        return finish();
+    }
+
+private:
+    bool wasRolledBack(const Pass& pass) const {
+        return std::ranges::any_of(result_.steps,
+                                   [&](const PassStep& step) { return step.pass == &pass && !step.kept(); });
+    }
+
+    /// Whether the model has changed.
+    bool attempt(const Pass& pass) {
+        passes::Rewriter rewriter(result_.model, scope_, options_);
+        PassStep step{.pass = &pass, .before = result_.model, .after = result_.model};
+        try {
+            pass.sweep != nullptr ? pass.sweep(rewriter) : rewriter.applyEverywhere(pass.pattern);
+            if (rewriter.changes().empty()) {
+                return false;
+            }
+            step.after = rewriter.model();
+            judge(step, rewriter.channelsLast());
+        } catch (const Error& error) {
+            step.failure = error.what();
+        }
+        step.changes = rewriter.changes();
+        if (step.kept()) {
+            result_.model = step.after;
+        }
+        return result_.steps.emplace_back(std::move(step)).kept();
+    }
+
+    void judge(PassStep& step, std::vector<TensorId> channelsLast) {
+        if (const auto errors = addedErrors(step.before, step.after, options_.progress); !errors.empty()) {
+            step.failure = "it adds an error: " + errors.front().message;
+            return;
+        }
+        std::ranges::copy(channelsLast_, std::back_inserter(channelsLast));
+        const passes::Baseline::Verdict verdict = baseline_.compare(step.after, channelsLast);
+        step.deviation = verdict.deviation;
+        step.failure = verdict.failure;
+        if (step.kept()) {
+            channelsLast_ = std::move(channelsLast);
+        }
+    }
+
+    Optimization finish() {
+        for (const Pass* pass : passes_) {
+            result_.summaries.push_back(summaryOf(pass, result_.steps));
+        }
+        result_.notCompared = baseline_.whyNot();
+        if (const auto broken = static_cast<std::int64_t>(scope_.brokenCount()); broken > 0) {
+            result_.notes.push_back(
+                fmt::format("Left alone because of errors: {}.", counted(broken, "operator")));
+        }
+        return std::move(result_);
+    }
+
+    const OptimizeOptions& options_;
+    std::vector<const Pass*> passes_;
+    passes::Scope scope_;
+    passes::Baseline baseline_;
+    std::vector<TensorId> channelsLast_;
+    Optimization result_;
+};
+
+} // namespace
+
+bool Optimization::anyRolledBack() const {
+    return !std::ranges::all_of(steps, &PassStep::kept);
+}
+
+std::string Optimization::summary() const {
+    const auto kept = std::ranges::count_if(steps, &PassStep::kept);
+    if (kept == 0) {
+        return steps.empty() ? "nothing to change" : "no step could be kept";
+    }
+    return fmt::format("{} before, {} after, in {}",
+                       counted(static_cast<std::int64_t>(steps.front().before.operatorCount()), "operator"),
+                       formatCount(static_cast<std::int64_t>(model.operatorCount())), counted(kept, "step"));
+}
+
+Optimization optimize(const Model& model, const OptimizeOptions& options) {
+    return Driver(model, options).run();
+}
+
+} // namespace circlet

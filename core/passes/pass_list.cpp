@@ -1,0 +1,83 @@
+#include "core/passes/pass_list.h"
+
+#include "core/base/text.h"
+
+#include <algorithm>
+#include <array>
+
+namespace circlet {
+namespace {
+
+constexpr std::array<std::string_view, 6> presets{"default", "cleanup",  "layout",
+                                                  "fusion",  "legalize", "all"};
+
+bool isInPreset(const Pass& pass, std::string_view preset) {
+    if (pass.onRequest) {
+        return false;
+    }
+    const std::string_view ofItsGroup = presets.at(static_cast<std::size_t>(pass.group) + 1);
+    return preset == ofItsGroup || preset == "all" ||
+           (preset == "default" && pass.group != PassGroup::Legalize);
+}
+
+} // namespace
+
+std::string nameOf(PassGroup group) {
+    constexpr std::array names{"Clean-up", "Layout", "Fusion", "Legalise"};
+    return names.at(static_cast<std::size_t>(group));
+}
+
+std::span<const Pass* const> allPasses() {
+    using namespace passes;
+    static constexpr std::array list{
+        &removeDead,
+        &foldShapes,
+        &foldConstants,
+        &mergeConstants,
+        &mergeDuplicates,
+        &removeIdentities,
+        &removeNeutral,
+        &removeQuantizePairs,
+        &mergeTransposes,
+        &mergeReshapes,
+        &channelsLastInterface,
+        &pushTransposes,
+        &fuseClamps,
+        &fuseHardSwish,
+        &fuseGelu,
+        &fuseInstanceNorm,
+        &fuseRmsNorm,
+        &fuseScaleAndShift,
+        &fuseDilation,
+        &fusePadding,
+        &fuseActivations,
+        &widenFloat16,
+        &decomposeOperators,
+        &lowerRanks,
+        &addMissingBias,
+        &narrowIndices,
+    };
+    return list;
+}
+
+std::span<const std::string_view> presetNames() {
+    return presets;
+}
+
+std::vector<const Pass*> passesNamed(const std::vector<std::string>& names) {
+    std::vector<const Pass*> chosen;
+    for (const std::string& given : names) {
+        const std::string name = lowercased(trimmed(given));
+        const auto isMeant = [&](const Pass* pass) { return pass->name == name || isInPreset(*pass, name); };
+        if (std::ranges::none_of(allPasses(), isMeant)) {
+            fail("there is no pass or preset {}", inQuotes(given));
+        }
+        std::ranges::copy_if(allPasses(), std::back_inserter(chosen), isMeant);
+    }
+    std::vector<const Pass*> ordered;
+    std::ranges::copy_if(allPasses(), std::back_inserter(ordered),
+                         [&](const Pass* pass) { return std::ranges::count(chosen, pass) > 0; });
+    return ordered;
+}
+
+} // namespace circlet

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "core/passes/rewriter.h"
+
+namespace circlet::passes {
+
+/// As TRANSPOSE takes it: dimension i of the result is dimension `permutation[i]` of the input.
+using Permutation = std::vector<std::int64_t>;
+
+/// Nothing unless the operator is a TRANSPOSE in scope, by a constant.
+std::optional<Permutation> permutationOf(const Rewriter& rewriter, OpId id);
+Permutation inverseOf(const Permutation& permutation);
+Shape permuted(const Shape& shape, const Permutation& permutation);
+/// Whether it only moves dimensions of size 1, so that the elements of an input of this shape keep their
+/// order.
+bool keepsOrder(const Permutation& permutation, const Shape& input);
+
+/// Whether this TRANSPOSE reads another, and `mergeTransposePair` can make one of the two, or none.
+bool canMergeTransposePair(const Rewriter& rewriter, OpId id);
+void mergeTransposePair(Rewriter& rewriter, OpId id);
+
+} // namespace circlet::passes

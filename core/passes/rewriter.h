@@ -1,0 +1,121 @@
+// What a pass is written with. A pattern finishes matching before it changes anything, and calls `note`
+// once for each place that it changes. It may take the operators in scope to be right.
+#pragma once
+
+#include "core/builder/builder.h"
+#include "core/ops/definition.h"
+#include "core/passes/passes.h"
+
+namespace circlet::passes {
+
+/// The operators that passes must leave alone. Those that passes add are never among them.
+class Scope {
+public:
+    Scope(const Model& model, const OptimizeOptions& options);
+
+    bool contains(OpId id) const { return id.slot() >= excluded_.size() || !excluded_[id.slot()]; }
+    /// Whether no selection narrows it.
+    bool isWholeModel() const { return wholeModel_; }
+    /// How many operators are left alone because of an error in them or beside them.
+    std::size_t brokenCount() const { return brokenCount_; }
+
+private:
+    void exclude(OpId id);
+    void excludeAround(const Model& model, const Diagnostic& error);
+    void excludeAfterGuessedShapes(const Model& model);
+
+    std::vector<bool> excluded_;
+    bool wholeModel_;
+    std::size_t brokenCount_ = 0;
+};
+
+class Rewriter {
+public:
+    Rewriter(const Model& model, const Scope& scope, const OptimizeOptions& options);
+
+    /// Tries the pattern at every operator in scope, and again around each change, until none is left.
+    /// Throws if that does not end within a bound.
+    void applyEverywhere(void (*pattern)(Rewriter&, OpId));
+
+    Editor& editor() { return editor_; }
+    const Model& model() const { return editor_.model(); }
+    const Scope& scope() const { return scope_; }
+    Target target() const { return options_.target; }
+    const Progress& progress() const { return options_.progress; }
+    /// Whether the target and the model's format have the operator.
+    bool allows(Opcode opcode) const;
+
+    // Reading.
+    /// Whether the operator exists, and passes may change it.
+    bool inScope(OpId id) const { return model().contains(id) && scope_.contains(id); }
+    /// Over all subgraphs, in file order.
+    std::vector<OpId> operators() const;
+    /// `noOpcode` for an operator that is not in scope.
+    Opcode opcode(OpId id) const { return inScope(id) ? model().opcode(id) : noOpcode; }
+    bool is(OpId id, std::initializer_list<Opcode> opcodes) const;
+    TensorId input(OpId id, std::size_t slot = 0) const { return model().op(id).input(slot); }
+    TensorId output(OpId id) const { return model().op(id).output(); }
+    const Options& options(OpId id) const { return effectiveOptions(model(), id); }
+    bool hasActivation(OpId id) const { return fusedActivation(model(), id) != Activation::NONE; }
+    /// Whether the kernels of the target apply a fused activation of this operator.
+    bool takesActivation(OpId id) const;
+    Shape dims(TensorId id) const { return model().tensor(id).dims(); }
+    bool isFloat32(TensorId id) const { return model().tensor(id).type == TensorType::FLOAT32; }
+    /// None unless it is in scope.
+    OpId producer(TensorId id) const;
+    /// The same, and only if a single operator reads the tensor and it is no output.
+    OpId privateProducer(TensorId id) const;
+    /// Whether equal bytes in the two mean equal values.
+    bool sameEncoding(TensorId a, TensorId b) const;
+    /// Whether the operator can go if nothing reads its outputs.
+    bool isPure(OpId id) const;
+    std::optional<std::vector<std::int64_t>> integers(TensorId id) const;
+    /// The value of a constant that is not quantised and whose elements are all equal.
+    std::optional<double> uniformValue(TensorId id) const;
+    /// `RELU "block/act"`
+    std::string label(OpId id) const;
+
+    // Writing.
+    /// Records a change at an operator that is still there, as its label and then `what`.
+    void note(OpId id, std::string_view what);
+    void note(std::string text) { changes_.push_back({{}, std::move(text)}); }
+    /// Adds operators in front of `id`, with its origins.
+    Builder& builderAt(OpId id);
+    /// Whether `forward` can do it. It cannot if `from` is an output that no operator could write instead.
+    bool canForward(TensorId from, TensorId to) const;
+    /// Makes all that reads `from` read `to`, and removes the producer of `from` if that leaves it unused.
+    /// An output keeps its identity and name.
+    void forward(TensorId from, TensorId to);
+    /// Makes `producer` write the output of `consumer`, its only reader, which goes.
+    void absorb(OpId producer, OpId consumer);
+    /// Turns the operator into another with the same outputs.
+    void replace(OpId id, Opcode opcode, std::vector<TensorId> inputs,
+                 const std::vector<NamedValue>& options = {});
+    void setInput(OpId id, std::size_t slot, TensorId tensor);
+    /// Gives the input these values, in place if nothing else reads its constant.
+    void setConstant(OpId id, std::size_t slot, const Array& values);
+    void setOption(OpId id, std::string_view field, FieldValue value);
+    /// Removes the tensor if nothing uses it, and whatever only it needed. `heir` gets their origins.
+    void release(TensorId id, OpId heir = {});
+    /// Removes an operator, and releases its tensors.
+    void remove(OpId id, OpId heir = {});
+
+    /// Tells the comparison that an input or output of the model has gone from NCHW to NHWC.
+    void noteChannelsLast(TensorId id) { channelsLast_.push_back(id); }
+    const std::vector<TensorId>& channelsLast() const { return channelsLast_; }
+    const std::vector<PassChange>& changes() const { return changes_; }
+
+private:
+    bool isUnused(OpId id) const;
+    void erase(OpId id, OpId heir, std::vector<TensorId>& released);
+    void releaseAll(std::vector<TensorId> tensors, OpId heir);
+
+    Editor editor_;
+    const Scope& scope_;
+    const OptimizeOptions& options_;
+    std::vector<std::unique_ptr<Builder>> builders_;
+    std::vector<PassChange> changes_;
+    std::vector<TensorId> channelsLast_;
+};
+
+} // namespace circlet::passes

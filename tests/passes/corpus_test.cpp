@@ -1,0 +1,81 @@
+// The presets on real models.
+
+#include "core/formats/model_file.h"
+#include "core/passes/passes.h"
+#include "tests/support/checks.h"
+#include "tests/support/corpus.h"
+
+using namespace circlet;
+
+namespace {
+
+/// Empty if no step was rolled back and a second run finds nothing.
+std::string complaintAbout(const Model& model, const Optimization& result, OptimizeOptions options) {
+    for (const PassStep& step : result.steps) {
+        if (!step.kept()) {
+            return std::string(step.pass->name) + ": " + step.failure;
+        }
+    }
+    options.compare = false;
+    if (const Optimization again = optimize(result.model, options); !again.steps.empty()) {
+        return std::string(again.steps[0].pass->name) + " finds more in a second run";
+    }
+    return model.subgraphCount() == 0 || model.subgraph(0) == result.model.subgraph(0)
+               ? ""
+               : "the interface changed";
+}
+
+} // namespace
+
+class CorpusTest : public QObject {
+    Q_OBJECT
+
+private slots:
+    void needsNoRollBackAndSettles_data() {
+        QTest::addColumn<std::string>("folder");
+        QTest::addColumn<std::string>("preset");
+        QTest::addColumn<Target>("target");
+        for (const char* folder : {"operators", "networks", "torch", "unusual", "wild", "mistakes"}) {
+            QTest::newRow(folder) << std::string(folder) << std::string("default") << Target::Luci;
+        }
+        for (const Target target : {Target::LuciInterpreter, Target::Onert, Target::Tflite}) {
+            QTest::newRow(nameOf(target).c_str()) << std::string("operators") << std::string("all") << target;
+        }
+    }
+
+    void needsNoRollBackAndSettles() {
+        REQUIRE_CORPUS();
+        QFETCH(std::string, folder);
+        QFETCH(std::string, preset);
+        QFETCH(Target, target);
+        const OptimizeOptions options{.passes = passesNamed({preset}), .target = target};
+        std::string complaints;
+        int changed = 0;
+        int compared = 0;
+        for (const char* ending : {".circle", ".tflite"}) {
+            for (const std::string& path : test::corpusFiles(folder, ending)) {
+                const Model model = loadModel(path);
+                const Optimization result = optimize(model, options);
+                changed += result.steps.empty() ? 0 : 1;
+                compared += !result.steps.empty() && result.notCompared.empty() ? 1 : 0;
+                if (const std::string complaint = complaintAbout(model, result, options);
+                    !complaint.empty()) {
+                    complaints += fmt::format("\n{}: {}", path.substr(path.rfind('/') + 1), complaint);
+                }
+            }
+        }
+        qInfo("%d models changed, %d of them compared by value", changed, compared);
+        QVERIFY2(complaints.empty(), complaints.c_str());
+    }
+
+    void aTransposedResNetComesOutClean() {
+        REQUIRE_CORPUS();
+        const Optimization result = optimize(loadModel(test::corpusPath("torch/net_resnet18.circle")));
+        QCOMPARE(result.notCompared, "");
+        const auto isTranspose = [&](OpId id) { return result.model.opcode(id) == Opcode::TRANSPOSE; };
+        QCOMPARE(std::ranges::count_if(result.model.operators(0), isTranspose), 1);
+    }
+};
+
+QTEST_GUILESS_MAIN(CorpusTest)
+#include "corpus_test.moc"

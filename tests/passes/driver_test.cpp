@@ -1,0 +1,116 @@
+// What the driver promises whatever the passes: checks, roll-back, scope, bounds and provenance.
+
+#include "core/passes/rewriter.h"
+#include "tests/passes/graph_text.h"
+#include "tests/support/checks.h"
+
+using namespace circlet;
+using namespace circlet::test;
+
+namespace {
+
+constexpr const char* twoBlocks = "x 9; a = ADD x x; r = RELU a; m = MUL r x; y = RELU6 m; out y";
+
+void makeWrong(passes::Rewriter& rewriter, OpId id) {
+    if (rewriter.opcode(id) == Opcode::MUL) {
+        rewriter.note(id, "becomes a sum");
+        rewriter.replace(id, Opcode::ADD, rewriter.model().op(id).inputs);
+    }
+}
+
+void makeInvalid(passes::Rewriter& rewriter, OpId id) {
+    if (rewriter.opcode(id) == Opcode::MUL) {
+        rewriter.note(id, "loses an input");
+        rewriter.replace(id, Opcode::ADD, {rewriter.input(id)});
+    }
+}
+
+void goInCircles(passes::Rewriter& rewriter, OpId id) {
+    rewriter.note(id, "again");
+    rewriter.setInput(id, 0, rewriter.input(id));
+}
+
+Optimization withFaultyPass(const Pass& faulty) {
+    return optimize(graphOf(twoBlocks), {.passes = {&faulty, passesNamed({"fuse-activations"})[0]}});
+}
+
+std::set<std::string> originsOf(const Model& model) {
+    std::set<std::string> nodes;
+    for (const OpId id : model.operators(0)) {
+        for (const auto& origin : model.op(id).origins) {
+            nodes.insert(origin->node);
+        }
+    }
+    return nodes;
+}
+
+} // namespace
+
+class DriverTest : public QObject {
+    Q_OBJECT
+
+private slots:
+    void aFaultyPassIsRolledBackAndNamed() {
+        for (const auto& [pattern, reason] :
+             {std::pair{&makeWrong, "rolled back: output \"y\" moved by"},
+              {&makeInvalid, "rolled back: it adds an error: ADD has 1 input"},
+              {&goInCircles, "rolled back: it was still rewriting"}}) {
+            const Pass faulty{.name = "faulty", .pattern = pattern};
+            const Optimization result = withFaultyPass(faulty);
+            QCOMPARE(operatorsOf(result.model), "ADD+RELU MUL+RELU6");
+            QVERIFY(result.summaries.back().pass == &faulty && result.summaries.back().rolledBack);
+            VERIFY_CONTAINS(result.summaries.back().check, reason);
+        }
+    }
+
+    void saysWhenItCannotCompare() {
+        const Optimization result = optimize(graphOf("x 9; c = Mystery x; a = ADD c c; y = RELU a; out y"));
+        QCOMPARE(operatorsOf(result.model), "Mystery ADD+RELU");
+        VERIFY_CONTAINS(result.notCompared, "Mystery");
+        QCOMPARE(result.summaries.back().check, "verified, not compared");
+    }
+
+    void keepsToTheSelection() {
+        const Model model = graphOf(twoBlocks);
+        const IdList<OpId> ids = model.operators(0);
+        QCOMPARE(operatorsOf(optimize(model, {.selection = std::vector{ids[1], ids[2], ids[3]}}).model),
+                 "ADD RELU MUL+RELU6");
+    }
+
+    void worksAroundErrors() {
+        Editor editor(graphOf(twoBlocks));
+        editor.setInput(editor.model().operators(0)[0], 1, TensorId::dangling(99));
+        const Optimization result = optimize(editor.model());
+        QCOMPARE(operatorsOf(result.model), "ADD RELU MUL+RELU6");
+        VERIFY_CONTAINS(result.notes.at(0), "Left alone because of errors: 1 operator");
+    }
+
+    void keepsOriginsNamesAndSignatures() {
+        Editor editor(graphOf("x 1x5x5x3; w 4x3x3x3 ~; s 4x1x1 ~; c = CONV_2D x w; t = TRANSPOSE c "
+                              "[0,3,1,2]; m = MUL t s; r = RELU m; y = TRANSPOSE r [0,2,3,1]; out y"));
+        const Subgraph main = editor.model().subgraph(0);
+        editor.changeInfo([&](ModelInfo& info) {
+            info.signatures = {{"run", 0, {{"in", main.inputs[0]}}, {{"out", main.outputs[0]}}}};
+        });
+        const Model model = optimize(editor.model()).model;
+        QCOMPARE(operatorsOf(model), "CONV_2D+RELU");
+        QVERIFY(originsOf(model) == originsOf(editor.model()));
+        QVERIFY(model.subgraph(0) == main && model.info() == editor.model().info());
+        QCOMPARE(model.tensor(main.outputs[0]).name, "y");
+    }
+
+    void canBeCancelled() {
+        const Progress progress = Progress::cancellable();
+        progress.cancel();
+        QVERIFY_THROWS_EXCEPTION(Cancelled, optimize(graphOf(twoBlocks), {.progress = progress}));
+    }
+
+    void namesMeanPassesOrPresets() {
+        QCOMPARE(passesNamed({"ALL", "channels-last-interface"}).size(), allPasses().size());
+        QVERIFY(passesNamed({"fusion", "layout", "cleanup"}) == passesNamed({"default"}));
+        VERIFY_FAILS(passesNamed({"fuse"}), "there is no pass or preset \"fuse\"");
+    }
+};
+
+QTEST_GUILESS_MAIN(DriverTest)
+#include "driver_test.moc"
