@@ -1,45 +1,17 @@
 #include "core/analysis/compare_values.h"
 
+#include "core/analysis/own_error.h"
 #include "core/analysis/real_values.h"
 #include "core/base/text.h"
-#include "core/model/constants.h"
-#include "core/ops/definition.h"
-#include "core/run/evaluate.h"
 #include "core/run/inputs.h"
 
 #include <algorithm>
-#include <cmath>
 
 namespace circlet {
 namespace {
 
 bool isExactType(const Tensor& tensor) {
     return !isFloat(tensor.type) && !holdsQuantizedValues(tensor);
-}
-
-/// Runtimes take a bias to be in units of input scale times weight scale. If it declares others, the
-/// input's scale has changed since, and this gives it in the units that now count.
-std::optional<Array> realignedBias(const Model& model, const Operator& op,
-                                   const OperatorDefinition& definition) {
-    const auto operand = [&](Role role) {
-        const Tensor* tensor = model.findTensor(op.input(static_cast<std::size_t>(definition.slotOf(role))));
-        return tensor != nullptr && tensor->isQuantized() ? tensor : nullptr;
-    };
-    const Tensor* input = operand(Role::Data);
-    const Tensor* weights = operand(Role::Weights);
-    const Tensor* bias = operand(Role::Bias);
-    const TensorId biasId = op.input(static_cast<std::size_t>(definition.slotOf(Role::Bias)));
-    if (input == nullptr || weights == nullptr || bias == nullptr || !model.isConstant(biasId)) {
-        return std::nullopt;
-    }
-    const double factor =
-        bias->quantization->scale[0] / (input->quantization->scale[0] * weights->quantization->scale[0]);
-    if (!std::isnormal(factor) || std::abs(factor - 1) < 0.01) {
-        return std::nullopt;
-    }
-    std::vector<double> values = readConstant(model, biasId).toDoubles();
-    std::ranges::transform(values, values.begin(), [=](double value) { return value * factor; });
-    return Array::of(bias->shape, values).converted(bias->type);
 }
 
 template <class Action>
@@ -176,60 +148,13 @@ private:
         deviation.add(realValuesOf(a_.tensor(pair.inA), inA), realValuesOf(b_.tensor(pair.inB), inB));
     }
 
-    using Operands = std::unordered_map<TensorId, Array>;
-
-    static Array outputOf(const Model& model, TensorId output, const Operands& operands) {
-        const OpId id = model.producer(output);
-        const Operator& op = model.op(id);
-        std::vector<const Array*> inputs(op.inputs.size());
-        std::ranges::transform(op.inputs, inputs.begin(), [&](TensorId input) {
-            return operands.contains(input) ? &operands.at(input) : nullptr;
-        });
-        const auto slot =
-            static_cast<std::size_t>(std::ranges::find(op.outputs, output) - op.outputs.begin());
-        return evaluateOperator(model, id, inputs).at(slot);
-    }
-
-    /// How an input was rounded is its producer's error. So where A's operator reads the same tensors, it
-    /// too gets the rounded values, and what differs is this operator's alone.
     void addOwnError(TensorComparison& pair, const RunResult& before) const {
-        if (!options_.ownErrors || !pair.op.valid()) {
-            pair.own = options_.ownErrors ? std::optional(pair.total) : std::nullopt;
-            return;
-        }
-        Operands forB;
-        Operands forA;
-        const Operator& op = b_.op(pair.op);
-        for (const TensorId input : op.inputs) {
-            if (const auto origin = originOf_.find(input);
-                origin != originOf_.end() && before.tensors.contains(origin->second)) {
-                const Tensor& source = a_.tensor(origin->second);
-                forB[input] = valuesAsStoredIn(b_.tensor(input), source, before.tensors.at(origin->second));
-                forA[origin->second] = valuesAsStoredIn(source, b_.tensor(input), forB[input]);
-            } else if (b_.contains(input) && b_.tensor(input).isVariable) {
-                return;
+        if (options_.ownErrors && !pair.op.valid()) {
+            pair.own = pair.total;
+        } else if (options_.ownErrors) {
+            if (const auto alone = analysis::runAlone({a_, b_, originOf_, before}, pair.inB)) {
+                measure(pair, pair.own ? *pair.own : pair.own.emplace(), alone->expected, alone->actual);
             }
-        }
-        const OperatorDefinition& definition = *findDefinition(b_, pair.op);
-        if (auto bias = realignedBias(b_, op, definition)) {
-            forB[op.input(static_cast<std::size_t>(definition.slotOf(Role::Bias)))] = std::move(*bias);
-        }
-        const auto isFed = [&](TensorId input) {
-            return input.isNone() || a_.isConstant(input) || forA.contains(input);
-        };
-        const OpId producer = a_.producer(pair.inA);
-        try {
-            const Array actual = outputOf(b_, pair.inB, forB);
-            const bool redo =
-                producer.valid() && !forA.empty() && std::ranges::all_of(a_.op(producer).inputs, isFed);
-            const Array expected = redo ? outputOf(a_, pair.inA, forA) : before.tensors.at(pair.inA);
-            measure(pair, pair.own ? *pair.own : pair.own.emplace(), expected, actual);
-        } catch (const FileError&) {
-            throw;
-        } catch (const Error&) {
-            // An input has no counterpart in A, or one that does not fit: this operator cannot be judged
-            // alone.
-            pair.own.reset();
         }
     }
 

@@ -5,6 +5,7 @@
 #include "core/verify/verify.h"
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 namespace circlet {
@@ -57,10 +58,12 @@ OutputCheck checkOutput(const Tensor& tensor, const Array& output, const Array& 
                            : deviation.relativeError() <= tolerance.value_or(floatTolerance);
     const bool matches =
         !exact && (close || (roundingAddsUp && !tolerance && deviation.cosine() >= leastCosine));
-    return {matches,
-            fmt::format("{}: largest error {:.3g}{}, cosine {:.6f}", matches ? "matches" : "differs",
-                        deviation.maxError(), quantized ? fmt::format(" ({:.3g} times the step)", steps) : "",
-                        deviation.cosine())};
+    return {matches, fmt::format("{}: largest error {:.3g}{}, cosine {:.6f}", matches ? "matches" : "differs",
+                                 deviation.maxError(),
+                                 quantized ? fmt::format(" ({:.3g} step{})", steps,
+                                                         std::abs(steps - 1) < 0.001 ? "" : "s")
+                                           : "",
+                                 deviation.cosine())};
 }
 
 std::optional<RunError> whyNotRunnable(const Model& model, std::string_view subject,

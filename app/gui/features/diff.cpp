@@ -1,0 +1,40 @@
+#include "app/gui/document_pages.h"
+#include "views/diff/diff_panel.h"
+
+namespace circlet {
+namespace {
+
+const char* const diffPanelId = "diff";
+
+DiffPanel* makeDiffPanel(Workbench& workbench, GraphView& graph) {
+    auto* panel = new DiffPanel(graph, [&workbench](const QString& title, const QString& filter) {
+        return workbench.askOpenPath(title, filter);
+    });
+    QObject::connect(panel, &DiffPanel::noted, &workbench, &Workbench::showStatus);
+    return panel;
+}
+
+void installDiff(Workbench& workbench) {
+    auto* pages = new DocumentPages(
+        workbench, [&workbench](GraphView& graph) { return makeDiffPanel(workbench, graph); });
+    workbench.addPanel({diffPanelId, QObject::tr("Diff"), Qt::BottomDockWidgetArea, QKeySequence("Ctrl+8")},
+                       pages);
+    const auto add = [&workbench, pages](const ActionSpec& spec, void (DiffPanel::*act)()) {
+        workbench.addAction(spec, [&workbench, pages, act] {
+            workbench.showPanel(diffPanelId);
+            (static_cast<DiffPanel*>(pages->currentPage())->*act)();
+        });
+    };
+    add({.id = "compare", .text = QObject::tr("&Compare…"), .icon = "compare", .inToolBar = true},
+        &DiffPanel::compareWithFile);
+    add({.id = "show-changes", .text = QObject::tr("Changes Since the File Was &Opened")},
+        &DiffPanel::compareWithOpened);
+    add({.id = "compare-values", .text = QObject::tr("Compare &Values")}, &DiffPanel::compareValues);
+    add({.id = "first-divergence", .text = QObject::tr("First &Divergence"), .menu = Menu::Go},
+        &DiffPanel::goToFirstDivergence);
+}
+
+const Feature diffFeature(Feature::Diff, installDiff);
+
+} // namespace
+} // namespace circlet

@@ -1,0 +1,89 @@
+// A generated MobileNetV2 (1.0, 224) on the fast and the reference kernels, and the cost of comparing.
+#include "core/analysis/diff.h"
+#include "core/builder/samples.h"
+#include "core/model/editor.h"
+#include "core/run/evaluate.h"
+#include "core/run/inputs.h"
+
+#include <benchmark/benchmark.h>
+
+namespace circlet {
+namespace {
+
+/// The arguments are: quantised, and the number of threads, with 0 for the reference kernels.
+void mobileNet(benchmark::State& state) {
+    const Model model = sampleMobileNet({.quantized = state.range(0) != 0});
+    const std::vector<Array> inputs = randomInputs(model, 0);
+    Interpreter interpreter(model, {.threads = static_cast<int>(state.range(1)),
+                                    .referenceKernels = state.range(1) == 0,
+                                    .profile = true});
+    interpreter.run(inputs);
+    double total = 0;
+    double inXnnpack = 0;
+    double best = 1e9;
+    for ([[maybe_unused]] auto round : state) {
+        const RunResult result = interpreter.run(inputs);
+        total += result.seconds;
+        best = std::min(best, result.seconds);
+        for (const OperatorTime& time : result.times) {
+            inXnnpack += time.kernel == "XNNPACK" ? time.seconds : 0;
+        }
+    }
+    state.counters["best_ms"] = best * 1000;
+    state.counters["xnnpack_percent"] = inXnnpack / total * 100;
+    state.counters["arena_MiB"] = static_cast<double>(interpreter.arenaBytes()) / (1 << 20);
+}
+
+void firstRunOfMobileNet(benchmark::State& state) {
+    const Model model = sampleMobileNet();
+    const std::vector<Array> inputs = randomInputs(model, 0);
+    for ([[maybe_unused]] auto round : state) {
+        benchmark::DoNotOptimize(runModel(model, inputs, {.threads = 1}));
+    }
+}
+
+void evaluateOneOperator(benchmark::State& state) {
+    const Array operand = Array::of<std::int32_t>({4}, {1, 2, 3, 4});
+    for ([[maybe_unused]] auto round : state) {
+        benchmark::DoNotOptimize(evaluateOperator(Opcode::ADD, {}, {operand, operand}));
+    }
+}
+
+/// Of 100,000 operators; the argument says whether the second model has lost its names.
+void diffOfTransformers(benchmark::State& state) {
+    const Model model = sampleTransformer(100'000);
+    Editor editor(model);
+    for (const TensorId id : model.tensors(0)) {
+        if (state.range(0) != 0) {
+            editor.changeTensor(id, [](Tensor& tensor) { tensor.name.clear(); });
+        }
+    }
+    for ([[maybe_unused]] auto round : state) {
+        state.counters["paired"] =
+            static_cast<double>(diffModels(model, editor.model()).match.operators.size());
+    }
+}
+
+BENCHMARK(mobileNet)
+    ->ArgNames({"int8", "threads"})
+    ->ArgsProduct({{0, 1}, {1, 2}})
+    ->Iterations(30)
+    ->UseRealTime()
+    ->Unit(benchmark::kMillisecond);
+BENCHMARK(mobileNet)
+    ->Name("mobileNetOnReferenceKernels")
+    ->ArgNames({"int8", ""})
+    ->ArgsProduct({{0, 1}, {0}})
+    ->Iterations(2)
+    ->Unit(benchmark::kMillisecond);
+BENCHMARK(firstRunOfMobileNet)->Iterations(5)->Unit(benchmark::kMillisecond);
+BENCHMARK(evaluateOneOperator)->Iterations(10'000)->Unit(benchmark::kMicrosecond);
+BENCHMARK(diffOfTransformers)
+    ->ArgName("renamed")
+    ->Arg(0)
+    ->Arg(1)
+    ->Iterations(1)
+    ->Unit(benchmark::kMillisecond);
+
+} // namespace
+} // namespace circlet

@@ -1,0 +1,126 @@
+// The corpus against the outputs that TFLite and PyTorch gave.
+#include "core/formats/model_file.h"
+#include "core/model/editor.h"
+#include "core/run/inputs.h"
+#include "core/verify/repair.h"
+#include "core/workflow/checked_run.h"
+#include "core/workflow/tensor_files.h"
+#include "tests/support/checks.h"
+#include "tests/support/corpus.h"
+
+#include <filesystem>
+
+using namespace circlet;
+using namespace circlet::test;
+
+namespace {
+
+/// Empty if every output is as recorded.
+std::string whyNotAsRecorded(const Model& model, const EntryPoint& entry, const std::string& recording,
+                             bool reference) {
+    std::string reasons;
+    const std::string error = errorOf([&] {
+        const RunResult result = checkedRun(model, entry, readInputs(model, entry, {recording}),
+                                            {.threads = 1, .referenceKernels = reference});
+        for (const OutputCheck& check :
+             checkOutputs(model, entry, result.outputs, readRecordedOutputs(model, entry, recording))) {
+            reasons += check.matches ? "" : check.verdict + "; ";
+        }
+    });
+    return error + reasons;
+}
+
+/// NAME.npz goes with NAME.circle. NAME.CASE.npz is a signature of NAME.tflite, or else another input.
+std::string whyNotAsRecorded(const std::string& recording, bool reference) {
+    std::filesystem::path path(recording);
+    const std::string variant = path.replace_extension().extension().string();
+    const Model model = loadModel(path.replace_extension(variant.empty() ? ".circle" : ".tflite").string());
+    const bool isSignature = !variant.empty() && std::ranges::count(model.info().signatures,
+                                                                    variant.substr(1), &Signature::key) > 0;
+    return whyNotAsRecorded(model,
+                            isSignature ? EntryPoint::ofSignature(model, variant.substr(1))
+                                        : EntryPoint::ofSubgraph(model),
+                            recording, reference);
+}
+
+} // namespace
+
+class RecordedOutputsTest : public QObject {
+    Q_OBJECT
+
+private slots:
+    void operatorsAndNetworks() {
+        REQUIRE_CORPUS();
+        // docs/running.md gives the cause of each.
+        const std::set<std::string> exceptions{"FullyConnected_004", "FullyConnected_U8_000",
+                                               "LocalResponseNormalization_000", "Logistic_U8_000",
+                                               "Reshape_002"};
+        std::size_t count = 0;
+        std::string report;
+        for (const char* folder : {"operators", "networks"}) {
+            for (const std::string& recording : corpusFiles(folder, ".npz")) {
+                const std::string name = std::filesystem::path(recording).stem().string();
+                for (const bool reference : {true, false}) {
+                    if (const std::string reason = whyNotAsRecorded(recording, reference);
+                        reason.empty() == exceptions.contains(name)) {
+                        report += fmt::format("\n{} ({}): {}", name, reference ? "reference" : "fast",
+                                              reason.empty() ? "no longer an exception" : reason);
+                    }
+                }
+                ++count;
+            }
+        }
+        fmt::print("{} recordings{}\n", count, report);
+        QVERIFY(report.empty());
+        QVERIFY(count > 400 && exceptions.size() * 50 <= count);
+    }
+
+    void aFixedLlamaGivesPyTorchsOutputs() {
+        REQUIRE_CORPUS();
+        const Model broken = loadModel(corpusPath("torch/net_llama_kv.circle"));
+        VERIFY_FAILS(requireRunnable(broken), "cannot run");
+        const Model fixed = applySafeFixes(verify(broken)).verification.model();
+        QCOMPARE(whyNotAsRecorded(fixed, EntryPoint::ofSubgraph(fixed), corpusPath("torch/net_llama_kv.npz"),
+                                  false),
+                 std::string());
+    }
+
+    /// With no verification in front, the kernels themselves must refuse what they cannot compute.
+    void brokenModelsRunOrAreRefused() {
+        REQUIRE_CORPUS();
+        int ran = 0;
+        int refused = 0;
+        for (const std::string& path : corpusFiles("mistakes", ".circle")) {
+            const std::string error = errorOf([&] {
+                const Model model = loadModel(path);
+                runModel(model, randomInputs(model, 0),
+                         {.threads = 1, .memoryLimit = 64 << 20, .maxIterations = 1000});
+            });
+            ++(error.empty() ? ran : refused);
+        }
+        QVERIFY(ran > 100 && refused > 100);
+    }
+
+    void aSpoiledScaleRanksItsOperatorFirst() {
+        REQUIRE_CORPUS();
+        const Model real = loadModel(corpusPath("networks/unet_float.circle"));
+        const Model quantized = loadModel(corpusPath("networks/unet_int8.circle"));
+        const CompareOptions options{
+            .samples = readSamples(real, EntryPoint::ofSubgraph(real), corpusPath("networks/unet_float.npz")),
+            .ownErrors = true,
+            .run = {.threads = 1}};
+        for (const OpId id : quantized.operators(0)) {
+            for (const float factor : {8.0F, 1 / 8.0F}) {
+                Editor editor(quantized);
+                editor.changeTensor(quantized.op(id).output(),
+                                    [&](Tensor& tensor) { tensor.quantization.edit().scale[0] *= factor; });
+                const ValueComparison values = checkedComparison(real, editor.model(), options);
+                QVERIFY2(values.rankedByOwnError().at(0)->op == id,
+                         fmt::format("op:{} times {}", quantized.indexOf(id), factor).c_str());
+            }
+        }
+    }
+};
+
+QTEST_GUILESS_MAIN(RecordedOutputsTest)
+#include "recorded_outputs_test.moc"

@@ -1,0 +1,159 @@
+#include "views/diff/diff_list.h"
+
+#include "core/model/object.h"
+#include "core/scene/names.h"
+#include "views/text.h"
+
+#include <array>
+
+namespace circlet {
+namespace {
+
+constexpr std::size_t mostNeighboursSearched = 200;
+
+enum DiffColumn : std::uint8_t { KindColumn, OperatorColumn, NameColumn, FieldColumn, BeforeColumn };
+
+Color colorOf(OperatorDifference::Kind kind) {
+    constexpr std::array colors{Color::Added, Color::Removed, Color::Changed};
+    return colors.at(static_cast<std::size_t>(kind));
+}
+
+/// The counterpart of the nearest paired operator after `start` or, failing that, before it.
+OpId nearestCounterpart(const Model& model, OpId start, const std::unordered_map<OpId, OpId>& counterparts) {
+    for (const bool downstream : {true, false}) {
+        std::vector<OpId> waiting{start};
+        for (std::size_t next = 0; next < std::min(waiting.size(), mostNeighboursSearched); ++next) {
+            if (const auto paired = counterparts.find(waiting[next]); paired != counterparts.end()) {
+                return paired->second;
+            }
+            const Operator& op = model.op(waiting[next]);
+            for (const TensorId tensor : downstream ? op.outputs : op.inputs) {
+                if (downstream) {
+                    std::ranges::transform(model.consumers(tensor), std::back_inserter(waiting), &Use::op);
+                } else {
+                    std::ranges::copy(model.producers(tensor), std::back_inserter(waiting));
+                }
+            }
+        }
+    }
+    return {};
+}
+
+} // namespace
+
+std::shared_ptr<const Comparison> Comparison::of(const Model& before, const Model& after,
+                                                 const Progress& progress) {
+    auto comparison = std::make_shared<Comparison>();
+    comparison->before = before;
+    comparison->after = after;
+    comparison->diff = diffModels(before, after, progress);
+    for (const auto& [inBefore, inAfter] : comparison->diff.match.operators) {
+        comparison->originOf_[inAfter] = inBefore;
+    }
+    return comparison;
+}
+
+OpId Comparison::placeOf(const OperatorDifference& difference, Side side) const {
+    if (side == Side::After) {
+        return difference.inB.valid() ? difference.inB
+                                      : nearestCounterpart(before, difference.inA, diff.match.operators);
+    }
+    return difference.inA.valid() ? difference.inA : nearestCounterpart(after, difference.inB, originOf_);
+}
+
+GraphOverlay Comparison::overlay(const QString& id, Side side) const {
+    using Kind = OperatorDifference::Kind;
+    GraphOverlay marked{.id = id, .title = DiffList::tr("Differences")};
+    const Kind absent = side == Side::After ? Kind::Removed : Kind::Added;
+    std::unordered_map<OpId, int> absentNear;
+    for (const OperatorDifference& each : diff.operators) {
+        if (each.kind == absent) {
+            ++absentNear[placeOf(each, side)];
+        } else {
+            marked.marks[placeOf(each, side)] = {.tint = theme::color(colorOf(each.kind)),
+                                                 .badge = displayText(nameOf(each.kind))};
+        }
+    }
+    absentNear.erase(OpId());
+    for (const auto& [neighbour, count] : absentNear) {
+        marked.marks[neighbour] = {
+            .tint = theme::color(colorOf(absent)),
+            .badge = DiffList::tr("%1 %2 here").arg(count).arg(displayText(nameOf(absent)))};
+    }
+    for (const Kind kind : {Kind::Added, Kind::Removed, Kind::Changed}) {
+        if (diff.count(kind) > 0) {
+            marked.legend.push_back({theme::color(colorOf(kind)),
+                                     kind == absent
+                                         ? DiffList::tr("beside %1 ones").arg(displayText(nameOf(kind)))
+                                         : displayText(nameOf(kind))});
+        }
+    }
+    return marked;
+}
+
+DiffList::DiffList(QWidget* parent)
+    : RowList(tr("Differences"),
+              {{tr("Change"), 8},
+               {tr("Operator"), 20},
+               {tr("Name")},
+               {tr("Field"), 22},
+               {tr("Before")},
+               {tr("After")}},
+              parent) {
+    connect(this, &RowList::rowChosen, this, [this](int row) {
+        if (const OperatorDifference* difference = rows_[static_cast<std::size_t>(row)].difference) {
+            emit placeChosen(comparison_->placeOf(*difference, Comparison::Side::Before),
+                             comparison_->placeOf(*difference, Comparison::Side::After));
+        }
+    });
+}
+
+void DiffList::setComparison(const std::shared_ptr<const Comparison>& comparison) {
+    clearRows();
+    comparison_ = comparison;
+    rows_.clear();
+    if (!comparison) {
+        return;
+    }
+    for (const OperatorDifference& difference : comparison->diff.operators) {
+        if (difference.changes.empty()) {
+            rows_.push_back({&difference});
+        }
+        for (const FieldChange& change : difference.changes) {
+            rows_.push_back({&difference, &change});
+        }
+    }
+    for (const FieldChange& change : comparison->diff.model) {
+        rows_.push_back({nullptr, &change});
+    }
+    setRows(static_cast<int>(rows_.size()), [this](int row, int column) { return cellAt(row, column); });
+}
+
+RowList::Cell DiffList::cellAt(int row, int column) const {
+    const auto [difference, change] = rows_[static_cast<std::size_t>(row)];
+    if (column >= FieldColumn) {
+        return change == nullptr
+                   ? Cell()
+                   : Cell{displayText(column == FieldColumn
+                                          ? change->field
+                                          : (column == BeforeColumn ? change->before : change->after))};
+    }
+    const auto kind = difference != nullptr ? difference->kind : OperatorDifference::Kind::Changed;
+    if (column == KindColumn) {
+        return {displayText(nameOf(kind)), {}, colorOf(kind)};
+    }
+    if (difference == nullptr) {
+        return {column == OperatorColumn ? tr("model") : QString(), row};
+    }
+    const bool isGone = kind == OperatorDifference::Kind::Removed;
+    const Model& model = isGone ? comparison_->before : comparison_->after;
+    const OpId id = isGone ? difference->inA : difference->inB;
+    if (column == OperatorColumn) {
+        return {
+            displayText(circlet::objectName(model, Object::of(id)) + "  " + scene::operatorTitle(model, id)),
+            row};
+    }
+    return {displayText(scene::tellingName(model.name(id), 64)), {}, Color::MutedText};
+}
+
+} // namespace circlet

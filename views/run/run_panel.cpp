@@ -1,0 +1,208 @@
+#include "views/run/run_panel.h"
+
+#include "core/base/text.h"
+#include "views/canvas/graph_view.h"
+#include "views/document.h"
+#include "views/empty_state.h"
+#include "views/run/run_values.h"
+#include "views/text.h"
+#include "views/widgets/controls.h"
+#include "views/widgets/elided_label.h"
+#include "views/widgets/menu_button.h"
+
+#include <QBoxLayout>
+#include <QComboBox>
+#include <QPushButton>
+#include <QSpinBox>
+
+namespace circlet {
+
+RunPanel::RunPanel(GraphView& graph, AskPath askPath, QWidget* parent)
+    : QWidget(parent), document_(graph.document()), graph_(graph),
+      menus_{request_, std::move(askPath), [this] { run(); }}, results_(new RunResults),
+      empty_(new EmptyState(results_, "run")), overlayBox_(new QComboBox), status_(new ElidedLabel) {
+    QBoxLayout* column = columnLayout(this);
+    column->addWidget(makeBar());
+    column->addWidget(empty_, 1);
+    connectResults();
+    connect(&document_, &Document::changed, this, &RunPanel::showState);
+    connect(&document_, &Document::modelReset, this, &RunPanel::startOver);
+    connect(&job_, &Job::runningChanged, this, &RunPanel::showState);
+    connect(&graph_, &GraphView::overlayChanged, this, [this] {
+        if (graph_.overlayId() != runOverlayId && isCurrent() && report_->result) {
+            overlayBox_->setCurrentIndex(0);
+        }
+    });
+    showState();
+}
+
+QWidget* RunPanel::makeBar() {
+    auto* runButton = new QPushButton(theme::icon("run", Color::OnAccent), tr("Run"));
+    runButton->setObjectName("run-now");
+    theme::setRole(runButton, "primary");
+    connect(runButton, &QPushButton::clicked, this, [this] { run(); });
+    setFocusProxy(runButton);
+
+    auto* seed = new QSpinBox;
+    seed->setAccessibleName(tr("Seed of the random inputs"));
+    seed->setPrefix(tr("Seed "));
+    seed->setRange(0, 999'999);
+    seed->setKeyboardTracking(false);
+    connect(seed, &QSpinBox::valueChanged, this, [this](int value) {
+        request_.seed = static_cast<std::uint64_t>(value);
+        run();
+    });
+
+    overlayBox_->setObjectName("run-overlay");
+    overlayBox_->setAccessibleName(tr("Overlay on the graph"));
+    overlayBox_->addItems({tr("No overlay"), tr("Time"), tr("Value range"), tr("Saturation")});
+    connect(overlayBox_, &QComboBox::currentIndexChanged, this, &RunPanel::showOverlay);
+
+    auto* nanButton = new QPushButton(tr("First NaN"));
+    nanButton->setToolTip(tr("Go to the first NaN or infinity"));
+    connect(nanButton, &QPushButton::clicked, this, &RunPanel::goToFirstNonFinite);
+
+    status_->setObjectName("run-status");
+    QFrame* bar = frameWithRole("bar");
+    QBoxLayout* row = rowLayout(bar, {theme::margin(), 4, theme::margin(), 4}, theme::spacing());
+    row->addWidget(runButton);
+    row->addWidget(
+        menuButton(tr("Inputs"), [this](QMenu& menu) { menus_.fillInputs(menu, document_.model()); }));
+    row->addWidget(seed);
+    row->addWidget(
+        menuButton(tr("Options"), [this](QMenu& menu) { menus_.fillOptions(menu, document_.model()); }));
+    row->addWidget(status_, 1);
+    row->addWidget(overlayBox_);
+    row->addWidget(nanButton);
+    return bar;
+}
+
+void RunPanel::connectResults() {
+    connect(results_, &RunResults::objectChosen, this, [this](const Object& object) {
+        if (exists(document_.model(), object)) {
+            document_.reveal(object);
+        }
+    });
+    connect(results_, &RunResults::tensorOpened, this, [this](TensorId id) {
+        if (document_.model().contains(id)) {
+            document_.reveal(Object::of(id));
+            emit valuesRequested();
+        }
+    });
+    connect(&document_, &Document::selectionChanged, this,
+            [this] { results_->markOperator(document_.current().op); });
+    connect(empty_, &EmptyState::triggered, this, [this] {
+        if (isCurrent() && report_->failedAt.valid()) {
+            document_.reveal(Object::of(report_->failedAt));
+        }
+    });
+}
+
+void RunPanel::run(OpId stopAfter) {
+    RunRequest request = request_;
+    request.stopAfter = stopAfter;
+    job_.start(
+        tr("Running"),
+        [model = document_.model(), request](const Progress& progress) {
+            return performRun(model, request, progress);
+        },
+        [this](RunReport report) { accept(std::move(report)); });
+}
+
+void RunPanel::goToFirstNonFinite() {
+    const Model model = document_.model();
+    job_.start(
+        tr("Looking for NaN"),
+        [model, request = request_](const Progress& progress) {
+            return searchNonFinite(model, request, progress);
+        },
+        [this](const std::optional<NonFinite>& found) {
+            const QString text = found ? displayText(found->text) : tr("No tensor holds NaN or an infinity");
+            status_->setText(text);
+            theme::setRole(status_, found ? "error" : "success");
+            emit noted(text);
+            if (found && document_.model().contains(found->tensor)) {
+                document_.reveal(document_.model().contains(found->op) ? Object::of(found->op)
+                                                                       : Object::of(found->tensor));
+            }
+        });
+}
+
+std::shared_ptr<const RunReport> RunPanel::completeRun() const {
+    return report_ && report_->result && !report_->request.stopAfter.valid() ? report_ : nullptr;
+}
+
+void RunPanel::accept(RunReport report) {
+    report_ = std::make_shared<const RunReport>(std::move(report));
+    RunValues::of(document_).store(report_->model, report_->result);
+    if (report_->result) {
+        results_->showReport(report_);
+        results_->markOperator(document_.current().op);
+    }
+    showState();
+}
+
+void RunPanel::startOver() {
+    job_.cancel();
+    report_.reset();
+    RunValues::of(document_).store({}, nullptr);
+    showState();
+}
+
+bool RunPanel::isCurrent() const {
+    return report_ && report_->model.isSameValue(document_.model());
+}
+
+QString RunPanel::summary() const {
+    if (!isCurrent()) {
+        return tr("The model has changed since this run");
+    }
+    double seconds = 0;
+    for (const OperatorReport& each : report_->operators) {
+        seconds += each.time.seconds;
+    }
+    QString text =
+        tr("%1 in %2")
+            .arg(displayText(counted(std::ssize(report_->operators), "operator")), formatSeconds(seconds));
+    if (report_->request.stopAfter.valid()) {
+        text += tr(", up to %1")
+                    .arg(displayText(
+                        circlet::objectName(report_->model, Object::of(report_->request.stopAfter))));
+    }
+    if (!report_->checks.empty()) {
+        text += std::ranges::all_of(report_->checks, &OutputCheck::matches)
+                    ? tr("; outputs as recorded")
+                    : tr("; outputs differ from the recorded ones");
+    }
+    return text;
+}
+
+void RunPanel::showState() {
+    const bool hasResult = report_ && report_->result;
+    const bool differs = hasResult && !std::ranges::all_of(report_->checks, &OutputCheck::matches);
+    status_->setText(job_.running() ? tr("Running…") : (hasResult ? summary() : QString()));
+    theme::setRole(status_, hasResult && !job_.running() && (differs || !isCurrent()) ? "warning" : "muted");
+    overlayBox_->setEnabled(hasResult && isCurrent());
+    if (hasResult) {
+        empty_->showContent();
+    } else if (isCurrent()) {
+        empty_->showMessage(tr("The run failed"), displayText(report_->failure),
+                            report_->failedAt.valid() ? tr("Show the Operator") : QString());
+    } else {
+        empty_->showMessage(tr("Run the model to see its values"),
+                            tr("Inputs are random unless you choose files. Afterwards, any edge shows its "
+                               "values in the Tensor panel."));
+    }
+    showOverlay();
+}
+
+void RunPanel::showOverlay() {
+    const auto kind = static_cast<RunOverlay>(overlayBox_->currentIndex());
+    if (kind != RunOverlay::None && isCurrent() && report_->result) {
+        graph_.setOverlay(runOverlay(*report_, kind));
+    } else {
+        graph_.clearOverlay(runOverlayId);
+    }
+}
+
+} // namespace circlet

@@ -1,0 +1,60 @@
+// What the Run panel asks for and what it gets. The work happens off the window's thread.
+#pragma once
+
+#include "core/analysis/non_finite.h"
+#include "core/analysis/real_values.h"
+#include "core/workflow/checked_run.h"
+#include "core/workflow/image_input.h"
+
+#include <map>
+
+namespace circlet {
+
+struct RunRequest {
+    /// A signature's key; if empty, `subgraph` counts.
+    std::string signature;
+    int subgraph = 0;
+    std::uint64_t seed = 0;
+    /// One file with all inputs, and files or pictures for single ones, which win. The rest is random.
+    std::string allInputs;
+    std::map<std::size_t, std::string> inputFiles;
+    PixelRange pixelRange = PixelRange::MinusOneToOne;
+    /// Cuts the middle out of a picture of other proportions, instead of stretching it.
+    bool cropsImages = false;
+    std::string recordedOutputs;
+    bool referenceKernels = false;
+    OpId stopAfter;
+
+    EntryPoint entryOf(const Model& model) const;
+    /// Empty for a random input.
+    const std::string& fileOf(std::size_t input) const;
+};
+
+struct OperatorReport {
+    OpId op;
+    /// No calls if it was folded into a constant.
+    OperatorTime time;
+    /// Of its first output.
+    std::optional<ValueSummary> values;
+};
+
+struct RunReport {
+    Model model;
+    RunRequest request;
+    EntryPoint entry;
+    std::vector<Array> inputs;
+    /// Null if the run failed; then `failure` says why, and `failedAt` may say where.
+    std::shared_ptr<const RunResult> result;
+    std::string failure;
+    OpId failedAt;
+    /// In file order.
+    std::vector<OperatorReport> operators;
+    /// Empty without recorded outputs.
+    std::vector<OutputCheck> checks;
+};
+
+RunReport performRun(const Model& model, const RunRequest& request, const Progress& progress);
+std::optional<NonFinite> searchNonFinite(const Model& model, const RunRequest& request,
+                                         const Progress& progress);
+
+} // namespace circlet
