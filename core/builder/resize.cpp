@@ -86,7 +86,8 @@ double sourceCoordinate(Coordinates coordinates, const ResizedAxis& axis, std::i
     case Coordinates::HalfPixel: return halfPixel;
     case Coordinates::HalfPixelSymmetric: return halfPixel + from / 2 * (1 - to / (axis.scale * from));
     case Coordinates::PytorchHalfPixel: return axis.to > 1 ? halfPixel : 0;
-    case Coordinates::AlignCorners: return axis.to > 1 ? i * (from - 1) / (to - 1) : 0;
+    // ONNX takes the size that the scale asks for, before it is rounded.
+    case Coordinates::AlignCorners: return axis.to > 1 ? i * (from - 1) / (axis.scale * from - 1) : 0;
     case Coordinates::Asymmetric: return i / axis.scale;
     case Coordinates::TfHalfPixelForNearest: return halfPixel + 0.5;
     default: return (axis.regionStart + extent * (axis.to > 1 ? i / (to - 1) : 0.5)) * (from - 1);
@@ -180,8 +181,9 @@ bool operatorMatches(const ResizedAxis& axis, const ResizeOptions& options) {
     const bool exactScale =
         std::fabs(axis.scale * static_cast<double>(axis.from) - static_cast<double>(axis.to)) < 1e-6;
     switch (options.mode == Mode::Linear ? options.coordinates : Coordinates::CropAndResize) {
-    case Coordinates::AlignCorners: return true;
+
     case Coordinates::PytorchHalfPixel: return exactScale && axis.to > 1;
+    case Coordinates::AlignCorners:
     case Coordinates::HalfPixel:
     case Coordinates::Asymmetric: return exactScale;
     default: return false;
