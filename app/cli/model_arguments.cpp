@@ -2,6 +2,7 @@
 
 #include "app/cli/terminal.h"
 #include "core/base/text.h"
+#include "core/lower/lowering.h"
 
 namespace circlet::cli {
 
@@ -16,9 +17,10 @@ void ModelInput::declare(Arguments& arguments) {
     arguments.optional("--model", packageModel, "Which model of an nnpackage, by path or position");
 }
 
-Model ModelInput::open() const {
-    const OpenedModel opened = openModel(path, {.packageModel = packageModel});
-    printNotes(opened.notes);
+Model ModelInput::open(OpenOptions options) const {
+    options.packageModel = packageModel;
+    const OpenedModel opened = openModel(path, options);
+    printNotes(opened.lowering ? opened.lowering->notes : opened.notes);
     const FileFacts* facts = fileFacts(opened.model);
     if (facts != nullptr && facts->packageModels.size() > 1 && packageModel.empty()) {
         printNotes({fmt::format("this is {}, the first of the package's {} models; --model chooses another",
@@ -40,6 +42,10 @@ void ModelOutput::declare(Arguments& arguments, bool required) {
 void ModelOutput::save(const Model& model) const {
     if (path.empty()) {
         fail<UsageError>("say where to write with -o");
+    }
+    if (path.ends_with(".pt2") || path.ends_with(".onnx")) {
+        fail<UsageError>(
+            "PyTorch archives and ONNX models are read but not written; name a .circle file with -o");
     }
     try {
         printNotes(saveModel(model, path, {.dropUnknown = dropUnknown}).notes);

@@ -16,7 +16,7 @@ struct ModelInput {
 
     void declare(Arguments& arguments);
     /// Prints the file's notes.
-    Model open() const;
+    Model open(OpenOptions options = {}) const;
 };
 
 /// `-o` and `--drop-unknown`.

@@ -76,6 +76,7 @@ void DocumentFile::noteOpened(const OpenedModel& opened) {
     kind_ = lowered ? std::nullopt : std::optional(opened.kind);
     watchFile();
     tellNotes(opened.notes);
+    document_.setLowering(opened.lowering);
 }
 
 void DocumentFile::watchFile() {
@@ -240,7 +241,8 @@ void DocumentFile::reload(const std::vector<HistoryStep>& edits) {
     const auto work = [path = toPath(document_.path()),
                        member = inPackage ? packageModelOf(document_.model()) : "",
                        edits](const Progress& progress) {
-        const OpenedModel opened = circlet::openModel(path, {member, progress});
+        const OpenedModel opened =
+            circlet::openModel(path, {.packageModel = member, .progress = progress, .forViewing = true});
         return Reloaded{opened, replayed(opened.model, edits, progress)};
     };
     const auto done = [this, before = document_.model()](const Reloaded& reloaded) {

@@ -128,7 +128,9 @@ void Files::openNext() {
     job_.start(
         tr("Opening %1").arg(fileTitle(request.path)),
         [request](const Progress& progress) {
-            return circlet::openModel(toPath(request.path), {request.packageModel, progress});
+            return circlet::openModel(
+                toPath(request.path),
+                {.packageModel = request.packageModel, .progress = progress, .forViewing = true});
         },
         [this, request](const OpenedModel& opened) {
             show(request, opened);

@@ -2,13 +2,28 @@
 #pragma once
 
 #include "core/formats/model_file.h"
+#include "core/model/array.h"
+
+#include <map>
 
 namespace circlet {
+
+struct LoweringReport;
 
 struct OpenOptions {
     /// Which model of an nnpackage: its path in the manifest, or its position. Empty for the first.
     std::string packageModel;
     Progress progress;
+
+    // The rest concerns PyTorch archives and ONNX models, which are lowered to Circle.
+    /// Keeps the source graph, and leaves placeholders for unsupported operators instead of failing.
+    bool forViewing = false;
+    /// Inputs, by name, that become constants with these values.
+    std::map<std::string, Array> boundInputs;
+    /// Leaves out the clean-up, layout and fusion passes.
+    bool raw = false;
+    /// What it will be saved as: no pass brings in an operator that this format lacks.
+    Format destination = Format::Circle;
 };
 
 struct OpenedModel {
@@ -17,9 +32,15 @@ struct OpenedModel {
     FileKind kind = FileKind::Circle;
     /// What the person should be told, as sentences.
     std::vector<std::string> notes;
+    /// Null unless the model was lowered. Its notes are not among those above.
+    std::shared_ptr<const LoweringReport> lowering;
 };
 
 /// Opens a file or an nnpackage folder by its content. Throws a `FileError` that says what is wrong with it.
+/// Operators that cannot be lowered give one `Error` that lists them all.
 OpenedModel openModel(const std::string& path, const OpenOptions& options = {});
+
+/// For `OpenOptions::boundInputs`: from a .npy, from a .npz by this name, or from a TensorProto of ONNX.
+Array readValueToBind(const std::string& name, const std::string& path);
 
 } // namespace circlet

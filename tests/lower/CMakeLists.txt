@@ -1,1 +1,1 @@
-circlet_tests(USES lower verify)
+circlet_tests(USES workflow LINKS onnx onnx_proto protobuf::libprotobuf)

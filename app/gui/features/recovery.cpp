@@ -21,7 +21,11 @@ struct Restored {
 Restored reopen(const RecoveryRecord& record, const Progress& progress) {
     std::optional<OpenedModel> file;
     try {
-        file = record.path.empty() ? file : openModel(record.path, {record.packageModel, progress});
+        file =
+            record.path.empty()
+                ? file
+                : openModel(record.path,
+                            {.packageModel = record.packageModel, .progress = progress, .forViewing = true});
     } catch (const Error&) {
         // A snapshot does without the file, and `recover` says what to do if there is none.
         file.reset();

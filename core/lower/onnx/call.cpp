@@ -24,7 +24,15 @@ Call::Call(Scope& scope, const Node& node)
     : scope_(scope), node_(node), inputRead_(node.inputs.size()), attributeRead_(node.attributes.size()) {}
 
 Values Call::apply(const Lower& lower) {
-    Values results = lower(*this).values;
+    Values results;
+    try {
+        results = lower(*this).values;
+    } catch (const Error&) {
+        if (bindableSizes_) {
+            refuseComputed(*bindableSizes_);
+        }
+        throw;
+    }
     for (std::size_t index = 0; index < attributeRead_.size(); ++index) {
         if (!attributeRead_[index]) {
             refuse(node_.attributes[index].name);
@@ -94,6 +102,9 @@ Sizes Call::sizes(std::size_t index) {
     const Value vector = input(index);
     if (vector.isConstant()) {
         return sizesOf(vector.values().toIntegers());
+    }
+    if (scope_.subgraph() == 0 && scope_.session().model().isInput(vector.id())) {
+        bindableSizes_ = index;
     }
     const TensorFacts facts = factsWithValues(scope_.session().model(), vector.id());
     // The end of a slice may be the largest INT64, and Circle's sizes are INT32.

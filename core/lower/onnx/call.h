@@ -68,6 +68,8 @@ private:
     const Node& node_;
     std::vector<bool> inputRead_;
     std::vector<bool> attributeRead_;
+    /// An input of sizes that is an input of the model too: if the lowering fails, binding it is the way out.
+    std::optional<std::size_t> bindableSizes_;
 };
 
 } // namespace circlet::lower::onnx

@@ -283,7 +283,10 @@ void Scope::submit(const Node& node, const LoweringSession::Lower& lower) {
         const Value value(builder(), results[index]);
         SourceValue& stated = described.outputs[index];
         if (value && session().model().tensor(value.id()).hasShape) {
-            if (stated.type && isTrusted(stated.dims) && shapesAgree(value.dims(), stated.dims)) {
+            const bool isOutput =
+                std::ranges::count(graph_.outputs, node.outputs[index], &ValueInfo::name) > 0;
+            if (stated.type && !isOutput && isTrusted(stated.dims) &&
+                shapesAgree(value.dims(), stated.dims)) {
                 adoptStaticSizes(value, stated.dims);
             }
             stated = {stated.name, value.type(), value.dims()};

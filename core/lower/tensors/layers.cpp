@@ -1,7 +1,7 @@
 #include "core/lower/tensors/layers.h"
 
-#include "core/builder/layers.h"
 #include "core/lower/tensors/functions.h"
+#include "core/lower/tensors/indexing.h"
 
 namespace circlet::lower {
 
@@ -25,6 +25,26 @@ Value matmul(const Value& a, const Value& b) {
 
 Value linear(const Value& x, const Value& weight, const Value& bias) {
     return multiply(x, weight, true, bias);
+}
+
+Value convolution(const Value& x, const Value& weights, const Value& bias, build::Window window) {
+    constexpr std::int64_t volumeRank = 5;
+    if (x.rank() != volumeRank || window.layout != build::Layout::ChannelsFirst || x.dim(2) == dynamicDim) {
+        return x.with(build::conv(x.builder(), x.id(), weights.id(), bias.id(), window));
+    }
+    const auto takeDepth = [](Shape& list, std::int64_t fallback) {
+        const std::int64_t first = list.empty() ? fallback : list.front();
+        list.erase(list.begin(), list.begin() + (list.empty() ? 0 : 1));
+        return first;
+    };
+    const build::PadOptions padding{{0, 0, takeDepth(window.padBefore, 0), 0, 0},
+                                    {0, 0, takeDepth(window.padAfter, 0), 0, 0}};
+    const Value slabs = windowsOf(x.with(build::pad(x.builder(), x.id(), padding)), 2, weights.staticDim(2),
+                                  takeDepth(window.strides, 1), takeDepth(window.dilations, 1));
+    // Each output depth becomes an item of the batch, and the kernel's depth joins the channels.
+    const Value images = regroup(regroup(moveAxes(slabs, {2}, {1}), 2, 4, {-1}), 0, 2, {-1});
+    const Value planes = convolution(images, regroup(weights, 1, 3, {-1}), bias, window);
+    return moveAxes(regroup(planes, 0, 1, {sizeOf(x, 0), slabs.dim(2)}), {1}, {2});
 }
 
 Value softmax(const Value& x, std::int64_t axis) {

@@ -1,6 +1,7 @@
 // Products, reductions, normalisation and recurrence.
 #pragma once
 
+#include "core/builder/layers.h"
 #include "core/lower/tensors/shaping.h"
 
 #include <functional>
@@ -13,6 +14,9 @@ Value multiply(const Value& a, const Value& b, bool transposed, const Value& add
 Value matmul(const Value& a, const Value& b);
 /// With weights that are [out, in].
 Value linear(const Value& x, const Value& weight, const Value& bias);
+
+/// As `build::conv`, but without CONV_3D, which ONE's importer lacks. `bias` may be none.
+Value convolution(const Value& x, const Value& weights, const Value& bias, build::Window window);
 
 Value softmax(const Value& x, std::int64_t axis);
 Value logSoftmax(const Value& x, std::int64_t axis);

@@ -132,6 +132,18 @@ Value binary(Opcode opcode, const Operand& a, const Operand& b) {
     return emit(opcode, {a.beside(b), b.beside(a)});
 }
 
+Value logical(Opcode opcode, const Value& a, const Value& b) {
+    // ONE's importer takes the first operand of these two for the shape of the result.
+    const std::optional<Shape> result = broadcastShapes(a.dims(), b.dims());
+    if ((opcode != Opcode::LOGICAL_AND && opcode != Opcode::LOGICAL_OR) || result == a.dims()) {
+        return binary(opcode, a, b);
+    }
+    if (result == b.dims()) {
+        return binary(opcode, b, a);
+    }
+    return opcode == Opcode::LOGICAL_AND ? where(a, b, 0) : where(a, 1, b);
+}
+
 Value operator+(const Operand& a, const Operand& b) {
     return isNumber(b, 0) ? a.value : binary(Opcode::ADD, a, b);
 }

@@ -89,6 +89,8 @@ struct Operand {
 };
 
 Value binary(Opcode opcode, const Operand& a, const Operand& b);
+/// LOGICAL_AND, LOGICAL_OR or NOT_EQUAL of BOOL tensors.
+Value logical(Opcode opcode, const Value& a, const Value& b);
 // Adding the number 0 and multiplying by the number 1 emit nothing.
 Value operator+(const Operand& a, const Operand& b);
 Value operator-(const Operand& a, const Operand& b);

@@ -22,7 +22,7 @@ Lower comparing(Opcode opcode) {
 }
 
 Lower onFlags(Opcode opcode) {
-    return [opcode](Call& call) { return emit(opcode, call.inputs()); };
+    return [opcode](Call& call) { return logical(opcode, call.input(), call.input(1)); };
 }
 
 Results lowerMean(Call& call) {
@@ -99,8 +99,8 @@ void addArithmetic(Registry& registry) {
     registry.add("And", onFlags(Opcode::LOGICAL_AND));
     registry.add("Or", onFlags(Opcode::LOGICAL_OR));
     registry.add("Xor", onFlags(Opcode::NOT_EQUAL));
-    registry.add("Not", onFlags(Opcode::LOGICAL_NOT));
-    registry.add("Where", onFlags(Opcode::SELECT_V2));
+    registry.add("Not", [](Call& call) { return logicalNot(call.input()); });
+    registry.add("Where", [](Call& call) { return where(call.input(), call.input(1), call.input(2)); });
     registry.add("IsNaN", [](Call& call) { return isNan(call.input()); });
     registry.add("IsInf", lowerIsInf);
 }

@@ -136,6 +136,10 @@ private:
             shapes_.push_back(operand.dims());
         }
         for (auto scanned = outputs.end() - scanCount_; scanned != outputs.end(); ++scanned) {
+            const std::optional<Shape>& stated = body_.outputs[scanned - outputs.begin()].dims;
+            if (stated && shapesAgree(*stated, scanned->dims())) {
+                adoptStaticSizes(*scanned, *stated);
+            }
             next.push_back(addScanOutput(scope, unsqueeze(*scanned, 0)));
         }
         scope.setOutputs(next);

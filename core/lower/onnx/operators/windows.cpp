@@ -1,8 +1,8 @@
 #include "core/lower/onnx/operators/windows.h"
 
-#include "core/builder/layers.h"
 #include "core/lower/onnx/registry.h"
 #include "core/lower/tensors/functions.h"
+#include "core/lower/tensors/layers.h"
 
 namespace circlet::lower::onnx {
 namespace {
@@ -129,7 +129,7 @@ Value convolve(Call& call, const Value& x, const Value& weights, const Value& bi
     Shape dims = x.dims();
     dims.at(1) = channels;
     adoptStaticSizes(x, dims);
-    return x.with(build::conv(x.builder(), x.id(), weights.id(), bias.id(), window));
+    return convolution(x, weights, bias, window);
 }
 
 void addWindows(Registry& registry) {

@@ -32,7 +32,7 @@ build::Window convolutionWindow(Call& call, const Value& weight, Layout layout) 
 
 Value convolve(Call& call, Layout layout, bool transposed) {
     const Value weight = call.operand("weight");
-    const TensorId bias = call.optionalOperand("bias").id();
+    const Value bias = call.optionalOperand("bias");
     const build::Window window = convolutionWindow(call, weight, layout);
     const Shape outputPadding = call.perDimension("output_padding", weight.rank() - 2, 0);
     const std::int64_t groups = call.integer("groups", 1);
@@ -43,10 +43,9 @@ Value convolve(Call& call, Layout layout, bool transposed) {
         if (!transposed && x.staticDim(channelAxis) != weight.dim(channelAxis) * groups) {
             call.refuse("groups", "does not fit the channels of input and weight");
         }
-        Builder& builder = x.builder();
-        return x.with(transposed ? build::convTransposed(builder, x.id(), weight.id(), bias,
-                                                         {window, outputPadding, groups})
-                                 : build::conv(builder, x.id(), weight.id(), bias, window));
+        return transposed ? x.with(build::convTransposed(x.builder(), x.id(), weight.id(), bias.id(),
+                                                         {window, outputPadding, groups}))
+                          : convolution(x, weight, bias, window);
     });
 }
 

@@ -22,17 +22,17 @@ Lower comparison(Opcode opcode) {
     };
 }
 
-Lower logical(Opcode opcode) {
+Lower onTruths(Opcode opcode) {
     return [opcode](Call& call) {
-        return binary(opcode, call.tensorAs("self", TensorType::BOOL),
-                      call.tensorAs("other", TensorType::BOOL));
+        return logical(opcode, call.tensorAs("self", TensorType::BOOL),
+                       call.tensorAs("other", TensorType::BOOL));
     };
 }
 
 Lower bitwise(Opcode opcode) {
     return [opcode](Call& call) -> Results {
         if (call.resultType() == TensorType::BOOL) {
-            return logical(opcode)(call);
+            return onTruths(opcode)(call);
         }
         // Keeping the low bits is a remainder, for negative numbers too.
         const Argument& mask = call.require("other");
@@ -90,9 +90,9 @@ void addLogic(Registry& registry) {
     registry.add("le less_equal", comparison(Opcode::LESS_EQUAL));
     registry.add("gt greater", comparison(Opcode::GREATER));
     registry.add("ge greater_equal", comparison(Opcode::GREATER_EQUAL));
-    registry.add("logical_and", logical(Opcode::LOGICAL_AND));
-    registry.add("logical_or", logical(Opcode::LOGICAL_OR));
-    registry.add("logical_xor", logical(Opcode::NOT_EQUAL));
+    registry.add("logical_and", onTruths(Opcode::LOGICAL_AND));
+    registry.add("logical_or", onTruths(Opcode::LOGICAL_OR));
+    registry.add("logical_xor", onTruths(Opcode::NOT_EQUAL));
     registry.add("logical_not",
                  [](Call& call) { return logicalNot(call.tensorAs("self", TensorType::BOOL)); });
     registry.add("bitwise_and __and__", bitwise(Opcode::LOGICAL_AND));

@@ -86,7 +86,7 @@ void addSampling(Registry& registry) {
     registry.add("im2col", lowerImageToColumns);
     registry.add("col2im", lowerColumnsToImage);
     registry.add("masked_scatter", lowerMaskedScatter);
-    registry.add("embedding_bag _embedding_bag", lowerEmbeddingBag);
+    registry.add("embedding_bag _embedding_bag _embedding_bag_forward_only", lowerEmbeddingBag);
 }
 
 } // namespace circlet::lower::torch

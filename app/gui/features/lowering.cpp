@@ -1,0 +1,132 @@
+#include "app/gui/workbench.h"
+#include "core/base/text.h"
+#include "views/empty_state.h"
+#include "views/lowering/lowering_view.h"
+#include "views/text.h"
+
+#include <QDockWidget>
+#include <QMainWindow>
+#include <QStackedWidget>
+
+namespace circlet {
+namespace {
+
+/// Keeps a view for each lowered document, made when it is first looked at.
+class LoweringPanel : public EmptyState {
+public:
+    LoweringPanel(Workbench& workbench, QStackedWidget* pages)
+        : EmptyState(pages, "import"), workbench_(workbench), pages_(pages) {
+        connect(&workbench, &Workbench::currentDocumentChanged, this, &LoweringPanel::followTab);
+        connect(&workbench, &Workbench::documentClosing, this, &LoweringPanel::forget);
+        connect(&workbench, &Workbench::documentOpened, this, [this](Document* document) {
+            connect(document, &Document::loweringChanged, this, [this, document] { announce(document); });
+        });
+    }
+
+protected:
+    void showEvent(QShowEvent* event) override {
+        EmptyState::showEvent(event);
+        showCurrent();
+    }
+
+private:
+    void showCurrent() {
+        Document* document = workbench_.document();
+        if (document == nullptr || !document->lowering()) {
+            showMessage(tr("No source graph"), tr("Open a PyTorch archive (.pt2) or an ONNX model to see it "
+                                                  "here, beside the Circle graph that it becomes."));
+        } else if (isVisible()) {
+            LoweringView*& view = views_[document];
+            if (view == nullptr) {
+                view = new LoweringView(*document);
+                pages_->addWidget(view);
+            }
+            pages_->setCurrentWidget(view);
+            showContent();
+        }
+    }
+
+    QDockWidget* dock() const {
+        QWidget* ancestor = parentWidget();
+        while (ancestor != nullptr && qobject_cast<QDockWidget*>(ancestor) == nullptr) {
+            ancestor = ancestor->parentWidget();
+        }
+        return qobject_cast<QDockWidget*>(ancestor);
+    }
+
+    void setDockWidth(int width) const {
+        if (workbench_.window()->dockWidgetArea(dock()) == Qt::LeftDockWidgetArea) {
+            workbench_.window()->resizeDocks({dock()}, {width}, Qt::Horizontal);
+        }
+    }
+
+    /// A graph needs more room than the outline, whose dock it shares.
+    void comeForward() {
+        workbench_.showPanel("lowering");
+        if (const int wanted = workbench_.window()->width() / 3; dock()->width() < wanted) {
+            outlineWidth_ = dock()->width();
+            setDockWidth(wanted);
+        }
+    }
+
+    void followTab(Document* document) {
+        if (document != nullptr && document->lowering() && std::exchange(steppedBack_, false)) {
+            comeForward();
+        } else if (document != nullptr && !document->lowering() && isVisibleTo(dock())) {
+            steppedBack_ = true;
+            workbench_.showPanel("outline");
+            setDockWidth(outlineWidth_);
+        }
+        showCurrent();
+    }
+
+    void forget(Document* document) {
+        if (const auto entry = views_.extract(document)) {
+            delete entry.mapped();
+        }
+    }
+
+    void announce(Document* document) {
+        forget(document);
+        showCurrent();
+        const std::shared_ptr<const LoweringReport> report = document->lowering();
+        if (!report) {
+            return;
+        }
+        comeForward();
+        const QString banner = "lowering " + document->path();
+        workbench_.closeBanner(banner);
+        if (!report->complete()) {
+            std::int64_t nodes = 0;
+            for (const UnsupportedOperator& unsupported : report->unsupported) {
+                nodes += std::ssize(unsupported.nodes);
+            }
+            workbench_.showBanner(
+                {.id = banner,
+                 .tone = Tone::Error,
+                 .text = tr("%1 could not be lowered. The model has placeholders instead, and cannot run.")
+                             .arg(displayText(counted(nodes, "node"))),
+                 .document = document});
+        }
+    }
+
+    Workbench& workbench_;
+    QStackedWidget* pages_;
+    std::map<Document*, LoweringView*> views_;
+    /// It made way for the outline of a model that has no source graph.
+    bool steppedBack_ = false;
+    int outlineWidth_ = 240;
+};
+
+void installLowering(Workbench& workbench) {
+    workbench.addPanel({.id = "lowering",
+                        .title = Workbench::tr("Lowering"),
+                        .area = Qt::LeftDockWidgetArea,
+                        .shortcut = Qt::CTRL | Qt::Key_L},
+                       new LoweringPanel(workbench, new QStackedWidget));
+}
+
+const Feature loweringFeature(Feature::Lowering, installLowering);
+
+} // namespace
+} // namespace circlet
