@@ -18,7 +18,8 @@ std::vector<std::int64_t> sparsePositions(const Tensor& tensor, const Bytes& dat
     }
     const auto stored = static_cast<std::int64_t>(data.size());
     std::vector<std::int64_t> positions = denseIndices(*tensor.sparsity, tensor.shape, stored / size);
-    if (std::ssize(positions) * size != stored) {
+    // Runtimes never look at what follows the last value.
+    if (std::ssize(positions) * size > stored) {
         fail("its sparsity describes {}, but it has {}", counted(std::ssize(positions), "value"),
              counted(stored, "byte"));
     }

@@ -63,7 +63,7 @@ void blameMissingTable(const Call& call, std::vector<Diagnostic>& diagnostics) {
         return;
     }
     for (Diagnostic& diagnostic : diagnostics) {
-        if (diagnostic.code.ends_with("put-shape")) {
+        if (diagnostic.code == "input-shape" || diagnostic.code == "output-shape") {
             diagnostic.notes.push_back(fmt::format(
                 "the operator has no {}, so its options have their defaults", definition.optionsTable->name));
         }
@@ -95,6 +95,47 @@ Inference evaluate(const Model& model, const OperatorDefinition& definition, con
     return result;
 }
 
+bool lacksShape(const Model& model, TensorId id) {
+    const Tensor* tensor = model.findTensor(id);
+    return tensor != nullptr && tensor->shape.empty() && !tensor->hasRank && !model.isConstant(id);
+}
+
+/// Converters write an empty shape where they cannot tell it: around control flow, and for whole stretches of
+/// a graph. Forgets that such inputs are scalars, and says whether there were any.
+bool doubtScalars(const Model& model, const Operator& op, std::vector<TensorFacts>& inputs) {
+    const bool outputsLackShapes =
+        std::ranges::all_of(op.outputs, [&](TensorId id) { return lacksShape(model, id); });
+    bool doubted = false;
+    for (std::size_t slot = 0; slot < inputs.size(); ++slot) {
+        const TensorId id = op.inputs[slot];
+        if (!inputs[slot].shape || !lacksShape(model, id)) {
+            continue;
+        }
+        const OpId producer = model.producer(id);
+        const bool crossesCall =
+            producer.valid() ? hasTrait(model, producer, Trait::CallsSubgraphs) : model.subgraphOf(id) > 0;
+        if (crossesCall || outputsLackShapes) {
+            inputs[slot].shape.reset();
+            inputs[slot].values.reset();
+            doubted = true;
+        }
+    }
+    return doubted;
+}
+
+Inference evaluateStored(const Model& model, const OperatorDefinition& definition, const Operator& op,
+                         bool thorough) {
+    std::vector<TensorFacts> inputs = inputFacts(model, definition, op);
+    Inference result = evaluate(model, definition, op, inputs, thorough);
+    if (result.firstError() != nullptr && doubtScalars(model, op, inputs)) {
+        if (Inference lenient = evaluate(model, definition, op, inputs, thorough);
+            lenient.firstError() == nullptr) {
+            return lenient;
+        }
+    }
+    return result;
+}
+
 Diagnostic uncheckedNote(const Model& model, OpId id) {
     return {.code = "unchecked",
             .severity = Severity::Note,
@@ -116,7 +157,7 @@ Inference infer(const Model& model, const OperatorDefinition& definition, const 
 }
 
 Inference infer(const Model& model, const OperatorDefinition& definition, const Operator& op) {
-    return evaluate(model, definition, op, inputFacts(model, definition, op), false);
+    return evaluateStored(model, definition, op, false);
 }
 
 Inference infer(const Model& model, OpId id) {
@@ -128,7 +169,7 @@ Inference infer(const Model& model, OpId id) {
 }
 
 Inference check(const Model& model, const OperatorDefinition& definition, const Operator& op) {
-    return evaluate(model, definition, op, inputFacts(model, definition, op), true);
+    return evaluateStored(model, definition, op, true);
 }
 
 std::vector<Diagnostic> checkOperator(const Model& model, OpId id) {

@@ -31,6 +31,7 @@ bool spoilsTensor(std::string_view code) {
 
 bool losesOutput(const Diagnostic& diagnostic) {
     return isOneOf(diagnostic.code, {"output-count", "multiple-producers"}) ||
+           isOneOf(diagnostic.place.field, {"num", "num_splits"}) ||
            (diagnostic.code == "dangling-tensor" &&
             (diagnostic.place.output >= 0 || diagnostic.place.field == "inputs"));
 }
@@ -99,7 +100,12 @@ private:
             }
             const bool isError = diagnostic.isWrongForEverybody();
             const bool spoils = isError && spoilsTensor(diagnostic.code);
-            const std::size_t root = record(std::move(diagnostic), lookUp(spoiled_, id));
+            const OpId twin = diagnostic.code == "multiple-producers" ? diagnostic.place.op : OpId();
+            const Root under = spoiled_.contains(id) ? lookUp(spoiled_, id) : lookUp(repeated_, twin);
+            const std::size_t root = record(std::move(diagnostic), under);
+            if (twin.valid()) {
+                repeated_.emplace(twin, root);
+            }
             if (isError) {
                 causes_.ofTensor.emplace(id, root);
             }
@@ -242,6 +248,8 @@ private:
     const Model& model_;
     Causes causes_;
     std::unordered_map<TensorId, std::size_t> spoiled_;
+    /// An operator that is repeated writes each of its outputs twice.
+    std::unordered_map<OpId, std::size_t> repeated_;
     std::unordered_map<TensorId, Misdeclared> misdeclared_;
     /// Several readers that say the same of one tensor have found one mistake.
     std::map<std::pair<TensorId, std::string>, std::size_t> complaints_;

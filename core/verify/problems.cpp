@@ -59,6 +59,14 @@ Place placeOf(const Model& model, TensorId id, std::string_view field) {
     return place;
 }
 
+Place placeOfFirstUse(const Model& model, TensorId id) {
+    const std::span<const Use> uses = model.consumers(id);
+    const auto first = std::ranges::min_element(uses, [&](const Use& a, const Use& b) {
+        return a.op == b.op ? a.slot < b.slot : model.precedes(a.op, b.op);
+    });
+    return uses.empty() ? placeOf(model, id) : placeOfInput(model, first->op, std::size_t(first->slot));
+}
+
 std::string labelOf(const Model& model, TensorId id) {
     constexpr std::size_t longestName = 60;
     const std::string& name = model.tensor(id).name;

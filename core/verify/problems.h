@@ -42,6 +42,9 @@ Place placeOfOption(const Model& model, OpId id, std::string_view field);
 /// With its producer, if it has one: that is where the graph shows it.
 Place placeOf(const Model& model, TensorId id, std::string_view field = {});
 
+/// The input that reads the tensor first; without a reader, as `placeOf`.
+Place placeOfFirstUse(const Model& model, TensorId id);
+
 /// `tensor:5 "block"` and `op:3 (CONV_2D)`, for messages.
 std::string labelOf(const Model& model, TensorId id);
 std::string labelOf(const Model& model, OpId id);

@@ -140,6 +140,22 @@ void noNegativePaddings(Candidate& candidate) {
     }
 }
 
+void noCopiedSizes(Candidate& candidate) {
+    const Tensor* input = candidate.input(0);
+    const auto shape = constantIntegers(candidate.model, candidate.op.input(1));
+    if (input != nullptr && shape && std::ranges::count(*shape, 0) != 0 &&
+        std::ranges::count(input->shape, 0) == 0) {
+        candidate.refuseInput("target-shape", 1, formatList(*shape),
+                              "each size spelt out: it does not take 0 for the input's");
+    }
+}
+
+void numeric(Candidate& candidate) {
+    if (const Tensor* input = candidate.input(0); input != nullptr && input->type == STRING) {
+        candidate.refuseInput("target-type", 0, "STRING", "numbers");
+    }
+}
+
 void atMostFourAxes(Candidate& candidate) {
     const Tensor* axes = candidate.input(1);
     if (axes != nullptr && elementCount(axes->shape).value_or(0) > 4) {
@@ -343,6 +359,10 @@ std::vector<Row> onertLimits() {
     };
 }
 
+std::vector<Row> tfliteLimits() {
+    return {{{ADD}, {numeric}}, {{RESHAPE}, {noCopiedSizes}}};
+}
+
 using LimitTable = std::unordered_map<Opcode, std::vector<Limit>>;
 
 LimitTable tableOf(std::initializer_list<std::vector<Row>> groups) {
@@ -362,6 +382,7 @@ const std::vector<Limit>* limitsOf(Target target, Opcode opcode) {
         {Target::Luci, tableOf({droppedByImporter()})},
         {Target::LuciInterpreter, tableOf({droppedByImporter(), interpreterLimits()})},
         {Target::Onert, tableOf({onertLimits()})},
+        {Target::Tflite, tableOf({tfliteLimits()})},
     };
     const auto table = tables.find(target);
     if (table == tables.end()) {

@@ -229,12 +229,18 @@ private:
         const IntegerRange range = rangeOf(tensor_.type);
         const auto bad = std::ranges::find_if(
             zeroPoints, [&](std::int64_t zero) { return zero < range.minimum || zero > range.maximum; });
-        if (bad != zeroPoints.end()) {
-            const std::string expected = fmt::format("{} to {}", range.minimum, range.maximum);
-            setValues(problems_.error("zero-point", place("zero_point"),
-                                      "a zero point of {} is {}; {} holds {}", label(), *bad,
-                                      nameOf(tensor_.type), expected),
-                      std::to_string(*bad), expected);
+        if (bad == zeroPoints.end()) {
+            return;
+        }
+        const std::string expected = fmt::format("{} to {}", range.minimum, range.maximum);
+        Diagnostic& diagnostic =
+            problems_.error("zero-point", place("zero_point"), "a zero point of {} is {}; {} holds {}",
+                            label(), *bad, nameOf(tensor_.type), expected);
+        setValues(diagnostic, std::to_string(*bad), expected);
+        // Kernels still run with the zero point of the other 8-bit type.
+        const auto fitsByte = [](std::int64_t zero) { return zero >= INT8_MIN && zero <= UINT8_MAX; };
+        if (elementSize(tensor_.type) == 1 && std::ranges::all_of(zeroPoints, fitsByte)) {
+            diagnostic.severity = Severity::Warning;
         }
     }
 
@@ -273,21 +279,17 @@ private:
     }
 
     void reportNoValue() {
-        std::optional<Use> first;
-        bool onlyScratch = !model_.isOutput(id_);
-        for (const Use& use : model_.consumers(id_)) {
-            if (!first || model_.precedes(use.op, first->op) ||
-                (use.op == first->op && use.slot < first->slot)) {
-                first = use;
-            }
-            onlyScratch = onlyScratch && model_.opcode(use.op) == Opcode::CUSTOM;
-        }
-        const std::string role =
-            first ? labelOfInput(model_, first->op, std::size_t(first->slot)) : "an output of the subgraph";
+        const Place use = placeOfFirstUse(model_, id_);
+        const std::string role = use.op.valid() ? labelOfInput(model_, use.op, std::size_t(use.input))
+                                                : "an output of the subgraph";
         Diagnostic& diagnostic = problems_.error(
-            "never-produced", first ? placeOfInput(model_, first->op, std::size_t(first->slot)) : place(),
+            "never-produced", use,
             "{} is {}, which has no value: it has no data, is no input, and no operator writes it", role,
             label());
+        const bool onlyScratch =
+            !model_.isOutput(id_) && std::ranges::all_of(model_.consumers(id_), [&](const Use& each) {
+                return model_.opcode(each.op) == Opcode::CUSTOM;
+            });
         if (onlyScratch) {
             diagnostic.severity = Severity::Warning;
             diagnostic.notes.emplace_back("a custom operator may use such a tensor as scratch memory");

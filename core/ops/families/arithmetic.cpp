@@ -38,8 +38,10 @@ void foldingRule(Call& call) {
     combineValues(call, Combine);
 }
 
-Define folding(Define define, const char* optionsTable, void (*rule)(Call&)) {
-    return binary(define, numberTypes | boolType, optionsTable).traits({Trait::FollowsValues}).rule(rule);
+Define folding(Define define, const char* optionsTable, void (*rule)(Call&), TypeSet more = {}) {
+    return binary(define, numberTypes | boolType | more, optionsTable)
+        .traits({Trait::FollowsValues})
+        .rule(rule);
 }
 
 void addNRule(Call& call) {
@@ -77,7 +79,7 @@ void defineBinaryArithmetic(Registry& registry) {
     folding(registry.add(Opcode::ADD, everywhere,
                          "Adds two tensors element by element, with broadcasting, and applies the fused "
                          "activation."),
-            "AddOptions", foldingRule<checkedAdd>)
+            "AddOptions", foldingRule<checkedAdd>, {TensorType::STRING})
         .traits({Trait::Commutative});
     folding(registry.add(Opcode::SUB, everywhere,
                          "Subtracts y from x element by element, with broadcasting, and applies the fused "

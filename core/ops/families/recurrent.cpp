@@ -185,9 +185,14 @@ void svdfRule(Call& call) {
 void gruRule(Call& call) {
     const std::int64_t units = call.dim(5, -1);
     const std::int64_t gates = times(units, 3);
-    call.requireShape(1, {gates, call.dim(0, 2)},
+    // ONE's interpreter multiplies input 1 with the input, while its names and its own test model have it the
+    // other way.
+    const bool followsNames =
+        differ(units, call.dim(0, 2)) && (call.dim(1, 1) == units || call.dim(3, 1) == call.dim(0, 2));
+    call.requireShape(followsNames ? 3 : 1, {gates, call.dim(0, 2)},
                       "three gates for each unit of state by the features of input");
-    call.requireShape(3, {gates, units}, "three gates for each unit of state by the units");
+    call.requireShape(followsNames ? 1 : 3, {gates, units},
+                      "three gates for each unit of state by the units");
     call.requireCount(2, gates, "three for each unit of state");
     call.requireCount(4, gates, "three for each unit of state");
     call.setShape({call.flag("return_sequences") ? call.dim(0, 0) : 1, call.dim(0, 1), units});

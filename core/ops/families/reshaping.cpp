@@ -20,8 +20,21 @@ template <class... Arguments>
     call.end(std::move(diagnostic));
 }
 
+/// As in ONNX, ONE takes a 0 for the input's size at that place, unless the input is empty itself.
+void copyZeroSizes(const Call& call, Shape& target) {
+    if (call.count(0) <= 0) {
+        return;
+    }
+    for (std::size_t axis = 0; axis < std::min(target.size(), call.rank(0)); ++axis) {
+        if (target[axis] == 0) {
+            target[axis] = call.shape(0)[axis];
+        }
+    }
+}
+
 /// Replaces the -1, and checks the number of elements.
 Shape resolvedShape(Call& call, Shape target, bool fromInput) {
+    copyZeroSizes(call, target);
     const auto wildcards = std::ranges::count(target, -1);
     if (wildcards > 1) {
         rejectNewShape(call, fromInput, "only one size may be -1");
@@ -74,8 +87,25 @@ void compareNewShape(Call& call, const Shape& resolved) {
     }
 }
 
+/// TFLite then goes by the option and ONE by the input's elements, so it is right if the two agree.
+void requireShapeVector(Call& call) {
+    if (!call.ranked(1) || call.rank(1) == 1) {
+        return;
+    }
+    Diagnostic diagnostic = call.inputProblem(
+        "input-rank", 1, "has", fmt::format("rank {} ({})", call.rank(1), formatShape(call.shape(1))),
+        "it must have rank 1");
+    diagnostic.expected = "rank 1";
+    diagnostic.remedy.shape = Shape{call.count(1)};
+    if (call.in(1).values != call.options().integers("new_shape")) {
+        call.end(std::move(diagnostic));
+    }
+    call.warn(std::move(diagnostic));
+}
+
 void reshapeRule(Call& call) {
     if (call.has(1)) {
+        requireShapeVector(call);
         Shape output = resolvedShape(call, call.values(1), true);
         compareNewShape(call, output);
         call.setShape(std::move(output));
@@ -173,7 +203,7 @@ void defineReshaping(Registry& registry) {
                      "Gives the same elements, in the same order, another shape. One size may be -1, which "
                      "stands for whatever is left. The shape input takes precedence over the older option "
                      "new_shape."))
-        .input(structure("shape").rank(1).optional())
+        .input(structure("shape").optional())
         .options("ReshapeOptions")
         .rule(reshapeRule);
     reshaping(

@@ -52,6 +52,16 @@ bool hasDynamicInput(const Call& call) {
     return false;
 }
 
+bool hasComputedStructure(const Call& call) {
+    for (Slot slot = 0; slot < call.inputCount(); ++slot) {
+        if (call.definition().input(slot)->role == Role::Structure && call.has(slot) &&
+            !call.in(slot).constant) {
+            return true;
+        }
+    }
+    return false;
+}
+
 bool losesDynamicDimension(const Shape& stored, const Shape& inferred) {
     for (std::size_t axis = 0; axis < stored.size(); ++axis) {
         if (known(stored[axis]) && !known(inferred[axis])) {
@@ -80,8 +90,9 @@ void compareShape(Call& call, Slot slot, const Shape& stored, const Shape& infer
         return;
     }
     // Converters write no shape where they cannot tell it, and that reads as a scalar's.
-    const bool undecided = !isStatic(inferred) || call.definition().has(Trait::DataDependentShape);
-    if (stored.empty() && undecided && !call.model().tensor(call.op().output(slot)).hasRank) {
+    if (stored.empty() && !call.model().tensor(call.op().output(slot)).hasRank &&
+        (!isStatic(inferred) || call.definition().has(Trait::DataDependentShape) ||
+         hasComputedStructure(call))) {
         call.warn(shapeDifference(call, slot, "shape-unknown", stored, inferred));
         return;
     }

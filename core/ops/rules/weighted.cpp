@@ -119,10 +119,12 @@ void requireScale(Call& call, Slot slot) {
 }
 
 void checkWeighted(Call& call, const WeightedInputs& slots) {
-    if (!call.failed()) {
+    // No runtime computes on 4-bit activations, so nothing says what goes with them.
+    const bool hasScheme = !call.hasType(slots.input, {TensorType::INT4, TensorType::UINT4});
+    if (hasScheme && !call.failed()) {
         checkWeightedTypes(call, slots);
     }
-    if (!call.failed()) {
+    if (hasScheme && !call.failed()) {
         requireScale(call, slots.weights);
         checkChannelAxis(call, slots);
     }

@@ -169,7 +169,8 @@ void correctOption(Proposal& proposal) {
         proposal.diagnostic.code == "reshape-option" ||
         isOneOf(field, {"values_count", "depth_multiplier", "in_data_type", "out_data_type", "output_type",
                         "out_type", "idx_out_type", "num", "num_splits"});
-    proposal.setOption(value && isRedundant, field,
+    // With consequences, it may be the tensors that are wrong.
+    proposal.setOption(value && isRedundant && proposal.diagnostic.consequences.empty(), field,
                        value.value_or(proposal.definition->initialOptions.value(field)));
 }
 
@@ -257,8 +258,13 @@ void writeShape(Proposal& proposal) {
 
 void writeType(Proposal& proposal) {
     if (const std::optional<TensorType>& type = proposal.diagnostic.remedy.type) {
-        proposal.addSafe(fmt::format("Write the type {} and carry it downstream", nameOf(*type)),
-                         fmt::format("set {}.type {}", proposal.tensorName(), nameOf(*type)));
+        // CAST converts to the type of its output, so there either of the two may be what was meant.
+        proposal.add(!proposal.is(Opcode::CAST),
+                     fmt::format("Write the type {} and carry it downstream", nameOf(*type)),
+                     {fmt::format("set {}.type {}", proposal.tensorName(), nameOf(*type))});
+        if (proposal.is(Opcode::CAST)) {
+            proposal.setOption(false, "out_data_type", proposal.tensor->type);
+        }
     }
 }
 

@@ -50,7 +50,10 @@ private:
     void stop(Failure failure, std::string_view message, std::string_view code, std::string_view field,
               std::string_view what) {
         const Phase phase = model_.producers(id_).empty() ? Phase::Tensors : Phase::Outputs;
-        stops_.push_back(stopAt(phase, failure, message, code, placeOf(model_, id_, field),
+        // A type that the importer lacks is dealt with at the operator that uses it.
+        const bool isAtReader = phase == Phase::Tensors && field == "type";
+        stops_.push_back(stopAt(phase, failure, message, code,
+                                isAtReader ? placeOfFirstUse(model_, id_) : placeOf(model_, id_, field),
                                 fmt::format("{} {}", labelOf(model_, id_), what)));
     }
 

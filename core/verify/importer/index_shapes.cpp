@@ -82,7 +82,7 @@ void testSliceOperands(Node& node) {
 /// Begin, end and strides, cut or filled to one length that the input can take.
 std::array<std::vector<std::int64_t>, 3> sliceLists(Node& node, std::size_t newAxes) {
     const std::size_t rank = node.shape(0).size();
-    const std::size_t length = std::min(node.constant(1).count(), rank + newAxes);
+    const std::size_t length = std::min<std::size_t>(valueOf(node.dim(1, 0)), rank + newAxes);
     std::array<std::vector<std::int64_t>, 3> lists;
     for (int slot = 1; slot <= 3; ++slot) {
         if (node.constant(slot).count() > rank) {
@@ -176,9 +176,12 @@ void stridedSlice(Node& node) {
     }
     bool hasZeroStride = false;
     for (std::size_t index = 0; index < begin.size(); ++index) {
-        // It never looks at which element a shrunk axis keeps.
-        begin[index] = (shrunk >> index & 1U) != 0 ? 0 : begin[index];
         hasZeroStride = hasZeroStride || strides[index] == 0;
+        // It never looks at which element a shrunk axis keeps.
+        if ((shrunk >> index & 1U) != 0) {
+            begin[index] = 0;
+            strides[index] = 1;
+        }
     }
     node.assumeLogged(!hasZeroStride, "stride value has to be non-zero", 3, "strides other than 0");
     Options options = node.options();

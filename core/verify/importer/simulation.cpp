@@ -229,7 +229,9 @@ private:
         }
         const bool contradicts = !typeStays || !shapesAgree(value.shape, stored_);
         const Belief* suspect = node_.suspect();
-        const bool isInherited = suspect != nullptr && (suspect->contradicts || !contradicts);
+        // Fixing a dynamic size at 1 explains no contradiction, but losing a static one does.
+        const bool isInherited =
+            suspect != nullptr && (suspect->contradicts || !contradicts || !isStatic(suspect->shape));
         return Belief{value.shape, value.type, isInherited ? suspect->cause : node_.id(), contradicts};
     }
 

@@ -1,0 +1,72 @@
+#include "core/builder/samples.h"
+#include "core/edit/command.h"
+#include "core/verify/repair.h"
+
+#include <benchmark/benchmark.h>
+
+#include <map>
+
+namespace circlet {
+namespace {
+
+const Model& transformerOf(std::int64_t operators) {
+    static std::map<std::int64_t, Model> models;
+    const auto known = models.find(operators);
+    return known != models.end() ? known->second
+                                 : models.emplace(operators, sampleTransformer(operators)).first->second;
+}
+
+void verifyAfresh(benchmark::State& state) {
+    const Model& model = transformerOf(state.range(0));
+    while (state.KeepRunning()) {
+        benchmark::DoNotOptimize(verify(model));
+    }
+    state.SetComplexityN(static_cast<std::int64_t>(model.operatorCount()));
+}
+BENCHMARK(verifyAfresh)
+    ->Arg(1000)
+    ->Arg(10000)
+    ->Arg(50000)
+    ->Arg(100000)
+    ->Iterations(5)
+    ->Unit(benchmark::kMillisecond)
+    ->Complexity(benchmark::oN);
+
+void verifyAfterOptionEdit(benchmark::State& state) {
+    const Model& model = transformerOf(100000);
+    const Verification previous = verify(model);
+    const IdList<OpId> operators = model.operators(0);
+    const auto sum = std::find_if(operators.begin() + 50000, operators.end(),
+                                  [&](OpId id) { return model.opcode(id) == Opcode::ADD; });
+    const Model edited =
+        applyScript(model, "set " + objectName(model, Object::of(*sum)) + ".fused_activation_function RELU")
+            .model;
+    while (state.KeepRunning()) {
+        benchmark::DoNotOptimize(verify(previous, edited, changesBetween(model, edited)));
+    }
+}
+BENCHMARK(verifyAfterOptionEdit)->Iterations(10)->Unit(benchmark::kMillisecond);
+
+/// Every TRANSPOSE has an INT64 permutation, as PyTorch's converters write it.
+Model withWidePermutations(std::int64_t operators) {
+    return applyScript(transformerOf(operators), "cast ops(type:TRANSPOSE).perm INT64").model;
+}
+
+void verifyManyErrors(benchmark::State& state) {
+    const Model model = withWidePermutations(100000);
+    while (state.KeepRunning()) {
+        state.counters["errors"] = static_cast<double>(verify(model).counts().errors);
+    }
+}
+BENCHMARK(verifyManyErrors)->Iterations(2)->Unit(benchmark::kMillisecond);
+
+void fixManyErrors(benchmark::State& state) {
+    const Verification broken = verify(withWidePermutations(10000));
+    while (state.KeepRunning()) {
+        state.counters["fixes"] = static_cast<double>(applySafeFixes(broken).applied.size());
+    }
+}
+BENCHMARK(fixManyErrors)->Iterations(1)->Unit(benchmark::kMillisecond);
+
+} // namespace
+} // namespace circlet

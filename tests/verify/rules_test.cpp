@@ -1,0 +1,408 @@
+#include "core/base/text.h"
+#include "core/builder/builder.h"
+#include "core/builder/samples.h"
+#include "core/edit/command.h"
+#include "core/model/constants.h"
+#include "core/verify/explanations.h"
+#include "core/verify/groups.h"
+#include "core/verify/repair.h"
+#include "tests/support/checks.h"
+#include "tests/support/generated_docs.h"
+#include "tests/support/paths.h"
+#include "tests/verify/damage.h"
+
+#include <QDirIterator>
+#include <QRegularExpression>
+
+using namespace circlet;
+using namespace circlet::test;
+
+namespace {
+
+using enum TensorType;
+
+/// op:0 CONV_2D "conv", op:1 TRANSPOSE "planes", op:2 RESHAPE "flat", op:3 FULLY_CONNECTED "dense", op:4 RELU
+/// "y"
+Model network() {
+    Builder b;
+    const auto weights = [&](const char* name, const Shape& shape) {
+        return b.weights(name, Array::filled(FLOAT32, shape, 0.5));
+    };
+    const auto named = [&](const char* name, const Shape& shape) { return b.tensor(name, FLOAT32, shape); };
+    TensorId x = b.input("x", FLOAT32, {1, 4, 4, 2});
+    x = b.add(Opcode::CONV_2D, {x, weights("filter", {3, 1, 1, 2}), weights("bias", {3})}, {},
+              named("conv", {1, 4, 4, 3}));
+    x = b.add(Opcode::TRANSPOSE, {x, b.weights("perm", Array::ofIntegers(INT32, {4}, {0, 3, 1, 2}))}, {},
+              named("planes", {1, 3, 4, 4}));
+    x = b.add(Opcode::RESHAPE, {x, b.integers({1, 48})}, {}, named("flat", {1, 48}));
+    x = b.add(Opcode::FULLY_CONNECTED, {x, weights("matrix", {5, 48}), TensorId::none()}, {},
+              named("dense", {1, 5}));
+    b.output(b.add(Opcode::RELU, {x}), "y");
+    return b.finish();
+}
+
+/// The shape of the RESHAPE is computed, so the importer loses it and the pooling after it fails.
+Model computedShape() {
+    Builder b;
+    const TensorId like = b.input("like", FLOAT32, {1, 4, 4, 2});
+    const TensorId x = b.add(Opcode::RESHAPE, {b.input("x", FLOAT32, {32}), b.add(Opcode::SHAPE, {like})});
+    b.output(b.add(Opcode::MAX_POOL_2D, {b.add(Opcode::RELU, {x})}));
+    return b.finish();
+}
+
+Model branching() {
+    Editor editor;
+    for (int subgraph = 0; subgraph < 3; ++subgraph) {
+        editor.addSubgraph();
+    }
+    for (const int subgraph : {1, 2}) {
+        Builder branch(editor, subgraph);
+        branch.output(
+            branch.add(subgraph == 1 ? Opcode::NEG : Opcode::ABS, {branch.input("x", FLOAT32, {2})}));
+    }
+    Builder b(editor, 0);
+    b.output(b.add(Opcode::IF, {b.input("flag", BOOL, {}), b.input("x", FLOAT32, {2})},
+                   {{"then_subgraph_index", 1}, {"else_subgraph_index", 2}}));
+    return editor.model();
+}
+
+Model edited(const Model& model, const std::string& script) {
+    return applyScript(model, script, {.followShapes = false}).model;
+}
+
+TensorId tensorNamed(const Model& model, const std::string& name) {
+    return resolveObjects(model, "tensor:" + inQuotes(name)).at(0).tensor;
+}
+
+/// "error input-type op:3 +1; warning ..." with the number of consequences.
+std::string outline(const Model& model, const std::vector<Diagnostic>& diagnostics) {
+    std::vector<std::string> parts;
+    for (const Diagnostic& diagnostic : diagnostics) {
+        const std::size_t count = diagnostic.consequences.size();
+        parts.push_back(fmt::format("{} {} {}{}", nameOf(diagnostic.severity), diagnostic.code,
+                                    objectName(model, diagnostic.place.object()),
+                                    count > 0 ? fmt::format(" +{}", count) : ""));
+    }
+    return joined(parts, "; ");
+}
+
+std::string outline(const Verification& verification) {
+    return outline(verification.model(), verification.diagnostics());
+}
+
+std::string verdictOf(const std::optional<ImporterStop>& stop) {
+    return stop ? nameOf(stop->stage) + (stop->crashes ? " crash" : "") : "accept";
+}
+
+struct Mistake {
+    const char* script;
+    const char* diagnostics;
+    /// With assertions, then without.
+    const char* verdicts;
+    bool isFixedSafely = false;
+};
+
+const std::vector<Mistake> mistakes{
+    {"", "", "accept, accept", true},
+    {"set op:0.stride_w 0", "error option-value op:0", "shape crash, shape crash"},
+    {"set op:0.stride_w 2", "error output-shape op:0", "accept, accept"},
+    {"set op:0.options none", "error options-table op:0", "import crash, import crash"},
+    {"set op:3.options none", "error target-options-table op:3", "import crash, import crash", true},
+    {"set tensor:\"conv\".shape 1x4x4x7", "error output-shape op:0 +1", "accept, accept", true},
+    {"set tensor:\"y\".shape 1x6", "error output-shape op:4", "validate, validate", true},
+    {"set tensor:\"y\".type INT32", "error output-type op:4", "type crash, validate", true},
+    {"cast tensor:\"perm\" INT64", "error target-index-type op:1", "shape crash, accept", true},
+    {"cast tensor:\"perm\" FLOAT32", "error input-type op:1", "shape crash, shape", true},
+    {"set tensor:\"perm\".shape 1x4", "error input-rank op:1", "accept, accept", true},
+    {"to-input tensor:\"perm\"", "error target-constant op:1", "shape, shape"},
+    {"set tensor:\"bias\".data none", "error never-produced op:0", "import crash, shape"},
+    {"set tensor:\"bias\".data hex:00", "error buffer-size tensor:3", "import crash, accept"},
+    {"set op:3.inputs [tensor:\"flat\", tensor:\"matrix\"]", "error target-inputs op:3", "import, import",
+     true},
+    {"set op:3.inputs[0].shape_signature [1]", "error shape-signature op:2", "import crash, import", true},
+    {"set op:3.inputs [tensor:\"planes\", tensor:\"matrix\", none]",
+     "error importer-shape op:3 +1; warning dead-operator op:2", "validate, validate", true},
+    {"set tensor:\"flat\".name \"conv\"", "warning duplicate-name op:2", "accept, accept", true},
+    {"replace op:4 REAL", "error input-type op:4", "import, import"},
+};
+
+struct Breakage {
+    const char* diagnostics;
+    void (*make)(Editor&);
+    bool isFixedSafely = false;
+};
+
+OpId opAt(const Editor& editor, std::size_t index) {
+    return editor.model().operators(0)[index];
+}
+
+void quantizeInput(Editor& editor, Quantization quantization) {
+    const TensorId id = editor.addTensor(
+        0, {.name = "q", .type = INT8, .shape = {2, 3}, .quantization = std::move(quantization)});
+    editor.changeSubgraph(0, [&](Subgraph& subgraph) { subgraph.inputs.push_back(id); });
+}
+
+const std::vector<Breakage> breakages{
+    {"error operator-order op:0", [](Editor& e) { e.moveOperator(opAt(e, 1), opAt(e, 0)); }, true},
+    {"error cycle op:0 +1", [](Editor& e) { e.setInput(opAt(e, 0), 0, e.model().op(opAt(e, 1)).output()); }},
+    {"error dangling-tensor op:0 +1", [](Editor& e) { e.setInput(opAt(e, 0), 1, TensorId::dangling(99)); }},
+    {"error dangling-code op:4",
+     [](Editor& e) { e.changeOperator(opAt(e, 4), [](Operator& op) { op.code = CodeId::dangling(99); }); }},
+    {"error unknown-operator op:4",
+     [](Editor& e) { e.setCode(e.model().op(opAt(e, 4)).code, OperatorCode::of(Opcode{9999})); }},
+    {"error custom-code op:4 +1",
+     [](Editor& e) { e.setCode(e.model().op(opAt(e, 4)).code, OperatorCode::of(Opcode::CUSTOM)); }},
+    {"error not-lowered op:4 +1",
+     [](Editor& e) {
+         e.setCode(e.model().op(opAt(e, 4)).code, OperatorCode::of(Opcode::CUSTOM, "Unsupported:aten.sort"));
+     }},
+    {"note unchecked op:4",
+     [](Editor& e) { e.setCode(e.model().op(opAt(e, 4)).code, OperatorCode::of(Opcode::CUSTOM, "Vendor")); }},
+    {"error multiple-producers op:4", [](Editor& e) { e.addOperator(0, e.model().op(opAt(e, 4))); }, true},
+    {"error output-count op:1 +1",
+     [](Editor& e) { e.changeOperator(opAt(e, 1), [](Operator& op) { op.outputs.clear(); }); }},
+    {"error duplicate-input tensor:0",
+     [](Editor& e) { e.changeSubgraph(0, [](Subgraph& s) { s.inputs.push_back(s.inputs[0]); }); }},
+    {"error dangling-buffer tensor:0",
+     [](Editor& e) {
+         e.changeTensor(tensorNamed(e.model(), "x"), [](Tensor& t) { t.buffer = BufferId::dangling(99); });
+     },
+     true},
+    {"error negative-dimension op:3 +1",
+     [](Editor& e) { e.changeTensor(tensorNamed(e.model(), "dense"), [](Tensor& t) { t.shape[0] = -1; }); }},
+    {"error unknown-type op:3",
+     [](Editor& e) {
+         e.changeTensor(tensorNamed(e.model(), "dense"), [](Tensor& t) { t.type = TensorType{40}; });
+     },
+     true},
+    {"error signature model",
+     [](Editor& e) {
+         e.changeInfo([](ModelInfo& info) { info.signatures.push_back({.key = "k", .subgraph = 3}); });
+     },
+     true},
+    {"error target-metadata model; warning metadata model",
+     [](Editor& e) {
+         const BufferId id = e.addBuffer({.data = Bytes::copyOf(asBytes("\7"))});
+         e.changeInfo([&](ModelInfo& info) { info.metadata.push_back({"ONE_op_table", id}); });
+     },
+     true},
+    {"warning unused-buffer model", [](Editor& e) { e.addBuffer({.data = Bytes::copyOf(asBytes("left"))}); },
+     true},
+    {"warning unused-tensor tensor:11", [](Editor& e) { e.addTensor(0, {.name = "left"}); }, true},
+    {"error quantization-count tensor:11",
+     [](Editor& e) {
+         quantizeInput(e, {.scale = {1, 1}, .zeroPoint = {0}});
+     },
+     true},
+    {"error quantization-dimension tensor:11",
+     [](Editor& e) {
+         quantizeInput(e, {.scale = {1, 1}, .zeroPoint = {0, 0}, .quantizedDimension = 2});
+     }},
+    {"error zero-point tensor:11", [](Editor& e) { quantizeInput(e, {.scale = {1}, .zeroPoint = {300}}); }},
+    {"warning quantization-scale tensor:11",
+     [](Editor& e) { quantizeInput(e, {.scale = {0}, .zeroPoint = {0}}); }},
+};
+
+/// Every literal in the rules' sources that is spelt like a code.
+std::set<std::string> codesInSources() {
+    const QRegularExpression literal("\"([a-z]+(-[a-z]+)*)\"");
+    std::set<std::string> words;
+    for (const char* folder : {"core/ops", "core/verify"}) {
+        QDirIterator files(QString::fromStdString(sourcePath(folder)), {"*.cpp"}, QDir::Files,
+                           QDirIterator::Subdirectories);
+        while (files.hasNext()) {
+            QFile file(files.next());
+            if (file.open(QIODevice::ReadOnly) && !file.fileName().contains("/fixes/")) {
+                for (const QRegularExpressionMatch& match :
+                     literal.globalMatch(QString::fromUtf8(file.readAll()))) {
+                    words.insert(match.captured(1).toStdString());
+                }
+            }
+        }
+    }
+    return words;
+}
+
+} // namespace
+
+class RulesTest : public QObject {
+    Q_OBJECT
+
+private slots:
+    void judgesOneMistake_data() {
+        QTest::addColumn<int>("index");
+        for (std::size_t index = 0; index < mistakes.size(); ++index) {
+            QTest::newRow(mistakes[index].script) << int(index);
+        }
+    }
+
+    void judgesOneMistake() {
+        QFETCH(int, index);
+        const Mistake& mistake = mistakes[std::size_t(index)];
+        const Verification result = verify(edited(network(), mistake.script));
+        QCOMPARE(outline(result), std::string(mistake.diagnostics));
+        QCOMPARE(verdictOf(result.importer().withAssertions) + ", " + verdictOf(result.importer().release),
+                 std::string(mistake.verdicts));
+        QCOMPARE(outline(applySafeFixes(result).verification).empty(), mistake.isFixedSafely);
+    }
+
+    void judgesOneBreakage_data() {
+        QTest::addColumn<int>("index");
+        for (std::size_t index = 0; index < breakages.size(); ++index) {
+            QTest::newRow(breakages[index].diagnostics) << int(index);
+        }
+    }
+
+    void judgesOneBreakage() {
+        QFETCH(int, index);
+        const Breakage& breakage = breakages[std::size_t(index)];
+        Editor editor(network());
+        breakage.make(editor);
+        const Verification result = verify(editor.model());
+        QCOMPARE(outline(result), std::string(breakage.diagnostics));
+        QCOMPARE(outline(applySafeFixes(result).verification).empty(), breakage.isFixedSafely);
+    }
+
+    void judgesCalls() {
+        QCOMPARE(outline(verify(branching())), std::string());
+        QCOMPARE(outline(verify(edited(branching(), "set op:0.then_subgraph_index 3"))),
+                 std::string("error subgraph-index op:0"));
+        VERIFY_CONTAINS(outline(verify(edited(branching(), "set op:0.else_subgraph_index 0"))),
+                        "error subgraph-recursion op:0");
+        QCOMPARE(outline(verify(Model())), std::string("error no-subgraph model"));
+    }
+
+    void keepsIndependentNeighboursApart() {
+        const Model model =
+            edited(network(), "set tensor:\"conv\".shape 1x4x4x7\nset tensor:\"perm\".values [0, 3, 3, 2]");
+        QCOMPARE(outline(verify(model, Target::None)),
+                 std::string("error output-shape op:0; error input-value op:1"));
+    }
+
+    void blamesTheOperatorThatLosesAShape() {
+        const Verification result = verify(computedShape());
+        QCOMPARE(outline(result), std::string("error importer-shape op:1 +1"));
+        QCOMPARE(outline(verify(computedShape(), Target::None)), std::string());
+        QCOMPARE(
+            matchImporterLog(result, "x: /src/a.cpp:9: f(): Assertion `ifm_shape.dim(1).known()' failed."),
+            std::vector<std::size_t>{0});
+        QVERIFY(matchImporterLog(result, "Error: Invalid operator: ADD").empty());
+        QCOMPARE(outline(applySafeFixes(result).verification), std::string());
+    }
+
+    void tellsLogsFromQueries() {
+        QVERIFY(looksLikeImporterLog("Segmentation fault (core dumped)"));
+        QVERIFY(!looksLikeImporterLog("type:CONV_2D assertion"));
+    }
+
+    void knowsEachTarget() {
+        const Model unbiased = edited(network(), "set op:0.inputs [tensor:\"x\", tensor:\"filter\", none]");
+        QCOMPARE(outline(verify(unbiased, Target::LuciInterpreter)), std::string());
+        const Verification onert = verify(unbiased, Target::Onert);
+        QCOMPARE(outline(onert), std::string("error target-inputs op:0"));
+        const Model fixed = applySafeFixes(onert).verification.model();
+        QCOMPARE(readConstant(fixed, fixed.op(fixed.operators(0)[0]).input(2)), Array(FLOAT32, {3}));
+
+        const Model normalized = edited(network(), "replace op:4 RMS_NORM");
+        QCOMPARE(outline(verify(normalized, Target::Luci)), std::string());
+        QCOMPARE(outline(verify(normalized, Target::Tflite)), std::string("error target-operator op:4"));
+        QCOMPARE(outline(verify(normalized, Target::OnertMicro)), std::string("error target-operator op:4"));
+        QCOMPARE(outline(verify(normalized, Target::LuciInterpreter)),
+                 std::string("error target-shape op:4"));
+    }
+
+    void warnsOfADroppedOption() {
+        Builder b;
+        b.output(b.add(Opcode::GATHER, {b.input("table", FLOAT32, {2, 5}), b.input("rows", INT32, {2, 3})},
+                       {{"axis", 1}, {"batch_dims", 1}}));
+        const Model model = b.finish();
+        QCOMPARE(outline(verify(model, Target::Onert)), std::string("warning option-dropped op:0"));
+        QCOMPARE(outline(verify(model, Target::Luci)),
+                 std::string("error importer-shape op:0; warning option-dropped op:0"));
+        QCOMPARE(outline(verify(model, Target::Tflite)), std::string());
+    }
+
+    void quantisesAZeroBias() {
+        const Model model =
+            sampleMobileNet({.width = 0.25, .resolution = 32, .classes = 4, .quantized = true});
+        const Verification unbiased = verify(edited(model, "remove-input op:0.bias"), Target::Onert);
+        QCOMPARE(unbiased.counts().errors, std::size_t{1});
+        QCOMPARE(outline(applySafeFixes(unbiased).verification), std::string());
+    }
+
+    void fixesLikeProblemsTogether() {
+        const Verification result =
+            verify(edited(sampleTransformer(200), "cast ops(type:TRANSPOSE).perm INT64"));
+        const auto groups = groupAlike(result.model(), result.diagnostics());
+        QCOMPARE(groups.size(), std::size_t{1});
+        QVERIFY(groups[0].size() > 3);
+        QCOMPARE(outline(applyFix(result, groups[0], 0).verification), std::string());
+    }
+
+    void repairsTheBrokenSample() {
+        const Verification result = verify(sampleBrokenModel());
+        QCOMPARE(
+            outline(result),
+            std::string("error input-type op:3; error target-index-type op:6 +1; error output-shape op:7"));
+        const Repair repair = applySafeFixes(result);
+        QCOMPARE(repair.verification.status(), std::string("ONE's importer will take this model"));
+        VERIFY_CONTAINS(joined(describeChanges(result.model(), repair.verification.model(), 9), "\n"),
+                        "INT64 4 [0, 3, 1, 2] → INT32 4");
+    }
+
+    void tellsAddedErrorsFromOldOnes() {
+        const auto added = [](const Model& before, const char* script) {
+            const Model after = edited(before, script);
+            return outline(after, addedErrors(before, after));
+        };
+        const Model stale = edited(network(), "set tensor:\"conv\".shape 1x4x4x7");
+        QCOMPARE(outline(stale, blockingErrors(stale)), std::string("error output-shape op:0 +1"));
+        QCOMPARE(added(stale, "set tensor:\"y\".name \"z\""), std::string());
+        QCOMPARE(added(stale, "cast tensor:\"perm\" INT64"), std::string());
+        QCOMPARE(added(stale, "set op:0.stride_w 0"), std::string("error option-value op:0"));
+        QCOMPARE(added(edited(stale, "set op:0.stride_w 0"), "set op:0.stride_w 1"), std::string());
+    }
+
+    void findsNonFiniteWeightsOnRequest() {
+        const Model model =
+            edited(network(), "set tensor:\"matrix\".values[7] nan\nset tensor:\"matrix\".values[9] -inf");
+        QCOMPARE(outline(verify(model)), std::string());
+        const std::vector<Diagnostic> found = checkWeights(model);
+        QCOMPARE(found.size(), std::size_t{1});
+        VERIFY_CONTAINS(found[0].message, "1 NaN and 1 infinity, the first at element 7");
+    }
+
+    void followingEditsEqualsStartingAfresh() {
+        std::uint32_t seed = 0;
+        for (const Model& model :
+             {network(), computedShape(), branching(), sampleBrokenModel(), sampleTransformer(1)}) {
+            for (int round = 0; round < 24; ++round) {
+                const Target target = round % 2 == 0
+                                          ? Target::Luci
+                                          : allTargets()[std::size_t(round / 2) % allTargets().size()];
+                QCOMPARE(followRandomEdits(model, target, ++seed, 30), std::string());
+            }
+        }
+    }
+
+    void explainsEveryCodeAndNoOther() {
+        const std::set<std::string> words = codesInSources();
+        for (const Explanation& explanation : explanations()) {
+            QVERIFY2(words.contains(explanation.code), explanation.code.c_str());
+            QVERIFY2(!explanation.meaning.empty() && !explanation.example.empty() &&
+                         !explanation.repair.empty(),
+                     explanation.code.c_str());
+        }
+        for (const std::string& word : words) {
+            QVERIFY2(word.find('-') == std::string::npos || targetNamed(word) ||
+                         findExplanation(word) != nullptr,
+                     word.c_str());
+        }
+        QVERIFY(findExplanation("error[Input-Type]:") == findExplanation("input-type"));
+    }
+
+    void keepsTheReferenceCurrent() { QVERIFY(isCurrentPage("diagnostics.md", explanationsAsMarkdown())); }
+};
+
+QTEST_GUILESS_MAIN(RulesTest)
+#include "rules_test.moc"
