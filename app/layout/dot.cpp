@@ -12,10 +12,9 @@ namespace circlet::layout {
 namespace {
 
 constexpr double pointsPerInch = 72;
-/// Edges between neighbouring ranks pull harder, so that the main path is straight and a shortcut goes
-/// round it. Both outweigh the edges that only keep ports in order.
-constexpr int shortEdgeWeight = 12;
-constexpr int longEdgeWeight = 4;
+/// Both outweigh the edges that only keep ports in order.
+constexpr int mainPathWeight = 12;
+constexpr int otherWeight = 4;
 /// Graphviz's `ND_node_type` of a node that stands for an edge passing a rank.
 constexpr int virtualNode = 1;
 
@@ -44,6 +43,24 @@ std::vector<Agnode_t*> waypointsOf(Agedge_t* edge) {
     return nodes;
 }
 
+/// A short link pulls harder, so that the main path is straight and a shortcut goes round it. Where three
+/// or more part or meet, none is the main one, and their box comes to lie in the middle.
+std::vector<int> weightsOf(const Task& task) {
+    std::vector<int> leaving(task.nodeCount());
+    std::vector<int> arriving(task.nodeCount());
+    for (const Task::Link& link : task.links) {
+        ++leaving[link.from];
+        ++arriving[link.to];
+    }
+    const std::vector<int> ranks = task.nodeRanks();
+    std::vector<int> weights;
+    for (const auto& [from, to] : task.links) {
+        const bool isMain = ranks[to] - ranks[from] == 1 && leaving[from] <= 2 && arriving[to] <= 2;
+        weights.push_back(isMain ? mainPathWeight : otherWeight);
+    }
+    return weights;
+}
+
 class DotGraph {
 public:
     explicit DotGraph(const Task& task) : task_(task), graph_(agopen(nullptr, Agdirected, nullptr)) {
@@ -55,18 +72,16 @@ public:
         for (int node = 0; node < task.nodeCount(); ++node) {
             nodes_.push_back(addNode(std::max(2, task.widthOf(node))));
         }
-        const std::vector<int> ranks = task.nodeRanks();
-        for (const Task::Link& link : task.links) {
-            const bool isShort = ranks[link.to] - ranks[link.from] == 1;
-            edges_.push_back(
-                addEdge(nodes_[link.from], nodes_[link.to], isShort ? shortEdgeWeight : longEdgeWeight));
+        for (const int weight : weightsOf(task)) {
+            const Task::Link& link = task.links[edges_.size()];
+            edges_.push_back(addEdge(nodes_[link.from], nodes_[link.to], weight));
         }
         putOnRank("source", 0, task.inPorts);
         putOnRank("sink", task.firstOutPort(), task.nodeCount());
         for (std::size_t i = 1; i < task.portOrder.size(); ++i) {
             addEdge(nodes_[task.portOrder[i - 1]], nodes_[task.portOrder[i]], 1);
         }
-        gauge_ = addEdge(addNode(2), addNode(2), shortEdgeWeight);
+        gauge_ = addEdge(addNode(2), addNode(2), mainPathWeight);
         setAttribute(gauge_, "minlen", "2");
     }
 

@@ -35,6 +35,7 @@ std::shared_ptr<const Solution> Solver::solve(const Task& task, const Progress& 
     auto solution = std::make_shared<Solution>();
     try {
         solution->placement = askWorker(task, progress);
+        straightenLanes(task, solution->placement);
     } catch (const Error& error) {
         // A failure is remembered too, or every edit would wait for the same time-out.
         *solution = {placePlainly(task), error.what()};

@@ -57,6 +57,8 @@ struct Placement {
 
 /// Rows by rank, each ordered by where its edges come from. Linear but for sorting, and cannot fail.
 Placement placePlainly(const Task& task);
+/// Takes needless bends out of long edges. The order in each row stays.
+void straightenLanes(const Task& task, Placement& placement);
 
 /// What passes between a program and its worker, after a word that gives its length.
 using Message = std::vector<std::int32_t>;

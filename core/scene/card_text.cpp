@@ -25,6 +25,14 @@ std::string nameOrIndex(const Model& model, TensorId id) {
                                                      : tellingName(tensor->name, longestValue);
 }
 
+std::string typePrefix(const Tensor& tensor) {
+    return tensor.type == TensorType::FLOAT32 ? "" : shortName(tensor.type) + " ";
+}
+
+std::string dimsText(const Tensor& tensor) {
+    return tensor.hasShape ? elided(formatShape(tensor.dims()), longestShape) : "?";
+}
+
 std::string constantText(const Model& model, TensorId id) {
     const Tensor& tensor = model.tensor(id);
     if (const std::optional<Array> values =
@@ -34,7 +42,8 @@ std::string constantText(const Model& model, TensorId id) {
             return text;
         }
     }
-    return shapeLabel(tensor);
+    // In brackets, or a bias of 64 elements would read as the number 64.
+    return typePrefix(tensor) + "⟨" + dimsText(tensor) + "⟩";
 }
 
 /// Ends the rows from `first` on with a count of those that are left out.
@@ -245,8 +254,7 @@ private:
 } // namespace
 
 std::string shapeLabel(const Tensor& tensor) {
-    const std::string shape = tensor.hasShape ? elided(formatShape(tensor.dims()), longestShape) : "?";
-    return tensor.type == TensorType::FLOAT32 ? shape : shortName(tensor.type) + " " + shape;
+    return typePrefix(tensor) + dimsText(tensor);
 }
 
 Card describeNode(const Model& model, const Settings& settings, const Structure& structure, int node) {

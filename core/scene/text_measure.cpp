@@ -40,6 +40,8 @@ float TextMeasure::widthOf(std::string_view text, TextStyle style) const {
             width += advances[byte];
         } else if ((byte & 0xfe) == 0xc2 && i + 1 < text.size()) {
             width += advances[(byte & 3) << 6 | (text[++i] & 0x3f)];
+        } else if (text.substr(i).starts_with("⟨") || text.substr(i).starts_with("⟩")) {
+            width += 1.2F * advances['('];
         } else if (byte >= 0xc0) {
             width += static_cast<float>(fontSize(style)) * (byte >= 0xf0 ? 1.3F : 1.05F);
         }

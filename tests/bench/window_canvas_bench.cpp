@@ -1,0 +1,215 @@
+// The real window, offscreen and at 1600 by 1000 pixels: opening, frames and edits.
+#include "app/gui/main_window.h"
+#include "app/gui/settings.h"
+#include "core/base/error.h"
+#include "core/builder/samples.h"
+#include "core/formats/model_file.h"
+#include "tests/support/corpus.h"
+#include "tests/support/scratch.h"
+#include "views/canvas/graph_view.h"
+#include "views/canvas/parts.h"
+#include "views/document.h"
+#include "views/text.h"
+
+#include <QApplication>
+#include <QElapsedTimer>
+#include <QMainWindow>
+
+#include <benchmark/benchmark.h>
+#include <malloc.h>
+
+#include <filesystem>
+#include <fstream>
+
+namespace {
+
+using namespace circlet;
+
+const test::Scratch& scratch() {
+    static const test::Scratch folder;
+    return folder;
+}
+
+void startApplication() {
+    if (QApplication::instance() == nullptr) {
+        static int argumentCount = 0;
+        qputenv("QT_QPA_PLATFORM", "offscreen");
+        qputenv("XDG_STATE_HOME", scratch().path().c_str());
+        qputenv("XDG_DATA_HOME", scratch().path().c_str());
+        qInstallMessageHandler([](QtMsgType, const QMessageLogContext&, const QString&) {});
+        new QApplication(argumentCount, nullptr);
+        settings::initialize(fromPath(scratch().path()));
+        Theme::instance().apply(Theme::Mode::Light);
+    }
+}
+
+template <class Action>
+double millisecondsOf(Action action) {
+    QElapsedTimer timer;
+    timer.start();
+    action();
+    return static_cast<double>(timer.nsecsElapsed()) / 1e6;
+}
+
+class Window {
+public:
+    Window() {
+        startApplication();
+        workbench_ = std::make_unique<MainWindow>();
+        workbench_->window()->resize(1600, 1000);
+        workbench_->window()->show();
+        Jobs::instance().waitUntilIdle();
+    }
+
+    GraphView& view() const { return *workbench_->graphView(); }
+
+    /// Until the layout is complete and painted. Verification runs meanwhile, and is not waited for.
+    void open(const std::string& path) const {
+        workbench_->openFile(fromPath(path));
+        drawWhen([&] { return workbench_->graphView() != nullptr && view().isSettled(); });
+    }
+
+    void setGrouping(scene::Grouping grouping) const {
+        view().parts().source.setGrouping(grouping);
+        drawWhen([&] { return view().isSettled(); });
+    }
+
+    void edit(const std::string& line) const {
+        view().document().apply({line});
+        drawWhen([&] { return view().isSettled() && view().document().isVerified(); });
+    }
+
+private:
+    void drawWhen(const std::function<bool()>& done) const {
+        while (!done()) {
+            if (Jobs::instance().running().empty()) {
+                fail("the window has stopped working before the graph was drawn");
+            }
+            QApplication::processEvents(QEventLoop::WaitForMoreEvents);
+        }
+        view().viewport()->repaint();
+    }
+
+    std::unique_ptr<MainWindow> workbench_;
+};
+
+const std::string& transformerFile() {
+    static const std::string path = [] {
+        saveModel(sampleTransformer(100'000), scratch().path("transformer.circle"));
+        return scratch().path("transformer.circle");
+    }();
+    return path;
+}
+
+void forgetPeakMemory() {
+    malloc_trim(0);
+    std::ofstream("/proc/self/clear_refs") << "5";
+}
+
+/// Of the whole process.
+double peakMebibytes() {
+    std::ifstream status("/proc/self/status");
+    std::string word;
+    while (status >> word && word != "VmHWM:") {
+    }
+    double kibibytes = 0;
+    status >> kibibytes;
+    return kibibytes / 1024;
+}
+
+/// Each file in a new window. The time is that of the slowest, which the label names.
+void openCorpus(benchmark::State& state, const std::string& folder, const std::string& ending) {
+    if (!test::hasCorpus()) {
+        state.SkipWithError("../shared/corpus is absent");
+        return;
+    }
+    for ([[maybe_unused]] const auto iteration : state) {
+        std::pair<double, std::string> slowest;
+        double slowestUnfolded = 0;
+        for (std::filesystem::path name : test::corpusFiles(folder, ending)) {
+            name = name.extension() == ".zst" ? name.stem() : name.filename();
+            const std::string path = test::corpusPath(folder / name);
+            const Window window;
+            const double opening = millisecondsOf([&] { window.open(path); });
+            slowest = std::max(slowest, {opening, name});
+            const double unfolding = millisecondsOf([&] { window.setGrouping(scene::Grouping::None); });
+            slowestUnfolded = std::max(slowestUnfolded, opening + unfolding);
+        }
+        state.SetIterationTime(slowest.first / 1000);
+        state.SetLabel(slowest.second);
+        state.counters["and_unfolded_ms"] = slowestUnfolded;
+    }
+}
+
+void openTransformer100k(benchmark::State& state) {
+    const std::string& path = transformerFile();
+    for ([[maybe_unused]] const auto iteration : state) {
+        const Window window;
+        forgetPeakMemory();
+        state.SetIterationTime(millisecondsOf([&] { window.open(path); }) / 1000);
+        Jobs::instance().waitUntilIdle();
+        state.counters["peak_MiB"] = peakMebibytes();
+        state.counters["unfold_ms"] = millisecondsOf([&] { window.setGrouping(scene::Grouping::None); });
+        state.counters["unfolded_peak_MiB"] = peakMebibytes();
+    }
+}
+
+/// The transformer with no groups, seen at its middle. It lasts until the program ends.
+const Window& unfoldedTransformer() {
+    static const Window* const window = [] {
+        const auto* made = new Window;
+        made->open(transformerFile());
+        made->setGrouping(scene::Grouping::None);
+        made->view().document().reveal(Object::of(made->view().document().model().operators(0)[50'000]));
+        Jobs::instance().waitUntilIdle();
+        return made;
+    }();
+    return *window;
+}
+
+/// While scrolling, with the minimap. The zoom is in thousandths; 0 is as far out as it goes.
+void frameAt100k(benchmark::State& state) {
+    const GraphView& view = unfoldedTransformer().view();
+    canvas::Camera& camera = view.parts().camera;
+    const scene::Scene& scene = *view.parts().scene();
+    camera.centerOn(scene.rectOf(50'000).center(), static_cast<double>(state.range(0)) / 1000);
+    for ([[maybe_unused]] const auto iteration : state) {
+        camera.pan({0, state.range(0) == 0 ? 0.0 : -37.0});
+        view.viewport()->repaint();
+    }
+}
+
+/// Until the graph is painted anew and the problems are known.
+void optionEditAt100k(benchmark::State& state) {
+    const Window& window = unfoldedTransformer();
+    const Model& model = window.view().document().model();
+    std::size_t index = 50'000;
+    while (model.opcode(model.operators(0)[index]) != Opcode::FULLY_CONNECTED) {
+        ++index;
+    }
+    window.view().reveal(Object::of(model.operators(0)[index]));
+    // The long name widens the card, so that the graph is laid out again.
+    const std::array<const char*, 2> values{state.range(0) == 0 ? "RELU" : "RELU_N1_TO_1", "NONE"};
+    std::size_t edits = 0;
+    const auto geometry = window.view().parts().scene()->geometry;
+    for ([[maybe_unused]] const auto iteration : state) {
+        window.edit(fmt::format("set op:{}.fused_activation_function {}", index, values[edits++ % 2]));
+    }
+    state.counters["laid_out_again"] = geometry == window.view().parts().scene()->geometry ? 0 : 1;
+}
+
+void timedOnce(benchmark::internal::Benchmark* benchmark) {
+    benchmark->Iterations(1)->UseManualTime()->Unit(benchmark::kMillisecond);
+}
+
+BENCHMARK_CAPTURE(openCorpus, networks, "networks", ".circle")->Apply(timedOnce);
+BENCHMARK_CAPTURE(openCorpus, large, "large", ".circle.zst")->Apply(timedOnce);
+BENCHMARK(openTransformer100k)->Apply(timedOnce);
+BENCHMARK(frameAt100k)
+    ->ArgsProduct({{0, 1, 10, 30, 100, 200, 400, 1000, 4000}})
+    ->Iterations(20)
+    ->UseRealTime()
+    ->Unit(benchmark::kMillisecond);
+BENCHMARK(optionEditAt100k)->Arg(0)->Arg(1)->Iterations(6)->UseRealTime()->Unit(benchmark::kMillisecond);
+
+} // namespace
