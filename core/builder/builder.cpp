@@ -65,11 +65,13 @@ Builder::~Builder() = default;
 
 std::string Builder::uniqueName(std::string_view stem) {
     if (!names_) {
-        // Made-up names end in a slot number, so they can only clash with older ones that end in a digit.
+        // Made-up names end in a slot number, so they can only clash with older ones that end in a later
+        // one, or in the "_1" that is added after a clash.
         names_.emplace();
         for (const TensorId id : model().tensors(subgraph_)) {
             const std::string& name = model().tensor(id).name;
-            if (!name.empty() && name.back() >= '0' && name.back() <= '9') {
+            const auto number = parseInteger(std::string_view(name).substr(name.rfind('_') + 1));
+            if (number && (*number == 1 || std::cmp_greater_equal(*number, model().tensorSlots()))) {
                 names_->insert(name);
             }
         }

@@ -255,8 +255,8 @@ OpId Editor::addOperator(int subgraph, Operator op, OpId before) {
 void Editor::setOperator(OpId id, Operator op) {
     const int subgraph = model_.subgraphOf(id);
     checkReferences(model_, subgraph, op);
-    link(data(), subgraph, id, model_.op(id), -1);
-    link(data(), subgraph, id, op, 1);
+    ModelData& edited = data();
+    relink(edited, subgraph, id, model_.op(id), op);
     data().operators.edit(id.slot()).part = std::move(op);
     touched_.push_back(id);
 }

@@ -38,38 +38,56 @@ void countReference(ModelData& data, std::int64_t subgraph, TensorId id, int Ten
     }
 }
 
-template <class T>
-void addOrRemove(std::vector<T>& items, const T& item, int delta) {
+void linkProducer(std::vector<OpId>& producers, OpId id, int delta) {
     if (delta > 0) {
-        items.push_back(item);
-        return;
+        producers.push_back(id);
+    } else if (const auto found = std::ranges::find(producers, id); found != producers.end()) {
+        producers.erase(found);
     }
-    // Loops take readers away from either end of a long list, so look at both ends in turn.
-    for (std::size_t front = 0, back = items.size(); front < back; ++front) {
-        if (items[front] == item || items[--back] == item) {
-            items.erase(items.begin() + static_cast<std::ptrdiff_t>(items[front] == item ? front : back));
-            return;
+}
+
+/// The list is kept sorted, so that one reader is found quickly among the thousands of a shared constant.
+void linkInput(ModelData& data, int subgraph, Use use, TensorId tensor, int delta) {
+    if (TensorLinks* links = linksOf(data, subgraph, tensor, delta)) {
+        std::vector<Use>& readers = links->consumers;
+        const auto key = [](const Use& each) { return std::pair(each.op, each.slot); };
+        const auto place = std::ranges::lower_bound(readers, key(use), {}, key);
+        delta > 0 ? readers.insert(place, use) : readers.erase(place);
+    }
+}
+
+void linkAllButInputs(ModelData& data, int subgraph, OpId id, const Operator& op, int delta) {
+    countUse(data.codeUses, data.codeSpace, op.code, delta);
+    for (const TensorId output : op.outputs) {
+        if (TensorLinks* links = linksOf(data, subgraph, output, delta)) {
+            linkProducer(links->producers, id, delta);
         }
+    }
+    for (const TensorId intermediate : op.extras().intermediates) {
+        countReference(data, subgraph, intermediate, &TensorLinks::otherReferences, delta);
     }
 }
 
 } // namespace
 
 void link(ModelData& data, int subgraph, OpId id, const Operator& op, int delta) {
-    countUse(data.codeUses, data.codeSpace, op.code, delta);
     for (int slot = 0; slot < std::ssize(op.inputs); ++slot) {
-        if (TensorLinks* links = linksOf(data, subgraph, op.inputs[slot], delta)) {
-            addOrRemove(links->consumers, Use{id, slot}, delta);
+        linkInput(data, subgraph, {id, slot}, op.inputs[slot], delta);
+    }
+    linkAllButInputs(data, subgraph, id, op, delta);
+}
+
+void relink(ModelData& data, int subgraph, OpId id, const Operator& before, const Operator& after) {
+    for (int slot = 0; slot < std::max(std::ssize(before.inputs), std::ssize(after.inputs)); ++slot) {
+        const TensorId was = before.input(slot);
+        const TensorId now = after.input(slot);
+        if (was != now || now.isDangling()) {
+            linkInput(data, subgraph, {id, slot}, was, -1);
+            linkInput(data, subgraph, {id, slot}, now, 1);
         }
     }
-    for (const TensorId output : op.outputs) {
-        if (TensorLinks* links = linksOf(data, subgraph, output, delta)) {
-            addOrRemove(links->producers, id, delta);
-        }
-    }
-    for (const TensorId intermediate : op.extras().intermediates) {
-        countReference(data, subgraph, intermediate, &TensorLinks::otherReferences, delta);
-    }
+    linkAllButInputs(data, subgraph, id, before, -1);
+    linkAllButInputs(data, subgraph, id, after, 1);
 }
 
 void link(ModelData& data, int subgraph, const Tensor& tensor, int delta) {

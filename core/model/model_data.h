@@ -130,6 +130,8 @@ void removeFromOrder(ModelData& data, OpId id);
 
 // links.cpp. `delta` is 1 when a part enters the model and -1 when it leaves.
 void link(ModelData& data, int subgraph, OpId id, const Operator& op, int delta);
+/// For an operator that changes. Inputs that stay as they are cost nothing.
+void relink(ModelData& data, int subgraph, OpId id, const Operator& before, const Operator& after);
 void link(ModelData& data, int subgraph, const Tensor& tensor, int delta);
 void link(ModelData& data, int subgraph, const Subgraph& part, int delta);
 void link(ModelData& data, const ModelInfo& info, int delta);
