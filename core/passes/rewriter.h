@@ -23,6 +23,7 @@ private:
     void exclude(OpId id);
     void excludeAround(const Model& model, const Diagnostic& error);
     void excludeAfterGuessedShapes(const Model& model);
+    void excludeUnknownRanks(const Model& model, int subgraph);
 
     std::vector<bool> excluded_;
     bool wholeModel_;

@@ -1,9 +1,23 @@
+#include "core/ops/inference.h"
 #include "core/passes/rewriter.h"
 #include "core/verify/verify.h"
 
 #include <algorithm>
 
 namespace circlet::passes {
+namespace {
+
+bool hasNoDimensions(const Model& model, TensorId id) {
+    return id.valid() && model.tensor(id).shape.empty() && !model.tensor(id).hasRank;
+}
+
+bool givesScalars(const Model& model, OpId id) {
+    const auto isScalar = [](const TensorFacts& output) { return output.shape == Shape(); };
+    return !hasTrait(model, id, Trait::CallsSubgraphs) &&
+           std::ranges::all_of(infer(model, id).outputs, isScalar);
+}
+
+} // namespace
 
 Scope::Scope(const Model& model, const OptimizeOptions& options)
     : excluded_(model.operatorSlots(), false), wholeModel_(!options.selection) {
@@ -15,6 +29,9 @@ Scope::Scope(const Model& model, const OptimizeOptions& options)
     }
     brokenCount_ = static_cast<std::size_t>(std::count(excluded_.begin(), excluded_.end(), true));
     excludeAfterGuessedShapes(model);
+    for (int subgraph = 0; subgraph < model.subgraphCount(); ++subgraph) {
+        excludeUnknownRanks(model, subgraph);
+    }
     if (options.selection) {
         std::vector<bool> outside(excluded_.size(), true);
         for (const OpId id : *options.selection) {
@@ -63,6 +80,26 @@ void Scope::excludeAfterGuessedShapes(const Model& model) {
                     guessed[output.slot()] = true;
                 }
             }
+        }
+    }
+}
+
+/// An unknown shape is stored as a scalar's. It is taken for a scalar only where that follows from the
+/// inputs of the model.
+void Scope::excludeUnknownRanks(const Model& model, int subgraph) {
+    std::unordered_set<TensorId> doubtful;
+    const auto isEmpty = [&](TensorId id) { return hasNoDimensions(model, id); };
+    const auto isDoubtful = [&](TensorId id) { return doubtful.contains(id); };
+    if (subgraph > 0) {
+        std::ranges::copy_if(model.subgraph(subgraph).inputs, std::inserter(doubtful, doubtful.end()),
+                             isEmpty);
+    }
+    for (const OpId id : model.operators(subgraph)) {
+        const Operator& op = model.op(id);
+        if (std::ranges::any_of(op.inputs, isDoubtful) ||
+            (std::ranges::any_of(op.outputs, isEmpty) && !givesScalars(model, id))) {
+            exclude(id);
+            std::ranges::copy_if(op.outputs, std::inserter(doubtful, doubtful.end()), isEmpty);
         }
     }
 }

@@ -97,8 +97,11 @@ void expandGru(const Expansion& e) {
 bool gruCanUnroll(const Model& model, const Operator& op, const Options& options) {
     const Shape sequence = model.tensor(op.input(0)).dims();
     const Shape state = model.tensor(op.input(5)).dims();
-    return sequence.size() == 3 && sequence[0] >= 1 && sequence[0] <= longestUnrolling && sequence[1] == 1 &&
-           !state.empty() && elementCount(state) == state.back() && !options.flag("return_sequences");
+    // Some files have the two matrices the other way round.
+    const Shape inputWeights = model.tensor(op.input(1)).dims();
+    return sequence.size() == 3 && inputWeights.size() == 2 && inputWeights[1] == sequence[2] &&
+           sequence[0] >= 1 && sequence[0] <= longestUnrolling && sequence[1] == 1 && !state.empty() &&
+           elementCount(state) == state.back() && !options.flag("return_sequences");
 }
 
 void expandHardSwish(const Expansion& e) {

@@ -147,31 +147,46 @@ private:
         return converted;
     }
 
-    /// Afterwards its old outputs are TRANSPOSEs of new ones, for whatever still reads them.
     void convertOperator(OpId id) {
         relayoutOperands(rewriter_, id, permutation_);
         for (const std::size_t slot : layoutInputs(rewriter_, id)) {
-            if (const TensorId input = rewriter_.input(id, slot); known_.contains(input)) {
-                rewriter_.editor().setInput(id, slot, convertedInput(id, input));
+            const TensorId input = rewriter_.input(id, slot);
+            if (const TensorId converted = known_.contains(input) ? convertedInput(id, input) : input;
+                converted != input) {
+                rewriter_.editor().setInput(id, slot, converted);
             }
         }
-        const std::vector<TensorId> outputs = model_.op(id).outputs;
-        for (std::size_t slot = 0; slot < outputs.size() && handsOnLayout(rewriter_, id); ++slot) {
-            const Tensor old = model_.tensor(outputs[slot]);
-            Builder& builder = rewriter_.builderAt(id);
-            const TensorId fresh =
-                builder.tensor({}, old.type, permuted(old.dims(), inverseOf(permutation_)), old.quantization);
-            rewriter_.editor().changeOperator(id, [&](Operator& op) { op.outputs[slot] = fresh; });
-            builder.insertBefore(model_.next(id));
-            builder.add(Opcode::TRANSPOSE, {fresh, builder.integers(permutation_)}, {}, outputs[slot]);
-            converted_[outputs[slot]] = fresh;
-            names_[outputs[slot]] = old.name;
+        for (std::size_t slot = 0; slot < model_.op(id).outputs.size() && handsOnLayout(rewriter_, id);
+             ++slot) {
+            convertOutput(id, slot);
         }
+    }
+
+    /// A tensor that is read outside the region stays as it is, as the TRANSPOSE of a new one.
+    void convertOutput(OpId id, std::size_t slot) {
+        const TensorId output = model_.op(id).output(slot);
+        const Shape dims = permuted(rewriter_.dims(output), inverseOf(permutation_));
+        if (!model_.isOutput(output) && outsideReaders(output).empty()) {
+            rewriter_.editor().changeTensor(output, [&](Tensor& tensor) { tensor.setDims(dims); });
+            converted_[output] = output;
+            return;
+        }
+        const Tensor old = model_.tensor(output);
+        Builder& builder = rewriter_.builderAt(id);
+        const TensorId fresh = builder.tensor({}, old.type, dims, old.quantization);
+        rewriter_.editor().changeOperator(id, [&](Operator& op) { op.outputs[slot] = fresh; });
+        builder.insertBefore(model_.next(id));
+        builder.add(Opcode::TRANSPOSE, {fresh, builder.integers(permutation_)}, {}, output);
+        converted_[output] = fresh;
+        names_[output] = old.name;
     }
 
     /// Removes an old tensor if nothing reads it now, and hands its name on.
     void retire(TensorId tensor) {
         const TensorId heir = converted_[tensor];
+        if (heir == tensor) {
+            return;
+        }
         rewriter_.release(tensor, model_.producer(heir));
         const auto name = names_.find(tensor);
         if (name != names_.end() && !model_.contains(tensor) && model_.contains(heir)) {
