@@ -6,6 +6,7 @@
 #include <QHash>
 #include <QIconEngine>
 #include <QPainter>
+#include <QProxyStyle>
 #include <QRegularExpression>
 #include <QStyle>
 #include <QSvgRenderer>
@@ -167,6 +168,27 @@ QIcon tintedIcon(const QString& name, const QString& tint) {
     return icon;
 }
 
+/// Fusion, with our icons in Qt's own dialogs.
+class CircletStyle : public QProxyStyle {
+public:
+    CircletStyle() : QProxyStyle("Fusion") {}
+
+    QIcon standardIcon(StandardPixmap which, const QStyleOption* option,
+                       const QWidget* widget) const override {
+        static const QHash<StandardPixmap, QString> names{{SP_ArrowBack, "back"},
+                                                          {SP_ArrowForward, "forward"},
+                                                          {SP_FileDialogToParent, "up"},
+                                                          {SP_FileDialogNewFolder, "add"},
+                                                          {SP_FileDialogListView, "list"},
+                                                          {SP_FileDialogDetailedView, "table"},
+                                                          {SP_DirIcon, "open"},
+                                                          {SP_FileIcon, "file"},
+                                                          {SP_LineEditClearButton, "close"}};
+        return names.contains(which) ? theme::icon(names[which], Color::MutedText)
+                                     : QProxyStyle::standardIcon(which, option, widget);
+    }
+};
+
 QString familyColorName(std::string_view family) {
     const QString name =
         "family." + QString::fromUtf8(family.data(), static_cast<qsizetype>(family.size())).toLower();
@@ -183,7 +205,7 @@ Theme& Theme::instance() {
 void Theme::apply(Mode mode) {
     mode_ = mode;
     if (qApp->styleSheet().isEmpty()) {
-        QApplication::setStyle("Fusion");
+        QApplication::setStyle(new CircletStyle);
         QApplication::setFont(theme::font());
     }
     QApplication::setPalette(paletteOf(currentLook()));

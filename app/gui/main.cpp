@@ -119,6 +119,14 @@ void selectWhenOpen(MainWindow& window, const Launch& launch) {
     });
 }
 
+/// The offscreen platform warns of all that a real screen would do.
+void printUnlessAboutPlatform(QtMsgType /*type*/, const QMessageLogContext& /*context*/,
+                              const QString& message) {
+    if (!message.startsWith("This plugin does not support") && !message.startsWith("QStandardPaths")) {
+        complain(message);
+    }
+}
+
 int runWindow(int argc, char** argv, const Launch& launch) {
     const bool forScreenshot = !launch.screenshot.isEmpty();
     if (qEnvironmentVariableIsEmpty("DISPLAY") && qEnvironmentVariableIsEmpty("WAYLAND_DISPLAY") &&
@@ -127,6 +135,9 @@ int runWindow(int argc, char** argv, const Launch& launch) {
             fail("there is no display to open a window on; circlet-cli and --screenshot need none");
         }
         qputenv("QT_QPA_PLATFORM", "offscreen");
+    }
+    if (forScreenshot) {
+        qInstallMessageHandler(printUnlessAboutPlatform);
     }
     const QApplication application(argc, argv);
     QGuiApplication::setDesktopFileName("circlet");

@@ -28,6 +28,7 @@ constexpr auto geometryKey = "window/geometry";
 QString askPath(QFileDialog& dialog, const QString& suggestedName = {}) {
     dialog.setDirectory(settings::lastFolder());
     dialog.selectFile(suggestedName);
+    dialog.resize(820, 520);
     if (dialog.exec() != QDialog::Accepted || dialog.selectedFiles().isEmpty()) {
         return {};
     }
@@ -46,6 +47,7 @@ QString suffixOf(const QString& filter) {
 MainWindow::MainWindow()
     : window_(std::make_unique<QMainWindow>()), banners_(new Banners), statusBar_(new StatusBar) {
     window_->setWindowIcon(QIcon(":/icons/circlet.svg"));
+    window_->setMinimumSize(640, 420);
     window_->setAcceptDrops(true);
     window_->setContextMenuPolicy(Qt::PreventContextMenu);
     window_->setStatusBar(statusBar_);
@@ -59,7 +61,10 @@ MainWindow::MainWindow()
     connect(&Jobs::instance(), &Jobs::failed, this,
             [this](const QString& title, const QString& message) { showError(title + ": " + message); });
     if (!window_->restoreGeometry(QSettings().value(geometryKey).toByteArray())) {
-        window_->resize(QSize(1440, 900).boundedTo(window_->screen()->availableSize()));
+        const QSize wanted(1440, 900);
+        const QSize size = wanted.boundedTo(window_->screen()->availableSize() * 0.94);
+        window_->resize(size);
+        window_->setWindowState(size == wanted ? Qt::WindowNoState : Qt::WindowMaximized);
     }
     panels_->restoreLayout();
     window_->installEventFilter(this);

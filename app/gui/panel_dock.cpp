@@ -38,6 +38,7 @@ PanelDock::PanelDock(const QString& name, QSize preferredSize, QWidget* parent)
     QToolButton* hide = iconButton("close", tr("Hide these panels"));
 
     QFrame* titleBar = frameWithRole("strip");
+
     QBoxLayout* row = rowLayout(titleBar, {0, 0, 4, 0});
     row->addWidget(tabs_);
     row->addStretch();
@@ -65,6 +66,8 @@ void PanelDock::addTab(QWidget* content, const QString& title, int rank) {
     pages_->insertWidget(index, content);
     tabs_->insertTab(index, withoutMnemonics(title));
     tabs_->setTabData(index, rank);
+    // A hidden tab bar does not tell its layout that it has grown.
+    tabs_->updateGeometry();
 }
 
 void PanelDock::removeTab(QWidget* content) {
@@ -78,6 +81,7 @@ void PanelDock::removeTab(QWidget* content) {
 
 void PanelDock::setTabTitle(QWidget* content, const QString& title) {
     tabs_->setTabText(pages_->indexOf(content), withoutMnemonics(title));
+    tabs_->updateGeometry();
 }
 
 void PanelDock::setCurrent(QWidget* content) {

@@ -30,8 +30,10 @@ QString shortFolder(const QFileInfo& file) {
 
 StartScreen::StartScreen(QWidget* parent) : QFrame(parent) {
     theme::setRole(this, "panel");
+    // It shares a stack with the graphs, which may be much smaller.
+    setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
     auto* content = new QWidget;
-    content->setFixedWidth(620);
+    content->setMaximumWidth(620);
     column_ = columnLayout(content, {}, 10);
     column_->addLayout(makeHeading());
     column_->addSpacing(18);
@@ -47,7 +49,11 @@ StartScreen::StartScreen(QWidget* parent) : QFrame(parent) {
 
     QBoxLayout* outer = columnLayout(this, {12, 12, 12, 12});
     outer->addStretch(2);
-    outer->addWidget(content, 0, Qt::AlignHCenter);
+    QBoxLayout* middle = rowLayout(nullptr);
+    middle->addStretch();
+    middle->addWidget(content, 1);
+    middle->addStretch();
+    outer->addLayout(middle);
     outer->addStretch(3);
 }
 

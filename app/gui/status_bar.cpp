@@ -120,7 +120,7 @@ void StatusBar::updateVerdict() {
     }
     const Verification& verification = *document_->verification();
     verdict_->setIcon(toneIcon(toneOf(verification)));
-    verdict_->setText(withoutMnemonics(displayText(verification.status())));
+    verdict_->setText(' ' + withoutMnemonics(displayText(verification.status())));
     verdict_->setToolTip(plainToolTip(tr("ONE's importer, built with assertions, %1\nA release build %2")
                                           .arg(describeStop(verification.importer().withAssertions),
                                                describeStop(verification.importer().release))));

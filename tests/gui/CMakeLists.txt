@@ -1,1 +1,1 @@
-circlet_tests(USES gui)
+circlet_tests(USES gui RUNS circlet)

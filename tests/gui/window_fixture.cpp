@@ -6,12 +6,15 @@
 #include "views/text.h"
 
 #include <QAbstractButton>
+#include <QAbstractItemView>
 #include <QApplication>
+#include <QComboBox>
 #include <QFileDialog>
 #include <QLineEdit>
 #include <QMessageBox>
 #include <QTest>
 #include <QTimer>
+#include <QWindow>
 
 namespace circlet::test {
 namespace {
@@ -55,6 +58,7 @@ void WindowFixture::start() {
     auto* timer = new QTimer(workbench_.get());
     QObject::connect(timer, &QTimer::timeout, timer, [this] { answerDialog(); });
     timer->start(10);
+    window()->setWindowState(Qt::WindowNoState);
     window()->resize(1366, 768);
     window()->show();
     settle();
@@ -90,9 +94,12 @@ void WindowFixture::settle() const {
         fail("a job does not end");
     }
     QCoreApplication::sendPostedEvents(nullptr, QEvent::DeferredDelete);
-    if (window()->isVisible() && QApplication::activeWindow() == nullptr) {
+    // With no window manager, nothing gives the focus back when a dialog or a popup closes.
+    const QWindow* focused = QGuiApplication::focusWindow();
+    if (window()->isVisible() &&
+        (focused == nullptr || !focused->isVisible() || QApplication::activeWindow() == nullptr)) {
         window()->activateWindow();
-        if (!QTest::qWaitForWindowActive(window())) {
+        if (!QTest::qWaitFor([this] { return QApplication::activeWindow() == window(); })) {
             fail("the window does not become active");
         }
     }
@@ -105,7 +112,9 @@ void WindowFixture::press(const char* keys) const {
 }
 
 void WindowFixture::type(const QString& text) const {
-    QTest::keyClicks(keyReceiver(window()), text);
+    for (const QChar character : text) {
+        QTest::keyClick(keyReceiver(window()), character.toLatin1());
+    }
     settle();
 }
 
@@ -117,7 +126,7 @@ void WindowFixture::click(QWidget* widget, QPoint position) const {
 void WindowFixture::clickButton(const QString& name) const {
     QAbstractButton* button = findButton(window(), name);
     if (button == nullptr || !button->isEnabled()) {
-        fail("no button \"{}\" can be clicked", name.toStdString());
+        fail("no button \"{}\" can be clicked. {}", name.toStdString(), banners());
     }
     click(button);
 }
@@ -138,6 +147,30 @@ void WindowFixture::trigger(const QString& actionId) const {
         fail("no action \"{}\" is enabled", actionId.toStdString());
     }
     action->trigger();
+    settle();
+}
+
+void WindowFixture::enter(const QString& fieldName, const QString& text) const {
+    click(find<QLineEdit>(fieldName));
+    press("Ctrl+A");
+    type(text);
+    press("Return");
+}
+
+void WindowFixture::choose(const QString& listName, const QString& item) const {
+    auto* box = find<QComboBox>(listName);
+    const QModelIndex index = box->model()->index(box->findText(item), 0);
+    if (!index.isValid()) {
+        fail("{} does not list {}", listName.toStdString(), item.toStdString());
+    }
+    QTest::mouseClick(box, Qt::LeftButton);
+    box->view()->scrollTo(index);
+    const QPoint position = box->view()->visualRect(index).center();
+    // Until the pointer has moved, the list takes a release for the end of the click that opened it.
+    QWidget* list = box->view()->viewport();
+    QMouseEvent move(QEvent::MouseMove, position, list->mapToGlobal(position), Qt::NoButton, {}, {});
+    QCoreApplication::sendEvent(list, &move);
+    QTest::mouseClick(list, Qt::LeftButton, {}, position);
     settle();
 }
 
@@ -178,6 +211,7 @@ void WindowFixture::answerDialog() {
             QFAIL("no file was chosen for the dialog");
         }
         files->setOption(QFileDialog::DontConfirmOverwrite);
+        files->findChild<QAbstractItemView*>("listView")->clearSelection();
         files->findChild<QLineEdit*>("fileNameEdit")->setText(answers_.takeFirst());
         static_cast<QDialog*>(files)->accept();
     }

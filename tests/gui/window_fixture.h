@@ -41,6 +41,10 @@ public:
     /// On the canvas.
     void clickObject(const Object& object) const;
     void trigger(const QString& actionId) const;
+    /// Clicks into the field with this object name, types over its text and presses Enter.
+    void enter(const QString& fieldName, const QString& text) const;
+    /// Opens the list with this object name and clicks an item.
+    void choose(const QString& listName, const QString& item) const;
 
     /// The first widget of this class, and with this object name if one is given.
     template <class Widget>

@@ -74,6 +74,24 @@ void ValueField::focusOutEvent(QFocusEvent* event) {
     }
 }
 
+void ValueField::paintEvent(QPaintEvent* event) {
+    QStyleOptionFrame option;
+    initStyleOption(&option);
+    const QRect room =
+        style()->subElementRect(QStyle::SE_LineEditContents, &option, this).adjusted(2, 0, -2, 0);
+    // A list is known by its start, and a name or a path by both ends.
+    const bool isList = text().startsWith('[');
+    const QString shown = fontMetrics().elidedText(isList ? text().left(400) : text(),
+                                                   isList ? Qt::ElideRight : Qt::ElideMiddle, room.width());
+    if (hasFocus() || shown == text()) {
+        QLineEdit::paintEvent(event);
+        return;
+    }
+    QStylePainter painter(this);
+    painter.drawPrimitive(QStyle::PE_PanelLineEdit, option);
+    painter.drawItemText(room, Qt::AlignVCenter, palette(), isEnabled(), shown, QPalette::Text);
+}
+
 ChoiceBox::ChoiceBox(QWidget* parent) : QComboBox(parent) {
     setFocusPolicy(Qt::StrongFocus);
     setSizeAdjustPolicy(AdjustToMinimumContentsLengthWithIcon);

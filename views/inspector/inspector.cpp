@@ -82,11 +82,11 @@ void Inspector::setDocument(Document* document) {
     session_->setDocument(document);
     shown_.reset();
     if (document != nullptr) {
-        for (const auto signal : {&Document::modelChanged, &Document::selectionChanged, &Document::verified,
-                                  &Document::stateChanged}) {
-            connect(document, signal, this, &Inspector::refresh);
-        }
-        connect(document, &Document::subgraphChanged, this, &Inspector::refresh);
+        connect(document, &Document::modelChanged, this, &Inspector::refresh);
+        connect(document, &Document::selectionChanged, this, &Inspector::refresh);
+        connect(document, &Document::verified, this, [this] { refreshIfAtMost(1); });
+        connect(document, &Document::stateChanged, this, [this] { refreshIfAtMost(0); });
+        connect(document, &Document::subgraphChanged, this, [this] { refreshIfAtMost(0); });
     }
     refresh();
 }
@@ -129,6 +129,12 @@ void Inspector::refresh() {
     inspector::Page page = pageOf(*session_);
     showHeader(page);
     showSections(std::move(page), anotherObject);
+}
+
+void Inspector::refreshIfAtMost(std::size_t selected) {
+    if (session_->document().selection().size() <= selected) {
+        refresh();
+    }
 }
 
 void Inspector::showHeader(const inspector::Page& page) {

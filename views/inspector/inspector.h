@@ -43,6 +43,8 @@ protected:
 private:
     QWidget* makeHeader();
     void refresh();
+    /// Only the model's page shows the file and the subgraph, and only a single object's its problems.
+    void refreshIfAtMost(std::size_t selected);
     void showHeader(const inspector::Page& page);
     void showSections(inspector::Page page, bool replace);
     void commitTyping();

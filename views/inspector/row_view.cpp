@@ -80,10 +80,10 @@ void RowView::buildLine() {
         line->setAlignment(buttons_.last(), Qt::AlignTop);
     }
     if (!row_.menu.empty()) {
-        QToolButton* more = iconButton("more", tr("More for %1").arg(row_.label));
-        connect(more, &QToolButton::clicked, this, [this, more] { showMenu(*more); });
-        line->addWidget(more, 0, Qt::AlignTop);
-        controls_.push_back(more);
+        more_ = iconButton("more", tr("More"));
+        connect(more_, &QToolButton::clicked, this, &RowView::showMenu);
+        line->addWidget(more_, 0, Qt::AlignTop);
+        controls_.push_back(more_);
     }
 }
 
@@ -180,6 +180,9 @@ void RowView::showChoices() {
 }
 
 void RowView::showActions() {
+    if (more_ != nullptr) {
+        more_->setAccessibleName(tr("More for %1").arg(row_.label));
+    }
     for (qsizetype i = 0; i < buttons_.size(); ++i) {
         const RowAction& action = row_.actions[static_cast<std::size_t>(i)];
         auto* link = qobject_cast<LinkButton*>(buttons_[i]);
@@ -204,13 +207,13 @@ void RowView::retire() {
     deleteLater();
 }
 
-void RowView::showMenu(const QWidget& button) {
+void RowView::showMenu() {
     auto* menu = new QMenu(this);
     menu->setAttribute(Qt::WA_DeleteOnClose);
     for (const RowAction& action : row_.menu) {
         menu->addAction(action.text, this, [this, run = action.run] { attempt(run); });
     }
-    menu->popup(button.mapToGlobal(QPoint(button.width() - menu->sizeHint().width(), button.height())));
+    menu->popup(more_->mapToGlobal(QPoint(more_->width() - menu->sizeHint().width(), more_->height())));
 }
 
 void RowView::commit(const QString& text) {

@@ -41,7 +41,7 @@ private:
     void showValue(bool replace);
     void showChoices();
     void showActions();
-    void showMenu(const QWidget& button);
+    void showMenu();
     void commit(const QString& text);
     bool attempt(const Callback& callback);
     void showRefusal(const QString& reason);
@@ -57,6 +57,7 @@ private:
     LinkButton* detail_ = nullptr;
     QLabel* paragraph_ = nullptr;
     QLabel* refusal_ = nullptr;
+    QAbstractButton* more_ = nullptr;
     QList<QAbstractButton*> buttons_;
     QList<QWidget*> controls_;
 };

@@ -244,7 +244,10 @@ Rows constantRows(Session& session, const TensorView& tensor, bool expanded) {
     if (expanded) {
         return concatenated({rows.identity(), rows.values(), rows.quantization(), rows.sharing()});
     }
-    const bool few = elementCount(session.model().tensor(tensor.id).shape).value_or(0) <= fewValues;
+    // Axes and paddings are read at a glance, and learnt weights are not.
+    const Tensor& constant = session.model().tensor(tensor.id);
+    const bool plainIntegers = isInteger(constant.type) && !constant.isQuantized();
+    const bool few = elementCount(constant.shape).value_or(0) <= (plainIntegers ? fewValues : 4);
     return few ? concatenated({rows.values(), rows.sharing()}) : Rows();
 }
 
