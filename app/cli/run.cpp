@@ -135,7 +135,7 @@ private:
     static void execute(std::vector<Rank>& ranks, const RunOptions& options) {
         if (ranks.size() == 1) {
             Rank& only = ranks.front();
-            only.result = Interpreter(only.model, only.entry, options).run(only.inputs);
+            only.result = checkedRun(only.model, only.entry, only.inputs, options);
             return;
         }
         std::vector<RankRun> runs(ranks.size());

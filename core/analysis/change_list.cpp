@@ -113,6 +113,10 @@ void ChangeList::addBytes(ChangeKind kind, std::string field, const Bytes& befor
 void ChangeList::addTensor(const std::string& role, TensorId inA, TensorId inB) {
     const Tensor& before = a_.tensor(inA);
     const Tensor& after = b_.tensor(inB);
+    if (before == after) {
+        addData(role, inA, inB);
+        return;
+    }
     add(ChangeKind::Name, role + " name", inQuotes(before.name), inQuotes(after.name));
     add(ChangeKind::Type, role + " type", nameOf(before.type), nameOf(after.type));
     add(ChangeKind::Shape, role + " shape", declaredShape(before), declaredShape(after));

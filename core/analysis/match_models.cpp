@@ -135,6 +135,12 @@ private:
         bool downstream = true;
     };
 
+    /// One side has no operator left to pair.
+    bool isComplete() const {
+        return a_.pairedOperators.size() ==
+               std::min(a_.model.operators(subgraph_).size(), b_.model.operators(subgraph_).size());
+    }
+
     void pairTensors(TensorId x, TensorId y) {
         if (a_.model.contains(x) && b_.model.contains(y) && !match_.tensors.contains(x) &&
             pairedTensors_.insert(y).second) {
@@ -198,7 +204,7 @@ private:
             }
         }
         tried_.resize(ways.size());
-        for (std::size_t way = 0; way < ways.size();) {
+        for (std::size_t way = 0; way < ways.size() && !isComplete();) {
             if (tried_[way] == edges_.size()) {
                 ++way;
                 continue;
@@ -214,9 +220,12 @@ private:
         const std::vector<Edge> edges = edges_;
         for (const bool downstream : {true, false}) {
             for (const Edge& edge : edges) {
+                if (edge.downstream != downstream || isComplete()) {
+                    continue;
+                }
                 const std::vector<OpId> inA = a_.freeNeighbours(edge.inA, downstream, 0);
                 const std::vector<OpId> inB = b_.freeNeighbours(edge.inB, downstream, 0);
-                if (edge.downstream != downstream || inA.size() != 1 || inB.size() != 1) {
+                if (inA.size() != 1 || inB.size() != 1) {
                     continue;
                 }
                 if (downstream) {

@@ -91,7 +91,12 @@ void requireRunnable(const Model& model, const Progress& progress) {
 RunResult checkedRun(const Model& model, const EntryPoint& entry, const std::vector<Array>& inputs,
                      const RunOptions& options) {
     requireRunnable(model, options.progress);
-    return Interpreter(model, entry, options).run(inputs);
+    Interpreter interpreter(model, entry, options);
+    if (RunResult first = interpreter.run(inputs); !options.profile || first.seconds > 0.5) {
+        return first;
+    }
+    interpreter.resetVariables();
+    return interpreter.run(inputs);
 }
 
 ValueComparison checkedComparison(const Model& a, const Model& b, const CompareOptions& options) {

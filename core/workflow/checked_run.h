@@ -9,6 +9,7 @@ namespace circlet {
 /// refuses does not stop a run.
 void requireRunnable(const Model& model, const Progress& progress = {});
 
+/// With `profile`, a run of under half a second is done twice, since the first pays for cold memory.
 RunResult checkedRun(const Model& model, const EntryPoint& entry, const std::vector<Array>& inputs,
                      const RunOptions& options = {});
 ValueComparison checkedComparison(const Model& a, const Model& b, const CompareOptions& options = {});

@@ -10,13 +10,12 @@
 namespace circlet {
 namespace {
 
-/// The arguments are: quantised, and the number of threads, with 0 for the reference kernels.
-void mobileNet(benchmark::State& state) {
+/// The argument says whether it is quantised.
+void mobileNet(benchmark::State& state, RunOptions options) {
+    options.profile = true;
     const Model model = sampleMobileNet({.quantized = state.range(0) != 0});
     const std::vector<Array> inputs = randomInputs(model, 0);
-    Interpreter interpreter(model, {.threads = static_cast<int>(state.range(1)),
-                                    .referenceKernels = state.range(1) == 0,
-                                    .profile = true});
+    Interpreter interpreter(model, options);
     interpreter.run(inputs);
     double total = 0;
     double inXnnpack = 0;
@@ -64,18 +63,13 @@ void diffOfTransformers(benchmark::State& state) {
     }
 }
 
-BENCHMARK(mobileNet)
-    ->ArgNames({"int8", "threads"})
-    ->ArgsProduct({{0, 1}, {1, 2}})
-    ->Iterations(30)
-    ->UseRealTime()
-    ->Unit(benchmark::kMillisecond);
-BENCHMARK(mobileNet)
-    ->Name("mobileNetOnReferenceKernels")
-    ->ArgNames({"int8", ""})
-    ->ArgsProduct({{0, 1}, {0}})
-    ->Iterations(2)
-    ->Unit(benchmark::kMillisecond);
+void inFloatAndInt8(benchmark::internal::Benchmark* benchmark) {
+    benchmark->ArgName("int8")->Arg(0)->Arg(1)->UseRealTime()->Unit(benchmark::kMillisecond);
+}
+
+BENCHMARK_CAPTURE(mobileNet, one_thread, {.threads = 1})->Apply(inFloatAndInt8)->Iterations(30);
+BENCHMARK_CAPTURE(mobileNet, all_cores, {})->Apply(inFloatAndInt8)->Iterations(30);
+BENCHMARK_CAPTURE(mobileNet, reference, {.referenceKernels = true})->Apply(inFloatAndInt8)->Iterations(2);
 BENCHMARK(firstRunOfMobileNet)->Iterations(5)->Unit(benchmark::kMillisecond);
 BENCHMARK(evaluateOneOperator)->Iterations(10'000)->Unit(benchmark::kMicrosecond);
 BENCHMARK(diffOfTransformers)

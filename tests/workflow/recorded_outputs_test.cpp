@@ -52,9 +52,7 @@ private slots:
     void operatorsAndNetworks() {
         REQUIRE_CORPUS();
         // docs/running.md gives the cause of each.
-        const std::set<std::string> exceptions{"FullyConnected_004", "FullyConnected_U8_000",
-                                               "LocalResponseNormalization_000", "Logistic_U8_000",
-                                               "Reshape_002"};
+        const std::set<std::string> exceptions{"FullyConnected_U8_000", "LocalResponseNormalization_000"};
         std::size_t count = 0;
         std::string report;
         for (const char* folder : {"operators", "networks"}) {
@@ -83,6 +81,22 @@ private slots:
         QCOMPARE(whyNotAsRecorded(fixed, EntryPoint::ofSubgraph(fixed), corpusPath("torch/net_llama_kv.npz"),
                                   false),
                  std::string());
+    }
+
+    void packagesGiveTheirTestData() {
+        REQUIRE_CORPUS();
+        for (const std::string name : {"if_dynamic", "while_dynamic"}) {
+            const std::string package = corpusPath("wild/nnpackage/v1.0.0/" + name);
+            const Model model = loadModel(package);
+            const EntryPoint entry = EntryPoint::ofSubgraph(model);
+            const std::vector<Array> outputs =
+                runModel(model, readInputs(model, entry, {package + "/metadata/tc/input.h5"}));
+            const OutputCheck check =
+                checkOutputs(model, entry, outputs,
+                             readRecordedOutputs(model, entry, package + "/metadata/tc/expected.h5"))
+                    .at(0);
+            QVERIFY2(check.matches, check.verdict.c_str());
+        }
     }
 
     /// With no verification in front, the kernels themselves must refuse what they cannot compute.

@@ -20,8 +20,10 @@ void ErrorPlot::setValues(std::shared_ptr<const ValueComparison> values) {
     double least = 0;
     double most = 10;
     for (const TensorComparison& each : values_->tensors) {
+        // An operator alone may be nearly exact, which must not flatten the rest.
+        const double total = each.total.signalToNoise();
         for (const double ratio :
-             {each.total.signalToNoise(), each.own.value_or(each.total).signalToNoise()}) {
+             {total, std::min(each.own.value_or(each.total).signalToNoise(), total + 20)}) {
             least = std::isfinite(ratio) ? std::min(least, ratio) : least;
             most = std::isfinite(ratio) ? std::max(most, ratio) : most;
         }
@@ -48,7 +50,8 @@ double ErrorPlot::xOf(int index) const {
 }
 
 double ErrorPlot::yOf(double decibels) const {
-    const double share = (decibels - lowest_) / (highest_ + step_ - lowest_);
+    const double shown = std::isinf(decibels) ? decibels : std::min(decibels, highest_ + step_ / 2);
+    const double share = (shown - lowest_) / (highest_ + step_ - lowest_);
     return area().bottom() - (share > 0 ? std::min(share, 1.0) : 0) * area().height();
 }
 
@@ -56,7 +59,7 @@ void ErrorPlot::paintScale(QPainter& painter) const {
     const int steps = static_cast<int>(std::lround((highest_ - lowest_) / step_)) + 1;
     for (int index = 0; index <= steps; ++index) {
         const double decibels = lowest_ + index * step_;
-        const double y = std::round(yOf(decibels)) + 0.5;
+        const double y = std::round(yOf(index == steps ? INFINITY : decibels)) + 0.5;
         painter.setPen(theme::color(Color::Border));
         painter.drawLine(QPointF(area().left(), y), QPointF(area().right(), y));
         painter.setPen(theme::color(Color::MutedText));

@@ -103,7 +103,7 @@ void fillReport(RunReport& report, const Progress& progress) {
                              .stopAfter = request.stopAfter,
                              .keepTensors = true,
                              .profile = true};
-    auto result = std::make_shared<RunResult>(Interpreter(model, report.entry, options).run(report.inputs));
+    auto result = std::make_shared<RunResult>(checkedRun(model, report.entry, report.inputs, options));
     report.operators = reportOperators(model, *result, progress);
     if (!request.recordedOutputs.empty() && !request.stopAfter.valid()) {
         report.checks = checkOutputs(model, report.entry, result->outputs,

@@ -4,12 +4,13 @@
 #include <sched.h>
 
 #include <algorithm>
+#include <ctime>
 #include <thread>
 
 namespace circlet::run {
 namespace {
 
-constexpr std::int64_t leastSharedWork = 100'000;
+constexpr std::int64_t leastSharedWork = 300'000;
 constexpr int mostThreads = 256;
 
 /// A container may allow fewer than the machine has.
@@ -20,18 +21,33 @@ int usableCores() {
                : static_cast<int>(std::thread::hardware_concurrency());
 }
 
+std::chrono::nanoseconds cpuTimeOfThread() {
+    timespec time{};
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+    return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
+}
+
 } // namespace
 
-pthreadpool* ThreadPool::forWork(std::int64_t operations) {
-    if (operations < leastSharedWork) {
-        return nullptr;
+ThreadPool::ThreadPool(int count)
+    : count_(std::min(count > 0 ? count : usableCores(), mostThreads)), mayRest_(count <= 0) {}
+
+void ThreadPool::share(std::int64_t operations, const std::function<void(pthreadpool*)>& work) {
+    const Clock::time_point start = Clock::now();
+    if (count_ == 1 || operations < leastSharedWork || start < restsUntil_) {
+        work(nullptr);
+        return;
     }
-    count_ = count_ > 0 ? count_ : usableCores();
-    if (!pool_ && count_ > 1) {
-        pool_.reset(pthreadpool_create(static_cast<std::size_t>(std::min(count_, mostThreads))),
-                    pthreadpool_destroy);
+    const std::chrono::nanoseconds cpuBefore = cpuTimeOfThread();
+    if (!pool_) {
+        pool_.reset(pthreadpool_create(static_cast<std::size_t>(count_)), pthreadpool_destroy);
     }
-    return pool_.get();
+    work(pool_.get());
+    const Clock::duration taken = Clock::now() - start;
+    const auto lost = taken - (cpuTimeOfThread() - cpuBefore);
+    if (mayRest_ && lost > std::chrono::milliseconds(1) && lost > taken / 3) {
+        restsUntil_ = start + taken + std::min<Clock::duration>(30 * taken, std::chrono::seconds(1));
+    }
 }
 
 void ThreadPool::forEach(std::int64_t count, std::int64_t operations,
@@ -39,7 +55,9 @@ void ThreadPool::forEach(std::int64_t count, std::int64_t operations,
     const auto callTask = [](void* function, std::size_t index) {
         (*static_cast<decltype(task)*>(function))(static_cast<std::int64_t>(index));
     };
-    pthreadpool_parallelize_1d(forWork(operations), callTask, &task, static_cast<std::size_t>(count), 0);
+    share(operations, [&](pthreadpool* pool) {
+        pthreadpool_parallelize_1d(pool, callTask, &task, static_cast<std::size_t>(count), 0);
+    });
 }
 
 } // namespace circlet::run

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -9,20 +10,28 @@ struct pthreadpool;
 namespace circlet::run {
 
 /// The threads of a run. They start when there first is enough work for them.
+///
+/// Threads wait for each other by spinning, so on a busy machine they can be ten times slower than one
+/// alone. Unless their number was asked for, they rest for a while when one of them has lost its core.
 class ThreadPool {
 public:
     /// The calling thread alone.
     ThreadPool() = default;
     /// 0 for one on each core.
-    explicit ThreadPool(int count) : count_(count) {}
+    explicit ThreadPool(int count);
 
-    /// Null, which means the calling thread, if so few operations would not pay for waking the others.
-    pthreadpool* forWork(std::int64_t operations);
+    /// Calls `work` with the pool, or with null, which means the calling thread, if so few operations
+    /// would not pay for waking the others.
+    void share(std::int64_t operations, const std::function<void(pthreadpool* pool)>& work);
     /// Calls `task`, which must not throw, with each number below `count`.
     void forEach(std::int64_t count, std::int64_t operations, std::function<void(std::int64_t)> task);
 
 private:
+    using Clock = std::chrono::steady_clock;
+
     int count_ = 1;
+    bool mayRest_ = false;
+    Clock::time_point restsUntil_;
     std::shared_ptr<pthreadpool> pool_;
 };
 

@@ -56,6 +56,9 @@ void Value::setShape(Shape shape) {
     }
     // Strings get their bytes with their values.
     const auto bytes = type_ == TensorType::STRING ? 0 : storageSize(type_, *count);
+    if (!storageSize(type_, 256) && type_ != TensorType::STRING) {
+        fail("no kernel computes in {}", nameOf(type_));
+    }
     if (!bytes) {
         fail("a {} tensor of shape {} cannot be held in memory", nameOf(type_), formatShape(shape));
     }

@@ -62,10 +62,13 @@ void XnnpackKernel::invoke(const Call& call) {
         }
         places.push_back(input != nullptr ? input->bytes() : nullptr);
     }
-    pthreadpool_t pool = call.context->threads.forWork(work(call));
     beforeRun(call);
-    const bool ready = places == boundTo_ || setUp(call, operator_.get(), pool) == xnn_status_success;
-    if (!ready || xnn_run_operator(operator_.get(), pool) != xnn_status_success) {
+    bool succeeded = false;
+    call.context->threads.share(work(call), [&](pthreadpool_t pool) {
+        succeeded = (places == boundTo_ || setUp(call, operator_.get(), pool) == xnn_status_success) &&
+                    xnn_run_operator(operator_.get(), pool) == xnn_status_success;
+    });
+    if (!succeeded) {
         boundTo_.clear();
         runReference(call);
         return;
