@@ -12,9 +12,10 @@ namespace circlet::layout {
 namespace {
 
 constexpr double pointsPerInch = 72;
-/// Both outweigh the edges that only keep ports in order.
-constexpr int mainPathWeight = 12;
-constexpr int otherWeight = 4;
+/// All outweigh the edges that only keep ports in order.
+constexpr int mainPathWeight = 18;
+constexpr int otherWeight = 6;
+constexpr int leafWeight = 2;
 /// Graphviz's `ND_node_type` of a node that stands for an edge passing a rank.
 constexpr int virtualNode = 1;
 
@@ -44,19 +45,26 @@ std::vector<Agnode_t*> waypointsOf(Agedge_t* edge) {
 }
 
 /// A short link pulls harder, so that the main path is straight and a shortcut goes round it. Where three
-/// or more part or meet, none is the main one, and their box comes to lie in the middle.
+/// or more part or meet, none is the main one, and their box comes to lie in the middle. Leaves, such as
+/// the inputs and outputs of a layer's cache, count for nothing.
 std::vector<int> weightsOf(const Task& task) {
+    std::vector<int> degrees(task.nodeCount());
+    for (const auto& [from, to] : task.links) {
+        ++degrees[from];
+        ++degrees[to];
+    }
+    const auto isLeaf = [&](int node) { return task.isBox(node) && degrees[node] == 1; };
     std::vector<int> leaving(task.nodeCount());
     std::vector<int> arriving(task.nodeCount());
-    for (const Task::Link& link : task.links) {
-        ++leaving[link.from];
-        ++arriving[link.to];
+    for (const auto& [from, to] : task.links) {
+        leaving[from] += isLeaf(to) ? 0 : 1;
+        arriving[to] += isLeaf(from) ? 0 : 1;
     }
     const std::vector<int> ranks = task.nodeRanks();
     std::vector<int> weights;
     for (const auto& [from, to] : task.links) {
         const bool isMain = ranks[to] - ranks[from] == 1 && leaving[from] <= 2 && arriving[to] <= 2;
-        weights.push_back(isMain ? mainPathWeight : otherWeight);
+        weights.push_back(isLeaf(from) || isLeaf(to) ? leafWeight : isMain ? mainPathWeight : otherWeight);
     }
     return weights;
 }

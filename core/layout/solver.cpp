@@ -83,8 +83,10 @@ std::size_t Solver::solvedCount() const {
 Placement Solver::askWorker(const Task& task, const Progress& progress) {
     std::unique_ptr<Worker> worker = takeWorker();
     Placement placement = decodePlacement(worker->ask(encode(task), timeout_, progress), task);
-    const std::lock_guard lock(mutex_);
-    idleWorkers_.push_back(std::move(worker));
+    if (!worker->isWornOut()) {
+        const std::lock_guard lock(mutex_);
+        idleWorkers_.push_back(std::move(worker));
+    }
     return placement;
 }
 

@@ -117,8 +117,8 @@ Worker::~Worker() {
     }
 }
 
-Message Worker::ask(const Message& question, std::chrono::milliseconds timeout,
-                    const Progress& progress) const {
+Message Worker::ask(const Message& question, std::chrono::milliseconds timeout, const Progress& progress) {
+    ++questions_;
     const auto deadline = std::chrono::steady_clock::now() + timeout;
     const Channel channel(socket_, [&] {
         progress.checkCancelled();

@@ -22,11 +22,15 @@ public:
     Worker& operator=(const Worker&) = delete;
 
     /// Throws an `Error` if the process ends or takes too long, or `Cancelled`. It is of no use after either.
-    Message ask(const Message& question, std::chrono::milliseconds timeout, const Progress& progress) const;
+    Message ask(const Message& question, std::chrono::milliseconds timeout, const Progress& progress);
+    /// Graphviz 2.42 marks visited nodes with a static 8-bit counter, up to three counts for each layout,
+    /// and can crash when that wraps round. So a process is replaced long before.
+    bool isWornOut() const { return questions_ >= 50; }
 
 private:
     int process_ = -1;
     int socket_ = -1;
+    int questions_ = 0;
 };
 
 /// The other end: answers the messages on standard input until it is closed.

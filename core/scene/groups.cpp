@@ -16,7 +16,7 @@ constexpr int fewestInScope = 3;
 constexpr int fewestLikeScopes = 3;
 constexpr int fewestNestedRepeats = 4;
 constexpr std::size_t longestTitle = 36;
-/// A graph starts folded if it is large, or if it is middling and folds into one screen.
+/// A graph starts folded if it is large, or if it is middling and its repeats fold it into one screen.
 constexpr int middlingGraph = 300;
 constexpr int largeGraph = 1000;
 constexpr int oneScreen = 16;
@@ -32,7 +32,7 @@ using Forest = std::vector<Branch>;
 
 /// "layers" from "layers.3", "block" from "block_12".
 std::string stemOf(std::string title) {
-    title.erase(title.find_last_not_of("0123456789_.- ") + 1);
+    title.erase(title.find_last_not_of("0123456789_./- ") + 1);
     return title.empty() ? "block" : title;
 }
 
@@ -117,7 +117,7 @@ private:
                 Forest inner = scopesIn(first, next, depth + 1);
                 // A scope that holds about everything only costs a click.
                 const int whole = depth == 0 ? size() : end - begin;
-                if (10 * (next - first) >= 9 * whole && (!inner.empty() || next - first == whole)) {
+                if (10 * (next - first) >= 9 * whole) {
                     std::ranges::move(inner, std::back_inserter(forest));
                 } else {
                     forest.push_back(
@@ -174,17 +174,29 @@ int cardsWhenClosed(const Forest& forest, int operators) {
     return operators;
 }
 
+bool isMostlyRepeats(const Forest& forest, int operators) {
+    int repeated = 0;
+    for (const Branch& branch : forest) {
+        repeated += branch.repeats > 0 ? branch.end - branch.begin : 0;
+    }
+    return 2 * repeated > operators;
+}
+
 Forest bestForest(const Grouper& grouper) {
     Forest names = grouper.byNames();
     Forest blocks = grouper.byBlocks();
     const int withNames = cardsWhenClosed(names, grouper.size());
     const int withBlocks = cardsWhenClosed(blocks, grouper.size());
-    const bool preferNames = withNames <= std::max(oneScreen, withBlocks);
+    // Names that hide the repetition in a few large scopes say less than the blocks do.
+    const bool preferNames =
+        withNames <= std::max(oneScreen, withBlocks) &&
+        (isMostlyRepeats(names, grouper.size()) || !isMostlyRepeats(blocks, grouper.size()));
+    Forest best = preferNames ? std::move(names) : std::move(blocks);
     const int cards = preferNames ? withNames : withBlocks;
-    if (cards > (grouper.size() < largeGraph ? oneScreen : grouper.size() / 4)) {
-        return {};
-    }
-    return preferNames ? std::move(names) : std::move(blocks);
+    const bool pays = grouper.size() < largeGraph
+                          ? cards <= oneScreen && isMostlyRepeats(best, grouper.size())
+                          : cards <= grouper.size() / 4;
+    return pays ? std::move(best) : Forest();
 }
 
 void flatten(const Forest& forest, int parent, Groups& groups) {

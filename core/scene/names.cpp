@@ -40,18 +40,22 @@ void addNumberedPrefixes(std::vector<std::string_view>& scopes, std::string_view
     }
 }
 
-/// "layers.3.mlp" gives "layers.3" and "mlp".
+/// A bare number belongs to the scope before it, which is in the same string: "layers.3".
+void addScope(std::vector<std::string_view>& scopes, std::string_view part) {
+    if (part.empty()) {
+        return;
+    }
+    if (!scopes.empty() && std::ranges::all_of(part, isDigit) && !isDigit(scopes.back().back())) {
+        scopes.back() = {scopes.back().data(), part.data() + part.size()};
+    } else {
+        scopes.push_back(part);
+    }
+}
+
 std::vector<std::string_view> modulesOf(std::string_view path) {
     std::vector<std::string_view> scopes;
     for (const std::string_view part : split(path, '.')) {
-        if (part.empty()) {
-            continue;
-        }
-        if (!scopes.empty() && std::ranges::all_of(part, isDigit) && !isDigit(scopes.back().back())) {
-            scopes.back() = {scopes.back().data(), part.data() + part.size()};
-        } else {
-            scopes.push_back(part);
-        }
+        addScope(scopes, part);
     }
     return scopes;
 }
@@ -66,9 +70,7 @@ std::vector<std::string_view> scopesInName(std::string_view name) {
         std::string_view part = name.substr(0, slash);
         name.remove_prefix(slash + 1);
         addNumberedPrefixes(scopes, part);
-        if (!part.empty()) {
-            scopes.push_back(part);
-        }
+        addScope(scopes, part);
     }
     return scopes;
 }

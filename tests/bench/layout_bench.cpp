@@ -17,6 +17,9 @@ using namespace circlet;
 using layout::Point;
 using Polyline = std::vector<Point>;
 
+/// At 5,000 it takes half a minute.
+constexpr std::size_t mostBoxesForWholeDot = 3000;
+
 bool piecesCross(Point a, Point b, Point c, Point d) {
     const auto side = [](Point from, Point to, Point point) {
         return (to.x - from.x) * (point.y - from.y) - (to.y - from.y) * (point.x - from.x) > 0;
@@ -135,6 +138,9 @@ void besideWholeDot(benchmark::State& state, const std::string& name) {
         ours.push_back(layout::flattened(drawing.path(edge), false));
     }
     state.counters["crossings"] = crossingsOf(ours, graph.edges);
+    if (graph.boxes.size() > mostBoxesForWholeDot) {
+        return;
+    }
     const auto start = std::chrono::steady_clock::now();
     const std::vector<Polyline> theirs = drawWithDot(graph);
     state.counters["whole_dot_ms"] =

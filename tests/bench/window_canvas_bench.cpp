@@ -180,7 +180,7 @@ void frameAt100k(benchmark::State& state) {
 }
 
 /// Until the graph is painted anew and the problems are known.
-void optionEditAt100k(benchmark::State& state) {
+void optionEditAt100k(benchmark::State& state, const char* field, std::array<const char*, 2> values) {
     const Window& window = unfoldedTransformer();
     const Model& model = window.view().document().model();
     std::size_t index = 50'000;
@@ -188,14 +188,16 @@ void optionEditAt100k(benchmark::State& state) {
         ++index;
     }
     window.view().reveal(Object::of(model.operators(0)[index]));
-    // The long name widens the card, so that the graph is laid out again.
-    const std::array<const char*, 2> values{state.range(0) == 0 ? "RELU" : "RELU_N1_TO_1", "NONE"};
     std::size_t edits = 0;
     const auto geometry = window.view().parts().scene()->geometry;
     for ([[maybe_unused]] const auto iteration : state) {
-        window.edit(fmt::format("set op:{}.fused_activation_function {}", index, values[edits++ % 2]));
+        window.edit(fmt::format("set op:{}.{} {}", index, field, values[edits++ % 2]));
     }
     state.counters["laid_out_again"] = geometry == window.view().parts().scene()->geometry ? 0 : 1;
+}
+
+void sixTimes(benchmark::internal::Benchmark* benchmark) {
+    benchmark->Iterations(6)->UseRealTime()->Unit(benchmark::kMillisecond);
 }
 
 void timedOnce(benchmark::internal::Benchmark* benchmark) {
@@ -210,6 +212,9 @@ BENCHMARK(frameAt100k)
     ->Iterations(20)
     ->UseRealTime()
     ->Unit(benchmark::kMillisecond);
-BENCHMARK(optionEditAt100k)->Arg(0)->Arg(1)->Iterations(6)->UseRealTime()->Unit(benchmark::kMillisecond);
+BENCHMARK_CAPTURE(optionEditAt100k, same_card, "asymmetric_quantize_inputs", {"true", "false"})
+    ->Apply(sixTimes);
+BENCHMARK_CAPTURE(optionEditAt100k, wider_card, "fused_activation_function", {"RELU6", "NONE"})
+    ->Apply(sixTimes);
 
 } // namespace

@@ -79,6 +79,14 @@ private slots:
         }
     }
 
+    void outlastsGraphvizsCounters() {
+        for (int width = 100; width < 700; width += 2) {
+            Graph graph = residualBlocks(1);
+            graph.boxes.back().width = static_cast<float>(width);
+            QCOMPARE(engine_.layOut(graph).failure, std::string());
+        }
+    }
+
     void drawsTheEdgeThatClosesACycleBackwards() {
         GraphMaker maker;
         maker.connect(maker.add({maker.add({maker.add({})})}), 0);

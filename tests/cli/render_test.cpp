@@ -1,0 +1,67 @@
+#include "core/base/input_file.h"
+#include "core/builder/samples.h"
+#include "core/formats/model_file.h"
+#include "tests/support/checks.h"
+#include "tests/support/paths.h"
+#include "tests/support/process.h"
+#include "tests/support/scratch.h"
+
+#include <filesystem>
+
+using namespace circlet;
+using namespace circlet::test;
+
+class RenderTest : public QObject {
+    Q_OBJECT
+
+    Scratch scratch_;
+    std::string model_ = scratch_.path("model.circle");
+
+private slots:
+    void initTestCase() { saveModel(sampleTransformer(300), model_); }
+
+    void writesSvgAndDot() {
+        const Outcome outcome = runCli({"render", model_, "-o", scratch_.path("all.svg")});
+        QCOMPARE(outcome.status, 0);
+        QCOMPARE(outcome.output + outcome.messages, std::string());
+        VERIFY_CONTAINS(readFile(scratch_.path("all.svg")), ">Softmax</text>");
+
+        QCOMPARE(
+            runCli({"render", model_, "-o", scratch_.path("top.DOT"), "--groups", "names", "--horizontal"})
+                .status,
+            0);
+        const std::string dot = readFile(scratch_.path("top.DOT"));
+        VERIFY_CONTAINS(dot, "rankdir=LR");
+        VERIFY_CONTAINS(dot, " × layers");
+    }
+
+    void writesNothingIfItCannotDraw() {
+        const std::string picture = scratch_.path("none.svg");
+        QCOMPARE(runCli({"render", model_, "-o", scratch_.path("none.gif")}).status, 2);
+        QCOMPARE(runCli({"render", model_, "-o", picture, "--groups", "some"}).status, 2);
+        const Outcome outcome = runCli({"render", model_, "-o", picture, "--subgraph", "4"});
+        QCOMPARE(outcome.status, 1);
+        VERIFY_CONTAINS(outcome.messages, "no subgraph 4");
+        QVERIFY(!std::filesystem::exists(picture));
+    }
+
+    void findsTheWorkerWhereItIsInstalled() {
+        namespace fs = std::filesystem;
+        fs::create_directories(scratch_.path("bin"));
+        fs::copy_file(programPath("circlet-cli"), scratch_.path("bin/circlet-cli"));
+        const auto render = [&] {
+            return runProgram(scratch_.path("bin/circlet-cli"),
+                              {"render", model_, "-o", scratch_.path("copy.svg")});
+        };
+        const Outcome without = render();
+        QCOMPARE(without.status, 0);
+        VERIFY_CONTAINS(without.messages, "drawn in plain rows: cannot start");
+
+        fs::create_directories(scratch_.path("libexec/circlet"));
+        fs::create_symlink(programPath("circlet-layout"), scratch_.path("libexec/circlet/circlet-layout"));
+        QCOMPARE(render().messages, std::string());
+    }
+};
+
+QTEST_GUILESS_MAIN(RenderTest)
+#include "render_test.moc"
