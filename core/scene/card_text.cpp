@@ -102,6 +102,15 @@ private:
         return definition_ == nullptr ? fmt::format("input {}", slot) : definition_->inputName(slot);
     }
 
+    /// The inputs of a PyTorch or ONNX node have no names here, but its weights do.
+    bool isSourceNode() const {
+        return model_.opcode(node_.op) == Opcode::CUSTOM && !model_.op(node_.op).origins.empty();
+    }
+
+    static std::string lastPartOf(std::string_view name) {
+        return elided(printable(name.substr(name.find_last_of("./") + 1)), 16);
+    }
+
     /// For an input that no edge brings.
     void addInputRow(int slot, TensorId id) {
         if (id.isNone() || !model_.producers(id).empty() || structure_.inputNodes.contains(id)) {
@@ -120,7 +129,7 @@ private:
         } else {
             return;
         }
-        row.label = inputName(slot);
+        row.label = tensor != nullptr && isSourceNode() ? lastPartOf(tensor->name) : inputName(slot);
         card_.rows.push_back(std::move(row));
     }
 

@@ -55,7 +55,7 @@ void Minimap::refresh() {
     const QSize room = parentWidget()->size();
     setGeometry(
         {QPoint(room.width() - size.width() - mapMargin, room.height() - size.height() - mapMargin), size});
-    setVisible(scene != nullptr && preferences().minimap && room.width() > 3 * size.width() &&
+    setVisible(scene != nullptr && preferences().minimap && room.width() > 4 * size.width() &&
                room.height() > size.height() + 2 * mapMargin &&
                (grip_ || !parts_.camera.visible().contains(scene->geometry->bounds)));
     update();
