@@ -1,4 +1,5 @@
 #include "app/cli/model_arguments.h"
+#include "core/base/text.h"
 
 namespace circlet::cli {
 namespace {
@@ -8,16 +9,41 @@ public:
     void declare(Arguments& arguments) override {
         input_.declare(arguments);
         output_.declare(arguments);
+        arguments.repeated(
+            "--bind", bindings_,
+            "NAME=FILE makes an input of a .pt2 or .onnx a constant, from a .npy, .npz or .pb");
+        arguments.flag(
+            "--raw", raw_,
+            "Leave a .pt2 or .onnx as it is lowered, without the clean-up, layout and fusion passes");
     }
 
     Status run() override {
-        output_.save(input_.open());
+        const bool toTflite = kindToSave(Model(), output_.path) == FileKind::Tflite;
+        output_.save(input_.open({.boundInputs = boundInputs(),
+                                  .raw = raw_,
+                                  .destination = toTflite ? Format::Tflite : Format::Circle}));
         return Status::Success;
     }
 
 private:
+    std::map<std::string, Array> boundInputs() const {
+        std::map<std::string, Array> values;
+        for (const Arguments::Occurrence& binding : bindings_) {
+            const std::size_t equals = binding.value.find('=');
+            const std::string name = binding.value.substr(0, equals);
+            if (equals == std::string::npos || values.contains(name)) {
+                fail<UsageError>("--bind takes NAME=FILE, once for each name; {} is not that",
+                                 inQuotes(binding.value));
+            }
+            values[name] = readValueToBind(name, binding.value.substr(equals + 1));
+        }
+        return values;
+    }
+
     ModelInput input_;
     ModelOutput output_;
+    std::vector<Arguments::Occurrence> bindings_;
+    bool raw_ = false;
 };
 
 const Registration<Convert> convertRegistration("convert",

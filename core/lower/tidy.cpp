@@ -94,6 +94,28 @@ void dropUnused(Editor& editor) {
     }
 }
 
+void dropBorrowedOrigins(Editor& editor) {
+    const Model before = editor.model();
+    std::vector<OpId> operators;
+    for (int subgraph = 0; subgraph < before.subgraphCount(); ++subgraph) {
+        std::ranges::copy_if(before.operators(subgraph), std::back_inserter(operators),
+                             [&](OpId id) { return !before.op(id).origins.empty(); });
+    }
+    std::unordered_set<std::string_view> represented;
+    for (const OpId id : operators) {
+        represented.insert(before.op(id).origins.front()->node);
+    }
+    const auto isBorrowed = [&](const Shared<Origin>& origin) { return represented.contains(origin->node); };
+    for (const OpId id : operators) {
+        if (std::any_of(before.op(id).origins.begin() + 1, before.op(id).origins.end(), isBorrowed)) {
+            editor.changeOperator(id, [&](Operator& op) {
+                op.origins.erase(std::remove_if(op.origins.begin() + 1, op.origins.end(), isBorrowed),
+                                 op.origins.end());
+            });
+        }
+    }
+}
+
 void makeNamesUnique(Editor& editor) {
     for (int subgraph = 0; subgraph < editor.model().subgraphCount(); ++subgraph) {
         makeNamesUniqueIn(editor, subgraph);

@@ -12,4 +12,8 @@ void dropUnused(Editor& editor);
 /// Within each subgraph. Inputs and outputs get the first claim on a name.
 void makeNamesUnique(Editor& editor);
 
+/// For after the passes, which hand the origin of every operator that they remove to a neighbour: that of
+/// a layer's TRANSPOSE too. Takes an inherited origin away where its node still has an operator of its own.
+void dropBorrowedOrigins(Editor& editor);
+
 } // namespace circlet

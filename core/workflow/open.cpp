@@ -4,6 +4,7 @@
 #include "core/base/text.h"
 #include "core/formats/npy.h"
 #include "core/lower/onnx/onnx.h"
+#include "core/lower/tidy.h"
 #include "core/lower/torch/torch.h"
 #include "core/passes/passes.h"
 
@@ -15,7 +16,9 @@ void applyDefaultPasses(Lowered& lowered, const OpenOptions& options) {
     const Target target = options.destination == Format::Tflite ? Target::Tflite : Target::Luci;
     const Optimization result =
         optimize(lowered.model, {.target = target, .compare = false, .progress = options.progress});
-    lowered.model = result.model;
+    Editor editor(result.model);
+    dropBorrowedOrigins(editor);
+    lowered.model = editor.model();
     for (const PassStep& step : result.steps) {
         if (!step.kept()) {
             lowered.report.notes.push_back(

@@ -68,7 +68,9 @@ private slots:
             int transposes = 0;
             for (const OpId id : saved.operators(0)) {
                 transposes += saved.opcode(id) == Opcode::TRANSPOSE ? 1 : 0;
-                QVERIFY2(!counterparts(saved, {id}, opened.lowering->sourceGraph).empty(), name);
+                const std::size_t nodes = counterparts(saved, {id}, opened.lowering->sourceGraph).size();
+                QVERIFY2(nodes >= (saved.opcode(id) == Opcode::CONV_2D ? 2U : 1U), name);
+                QVERIFY2(nodes == 1 || saved.opcode(id) != Opcode::MAX_POOL_2D, name);
             }
             QVERIFY2(transposes <= 2, name);
         }

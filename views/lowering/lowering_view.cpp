@@ -92,6 +92,7 @@ QListWidget* LoweringView::makeRemarkList() {
     auto* list = new QListWidget;
     list->setObjectName("lowering-remarks");
     list->setAccessibleName(tr("Unsupported operators and notes"));
+    list->setIconSize({16, 16});
     list->setWordWrap(true);
     list->setTextElideMode(Qt::ElideNone);
     list->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);

@@ -40,13 +40,17 @@ Results lowerAttention(Call& call) {
                             : emit(Opcode::RSQRT, {sizeOf(query, -1).toValue(query, query.type())});
     const Value scores = emit(Opcode::BATCH_MATMUL, {query, key}, {{"adjoint_rhs", true}}) * scale;
     const Value bias = attentionBias(call, query, key);
-    const Value attended = matmul(softmax(bias ? scores + bias : scores, -1), value);
+    const auto attend = [&](const Value& added) {
+        return matmul(softmax(added ? scores + added : scores, -1), value);
+    };
     if (!bias || call.flag("is_causal")) {
-        return attended;
+        return attend(bias);
     }
-    // A query that may see no key gives zeros, where the softmax gives NaN.
+    // A query that may see no key gives zeros, where the softmax would give NaN. It is a product because
+    // ONE's importer loses dynamic sizes in a SELECT_V2.
     const Value seesAny = less(-infinity, reduce(Opcode::REDUCE_MAX, bias, {-1}, true));
-    return isConstantOf(seesAny, 1) ? attended : where(seesAny, attended, 0);
+    return isConstantOf(seesAny, 1) ? attend(bias)
+                                    : attend(where(seesAny, bias, 0)) * cast(seesAny, value.type());
 }
 
 struct CellWeights {
