@@ -2,6 +2,7 @@
 #include "app/cli/terminal.h"
 #include "core/formats/model_json.h"
 #include "core/workflow/model_text.h"
+#include "core/workflow/tables.h"
 
 namespace circlet::cli {
 namespace {
@@ -11,10 +12,13 @@ public:
     void declare(Arguments& arguments) override {
         input_.declare(arguments);
         arguments.flag("--json", json_, "Every field and all weights, in the form that convert reads back");
+        arguments.optional("--csv", table_, "A table of the operators or the tensors");
     }
 
     Status run() override {
-        if (json_) {
+        if (!table_.empty()) {
+            print(ObjectTable(input_.open(), tableKind()).csv());
+        } else if (json_) {
             printJson(input_.open(), print);
         } else {
             printModelText(input_.open(), printLine);
@@ -23,7 +27,15 @@ public:
     }
 
 private:
+    ObjectTable::Kind tableKind() const {
+        if (json_ || (table_ != "operators" && table_ != "tensors")) {
+            fail<UsageError>("--csv takes operators or tensors, and does not go with --json");
+        }
+        return table_ == "operators" ? ObjectTable::Kind::Operators : ObjectTable::Kind::Tensors;
+    }
+
     ModelInput input_;
+    std::string table_;
     bool json_ = false;
 };
 

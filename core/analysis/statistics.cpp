@@ -1,6 +1,7 @@
 #include "core/analysis/statistics.h"
 
 #include "core/base/checked.h"
+#include "core/base/text.h"
 
 #include <algorithm>
 #include <cmath>
@@ -158,6 +159,22 @@ Statistics computeStatistics(const TensorValues& values, bool dequantized, const
     return StatisticsPasses(values, dequantized, progress).run();
 }
 
+std::vector<std::string> statisticsText(const Statistics& statistics) {
+    std::vector<std::string> parts{counted(statistics.count, "value")};
+    if (!statistics.range.empty()) {
+        parts.push_back(fmt::format("min {:.7g}", statistics.range.minimum));
+        parts.push_back(fmt::format("max {:.7g}", statistics.range.maximum));
+        parts.push_back(fmt::format("mean {:.5g}", statistics.mean));
+        parts.push_back(fmt::format("standard deviation {:.5g}", statistics.deviation));
+    }
+    parts.push_back(counted(statistics.zeros, "zero"));
+    parts.push_back(counted(statistics.nans, "NaN"));
+    if (statistics.infinities > 0) {
+        parts.push_back(counted(statistics.infinities, "infinity", "infinities"));
+    }
+    return parts;
+}
+
 Slice Slice::of(const Shape& shape, int rowAxis, int columnAxis, const Shape& indices) {
     if (elementCount(shape).value_or(0) == 0) {
         return {.rows = 0, .columns = 0};
@@ -195,9 +212,7 @@ HeatMap computeHeatMap(const TensorValues& values, const Slice& slice, bool dequ
             const double value = reader.at(slice.at(row, column));
             double& cell =
                 map.cells[row * map.rows / slice.rows * map.columns + column * map.columns / slice.columns];
-            if (std::isnan(value) || std::abs(value) > std::abs(cell)) {
-                cell = value;
-            }
+            keepMoreExtreme(cell, value);
             if (std::isfinite(value)) {
                 map.range.include(value);
             }

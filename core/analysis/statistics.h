@@ -4,6 +4,7 @@
 #include "core/analysis/tensor_values.h"
 #include "core/base/progress.h"
 
+#include <cmath>
 #include <limits>
 
 namespace circlet {
@@ -44,6 +45,9 @@ struct Statistics {
 /// Strings count by their lengths, and complex numbers by their real parts.
 Statistics computeStatistics(const TensorValues& values, bool dequantized, const Progress& progress = {});
 
+/// "864 values", "min -0.5", "max 0.5" and so on.
+std::vector<std::string> statisticsText(const Statistics& statistics);
+
 /// Two axes of a tensor, with an index fixed on each of the others.
 struct Slice {
     std::int64_t offset = 0;
@@ -68,6 +72,12 @@ struct HeatMap {
     std::vector<double> cells;
     ValueRange range;
 };
+
+inline void keepMoreExtreme(double& cell, double value) {
+    if (std::isnan(value) || std::abs(value) > std::abs(cell)) {
+        cell = value;
+    }
+}
 
 HeatMap computeHeatMap(const TensorValues& values, const Slice& slice, bool dequantized, std::int64_t maxSide,
                        const Progress& progress = {});

@@ -1,1 +1,1 @@
-circlet_tests(USES formats builder)
+circlet_tests(USES formats builder LINKS flatbuffers::flatbuffers)

@@ -1,0 +1,36 @@
+#include "app/gui/workbench.h"
+#include "views/tensor/tensor_panel.h"
+
+#include <QAction>
+#include <QMenu>
+
+namespace circlet {
+namespace {
+
+void installTensorViewer(Workbench& workbench) {
+    auto* panel = new TensorPanel;
+    workbench.addPanel({"tensor", QObject::tr("Tensor"), Qt::BottomDockWidgetArea, QKeySequence("Ctrl+4")},
+                       panel);
+    QAction* view =
+        workbench.addAction({"view-tensor", QObject::tr("View &Values"), Menu::Model, {}, "tensor"},
+                            [&workbench] { workbench.showPanel("tensor"); });
+    QObject::connect(&workbench, &Workbench::currentDocumentChanged, panel, &TensorPanel::setDocument);
+    QObject::connect(&workbench, &Workbench::contextMenuOpening, panel, [&workbench, view](QMenu* menu) {
+        if (!workbench.document()->selection().empty()) {
+            menu->addAction(view);
+        }
+    });
+    QObject::connect(panel, &TensorPanel::noted, &workbench, &Workbench::showStatus);
+    QObject::connect(panel, &TensorPanel::exportRequested, panel, [&workbench, panel](const QString& name) {
+        const QString path =
+            workbench.askSavePath(QObject::tr("Export Tensor"), name, QObject::tr("NumPy array (*.npy)"));
+        if (!path.isEmpty()) {
+            panel->exportTo(path);
+        }
+    });
+}
+
+const Feature tensorViewerFeature(Feature::TensorViewer, installTensorViewer);
+
+} // namespace
+} // namespace circlet

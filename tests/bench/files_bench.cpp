@@ -1,0 +1,107 @@
+// Opening and saving: a model of 3 GiB, and one of 100,000 operators.
+#include "core/builder/builder.h"
+#include "core/builder/samples.h"
+#include "core/formats/model_file.h"
+#include "tests/support/scratch.h"
+
+#include <benchmark/benchmark.h>
+#include <fcntl.h>
+#include <malloc.h>
+#include <unistd.h>
+
+#include <chrono>
+#include <filesystem>
+#include <fstream>
+#include <random>
+
+namespace circlet {
+namespace {
+
+double statusMebibytes(std::string_view key) {
+    std::ifstream status("/proc/self/status");
+    for (std::string line; std::getline(status, line);) {
+        if (line.starts_with(key)) {
+            return std::stod(line.substr(key.size())) / 1024;
+        }
+    }
+    return 0;
+}
+
+template <class Action>
+double secondsOf(Action&& action) {
+    const auto start = std::chrono::steady_clock::now();
+    action();
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+/// 192 layers with 16 MiB of weights each.
+Model threeGibibyteModel() {
+    constexpr std::int64_t width = 2048;
+    Block weights = Block::uninitialized(width * width * sizeof(float));
+    std::ranges::generate(weights.mutableBytes(), [random = std::minstd_rand()]() mutable {
+        return static_cast<std::uint8_t>(random());
+    });
+    Builder builder;
+    TensorId x = builder.input("x", TensorType::FLOAT32, {1, width});
+    for (int layer = 0; layer < 192; ++layer) {
+        const TensorId filter =
+            builder.weights(fmt::format("w{}", layer), TensorType::FLOAT32, {width, width}, Bytes(weights));
+        x = builder.add(Opcode::FULLY_CONNECTED, {x, filter, TensorId::none()});
+    }
+    builder.output(x);
+    return builder.finish();
+}
+
+Model withFirstTensorRenamed(const Model& model) {
+    Editor editor(model);
+    editor.changeTensor(model.tensors(0)[0], [](Tensor& tensor) { tensor.name += " renamed"; });
+    return editor.model();
+}
+
+/// As a save does, it waits until the disk has the copy.
+void copyDurably(const std::string& from, const std::string& to) {
+    std::filesystem::copy_file(from, to);
+    const int descriptor = ::open(to.c_str(), O_RDONLY);
+    ::fsync(descriptor);
+    ::close(descriptor);
+}
+
+void threeGibibytes(benchmark::State& state) {
+    const test::Scratch scratch;
+    const std::string path = scratch.path("large.circle");
+    const std::string other = scratch.path("other.circle");
+    saveModel(threeGibibyteModel(), path);
+    malloc_trim(0);
+    Model model;
+    for ([[maybe_unused]] auto iteration : state) {
+        model = loadModel(path);
+    }
+    state.counters["file_GiB"] = static_cast<double>(fileFacts(model)->size) / (1 << 30);
+    state.counters["private_MiB"] = statusMebibytes("RssAnon:");
+    const double copy = secondsOf([&] { copyDurably(path, other); });
+    std::filesystem::remove(other);
+    const double save = secondsOf([&] { saveModel(withFirstTensorRenamed(model), other); });
+    state.counters["copy_s"] = copy;
+    state.counters["edited_save_s"] = save;
+    state.counters["save_to_copy"] = save / copy;
+}
+BENCHMARK(threeGibibytes)->Name("files/open_3GiB")->Iterations(1)->Unit(benchmark::kMillisecond);
+
+void manyOperators(benchmark::State& state) {
+    const test::Scratch scratch;
+    const std::string path = scratch.path("long.circle");
+    saveModel(sampleTransformer(state.range(0)), path);
+    Model model;
+    for ([[maybe_unused]] auto iteration : state) {
+        model = loadModel(path);
+    }
+    state.counters["edited_save_s"] = secondsOf([&] { saveModel(withFirstTensorRenamed(model), path); });
+}
+BENCHMARK(manyOperators)
+    ->Name("files/open_operators")
+    ->Arg(100'000)
+    ->Iterations(1)
+    ->Unit(benchmark::kMillisecond);
+
+} // namespace
+} // namespace circlet

@@ -1,0 +1,54 @@
+#pragma once
+
+#include "core/workflow/cost_report.h"
+#include "views/widgets/document_panel.h"
+
+class QComboBox;
+class QLabel;
+class QPushButton;
+
+namespace circlet {
+
+class BarPlot;
+class CostTree;
+class EmptyState;
+class GraphView;
+
+/// What the current subgraph costs: by group and operator, as colour on the graph, and in live memory.
+class CostPanel : public DocumentPanel {
+    Q_OBJECT
+
+public:
+    explicit CostPanel(QWidget* parent = nullptr);
+
+    /// The view to colour. Call it before `setDocument`.
+    void setGraphView(GraphView* view);
+    /// An index into `costMeasures`, or -1 for no colour.
+    void colorBy(int measure);
+
+protected:
+    void forget() override;
+    void attach(Document& document, QObject* context) override;
+    void refresh() override;
+    bool isWanted() const override;
+
+private:
+    QWidget* makeBar();
+    void showReport(std::shared_ptr<const CostReport> report);
+    void updateOverlay();
+    void markSelection();
+    void reveal(std::vector<Object> objects);
+    void revealStep(std::size_t step);
+
+    std::shared_ptr<const CostReport> report_;
+    QPointer<GraphView> graph_;
+    CostTree* tree_;
+    BarPlot* memory_;
+    EmptyState* state_ = nullptr;
+    QLabel* totals_;
+    QComboBox* measure_;
+    QPushButton* peak_;
+    Job job_;
+};
+
+} // namespace circlet

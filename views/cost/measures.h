@@ -1,0 +1,28 @@
+#pragma once
+
+#include "core/analysis/cost.h"
+#include "core/base/text.h"
+#include "views/text.h"
+
+#include <array>
+
+namespace circlet {
+
+struct CostMeasure {
+    const char* title;
+    std::int64_t OperatorCost::*amount;
+    bool isBytes;
+
+    QString describe(std::int64_t value) const {
+        return displayText(isBytes ? formatBytes(value) : formatMagnitude(value));
+    }
+};
+
+inline constexpr std::array costMeasures = std::to_array<CostMeasure>({
+    {"Multiply-adds", &OperatorCost::multiplyAdds, false},
+    {"Parameters", &OperatorCost::parameters, false},
+    {"Weight bytes", &OperatorCost::weightBytes, true},
+    {"Output bytes", &OperatorCost::outputBytes, true},
+});
+
+} // namespace circlet

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "core/workflow/tables.h"
+#include "views/widgets/document_panel.h"
+
+class QComboBox;
+class QLabel;
+
+namespace circlet {
+
+class CopyingTable;
+class EmptyState;
+class ObjectRows;
+
+/// Every operator or every tensor of the model, sortable and linked to the selection.
+class TablesPanel : public DocumentPanel {
+    Q_OBJECT
+
+public:
+    explicit TablesPanel(QWidget* parent = nullptr);
+
+    /// In the order on show, in the background.
+    void exportTo(const QString& path);
+
+signals:
+    void exportRequested(const QString& suggestedName);
+    void noted(const QString& text);
+
+protected:
+    void forget() override;
+    void attach(Document& document, QObject* context) override;
+    void refresh() override;
+    void showEvent(QShowEvent* event) override;
+
+private:
+    QWidget* makeBar();
+    void showTable(std::shared_ptr<const ObjectTable> table);
+    void followSelection();
+    void leadSelection();
+
+    ObjectRows* rows_;
+    CopyingTable* view_;
+    EmptyState* state_;
+    QComboBox* kind_;
+    QLabel* count_;
+    bool linking_ = false;
+    Job tableJob_;
+    Job exportJob_;
+};
+
+} // namespace circlet
