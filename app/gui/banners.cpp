@@ -34,6 +34,7 @@ void Banners::add(const Banner& banner) {
     QWidget* strip = makeStrip(banner);
     strips_.push_back({banner, strip});
     layout()->addWidget(strip);
+    arrangeButtons();
     updateVisibility();
     QAccessibleEvent alert(strip, QAccessible::Alert);
     QAccessible::updateAccessibility(&alert);
@@ -48,11 +49,17 @@ QWidget* Banners::makeStrip(const Banner& banner) {
     if (label->text() != banner.text) {
         label->setToolTip(plainToolTip(banner.text));
     }
-    row->addWidget(label, 1);
+    QBoxLayout* buttons = rowLayout(nullptr, {}, 8);
+    buttons->addStretch();
+    QBoxLayout* body = rowLayout(nullptr, {}, 6);
+    body->setObjectName("body");
+    body->addWidget(label, 1);
+    body->addLayout(buttons);
+    row->addLayout(body, 1);
     const auto close = [this, id = banner.id, document = banner.document] { remove(id, document); };
     for (const Banner::Button& button : banner.buttons) {
         auto* push = new QPushButton(withoutMnemonics(button.text));
-        row->addWidget(push);
+        buttons->addWidget(push);
         connect(push, &QPushButton::clicked, this, [this, close, action = button.action] {
             close();
             try {
@@ -68,6 +75,20 @@ QWidget* Banners::makeStrip(const Banner& banner) {
     connect(dismiss, &QToolButton::clicked, this, close);
     row->addWidget(dismiss);
     return strip;
+}
+
+void Banners::resizeEvent(QResizeEvent* event) {
+    QWidget::resizeEvent(event);
+    arrangeButtons();
+}
+
+void Banners::arrangeButtons() {
+    constexpr int leastForText = 320;
+    for (const Strip& strip : strips_) {
+        auto* body = strip.widget->findChild<QBoxLayout*>("body");
+        const bool beside = width() - body->itemAt(1)->sizeHint().width() >= leastForText;
+        body->setDirection(beside ? QBoxLayout::LeftToRight : QBoxLayout::TopToBottom);
+    }
 }
 
 void Banners::remove(const QString& id) {

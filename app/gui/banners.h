@@ -22,6 +22,9 @@ public:
     /// Of those that show and are at least this grave.
     QStringList texts(Tone least = Tone::Info) const;
 
+protected:
+    void resizeEvent(QResizeEvent* event) override;
+
 private:
     struct Strip {
         Banner banner;
@@ -29,6 +32,8 @@ private:
     };
 
     QWidget* makeStrip(const Banner& banner);
+    /// Beside the text where there is room, and otherwise under it.
+    void arrangeButtons();
     void removeIf(const std::function<bool(const Banner&)>& condition);
     bool shows(const Banner& banner) const;
     void updateVisibility();

@@ -47,7 +47,7 @@ QString suffixOf(const QString& filter) {
 MainWindow::MainWindow()
     : window_(std::make_unique<QMainWindow>()), banners_(new Banners), statusBar_(new StatusBar) {
     window_->setWindowIcon(QIcon(":/icons/circlet.svg"));
-    window_->setMinimumSize(640, 420);
+    window_->setMinimumSize(720, 440);
     window_->setAcceptDrops(true);
     window_->setContextMenuPolicy(Qt::PreventContextMenu);
     window_->setStatusBar(statusBar_);
@@ -101,6 +101,7 @@ void MainWindow::makeCenter() {
         }
     });
     tabs_ = new DocumentTabs(banners_, start);
+    tabs_->setMinimumWidth(340);
     window_->setCentralWidget(tabs_);
     connect(tabs_, &DocumentTabs::added, this, &MainWindow::adopt);
     connect(tabs_, &DocumentTabs::currentChanged, this, &MainWindow::followCurrentDocument);

@@ -19,13 +19,17 @@ struct DockDefaults {
 };
 
 constexpr std::array<DockDefaults, 3> dockDefaults{
-    {{"left", QT_TR_NOOP("Move to the Left"), Qt::LeftDockWidgetArea, {236, 300}},
+    {{"left", QT_TR_NOOP("Move to the Left"), Qt::LeftDockWidgetArea, {248, 300}},
      {"right", QT_TR_NOOP("Move to the Right"), Qt::RightDockWidgetArea, {360, 300}},
      {"bottom", QT_TR_NOOP("Move to the Bottom"), Qt::BottomDockWidgetArea, {600, 216}}}};
 
 std::size_t sideOf(Qt::DockWidgetArea area) {
     const auto* found = std::ranges::find(dockDefaults, area, &DockDefaults::area);
     return std::min(static_cast<std::size_t>(found - dockDefaults.begin()), dockDefaults.size() - 1);
+}
+
+QStringList standingPanels() {
+    return {"outline", "inspector"};
 }
 
 void focusInside(QWidget* content) {
@@ -98,12 +102,19 @@ void Panels::show(const QString& id) {
     }
 }
 
+void Panels::showAll(const QStringList& ids) {
+    for (const QString& id : ids) {
+        show(id);
+    }
+    updateDocks();
+}
+
 void Panels::offer(const QString& id) {
     const Panel* panel = find(id);
     if (panel == nullptr) {
         return;
     }
-    if (sides_[panel->side].wanted) {
+    if (sides_[panel->side].wanted || panel->spec.quiet) {
         addTab(*panel);
     } else if (!hasTab(*panel)) {
         // A panel that has a tab in a hidden dock was put away by the person, and stays away.
@@ -198,16 +209,14 @@ void Panels::resetLayout() {
         window_.resizeDocks({sides_[i].dock}, {across ? defaults.size.width() : defaults.size.height()},
                             across ? Qt::Horizontal : Qt::Vertical);
     }
-    show("outline");
-    show("inspector");
+    showAll(standingPanels());
 }
 
 void Panels::restoreLayout() {
     QSettings stored;
     stored.beginGroup("window");
     if (!window_.restoreState(stored.value("docks").toByteArray(), settings::version)) {
-        show("outline");
-        show("inspector");
+        showAll(standingPanels());
         return;
     }
     for (std::size_t side = 0; side < sides_.size(); ++side) {
@@ -217,10 +226,7 @@ void Panels::restoreLayout() {
             }
         }
     }
-    for (const QString& id : stored.value("shown").toStringList()) {
-        show(id);
-    }
-    updateDocks();
+    showAll(stored.value("shown").toStringList());
 }
 
 void Panels::saveLayout() const {
@@ -229,8 +235,9 @@ void Panels::saveLayout() const {
     for (const Panel& panel : panels_) {
         const Side& side = sides_[panel.side];
         placed[panel.side].push_back(panel.spec.id);
-        // What sits at the bottom comes back when it has something to say about the next model.
-        if (side.wanted && hasTab(panel) && dockDefaults[panel.side].area != Qt::BottomDockWidgetArea) {
+        // The others come back when they have something to say about the next model.
+        const bool stays = standingPanels().contains(panel.spec.id) || panel.side != sideOf(panel.spec.area);
+        if (side.wanted && hasTab(panel) && stays) {
             shown.insert(side.dock->current() == panel.content ? shown.size() : 0, panel.spec.id);
         }
     }

@@ -48,6 +48,7 @@ private:
     Panel* find(const QString& id);
     bool hasTab(const Panel& panel) const;
     void addTab(const Panel& panel);
+    void showAll(const QStringList& ids);
     void close(const Panel& panel);
     void toggle(const QString& id);
     void move(Panel& panel, std::size_t side);

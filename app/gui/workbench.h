@@ -50,6 +50,8 @@ struct PanelSpec {
     Qt::DockWidgetArea area = Qt::BottomDockWidgetArea;
     /// Shows the panel and gives it the focus.
     QKeySequence shortcut;
+    /// Offering it gives it a tab, but never opens its dock.
+    bool quiet = false;
 };
 
 /// A strip above the graph. Any of its buttons closes it.

@@ -60,6 +60,7 @@ void RowView::buildLine() {
     column_->addLayout(line);
     if (!row_.label.isEmpty()) {
         label_ = new ElidedLabel;
+        label_->setContentsMargins(0, 0, 4, 0);
         label_->setFixedHeight(row_.kind == Row::Kind::Link ? lineHeight - 4 : lineHeight);
         line->addWidget(label_, 0, Qt::AlignTop);
     }

@@ -86,7 +86,7 @@ void SectionView::resizeEvent(QResizeEvent* event) {
 
 void SectionView::alignLabels() {
     constexpr int usual = 92;
-    const int room = std::min(std::max(widestLabel_ + 8, usual), parentWidget()->width() / 2);
+    const int room = std::min(std::max(widestLabel_ + 8, usual), parentWidget()->width() * 52 / 100);
     for (const Shown& shown : shown_) {
         shown.view->setLabelWidth(room);
     }

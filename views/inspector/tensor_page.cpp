@@ -61,6 +61,7 @@ public:
             rows.push_back(session_.switchRow(typeKeepsBytes, tr("on a change"),
                                               {tr("keep the values"), tr("keep the bytes")}));
             rows.back().indent = 1;
+            rows.back().toolTip = tr("A new type converts the values, or reads the same bytes anew");
         }
         rows.push_back(fieldRow("shape", tensor_.hasShape ? formatList(tensor_.dims()) : "none",
                                 set("shape", {}, large)));
@@ -102,6 +103,8 @@ public:
         if (constant_ && (rows.size() > 1 || isInteger(tensor_.type))) {
             rows.push_back(session_.switchRow(quantizationKeepsValues, tr("on a change"),
                                               {tr("keep the bytes"), tr("keep the values")}));
+            rows.back().toolTip =
+                tr("New parameters leave the stored numbers, or quantise the real values anew");
         }
         return rows;
     }

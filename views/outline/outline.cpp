@@ -32,7 +32,7 @@ Outline::Outline(QWidget* parent) : QTreeView(parent), tree_(new OutlineModel(th
     setHeaderHidden(true);
     setUniformRowHeights(true);
     setAllColumnsShowFocus(true);
-    setIndentation(15);
+    setIndentation(14);
     setTextElideMode(Qt::ElideMiddle);
     setSelectionMode(ExtendedSelection);
     header()->setStretchLastSection(false);
@@ -94,7 +94,7 @@ void Outline::rebuild() {
         const int scrolled = verticalScrollBar()->value();
         stale_ = false;
         tree_->setContent(model, std::move(groups));
-        setColumnWidth(1, fontMetrics().horizontalAdvance(QString::number(model.operatorCount())) + 18);
+        setColumnWidth(1, fontMetrics().horizontalAdvance(QString::number(model.operatorCount())) + 12);
         if (open_.isEmpty()) {
             expand(tree_->indexOf(Object::ofSubgraph(document_->subgraph())));
         }
@@ -134,7 +134,8 @@ void Outline::showSelection() {
     selectionModel()->select(rows, QItemSelectionModel::ClearAndSelect);
     if (const QModelIndex current = tree_->indexOf(document_->current()); current.isValid()) {
         selectionModel()->setCurrentIndex(current, QItemSelectionModel::NoUpdate);
-        scrollTo(current);
+        scrollTo(current,
+                 viewport()->rect().intersects(visualRect(current)) ? EnsureVisible : PositionAtCenter);
     }
 }
 

@@ -47,8 +47,8 @@ void installUndo(Workbench& workbench) {
 
 void installHistory(Workbench& workbench) {
     auto* panel = new HistoryPanel;
-    workbench.addPanel({"history", QObject::tr("History"), Qt::LeftDockWidgetArea, QKeySequence("Ctrl+H")},
-                       panel);
+    workbench.addPanel(
+        {"history", QObject::tr("History"), Qt::BottomDockWidgetArea, QKeySequence("Ctrl+H"), true}, panel);
     QObject::connect(&workbench, &Workbench::currentDocumentChanged, panel, &HistoryPanel::setDocument);
     QObject::connect(&workbench, &Workbench::documentOpened, panel, [&workbench, panel](Document* document) {
         QObject::connect(document, &Document::changed, panel,
