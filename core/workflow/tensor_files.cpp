@@ -98,7 +98,9 @@ Array restored(const ArrayFile& file, const Array& array, const Tensor& tensor) 
     const bool wasWidened = isPackedInteger
                                 ? elementSize(array.type()) == 1 && array.fitsExactly(tensor.type)
                                 : tensor.type == TensorType::BFLOAT16 && array.type() == TensorType::FLOAT32;
-    const Array typed = wasWidened ? array.converted(tensor.type) : array;
+    // Lowering makes a model of 16-bit floats FLOAT32, and its recorded values should still fit it.
+    const bool widens = array.type() == TensorType::FLOAT16 && tensor.type == TensorType::FLOAT32;
+    const Array typed = wasWidened || widens ? array.converted(tensor.type) : array;
     return typed.size() == 1 && elementCount(tensor.dims()) == 1 ? typed.reshaped(tensor.shape) : typed;
 }
 

@@ -7,6 +7,7 @@
 #include "core/model/editor.h"
 #include "core/verify/verify.h"
 #include "tests/support/checks.h"
+#include "tests/support/corpus.h"
 #include "tests/support/process.h"
 #include "tests/support/scratch.h"
 #include "tests/support/torch_archive.h"
@@ -63,6 +64,14 @@ private slots:
             "note: erf is an approximation");
         const std::string cut = scratch.write("cut.onnx", readFile(reshapeCase + "model.onnx").substr(0, 60));
         QCOMPARE(runCli({"convert", cut, "-o", out}).status, 2);
+    }
+
+    void halfPrecisionRecordingsFitTheWidenedModel() {
+        REQUIRE_CORPUS();
+        const std::string values = corpusPath("torch/fp16_linear.npz");
+        const Outcome outcome = runCli({"run", corpusPath("torch/fp16_linear.pt2"), "--inputs", values,
+                                        "--expect", values, "--tolerance", "2e-3"});
+        QVERIFY2(outcome.status == 0, (outcome.output + outcome.messages).c_str());
     }
 
     void bindFixesAnInput() {
