@@ -59,7 +59,10 @@ void Solver::solveAll(const std::vector<const Task*>& tasks, const Progress& pro
     std::atomic<std::size_t> next = 0;
     const auto work = [&] {
         for (std::size_t i = next++; i < distinct.size(); i = next++) {
-            solve(*distinct[i], progress);
+            // The caller decides how many time-outs are worth waiting for.
+            if (!solve(*distinct[i], progress)->failure.empty()) {
+                next = distinct.size();
+            }
         }
     };
     // Starting a worker costs as much as a task or two.

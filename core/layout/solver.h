@@ -23,7 +23,7 @@ public:
     std::shared_ptr<const Solution> recall(const Task& task) const;
     /// Throws only `Cancelled`.
     std::shared_ptr<const Solution> solve(const Task& task, const Progress& progress);
-    /// Solves those that are new, on as many workers as there are cores.
+    /// Solves those that are new, on as many workers as there are cores, up to the first failure.
     void solveAll(const std::vector<const Task*>& tasks, const Progress& progress);
     /// How many tasks were new so far.
     std::size_t solvedCount() const;

@@ -68,7 +68,8 @@ public:
         } else {
             writeTerminal();
         }
-        addStubs();
+        addArrivingStubs();
+        addLeavingStubs();
         addLabels();
         return std::move(card_);
     }
@@ -210,31 +211,38 @@ private:
         }
     }
 
-    void addStubs() {
-        std::size_t first = card_.rows.size();
+    void addArrivingStubs() {
+        const std::size_t first = card_.rows.size();
+        const bool hasSlots = node_.kind == Node::Kind::Operator;
         for (const int index : structure_.arriving[index_]) {
             if (const Link& link = structure_.links[index]; link.stub) {
-                const bool named = node_.kind == Node::Kind::Operator;
-                card_.rows.push_back(
-                    {.kind = Row::Kind::StubIn,
-                     .label = named ? inputName(link.slot) : "from",
-                     .value = nameOrIndex(model_, link.tensor) + (settings_.horizontal ? " ←" : " ↑"),
-                     .tensor = link.tensor,
-                     .slot = named ? link.slot : -1});
+                const std::string source =
+                    nameOrIndex(model_, link.tensor) + (settings_.horizontal ? " ←" : " ↑");
+                card_.rows.push_back({.kind = link.from == index_ ? Row::Kind::Missing : Row::Kind::StubIn,
+                                      .label = hasSlots ? inputName(link.slot) : "from",
+                                      .value = link.from == index_ ? "its own output" : source,
+                                      .tensor = link.tensor,
+                                      .slot = hasSlots ? link.slot : -1});
             }
         }
         limitRows(card_.rows, first, mostStubRows);
-        first = card_.rows.size();
-        std::map<TensorId, int> farReaders;
+    }
+
+    void addLeavingStubs() {
+        const std::size_t first = card_.rows.size();
+        std::map<TensorId, std::vector<OpId>> farReaders;
         for (const int index : structure_.leaving[index_]) {
-            if (const Link& link = structure_.links[index]; link.stub) {
-                ++farReaders[link.tensor];
+            if (const Link& link = structure_.links[index]; link.stub && link.to != index_) {
+                farReaders[link.tensor].push_back(link.reader);
             }
         }
-        for (const auto& [tensor, count] : farReaders) {
+        for (const auto& [tensor, readers] : farReaders) {
+            const std::string whom = readers.size() > 1        ? counted(countOf(readers), "reader")
+                                     : readers.front().valid() ? operatorTitle(model_, readers.front())
+                                                               : "output";
             card_.rows.push_back({.kind = Row::Kind::StubOut,
                                   .label = "to",
-                                  .value = counted(count, "reader") + (settings_.horizontal ? " →" : " ↓"),
+                                  .value = whom + (settings_.horizontal ? " →" : " ↓"),
                                   .tensor = tensor});
         }
         limitRows(card_.rows, first, mostStubRows);

@@ -32,7 +32,7 @@ bool keepsStructure(const Scene& previous, const Model& model, const ChangeSet& 
     const bool grouped = previous.settings.grouping != Grouping::None;
     const auto keepsKind = [&](OpId id) {
         const Operator& before = previous.model.op(id);
-        return !grouped || (before.code == model.op(id).code && before.origins == model.op(id).origins);
+        return before.code == model.op(id).code && (!grouped || before.origins == model.op(id).origins);
     };
     const auto keepsScope = [&](TensorId id) {
         return !grouped || previous.model.tensor(id).name == model.tensor(id).name;

@@ -196,6 +196,25 @@ void optionEditAt100k(benchmark::State& state, const char* field, std::array<con
     state.counters["laid_out_again"] = geometry == window.view().parts().scene()->geometry ? 0 : 1;
 }
 
+/// With all that the panels do about it.
+void selectAllAt100k(benchmark::State& state) {
+    const GraphView& view = unfoldedTransformer().view();
+    std::vector<Object> all;
+    for (const OpId id : view.document().model().operators(0)) {
+        all.push_back(Object::of(id));
+    }
+    for ([[maybe_unused]] const auto iteration : state) {
+        state.SetIterationTime(millisecondsOf([&] {
+                                   view.document().select(all);
+                                   Jobs::instance().waitUntilIdle();
+                               }) /
+                               1000);
+    }
+    view.parts().camera.centerOn(view.parts().scene()->rectOf(50'000).center(), scene::leastZoomForText);
+    state.counters["frame_ms"] = millisecondsOf([&] { view.viewport()->repaint(); });
+    view.document().clearSelection();
+}
+
 void sixTimes(benchmark::internal::Benchmark* benchmark) {
     benchmark->Iterations(6)->UseRealTime()->Unit(benchmark::kMillisecond);
 }
@@ -216,5 +235,6 @@ BENCHMARK_CAPTURE(optionEditAt100k, same_card, "asymmetric_quantize_inputs", {"t
     ->Apply(sixTimes);
 BENCHMARK_CAPTURE(optionEditAt100k, wider_card, "fused_activation_function", {"RELU6", "NONE"})
     ->Apply(sixTimes);
+BENCHMARK(selectAllAt100k)->Apply(timedOnce);
 
 } // namespace

@@ -232,10 +232,12 @@ private slots:
         window.clickObject(window.op(600));
         QVERIFY(window.document().current() == window.op(600));
         window.screenshot("canvas-groups");
+        const std::size_t openFrames = window.scene().geometry->frames.size();
         window.press("Alt+Up");
         QVERIFY(window.view().rectOf(window.op(600)).isEmpty());
         window.press("Return");
-        QVERIFY(!window.view().rectOf(window.op(600)).isEmpty());
+
+        QCOMPARE(window.scene().geometry->frames.size(), openFrames);
         window.clickButton(QString::fromStdString(window.document().model().subgraph(0).name));
         QCOMPARE(window.scene().nodeCount(), closed);
         window.trigger("group-none");

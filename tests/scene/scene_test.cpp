@@ -35,7 +35,7 @@ std::string flawOfInput(const Scene& scene, OpId reader, TensorId tensor, OpId p
     const int to = scene.structure->nodeOf(reader);
     const int from =
         producer.valid() ? scene.structure->nodeOf(producer) : scene.structure->inputNodes.at(tensor);
-    if (from == to && scene.node(to).kind == Node::Kind::Group) {
+    if (from == to && (scene.node(to).group >= 0 || hasRow(scene, to, scene::Row::Kind::Missing, tensor))) {
         return {};
     }
     for (const int index : scene.structure->arriving[to]) {
@@ -207,7 +207,7 @@ private slots:
         const Scene scene = maker_.make({editor.model()});
         QCOMPARE(flawOf(scene), std::string());
         QVERIFY(scene.runsBackward(scene.structure->arriving[1].front()));
-        QVERIFY(hasRow(scene, 5, scene::Row::Kind::StubIn, editor.model().op(ops[5]).output()));
+        QCOMPARE(scene.card(5).rows.at(0).value, "its own output");
         QCOMPARE(scene.card(6).rows.at(0).value, "no tensor 999");
         QCOMPARE(maker_.make({Model()}).nodeCount(), 0);
         VERIFY_FAILS(renderSvg(editor.model(), {.subgraph = 3}), "no subgraph 3; the model has 1 subgraph");

@@ -323,11 +323,7 @@ void Canvas::mouseDoubleClickEvent(QMouseEvent* event) {
     if (event->button() != Qt::LeftButton) {
         mousePressEvent(event);
     } else if (!clickActed_ && pick.node >= 0) {
-        const bool opensGroup = parts_.scene()->node(pick.node).kind == scene::Node::Kind::Group;
-        if (parts_.navigator.enter(pick.node) && opensGroup) {
-            // The first click selected all that is about to appear.
-            parts_.document.clearSelection();
-        }
+        parts_.navigator.enter(pick.node);
     }
 }
 

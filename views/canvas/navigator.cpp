@@ -300,7 +300,13 @@ std::vector<Object> Navigator::destinationsOf(int node, int row) const {
 bool Navigator::enter(int node) {
     const Scene& scene = *source_.scene();
     if (scene.node(node).kind == Node::Kind::Group) {
-        toggleGroup(scene.node(node).group);
+        const int group = scene.node(node).group;
+        // What comes first in it, so that the keys go on from there.
+        const bool startsWithGroup = group + 1 < scene::countOf(scene.structure->groups->all) &&
+                                     scene.group(group + 1).begin == scene.group(group).begin;
+        document_.select(startsWithGroup ? scene.objectsOfGroup(group + 1)
+                                         : std::vector{Object::of(scene.node(node).op)});
+        toggleGroup(group);
         return true;
     }
     const std::vector<scene::Row>& rows = scene.card(node).rows;

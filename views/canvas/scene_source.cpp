@@ -7,9 +7,23 @@
 #include <algorithm>
 
 namespace circlet::canvas {
+namespace {
+
+/// One set of workers serves all tabs, and ends with the last.
+std::shared_ptr<const layout::Engine> sharedEngine() {
+    static std::weak_ptr<const layout::Engine> shared;
+    std::shared_ptr<const layout::Engine> engine = shared.lock();
+    if (!engine) {
+        engine = std::make_shared<const layout::Engine>();
+        shared = engine;
+    }
+    return engine;
+}
+
+} // namespace
 
 SceneSource::SceneSource(Document& document, const scene::TextMeasure& measure)
-    : document_(document), maker_(measure) {
+    : document_(document), maker_(measure, sharedEngine()) {
     connect(&document, &Document::changed, this, [this] {
         std::erase_if(only_, [this](OpId id) { return !document_.model().contains(id); });
         refresh();
