@@ -54,7 +54,9 @@ public:
 private:
     Model resize(const Model& model, const std::string& line) const {
         try {
-            return checkedEdit(model, line, {}, force_).model;
+            const EditResult result = checkedEdit(model, line, {}, force_);
+            printNotes(result.notes);
+            return result.model;
         } catch (const ScriptError& error) {
             throw Error(error.cause());
         }

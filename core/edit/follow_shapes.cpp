@@ -90,25 +90,13 @@ private:
             }
         }
         for (const TensorId id : changes.tensors.changed) {
-            if (differsForInference(before_.tensor(id), model().tensor(id))) {
+            if (differsForInference(before_.tensor(id), model().tensor(id)) ||
+                !before_.data(id).sharesStorageWith(model().data(id))) {
                 queueDependents(id);
             }
         }
         for (const int subgraph : changes.subgraphs) {
             queueCallers(subgraph);
-        }
-        queueReaders(changes.buffers.changed);
-    }
-
-    void queueReaders(std::vector<BufferId> buffers) {
-        constexpr std::uint64_t largestOperand = maxKnownValues * sizeof(std::int64_t);
-        std::erase_if(buffers, [&](BufferId id) { return model().buffer(id).data.size() > largestOperand; });
-        for (int subgraph = 0; !buffers.empty() && subgraph < model().subgraphCount(); ++subgraph) {
-            for (const TensorId id : model().tensors(subgraph)) {
-                if (std::ranges::binary_search(buffers, model().tensor(id).buffer)) {
-                    queueDependents(id);
-                }
-            }
         }
     }
 

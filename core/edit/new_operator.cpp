@@ -65,6 +65,15 @@ Array zeroBias(const Surroundings& around) {
     return realFill({channelsLast ? shape.back() : shape.front()}, 0);
 }
 
+Array zeroDiagonal(const Surroundings& around) {
+    Shape shape = around.input.shape;
+    if (shape.size() >= 2) {
+        shape.pop_back();
+        shape.back() = std::min(shape.back(), around.channels());
+    }
+    return realFill(shape, 0);
+}
+
 Array identityPermutation(const Surroundings& around) {
     std::vector<std::int64_t> axes(around.input.shape.size());
     std::iota(axes.begin(), axes.end(), 0);
@@ -114,6 +123,8 @@ constexpr auto operandDefaults = std::to_array<OperandDefault>({
     {"y", Opcode::ADD, [](Around) { return realFill({1}, 0); }},
     {"y", Opcode::SUB, [](Around) { return realFill({1}, 0); }},
     {"y", noOpcode, [](Around) { return realFill({1}, 1); }},
+    {"constant_value", noOpcode, [](Around) { return realFill({}, 0); }},
+    {"diagonal", noOpcode, zeroDiagonal},
     {"bias", noOpcode, zeroBias},
     {"gamma", noOpcode, [](Around a) { return realFill({a.channels()}, 1); }},
     {"beta", noOpcode, [](Around a) { return realFill({a.channels()}, 0); }},

@@ -216,7 +216,7 @@ void copyShapeToOption(Editor& editor, Use input) {
     const auto fits = [](std::int64_t size) { return std::in_range<std::int32_t>(size); };
     if (sizes && std::ranges::all_of(*sizes, fits)) {
         editor.changeOperator(input.op, [&](Operator& op) {
-            op.options = Options("ReshapeOptions", {{"new_shape", *sizes}});
+            setOptionsTable(op, Options("ReshapeOptions", {{"new_shape", *sizes}}));
         });
     }
 }

@@ -22,12 +22,78 @@ Candidate candidateOf(const Model& model, TensorId id) {
     return {model, Object::of(id), nullptr, &model.tensor(id), id};
 }
 
-bool meetsAny(const std::vector<std::vector<Term>>& alternatives, const Candidate& candidate,
-              query::TypeVerdicts& verdicts) {
-    const auto holds = [&](const Term& term) { return term.holds(candidate, verdicts); };
-    return std::ranges::any_of(alternatives,
-                               [&](const auto& terms) { return std::ranges::all_of(terms, holds); });
-}
+using Alternatives = std::vector<std::vector<Term>>;
+
+class Matcher {
+public:
+    explicit Matcher(const Alternatives& alternatives)
+        : alternatives_(alternatives),
+          verdicts_(alternatives.back().empty() ? 0 : alternatives.back().back().number + 1) {}
+
+    /// For a search of the whole model: makes room to remember what is asked more than once.
+    void prepare(const Model& model) {
+        listed_.resize(model.tensorSlots());
+        const std::size_t codeSlots = model.codes().empty() ? 0 : model.codes().back().slot() + 1;
+        for (const std::vector<Term>& terms : alternatives_) {
+            for (const Term& term : terms) {
+                verdicts_[term.number].ofType.resize(term.ofType ? codeSlots : 0);
+                verdicts_[term.number].ofName.resize(term.ofName ? model.tensorSlots() : 0);
+            }
+        }
+    }
+
+    bool matches(const Candidate& candidate) {
+        const auto holds = [&](const Term& term) { return term.holds(candidate, verdicts_[term.number]); };
+        return std::ranges::any_of(alternatives_,
+                                   [&](const auto& terms) { return std::ranges::all_of(terms, holds); });
+    }
+
+    /// Looks objects up a batch at a time, so that their names are on their way from memory before they are
+    /// read. In a large model that wait is most of a search.
+    template <class IdType>
+    void collect(const Model& model, const IdList<IdType>& ids, std::vector<Object>& found) {
+        constexpr std::size_t batchSize = 32;
+        std::vector<Candidate> batch;
+        for (std::size_t start = 0; start < ids.size(); start += batchSize) {
+            batch.clear();
+            for (std::size_t i = start; i < std::min(start + batchSize, ids.size()); ++i) {
+                if (const Candidate& candidate = batch.emplace_back(candidateOf(model, ids[i]));
+                    needsName(candidate)) {
+                    __builtin_prefetch(candidate.tensor);
+                }
+            }
+            for (const Candidate& candidate : batch) {
+                if (needsName(candidate)) {
+                    __builtin_prefetch(candidate.tensor->name.data());
+                }
+            }
+            for (const Candidate& candidate : batch) {
+                const bool hasTensor = candidate.tensor != nullptr;
+                const bool isListed =
+                    hasTensor && candidate.op == nullptr && listed_[candidate.tensorId.slot()];
+                if (!isListed && matches(candidate)) {
+                    found.push_back(candidate.object);
+                    if (hasTensor) {
+                        listed_[candidate.tensorId.slot()] = true;
+                    }
+                }
+            }
+        }
+    }
+
+private:
+    bool needsName(const Candidate& candidate) const {
+        return candidate.tensor != nullptr &&
+               std::ranges::any_of(verdicts_, [&](const query::Verdicts& known) {
+                   return !known.ofName.empty() && !known.ofName[candidate.tensorId.slot()];
+               });
+    }
+
+    const Alternatives& alternatives_;
+    std::vector<query::Verdicts> verdicts_;
+    /// The tensors for which a match stands already.
+    std::vector<bool> listed_;
+};
 
 std::vector<std::string_view> wordsOf(std::string_view text) {
     try {
@@ -60,39 +126,24 @@ Query::Query(std::string_view text) {
 }
 
 bool Query::matches(const Model& model, const Object& object) const {
-    query::TypeVerdicts verdicts;
+    Matcher matcher(*alternatives_);
     if (model.contains(object.op)) {
-        return meetsAny(*alternatives_, candidateOf(model, object.op), verdicts);
+        return matcher.matches(candidateOf(model, object.op));
     }
-    return model.contains(object.tensor) &&
-           meetsAny(*alternatives_, candidateOf(model, object.tensor), verdicts);
+    return model.contains(object.tensor) && matcher.matches(candidateOf(model, object.tensor));
 }
 
 std::vector<Object> Query::find(const Model& model, Scope scope, const Progress& progress) const {
     std::vector<Object> found;
-    query::TypeVerdicts verdicts;
-    std::vector<bool> standsForOperator(model.tensorSlots());
+    Matcher matcher(*alternatives_);
+    matcher.prepare(model);
     for (int subgraph = 0; subgraph < model.subgraphCount(); ++subgraph) {
         progress.checkCancelled();
-        for (const OpId id : model.operators(subgraph)) {
-            if (scope == Scope::Tensors) {
-                break;
-            }
-            const Candidate candidate = candidateOf(model, id);
-            if (meetsAny(*alternatives_, candidate, verdicts)) {
-                found.push_back(candidate.object);
-                if (candidate.tensor != nullptr) {
-                    standsForOperator[candidate.tensorId.slot()] = true;
-                }
-            }
+        if (scope != Scope::Tensors) {
+            matcher.collect(model, model.operators(subgraph), found);
         }
-        for (const TensorId id : model.tensors(subgraph)) {
-            if (scope == Scope::Operators) {
-                break;
-            }
-            if (!standsForOperator[id.slot()] && meetsAny(*alternatives_, candidateOf(model, id), verdicts)) {
-                found.push_back(Object::of(id));
-            }
+        if (scope != Scope::Operators) {
+            matcher.collect(model, model.tensors(subgraph), found);
         }
     }
     return found;

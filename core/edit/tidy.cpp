@@ -60,6 +60,14 @@ void setWithoutLeftovers(Editor& editor, OpId id, Operator op) {
     removeLeftovers(editor, old);
 }
 
+void setOptionsTable(Operator& op, Options options) {
+    op.options = std::move(options);
+    if (op.extras().strayOptionsTag != 0 || op.extras().strayOptions2Tag != 0) {
+        op.rare.edit().strayOptionsTag = 0;
+        op.rare.edit().strayOptions2Tag = 0;
+    }
+}
+
 void clearSubgraph(Editor& editor, int subgraph) {
     const Model old = editor.model();
     editor.setSubgraph(subgraph, {});

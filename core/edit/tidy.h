@@ -22,6 +22,9 @@ void setWithoutLeftovers(Editor& editor, OpId id, Operator op);
 /// The same for one input.
 void reconnect(Editor& editor, Use input, TensorId tensor);
 
+/// Also drops a tag that the file had without a table.
+void setOptionsTable(Operator& op, Options options);
+
 /// Removes its operators and tensors, with their weights.
 void clearSubgraph(Editor& editor, int subgraph);
 void removeSubgraphWithLeftovers(Editor& editor, int subgraph);

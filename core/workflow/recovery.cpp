@@ -101,7 +101,7 @@ void RecoveryJournal::keepOnly(std::vector<Attachment> attachments) {
 
 void RecoveryJournal::write(const EditSession& session, const Progress& progress) {
     const std::scoped_lock lock(mutex_);
-    if (discarded_) {
+    if (closed_) {
         return;
     }
     std::vector<std::string> lines{journalEntry("recovery", journalVersion),
@@ -132,11 +132,9 @@ void RecoveryJournal::write(const EditSession& session, const Progress& progress
     keepOnly(std::move(used));
 }
 
-void RecoveryJournal::discard() {
+void RecoveryJournal::close() {
     const std::scoped_lock lock(mutex_);
-    discarded_ = true;
-    std::error_code ignored;
-    fs::remove_all(folder_, ignored);
+    closed_ = true;
 }
 
 std::optional<RecoveryRecord> readRecovery(const std::string& folder) {

@@ -37,8 +37,8 @@ public:
 
     /// At any moment the folder holds either this session or the one written before.
     void write(const EditSession& session, const Progress& progress = {});
-    /// Removes the folder. Later writes do nothing.
-    void discard();
+    /// Waits for a write that is under way. Later ones do nothing, so the folder can be removed.
+    void close();
 
 private:
     /// A file or folder beside the journal, and the model that it was written for.
@@ -54,7 +54,7 @@ private:
 
     std::string folder_;
     std::mutex mutex_;
-    bool discarded_ = false;
+    bool closed_ = false;
     int nextNumber_ = 1;
     std::vector<Attachment> attachments_;
 };

@@ -91,7 +91,7 @@ void offer(Workbench& workbench, const QFileInfo& place) {
     if (!folder->isOurs()) {
         return;
     }
-    const auto discard = [folder] { QDir(folder->path()).removeRecursively(); };
+    const auto discard = [folder] { folder->remove(); };
     Banner banner{.id = "recovery-" + place.fileName(),
                   .tone = Tone::Warning,
                   .buttons = {{Text::tr("Discard"), discard}}};

@@ -18,6 +18,12 @@ ClaimedFolder::ClaimedFolder(const QString& path) : path_(path), lock_(path + "/
     }
 }
 
+void ClaimedFolder::remove() {
+    forgetRecovery(toPath(path_));
+    lock_.unlock();
+    QDir(path_).removeRecursively();
+}
+
 RecoveryKeeper::RecoveryKeeper(Workbench& workbench, Document& document)
     : QObject(&document), workbench_(workbench), document_(document) {
     // Queued, so that a burst of steps is written once, and after the history has settled.
@@ -33,14 +39,15 @@ void RecoveryKeeper::close() {
     QCoreApplication::removePostedEvents(this);
     discardJournal();
     if (inherited_) {
-        QDir(inherited_->path()).removeRecursively();
+        inherited_->remove();
     }
 }
 
 void RecoveryKeeper::discardJournal() {
     job_.cancel();
     if (journal_) {
-        journal_->discard();
+        journal_->close();
+        folder_->remove();
     }
     journal_.reset();
     folder_.reset();

@@ -15,6 +15,8 @@ public:
 
     const QString& path() const { return path_; }
     bool isOurs() const { return lock_.isLocked(); }
+    /// With all that is in it.
+    void remove();
 
 private:
     QString path_;

@@ -54,10 +54,35 @@ void checkTakesNewShapes(const EditCall& call, OpId id) {
     }
 }
 
+bool loopValueFits(const Model& model, const Subgraph& body, std::size_t index) {
+    const std::optional<Shape> entering = storedFacts(model, body.inputs[index]).shape;
+    const std::optional<Shape> leaving = storedFacts(model, body.outputs[index]).shape;
+    return !entering || !leaving || shapesAgree(*entering, *leaving);
+}
+
+/// A loop's body must give back what it takes, and a constant first value does not grow with the input.
+void checkLoopValues(const EditCall& call, OpId id) {
+    const Operator& op = call.model().op(id);
+    for (const std::int64_t index : calledSubgraphs(op)) {
+        if (call.model().opcode(op) != Opcode::WHILE || !call.model().hasSubgraph(index)) {
+            continue;
+        }
+        const Subgraph& body = call.model().subgraph(static_cast<int>(index));
+        for (std::size_t i = 0; i < body.inputs.size() && body.inputs.size() == body.outputs.size(); ++i) {
+            if (loopValueFits(call.before(), body, i) && !loopValueFits(call.model(), body, i)) {
+                fail("its value {} enters the loop as {} and would leave it as {}", i,
+                     formatShape(call.model().tensor(body.inputs[i]).dims()),
+                     formatShape(call.model().tensor(body.outputs[i]).dims()));
+            }
+        }
+    }
+}
+
 void carryThrough(EditCall& call, OpId id, std::span<const resize::Growth> growths) {
     try {
         resize::adaptOperator(call, id, growths);
         checkTakesNewShapes(call, id);
+        checkLoopValues(call, id);
     } catch (const Error& error) {
         fail("the new size stops at {} ({}): {}", script::summarize(call.before(), id),
              script::describe(call.before(), Object::of(id)), error.what());

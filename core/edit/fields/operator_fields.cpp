@@ -31,14 +31,6 @@ std::vector<std::string> fieldNamesOf(const OperatorDefinition* definition) {
     return names;
 }
 
-void setOptionsTable(Operator& op, Options options) {
-    op.options = std::move(options);
-    if (op.extras().strayOptionsTag != 0 || op.extras().strayOptions2Tag != 0) {
-        op.rare.edit().strayOptionsTag = 0;
-        op.rare.edit().strayOptions2Tag = 0;
-    }
-}
-
 Options tableNamed(const OperatorDefinition* definition, std::string_view name) {
     const bool isOwn = definition != nullptr && definition->optionsTable != nullptr &&
                        equalsIgnoringCase(definition->optionsTable->name, name);

@@ -7,7 +7,6 @@
 #include <re2/re2.h>
 
 #include <algorithm>
-#include <cstring>
 
 namespace circlet::query {
 namespace {
@@ -32,18 +31,27 @@ std::string wildcardExpression(std::string_view text, bool whole) {
     return whole ? fmt::format("^{}$", joined(pieces, ".*")) : joined(pieces, ".*");
 }
 
-void lowerInto(std::string_view text, char* into) {
-    for (const char letter : text) {
-        *into++ = static_cast<char>(letter >= 'A' && letter <= 'Z' ? letter + ('a' - 'A') : letter);
-    }
+char lowerLetter(char letter) {
+    return static_cast<char>(letter >= 'A' && letter <= 'Z' ? letter + ('a' - 'A') : letter);
 }
 
 bool containsLowercase(std::string_view text, std::string_view literal) {
-    // One buffer a thread, since an allocation for each name would cost more than the search.
-    thread_local std::string lowered;
-    lowered.resize(std::max(lowered.size(), text.size()));
-    lowerInto(text, lowered.data());
-    return memmem(lowered.data(), text.size(), literal.data(), literal.size()) != nullptr;
+    if (literal.empty()) {
+        return true;
+    }
+    // Setting this bit makes both cases of a letter alike, which rules out most places at little cost.
+    constexpr int caseBit = 0x20;
+    const int first = literal.front() | caseBit;
+    const int last = literal.back() | caseBit;
+    const char* const starts = text.data();
+    const char* const ends = starts + literal.size() - 1;
+    for (std::size_t i = 0; i + literal.size() <= text.size(); ++i) {
+        if ((((starts[i] | caseBit) ^ first) | ((ends[i] | caseBit) ^ last)) == 0 &&
+            std::ranges::equal(text.substr(i, literal.size()), literal, {}, lowerLetter)) {
+            return true;
+        }
+    }
+    return false;
 }
 
 /// RE2 writes groups as \1.

@@ -1,4 +1,4 @@
-// Ways to match a name. All take time in proportion to its length, however long it is.
+// Ways to match a name. None backtracks or recurses, however long the name is.
 #pragma once
 
 #include <memory>

@@ -72,20 +72,15 @@ bool typeMatches(const Matcher& matcher, const Candidate& candidate) {
 }
 
 Term nameTerm(std::string_view text) {
-    return {.ofObject = [pattern = Pattern::anywhere(text)](const Candidate& candidate) {
-        return pattern.matches(nameOf(candidate));
-    }};
+    return {.ofName = Pattern::anywhere(text)};
 }
 
 Term plainTerm(std::string_view text) {
     const Pattern pattern = Pattern::anywhere(text);
     if (const std::optional<std::int64_t> index = parseInteger(text)) {
-        return {.ofObject = [=](const Candidate& each) {
-            return indexOf(each) == index || pattern.matches(nameOf(each));
-        }};
+        return {.ofObject = [=](const Candidate& each) { return indexOf(each) == index; }, .ofName = pattern};
     }
-    return {.ofObject = [=](const Candidate& each) { return pattern.matches(nameOf(each)); },
-            .ofType = [=](const Candidate& each) { return typeMatches(pattern, each); }};
+    return {.ofType = [=](const Candidate& each) { return typeMatches(pattern, each); }, .ofName = pattern};
 }
 
 Term typeTerm(std::string_view text) {
@@ -159,13 +154,14 @@ Term indexTerm(std::string_view text, bool ofOperators) {
 
 Term subgraphTerm(std::string_view text) {
     const std::size_t slash = text.find('/');
-    const Term inner = parseTerm(slash == std::string_view::npos ? "name:" : text.substr(slash + 1));
-    if (!inner.ofObject || inner.ofType || inner.negated) {
+    const Term inner = slash == std::string_view::npos ? Term() : parseTerm(text.substr(slash + 1));
+    if (inner.ofName || inner.ofType || inner.negated) {
         fail("expected op: or tensor: after the slash");
     }
-    return {.ofObject = [ranges = Ranges(text.substr(0, slash)), inner](const Candidate& each) {
-        return ranges.contains(subgraphOf(each.model, each.object)) && inner.ofObject(each);
-    }};
+    return {
+        .ofObject = [ranges = Ranges(text.substr(0, slash)), within = inner.ofObject](const Candidate& each) {
+            return ranges.contains(subgraphOf(each.model, each.object)) && (!within || within(each));
+        }};
 }
 
 struct Property {
@@ -230,23 +226,30 @@ Term parsePositiveTerm(std::string_view text) {
     return plainTerm(text);
 }
 
+template <class Test>
+bool remembered(std::vector<std::optional<bool>>& known, std::size_t slot, const Test& test) {
+    if (slot >= known.size()) {
+        return test();
+    }
+    std::optional<bool>& verdict = known[slot];
+    if (!verdict) {
+        verdict = test();
+    }
+    return *verdict;
+}
+
 } // namespace
 
-bool Term::holds(const Candidate& candidate, TypeVerdicts& verdicts) const {
-    if (ofType && candidate.op != nullptr) {
-        const CodeId code = candidate.op->code;
-        const std::size_t slot = code.valid() ? code.slot() + 1 : 0;
-        verdicts.resize(std::max(verdicts.size(), number + 1));
-        std::vector<std::optional<bool>>& known = verdicts[number];
-        known.resize(std::max(known.size(), slot + 1));
-        if (!known[slot]) {
-            known[slot] = ofType(candidate);
-        }
-        if (known[slot] == true) {
-            return !negated;
-        }
-    }
-    return (ofObject && ofObject(candidate)) != negated;
+bool Term::holds(const Candidate& candidate, Verdicts& verdicts) const {
+    const bool found =
+        (ofType && candidate.op != nullptr &&
+         remembered(verdicts.ofType, candidate.op->code.valid() ? candidate.op->code.slot() : SIZE_MAX,
+                    [&] { return ofType(candidate); })) ||
+        (ofName &&
+         remembered(verdicts.ofName, candidate.tensor != nullptr ? candidate.tensorId.slot() : SIZE_MAX,
+                    [&] { return ofName->matches(nameOf(candidate)); })) ||
+        (ofObject && ofObject(candidate));
+    return found != negated;
 }
 
 Term parseTerm(std::string_view text) {

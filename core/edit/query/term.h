@@ -1,6 +1,7 @@
 // One condition of a search.
 #pragma once
 
+#include "core/edit/query/pattern.h"
 #include "core/model/object.h"
 
 namespace circlet::query {
@@ -16,19 +17,24 @@ struct Candidate {
     TensorId tensorId;
 };
 
-/// What terms have worked out about each operator code during one search.
-using TypeVerdicts = std::vector<std::vector<std::optional<bool>>>;
+/// What one term has worked out during one search, by the slots of codes and of tensors.
+struct Verdicts {
+    std::vector<std::optional<bool>> ofType;
+    std::vector<std::optional<bool>> ofName;
+};
 
 struct Term {
-    /// Either may be empty; the term holds if one of them does. `ofType` sees only operators, and must
+    /// Any may be empty; the term holds if one of them does. `ofType` sees only operators, and must
     /// depend on nothing but their code, since its answer is kept.
     std::function<bool(const Candidate&)> ofObject;
     std::function<bool(const Candidate&)> ofType;
+    std::optional<Pattern> ofName;
     bool negated = false;
     /// Its place among all the terms of the query.
     std::size_t number = 0;
 
-    bool holds(const Candidate& candidate, TypeVerdicts& verdicts) const;
+    /// A name is matched afresh if `verdicts` has no room for its tensor.
+    bool holds(const Candidate& candidate, Verdicts& verdicts) const;
 };
 
 Term parseTerm(std::string_view text);

@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/edit/operands.h"
+#include "core/edit/tidy.h"
 #include "core/model/constants.h"
 #include "core/ops/definition.h"
 
@@ -12,6 +13,8 @@ namespace circlet::resize {
 namespace {
 
 using Integers = std::vector<std::int64_t>;
+
+constexpr std::int64_t maxRepeatedElements = 1 << 20;
 
 /// An operator whose main input has changed its size but not its rank.
 struct Site {
@@ -59,6 +62,23 @@ struct Site {
     }
 };
 
+bool feedsWeights(const Model& model, TensorId id) {
+    return std::ranges::any_of(model.consumers(id), [&](const Use& use) {
+        return use.slot == 0 && model.opcode(use.op) == Opcode::FULLY_CONNECTED;
+    });
+}
+
+void turnIntoTranspose(const Site& site, const Shape& permutation) {
+    Operator op = site.call.model().op(site.id);
+    op.code = site.call.editor().codeFor(Opcode::TRANSPOSE);
+    setOptionsTable(op, definitionOf(Opcode::TRANSPOSE).initialOptions);
+    setWithoutLeftovers(site.call.editor(), site.id, std::move(op));
+    setOperand(site.call, {site.id, 1},
+               Array::ofIntegers(TensorType::INT32, {std::ssize(permutation)}, permutation));
+    site.call.addNote(fmt::format("{} only moved a dimension of size 1, so it is a TRANSPOSE now",
+                                  objectName(site.call.before(), Object::of(site.id))));
+}
+
 void adaptReshape(const Site& site) {
     const bool byOption = site.operand("shape").isNone();
     const Integers old = byOption ? site.options().integers("new_shape") : site.read("shape");
@@ -66,7 +86,12 @@ void adaptReshape(const Site& site) {
     if (output == nullptr || (!byOption && !site.call.before().isConstant(site.operand("shape")))) {
         return;
     }
-    Shape target = reshapeTarget(site.was, site.is, output->shape, site.growths);
+    if (const std::optional<Shape> permutation = hiddenPermutation(site.was, site.is, output->shape)) {
+        turnIntoTranspose(site, *permutation);
+        return;
+    }
+    Shape target = reshapeTarget(site.was, site.is, output->shape, site.growths,
+                                 feedsWeights(site.call.before(), site.op.output()));
     const auto unknowns = std::ranges::count(target, dynamicDim);
     if (unknowns > 1) {
         fail("it would have to give {}, and a constant shape can leave only one size open",
@@ -167,6 +192,29 @@ void adaptSplit(const Site& site) {
     }
 }
 
+/// A constant that is joined to each row, such as a class token, is repeated for the new rows.
+void adaptConcatenation(const Site& site) {
+    const std::optional<int> joined = normalizedAxis(site.options().integer("axis"), site.was.size());
+    for (std::size_t slot = 0; slot < site.op.inputs.size(); ++slot) {
+        const std::optional<Array> values =
+            smallConstant(site.call.before(), site.op.inputs[slot], maxRepeatedElements);
+        if (!values || values->shape().size() != site.was.size()) {
+            continue;
+        }
+        Shape shape = values->shape();
+        Shape strides = stridesOf(shape);
+        for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+            if (site.changed(axis) && shape[axis] == 1 && joined != static_cast<int>(axis)) {
+                shape[axis] = site.staticSize(axis, "other input");
+                strides[axis] = 0;
+            }
+        }
+        if (shape != values->shape()) {
+            setOperand(site.call, {site.id, static_cast<int>(slot)}, values->strided(shape, strides));
+        }
+    }
+}
+
 /// A dilated convolution pads its input to a multiple of the block, and crops the same amount afterwards.
 void adaptSpaceToBatch(const Site& site) {
     const Integers block = site.read("block_shape");
@@ -250,6 +298,19 @@ void checkWeightsStillFit(const Site& site) {
     }
 }
 
+TensorId resizedDataInput(const EditCall& call, const OperatorDefinition& definition, const Operator& op) {
+    for (std::size_t slot = 0; slot < op.inputs.size(); ++slot) {
+        const TensorId id = op.inputs[slot];
+        const Operand* operand = definition.input(slot);
+        if (operand != nullptr && operand->role == Role::Data && call.model().contains(id) &&
+            !call.before().isConstant(id) &&
+            call.before().tensor(id).dims() != call.model().tensor(id).dims()) {
+            return id;
+        }
+    }
+    return {};
+}
+
 struct Adapter {
     Opcode opcode;
     void (*adapt)(const Site&);
@@ -265,6 +326,7 @@ constexpr auto adapters = std::to_array<Adapter>({
     {Opcode::SLICE, adaptSlice},
     {Opcode::STRIDED_SLICE, adaptStridedSlice},
     {Opcode::SPLIT_V, adaptSplit},
+    {Opcode::CONCATENATION, adaptConcatenation},
     {Opcode::SPACE_TO_BATCH_ND, adaptSpaceToBatch},
     {Opcode::BATCH_TO_SPACE_ND, adaptBatchToSpace},
     {Opcode::AVERAGE_POOL_2D, adaptPooling},
@@ -277,9 +339,9 @@ constexpr auto adapters = std::to_array<Adapter>({
 void adaptOperator(EditCall& call, OpId id, std::span<const Growth> growths) {
     const Model& old = call.before();
     const OperatorDefinition* definition = findDefinition(old, id);
-    const int slot = definition != nullptr ? definition->slotOf(Role::Data) : -1;
-    const TensorId input = old.op(id).input(static_cast<std::size_t>(slot));
-    if (slot < 0 || !old.contains(input) || old.tensor(input).dims() == call.model().tensor(input).dims()) {
+    const TensorId input =
+        definition != nullptr ? resizedDataInput(call, *definition, old.op(id)) : TensorId();
+    if (!input.valid()) {
         return;
     }
     const Site site{call,

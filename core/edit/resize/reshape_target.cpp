@@ -21,8 +21,8 @@ Stretch stretchOf(const Shape& shape, std::size_t axis) {
 
 class TargetFinder {
 public:
-    TargetFinder(const Shape& input, const Shape& output, std::span<const Growth> growths)
-        : input_(input), output_(output), growths_(growths), result_(output) {}
+    TargetFinder(const Shape& input, const Shape& output, std::span<const Growth> growths, bool lastIsFixed)
+        : input_(input), output_(output), growths_(growths), lastIsFixed_(lastIsFixed), result_(output) {}
 
     bool place(std::size_t axis, std::int64_t size) {
         const Growth growth{input_[axis], size};
@@ -30,7 +30,9 @@ public:
         // A dimension that is not one of the model's own is a product, in which one of those may reappear.
         const bool isOwn = std::ranges::find(growths_, growth) != growths_.end();
         return (!isOwn && placeFactors(growth, near)) || placeTwin(axis, growth, near) ||
-               placeProportionally(growth, near);
+               (!hasMoved(growth) &&
+                placeProportionally(growth,
+                                    growsRows(axis, growth) ? std::vector{output_.size() - 2} : near));
     }
 
     const Shape& result() const { return result_; }
@@ -49,6 +51,19 @@ private:
             }
         }
         return found;
+    }
+
+    /// In "batch × heads", a batch of 1 lies on the edge between two dimensions of the output. If the later
+    /// one cannot grow, the batch belongs to the earlier.
+    bool growsRows(std::size_t axis, const Growth& growth) const {
+        const auto isBatch = [&](const Growth& own) { return own.from == 1 && explains(growth, own, {}); };
+        return lastIsFixed_ && output_.size() >= 2 && std::ranges::any_of(growths_, isBatch) &&
+               stretchOf(input_, axis).begin == stretchOf(output_, output_.size() - 1).begin;
+    }
+
+    /// A size of 1 that was neither dropped nor left in place went somewhere that sizes cannot tell.
+    bool hasMoved(const Growth& growth) const {
+        return growth.from == 1 && std::ranges::count(output_, 1) >= std::ranges::count(input_, 1);
     }
 
     bool placeAtEqualSize(const Growth& growth, std::span<const std::size_t> near) {
@@ -122,19 +137,20 @@ private:
     const Shape& input_;
     const Shape& output_;
     std::span<const Growth> growths_;
+    bool lastIsFixed_;
     Shape result_;
 };
 
 } // namespace
 
 Shape reshapeTarget(const Shape& oldInput, const Shape& newInput, const Shape& oldOutput,
-                    std::span<const Growth> growths) {
+                    std::span<const Growth> growths, bool lastIsFixed) {
     const std::int64_t count = elementCount(oldInput).value_or(0);
     if (count == 0 || elementCount(oldOutput) != count || oldInput.size() != newInput.size()) {
         fail("it turned {} into {}, which does not tell what should become of {}", formatShape(oldInput),
              formatShape(oldOutput), formatShape(newInput));
     }
-    TargetFinder finder(oldInput, oldOutput, growths);
+    TargetFinder finder(oldInput, oldOutput, growths, lastIsFixed);
     for (std::size_t axis = 0; axis < oldInput.size(); ++axis) {
         if (newInput[axis] != oldInput[axis] && !finder.place(axis, newInput[axis])) {
             fail("dimension {} of its input goes from {} to {}, and no dimension of {} can follow", axis,
@@ -142,6 +158,31 @@ Shape reshapeTarget(const Shape& oldInput, const Shape& newInput, const Shape& o
         }
     }
     return finder.result();
+}
+
+std::optional<Shape> hiddenPermutation(const Shape& oldInput, const Shape& newInput, const Shape& oldOutput) {
+    if (oldInput.size() != oldOutput.size() || elementCount(oldInput).value_or(0) == 0 ||
+        elementCount(oldInput) != elementCount(oldOutput)) {
+        return std::nullopt;
+    }
+    Shape permutation;
+    bool isNeeded = false;
+    // The sizes of 1 keep their order among themselves, and so do the others.
+    std::array<std::size_t, 2> next{};
+    for (std::size_t axis = 0; axis < oldOutput.size(); ++axis) {
+        const bool isOne = oldOutput[axis] == 1;
+        std::size_t& source = next[isOne ? 1 : 0];
+        while (source < oldInput.size() && (oldInput[source] == 1) != isOne) {
+            ++source;
+        }
+        if (source == oldInput.size() || oldInput[source] != oldOutput[axis]) {
+            return std::nullopt;
+        }
+        isNeeded |= isOne && newInput[source] != 1 &&
+                    stretchOf(oldInput, source).begin != stretchOf(oldOutput, axis).begin;
+        permutation.push_back(static_cast<std::int64_t>(source++));
+    }
+    return isNeeded ? std::optional(permutation) : std::nullopt;
 }
 
 } // namespace circlet::resize

@@ -15,8 +15,12 @@ struct Growth {
 };
 
 /// `oldInput` and `oldOutput` are static, and `newInput` may not be. Throws an `Error` with the reason if
-/// no dimension of the output can take a change.
+/// no dimension of the output can take a change. `lastIsFixed` says that weights read the output.
 Shape reshapeTarget(const Shape& oldInput, const Shape& newInput, const Shape& oldOutput,
-                    std::span<const Growth> growths);
+                    std::span<const Growth> growths, bool lastIsFixed = false);
+
+/// Converters write a TRANSPOSE that moves only dimensions of size 1 as a RESHAPE. This gives its permutation
+/// if one of those has grown, so that it has to be a TRANSPOSE again.
+std::optional<Shape> hiddenPermutation(const Shape& oldInput, const Shape& newInput, const Shape& oldOutput);
 
 } // namespace circlet::resize
