@@ -11,6 +11,7 @@ include(CircletDependencies)
 add_subdirectory(core)
 add_subdirectory(views)
 add_subdirectory(app)
+add_subdirectory(packaging)
 
 if(CIRCLET_BUILD_TESTS)
     enable_testing()

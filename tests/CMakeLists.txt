@@ -48,6 +48,12 @@ function(circlet_tests)
 endfunction()
 
 foreach(folder support base schema model formats ops builder edit verify run analysis lower passes layout scene
-               workflow views gui cli bench)
+               workflow views gui cli fuzz bench)
     add_subdirectory(${folder})
 endforeach()
+
+# tests/package/check builds this against an installed Circlet; here it is only compiled, for the lint.
+configure_file(../packaging/circlet.h "${PROJECT_BINARY_DIR}/generated/circlet/circlet.h" COPYONLY)
+add_library(package_consumer OBJECT package/consumer/consumer.cpp)
+target_link_libraries(package_consumer PRIVATE fmt::fmt)
+circlet_test_target(package_consumer)

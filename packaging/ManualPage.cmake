@@ -1,0 +1,21 @@
+# Writes the manual page of PROGRAM to OUTPUT, taking the commands from its own help.
+cmake_minimum_required(VERSION 3.25)
+
+function(help_of variable)
+    execute_process(COMMAND "${PROGRAM}" ${ARGN} --help OUTPUT_VARIABLE text COMMAND_ERROR_IS_FATAL ANY)
+    set(${variable} "${text}" PARENT_SCOPE)
+endfunction()
+
+help_of(overview)
+string(REGEX MATCHALL "\n  [a-z]+" names "${overview}")
+foreach(name ${names})
+    string(STRIP "${name}" name)
+    help_of(text ${name})
+    string(STRIP "${text}" text)
+    string(REPLACE "\\" "\\e" text "${text}")
+    string(REPLACE "-" "\\-" text "${text}")
+    string(APPEND COMMANDS ".SS ${name}\n.nf\n${text}\n.fi\n")
+endforeach()
+file(READ "${CMAKE_CURRENT_LIST_DIR}/circlet-cli.1.in" page)
+string(REPLACE ".\\\" COMMANDS\n" "${COMMANDS}" page "${page}")
+file(WRITE "${OUTPUT}" "${page}")

@@ -1,0 +1,191 @@
+#include "tests/fuzz/targets.h"
+
+#include "core/builder/samples.h"
+#include "core/edit/command.h"
+#include "core/formats/metadata.h"
+#include "core/formats/npy.h"
+#include "core/formats/zip.h"
+#include "core/model/editor.h"
+#include "core/ops/definition.h"
+#include "core/run/inputs.h"
+#include "core/scene/render.h"
+#include "core/verify/repair.h"
+#include "core/workflow/open.h"
+#include "tests/support/scratch.h"
+
+#include <array>
+
+namespace circlet::test {
+namespace {
+
+constexpr std::uint64_t runMemory = 16 << 20;
+constexpr std::int64_t runOperations = 2'000'000;
+
+const Scratch& folder() {
+    static const Scratch scratch;
+    return scratch;
+}
+
+template <class Step>
+void allowingErrors(Step&& step) {
+    try {
+        step();
+    } catch (const Error&) {
+        return;
+    }
+}
+
+void checkVerification(const Model& model) {
+    // One target for each input keeps the fuzzer quick.
+    const Target target = allTargets()[model.tensorCount() % allTargets().size()];
+    const Verification verification = verify(model, target);
+    for (const Diagnostic& diagnostic : verification.diagnostics()) {
+        formatDiagnostic(model, diagnostic);
+    }
+    if (applySafeFixes(verification).verification.counts().errorsForEverybody > 0 &&
+        verification.counts().errorsForEverybody == 0) {
+        throw std::logic_error("a safe fix added an error");
+    }
+}
+
+void checkSaving(const Model& model, FileKind kind) {
+    Editor editor(model);
+    editor.changeInfo([](ModelInfo& info) { info.description += " (edited)"; });
+    Bytes saved;
+    allowingErrors([&] { saved = saveToBytes(editor.model(), {.kind = kind, .dropUnknown = true}); });
+    if (saved.empty()) {
+        return;
+    }
+    try {
+        if (const auto difference = firstDifference(asSaved(editor.model()), loadModel(saved, "saved"))) {
+            throw std::logic_error("saving changed " + *difference);
+        }
+    } catch (const FileError& error) {
+        throw std::logic_error(std::string("a saved model does not open: ") + error.what());
+    }
+}
+
+void runBounded(const Model& model) {
+    std::int64_t operations = 0;
+    for (int subgraph = 0; subgraph < model.subgraphCount(); ++subgraph) {
+        for (const OpId id : model.operators(subgraph)) {
+            operations += std::min(costOf(model, id).operations, runOperations);
+        }
+    }
+    if (operations >= runOperations || !blockingErrors(model).empty()) {
+        return;
+    }
+    for (const TensorId input : model.subgraph(0).inputs) {
+        if (elementCount(model.tensor(input).shape).value_or(runOperations) >= runOperations) {
+            return;
+        }
+    }
+    const std::vector<Array> inputs = randomInputs(model, 1);
+    for (const bool reference : {true, false}) {
+        runModel(model, inputs,
+                 {.threads = 1, .referenceKernels = reference, .memoryLimit = runMemory, .maxIterations = 8});
+    }
+}
+
+void feedModelBytes(std::string_view input) {
+    allowingErrors([&] { exerciseModel(loadModel(Bytes::copyOf(asBytes(input)), "input")); });
+}
+
+void feedPath(const std::string& path) {
+    allowingErrors([&] { exerciseModel(openModel(path).model); });
+}
+
+void feedFile(std::string_view input) {
+    feedPath(folder().write("input", input));
+}
+
+/// A zip, or else the manifest of a folder.
+void feedPackage(std::string_view input) {
+    if (ZipArchive::startsLikeZip(asBytes(input))) {
+        feedFile(input);
+        return;
+    }
+    static const std::string model(asText(saveToBytes(sampleBrokenModel()).load().bytes()));
+    folder().write("package/model.circle", model);
+    folder().write("package/metadata/MANIFEST", input);
+    allowingErrors([] { openModel(folder().path("package")); });
+}
+
+/// The first byte picks the entry's name.
+void feedMetadata(std::string_view input) {
+    constexpr std::array names{
+        "ONE_source_table",        "ONE_op_table",         "ONE_execution_plan_table", "CIRCLE_TRAINING",
+        "OfflineMemoryAllocation", "COMPRESSION_METADATA", "min_runtime_version",      "TFLITE_METADATA",
+        "CIRCLET_provenance"};
+    if (input.empty()) {
+        return;
+    }
+    static const Model base = sampleBrokenModel();
+    Editor editor(base);
+    const BufferId content = editor.addBuffer({.data = Bytes::copyOf(asBytes(input.substr(1)))});
+    editor.changeInfo([&](ModelInfo& info) {
+        info.metadata.push_back({names[static_cast<std::uint8_t>(input[0]) % names.size()], content});
+    });
+    decodeMetadata(editor.model(), editor.model().info().metadata.back());
+    allowingErrors([&] {
+        const Model loaded = loadModel(saveToBytes(editor.model()), "input");
+        verify(loaded);
+        // An edit that moves operators and tensors has the writer renumber the entry.
+        Editor change(loaded);
+        const OpId first = loaded.operators(0).front();
+        change.moveOperator(first, {});
+        change.addTensor(0, {.name = "added"});
+        checkSaving(change.model(), FileKind::Circle);
+    });
+}
+
+void feedArrays(std::string_view input) {
+    const std::string path = folder().write("arrays", input);
+    allowingErrors([&] {
+        // HDF5 is read by its own library.
+        if (detectArrayFileKind(path) != ArrayFileKind::Hdf5) {
+            for (const NamedArray& named : readArrays(path)) {
+                formatValues(named.array);
+            }
+        }
+    });
+}
+
+void feedScript(std::string_view input) {
+    static const std::array models{sampleBrokenModel(), sampleTransformer(1)};
+    for (const Model& model : models) {
+        allowingErrors([&] {
+            const EditResult result = applyScript(model, input, {.folder = folder().path()});
+            if (!result.changes.empty()) {
+                exerciseModel(result.model);
+            }
+        });
+    }
+}
+
+} // namespace
+
+std::span<const FuzzTarget> fuzzTargets() {
+    // Targets that share a function differ in their seeds, and so in the parser that the content picks.
+    static constexpr std::array<FuzzTarget, 9> targets{{
+        {"circle", feedModelBytes},
+        {"tflite", feedModelBytes},
+        {"json", feedModelBytes},
+        {"nnpackage", feedPackage},
+        {"metadata", feedMetadata},
+        {"npy", feedArrays},
+        {"pt2", feedFile},
+        {"onnx", feedFile},
+        {"script", feedScript},
+    }};
+    return targets;
+}
+
+void exerciseModel(const Model& model) {
+    checkVerification(model);
+    allowingErrors([&] { scene::renderSvg(model); });
+    checkSaving(model, model.format() == Format::Circle ? FileKind::Circle : FileKind::Tflite);
+    allowingErrors([&] { runBounded(model); });
+}
+
+} // namespace circlet::test
