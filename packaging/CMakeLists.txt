@@ -12,8 +12,10 @@ add_library(circlet_library SHARED "${CMAKE_CURRENT_BINARY_DIR}/library.cpp")
 foreach(module ${library_modules})
     target_sources(circlet_library PRIVATE "$<TARGET_OBJECTS:${module}>")
 endforeach()
-# The programs link HDF5's archive, which cannot go into a shared library; named first, the shared HDF5 wins.
-target_link_libraries(circlet_library PUBLIC fmt::fmt PRIVATE PkgConfig::Hdf5 ${library_modules})
+# The modules link Debian's archives of HDF5 and FlatBuffers, which cannot go into a shared library.
+# Named first, the shared ones win.
+target_link_libraries(circlet_library PUBLIC fmt::fmt
+    PRIVATE PkgConfig::Hdf5 flatbuffers::flatbuffers_shared ${library_modules})
 target_compile_features(circlet_library PUBLIC cxx_std_20)
 target_include_directories(circlet_library INTERFACE
     "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>" "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/circlet>")
