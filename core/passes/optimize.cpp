@@ -63,7 +63,7 @@ public:
             const Pass& pass = *passes_[turn % passes_.size()];
             options_.progress.report(pass.name, static_cast<double>(turn) /
                                                     static_cast<double>(turn + passes_.size() - idle));
-            idle = !wasRolledBack(pass) && attempt(pass) ? 0 : idle + 1;
+            idle = !isSpent(pass) && attempt(pass) ? 0 : idle + 1;
         }
         if (idle < passes_.size()) {
             result_.notes.push_back(fmt::format(
@@ -73,9 +73,11 @@ public:
     }
 
 private:
-    bool wasRolledBack(const Pass& pass) const {
-        return std::ranges::any_of(result_.steps,
-                                   [&](const PassStep& step) { return step.pass == &pass && !step.kept(); });
+    /// A pass that changes the interface does so once.
+    bool isSpent(const Pass& pass) const {
+        return std::ranges::any_of(result_.steps, [&](const PassStep& step) {
+            return step.pass == &pass && (!step.kept() || pass.onRequest);
+        });
     }
 
     /// Whether the model has changed.
