@@ -2,7 +2,7 @@
 """Checks formatting, the layering of core, and clang-tidy. Run it as `./dev lint [PATH...]`.
 
 clang-tidy spends most of its time in library headers, so files with the same flags are checked as one
-unit. A file that does not compile in company is tried again in a smaller one, and alone in the end.
+unit, unless they seem to define the same name. One that does not compile in company is tried again.
 A clean result is cached under the content of the file and of our headers that it includes.
 """
 
@@ -24,8 +24,9 @@ ROOT = Path(__file__).resolve().parent.parent
 BUILD = ROOT / "build"
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "circlet" / "lint"
 TIDY = "clang-tidy-16"
-FILES_PER_UNIT = 16
+FILES_PER_UNIT = 32
 INCLUDE = re.compile(r'^#include "([^"]+)"', re.MULTILINE)
+DEFINITION = re.compile(r"^(?:(?:class|struct|enum class|using) (\w+) [:{=]|\w[^(={;\n]*[ &*](\w+) ?[(={])", re.MULTILINE)
 FINDING = re.compile(r"^(\S+?):\d+:\d+: (?:error|warning): .*\[([\w.,-]+)\]$", re.MULTILINE)
 
 
@@ -116,27 +117,37 @@ def run_tidy(unit: list[Source]) -> tuple[int, str]:
 
 def tidy_faults(unit: list[Source]) -> list[str]:
     status, output = run_tidy(unit)
-    findings = [(Path(path), check) for path, check in FINDING.findall(output)]
-    uncompiled = {path for path, check in findings if check == "clang-diagnostic-error"}
-    if len(unit) > 1 and (uncompiled or (status != 0 and not findings)):
-        apart = [source for source in unit if source.path in uncompiled]
-        if not 0 < len(apart) < len(unit):
-            apart = unit[::2]
-        return tidy_faults(apart) + tidy_faults([source for source in unit if source not in apart])
-    faulty = {path for path, _ in findings}
+    findings = list(FINDING.finditer(output))
+    uncompiled = {Path(found[1]) for found in findings if found[2] == "clang-diagnostic-error"}
+    again = [source for source in unit if source.path in uncompiled]
+    if len(unit) == 1:
+        if status == 0:
+            cache_entry(unit[0]).touch()
+        return [] if status == 0 else [output]
+    if len(again) < len(uncompiled) or len(again) == len(unit) or (status != 0 and not findings):
+        return tidy_faults(unit[::2]) + tidy_faults(unit[1::2])
+
+    findings = [found for found in findings if Path(found[1]) not in uncompiled]
+    faulty = uncompiled | {Path(found[1]) for found in findings}
     for source in unit:
-        if status == 0 or (faulty and not uncompiled and not faulty & closure_of(source.path)):
+        if not faulty & closure_of(source.path):
             cache_entry(source).touch()
-    return [] if status == 0 else [output]
+    return [found[0] for found in findings] + (tidy_faults(again) if again else [])
 
 
 def units_of(sources: list[Source]) -> list[list[Source]]:
-    by_flags: dict[tuple[str, ...], list[Source]] = defaultdict(list)
+    alike: dict[tuple[str, ...], list[tuple[list[Source], set[str]]]] = defaultdict(list)
     for source in sources:
-        by_flags[source.flags].append(source)
-    units = [group[at:at + FILES_PER_UNIT] for group in by_flags.values()
-             for at in range(0, len(group), FILES_PER_UNIT)]
-    return sorted(units, key=len, reverse=True)
+        names = {kind or function for kind, function in DEFINITION.findall(source.path.read_text())}
+        units = alike[source.flags]
+        for files, taken in units:
+            if len(files) < FILES_PER_UNIT and not names & taken:
+                files.append(source)
+                taken |= names
+                break
+        else:
+            units.append(([source], names))
+    return sorted((files for units in alike.values() for files, _ in units), key=len, reverse=True)
 
 
 def main(paths: list[str]) -> int:
