@@ -26,7 +26,7 @@ CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "circle
 TIDY = "clang-tidy-16"
 FILES_PER_UNIT = 32
 INCLUDE = re.compile(r'^#include "([^"]+)"', re.MULTILINE)
-DEFINITION = re.compile(r"^(?:(?:class|struct|enum class|using) (\w+) [:{=]|\w[^(={;\n]*[ &*](\w+) ?[(={])", re.MULTILINE)
+DEFINITION = re.compile(r"^(?!namespace)(?:(?:class|struct|enum class|using) (\w+) [:{=]|\w[^(={;\n]*[ &*](\w+) ?[(={])", re.MULTILINE)
 FINDING = re.compile(r"^(\S+?):\d+:\d+: (?:error|warning): .*\[([\w.,-]+)\]$", re.MULTILINE)
 
 
