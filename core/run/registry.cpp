@@ -11,7 +11,7 @@ const Registry& registry() {
               addConvolutionKernels, addMatrixKernels, addImageKernels, addShapeKernels, addLayoutKernels,
               addIndexingKernels, addSearchKernels, addRecurrentKernels, addControlKernels,
               addXnnpackConvolutions, addXnnpackPooling, addXnnpackElementWise, addEigenProducts,
-              addLookupTables}) {
+              addLookupTables, addKernelsThroughFloat}) {
             addFamily(all);
         }
         return all;

@@ -45,7 +45,7 @@ public:
             return {b.weights("", numbers(type_, shape, -100, 100, 0.01)),
                     b.weights("", numbers(type_, {channels}, -9, 9, 0.1))};
         }
-        const bool isSigned = type_ == TensorType::INT8;
+        const bool isSigned = type_ != TensorType::UINT8;
         Quantization ofWeights{.quantizedDimension = channelAxis};
         Quantization ofBias;
         for (std::int64_t count = isSigned ? oneOf<std::int64_t>({1, channels}) : 1; count > 0; --count) {
@@ -54,15 +54,21 @@ public:
             ofBias.scale.push_back(ofWeights.scale.back() * b.model().tensor(x).quantization->scale[0]);
             ofBias.zeroPoint.push_back(0);
         }
-        return {b.weights("", numbers(type_, shape, isSigned ? -127 : 0, isSigned ? 127 : 255, 1), ofWeights),
-                b.weights("", numbers(TensorType::INT32, {channels}, -2000, 2000, 1), ofBias)};
+        return {b.weights("",
+                          isSigned ? numbers(TensorType::INT8, shape, -127, 127, 1)
+                                   : numbers(type_, shape, 0, 255, 1),
+                          ofWeights),
+                b.weights("",
+                          numbers(type_ == TensorType::INT16 ? TensorType::INT64 : TensorType::INT32,
+                                  {channels}, -2000, 2000, 1),
+                          ofBias)};
     }
 
-    /// Makes it the output, with a quantisation of its own if `rescales`.
+    /// Makes it the output, with a quantisation of its own if `rescales`, or else the input's.
     Model finish(TensorId y, bool rescales = true) {
-        if (rescales) {
-            b.editor().changeTensor(y, [&](Tensor& tensor) { tensor.quantization = quantization(0.05F); });
-        }
+        const Shared<Quantization> chosen =
+            rescales ? quantization(0.05F) : b.model().tensor(b.model().subgraph(0).inputs[0]).quantization;
+        b.editor().changeTensor(y, [&](Tensor& tensor) { tensor.quantization = chosen; });
         b.output(y);
         return b.finish();
     }
@@ -71,6 +77,9 @@ private:
     Shared<Quantization> quantization(float scale) {
         if (type_ == TensorType::FLOAT32) {
             return {};
+        }
+        if (type_ == TensorType::INT16) {
+            return Quantization{.scale = {scale / 256}, .zeroPoint = {0}};
         }
         return Quantization{.scale = {scale * static_cast<float>(between(5, 20)) / 10},
                             .zeroPoint = {between(-20, 20) + (type_ == TensorType::UINT8 ? 128 : 0)}};
@@ -187,10 +196,13 @@ bool agree(const Array& fast, const Array& reference) {
     });
 }
 
-void holdToReference(Model (*make)(Dice&), std::initializer_list<TensorType> types = {
-                                               TensorType::FLOAT32, TensorType::INT8, TensorType::UINT8}) {
+void holdToReference(Model (*make)(Dice&), bool fastInInt16 = true) {
     constexpr std::uint32_t cases = 100;
-    for (const TensorType type : types) {
+    for (const TensorType type :
+         {TensorType::FLOAT32, TensorType::INT8, TensorType::UINT8, TensorType::INT16}) {
+        if (type == TensorType::INT16 && !fastInInt16) {
+            continue;
+        }
         std::uint32_t fastCases = 0;
         for (std::uint32_t seed = 0; seed < cases; ++seed) {
             Dice dice(seed, type);
@@ -204,7 +216,7 @@ void holdToReference(Model (*make)(Dice&), std::initializer_list<TensorType> typ
                      label.c_str());
             fastCases += fast.times[0].kernel != "reference" ? 1 : 0;
         }
-        QVERIFY2(fastCases > cases / 5, ("too few fast kernels ran in " + nameOf(type)).c_str());
+        QVERIFY2(fastCases > cases / 2, ("too few fast kernels ran in " + nameOf(type)).c_str());
     }
 }
 
@@ -218,9 +230,9 @@ private slots:
     void transposedConvolutions() { holdToReference(randomTransposedConvolution); }
     void fullyConnected() { holdToReference(randomFullyConnected); }
     void pooling() { holdToReference(randomPooling); }
-    void binary() { holdToReference(randomBinary); }
-    void unary() { holdToReference(randomUnary); }
-    void batchMatMul() { holdToReference(randomBatchMatMul, {TensorType::FLOAT32}); }
+    void binary() { holdToReference(randomBinary, false); }
+    void unary() { holdToReference(randomUnary, false); }
+    void batchMatMul() { holdToReference(randomBatchMatMul); }
 
     void nanSurvivesTheFastKernels() {
         Builder b;
@@ -231,16 +243,16 @@ private slots:
         QCOMPARE(result.real(1), 3.0);
     }
 
-    /// XNNPACK aborts on the first and refuses the second.
+    /// XNNPACK's INT8 kernels abort on the first and refuse the second.
     void extremeScalesFallBack() {
         for (const float scale : {1e12F, 1e-12F}) {
             Dice dice(1, TensorType::INT8);
             Editor editor(randomFullyConnected(dice));
             editor.changeTensor(editor.model().subgraph(0).outputs[0],
                                 [&](Tensor& y) { y.quantization.edit().scale = {scale}; });
-            const RunResult result =
-                Interpreter(editor.model(), {.profile = true}).run(randomInputs(editor.model(), 0));
-            QCOMPARE(std::string(result.times.at(0).kernel), std::string("reference"));
+            const std::vector<Array> inputs = randomInputs(editor.model(), 0);
+            QVERIFY(agree(runModel(editor.model(), inputs)[0],
+                          runModel(editor.model(), inputs, {.referenceKernels = true})[0]));
         }
     }
 };

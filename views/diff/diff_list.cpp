@@ -1,7 +1,7 @@
 #include "views/diff/diff_list.h"
 
-#include "core/model/object.h"
 #include "core/scene/names.h"
+#include "views/run/operator_label.h"
 #include "views/text.h"
 
 #include <array>
@@ -94,9 +94,9 @@ GraphOverlay Comparison::overlay(const QString& id, Side side) const {
 DiffList::DiffList(QWidget* parent)
     : RowList(tr("Differences"),
               {{tr("Change"), 8},
-               {tr("Operator"), 20},
+               {tr("Operator"), 17},
                {tr("Name")},
-               {tr("Field"), 22},
+               {tr("Field"), 18},
                {tr("Before")},
                {tr("After")}},
               parent) {
@@ -149,9 +149,7 @@ RowList::Cell DiffList::cellAt(int row, int column) const {
     const Model& model = isGone ? comparison_->before : comparison_->after;
     const OpId id = isGone ? difference->inA : difference->inB;
     if (column == OperatorColumn) {
-        return {
-            displayText(circlet::objectName(model, Object::of(id)) + "  " + scene::operatorTitle(model, id)),
-            row};
+        return {operatorLabel(model, id), row};
     }
     return {displayText(scene::tellingName(model.name(id), 64)), {}, Color::MutedText};
 }

@@ -2,6 +2,7 @@
 
 #include "core/scene/names.h"
 #include "views/diff/error_plot.h"
+#include "views/run/operator_label.h"
 #include "views/text.h"
 #include "views/widgets/row_list.h"
 
@@ -34,11 +35,7 @@ RowList::Cell ratioCell(const Deviation& deviation) {
 RowList::Cell valueCell(const Model& model, const TensorComparison& each, int row, int column) {
     const Deviation& total = each.total;
     switch (column) {
-    case PlaceColumn:
-        return {each.op.valid() ? displayText(objectName(model, placeOf(each)) + "  " +
-                                              scene::operatorTitle(model, each.op))
-                                : ValuesView::tr("input"),
-                row};
+    case PlaceColumn: return {each.op.valid() ? operatorLabel(model, each.op) : ValuesView::tr("input"), row};
     case TensorColumn:
         return {displayText(scene::tellingName(model.tensor(each.inB).name, 64)), {}, Color::MutedText};
     case ErrorColumn:
@@ -75,18 +72,18 @@ GraphOverlay errorOverlay(const QString& id, const ValueComparison& values) {
 }
 
 ValuesView::ValuesView(QWidget* parent)
-    : QSplitter(parent), list_(new RowList(tr("Compared tensors"), {{tr("Operator"), 20},
+    : QSplitter(parent), list_(new RowList(tr("Compared tensors"), {{tr("Operator"), 17},
                                                                     {tr("Tensor")},
-                                                                    {tr("Max error"), 9, true},
-                                                                    {tr("Cosine"), 8, true},
-                                                                    {tr("SNR"), 8, true},
+                                                                    {tr("Max error"), 8, true},
+                                                                    {tr("Cosine"), 7, true},
+                                                                    {tr("SNR"), 7, true},
                                                                     {tr("Own SNR"), 9, true}})),
       plot_(new ErrorPlot) {
     list_->setObjectName("diff-values");
     addWidget(list_);
     addWidget(plot_);
     setChildrenCollapsible(false);
-    setSizes({1300, 700});
+    setSizes({1400, 600});
     setFocusProxy(list_);
     const auto choose = [this](int index) {
         emit objectChosen(placeOf(values_->tensors[static_cast<std::size_t>(index)]));

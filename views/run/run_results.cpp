@@ -1,7 +1,7 @@
 #include "views/run/run_results.h"
 
 #include "core/base/text.h"
-#include "core/scene/names.h"
+#include "views/run/operator_label.h"
 #include "views/text.h"
 #include "views/widgets/row_list.h"
 
@@ -13,7 +13,7 @@ namespace circlet {
 namespace {
 
 enum OperatorColumn : std::uint8_t {
-    IndexColumn,
+
     TypeColumn,
     TimeColumn,
     KernelColumn,
@@ -48,9 +48,7 @@ RowList::Cell operatorCell(const RunReport& report, int row, int column) {
     const bool ran = each.time.calls > 0;
     const ValueSummary* values = each.values ? &*each.values : nullptr;
     switch (column) {
-    case IndexColumn:
-        return {displayText(objectName(report.model, Object::of(each.op))), row, Color::MutedText};
-    case TypeColumn: return {displayText(scene::operatorTitle(report.model, each.op))};
+    case TypeColumn: return {operatorLabel(report.model, each.op), row};
     case TimeColumn: return {ran ? formatSeconds(each.time.seconds) : QString(), each.time.seconds};
     case KernelColumn:
         return {ran ? displayText(each.time.kernel) : RunResults::tr("constant"), {}, Color::MutedText};
@@ -68,8 +66,10 @@ RowList::Cell operatorCell(const RunReport& report, int row, int column) {
 }
 
 QString firstValues(const Tensor& tensor, const Array& stored) {
-    const bool isCheap = stored.size() <= 4096 && stored.type() != TensorType::STRING;
-    const Array real = isCheap ? realValuesOf(tensor, stored) : stored;
+    const bool hasOneScale = holdsQuantizedValues(tensor) && tensor.quantization->scale.size() == 1;
+    const Array real =
+        hasOneScale ? realValuesOf(tensor, stored.strided({std::min<std::int64_t>(stored.size(), 5)}, {1}))
+                    : stored;
     if (!isFloat(real.type())) {
         return displayText(formatValues(real, 8));
     }
@@ -156,19 +156,18 @@ GraphOverlay runOverlay(const RunReport& report, RunOverlay kind) {
 
 RunResults::RunResults(QWidget* parent)
     : QSplitter(parent),
-      ports_(new RowList(tr("Inputs and outputs"), {{tr("Tensor"), 16}, {tr("Type"), 14}, {tr("Values")}})),
-      operators_(new RowList(tr("Operators that ran"), {{tr("Index"), 7},
-                                                        {tr("Operator")},
-                                                        {tr("Time"), 7, true},
-                                                        {tr("Kernel"), 9},
-                                                        {tr("Range"), 15},
-                                                        {tr("Saturated"), 9, true}})) {
+      ports_(new RowList(tr("Inputs and outputs"), {{tr("Tensor"), 13}, {tr("Type"), 12}, {tr("Values")}})),
+      operators_(new RowList(tr("Operators that ran"), {{tr("Operator")},
+                                                        {tr("Time"), 6, true},
+                                                        {tr("Kernel"), 8},
+                                                        {tr("Range"), 12},
+                                                        {tr("Saturated"), 8, true}})) {
     ports_->setObjectName("run-ports");
     operators_->setObjectName("run-operators");
     addWidget(ports_);
     addWidget(operators_);
     setChildrenCollapsible(false);
-    setSizes({1000, 1000});
+    setSizes({900, 1100});
     setFocusProxy(ports_);
     connect(ports_, &RowList::rowChosen, this,
             [this](int row) { emit objectChosen(Object::of(tensorAt(row))); });

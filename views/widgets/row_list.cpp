@@ -100,7 +100,6 @@ RowList::RowList(const QString& accessibleName, const std::vector<Column>& colum
     setRootIsDecorated(false);
     setUniformRowHeights(true);
     setAllColumnsShowFocus(true);
-    setTextElideMode(Qt::ElideMiddle);
     header()->setStretchLastSection(false);
     header()->setMinimumSectionSize(fontMetrics().horizontalAdvance('0') * 6);
     header()->setSortIndicatorClearable(true);

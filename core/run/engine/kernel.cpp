@@ -50,13 +50,18 @@ const KernelEntry* Registry::find(Opcode opcode) const {
     return entry == entries_.end() ? nullptr : &entry->second;
 }
 
-std::unique_ptr<Kernel> prepareKernel(const KernelEntry& entry, const Call& call, bool allowFast) {
-    if (allowFast) {
-        for (const KernelFactory factory : entry.fast) {
-            if (auto kernel = factory(); kernel->prepare(call)) {
-                return kernel;
-            }
+std::unique_ptr<Kernel> prepareFastKernel(const KernelEntry& entry, const Call& call) {
+    for (const KernelFactory factory : entry.fast) {
+        if (auto kernel = factory(); kernel->prepare(call)) {
+            return kernel;
         }
+    }
+    return nullptr;
+}
+
+std::unique_ptr<Kernel> prepareKernel(const KernelEntry& entry, const Call& call, bool allowFast) {
+    if (auto fast = allowFast ? prepareFastKernel(entry, call) : nullptr) {
+        return fast;
     }
     auto kernel = entry.factory != nullptr ? entry.factory() : stagedKernel(entry);
     kernel->prepare(call);

@@ -111,7 +111,9 @@ private:
 
 const Registry& registry();
 
-/// A prepared kernel for the call: the first fast one that takes it, if allowed, or the reference one.
+/// The first fast kernel that takes the call, prepared; null if none does.
+std::unique_ptr<Kernel> prepareFastKernel(const KernelEntry& entry, const Call& call);
+/// That one if it is allowed and there is one, or else the reference kernel.
 std::unique_ptr<Kernel> prepareKernel(const KernelEntry& entry, const Call& call, bool allowFast);
 
 /// Throws unless the value has this many elements. `role` names it: "the bias".

@@ -10,5 +10,7 @@ void addXnnpackPooling(Registry& registry);
 void addXnnpackElementWise(Registry& registry);
 void addEigenProducts(Registry& registry);
 void addLookupTables(Registry& registry);
+/// Last, since they are for what the others decline.
+void addKernelsThroughFloat(Registry& registry);
 
 } // namespace circlet::run
