@@ -81,8 +81,10 @@ void Scope::tidy(const Model& model) {
 }
 
 Survey surveyOf(const Model& model, bool thorough) {
+    auto namesakes = alongside(thorough ? model.operatorCount() : 0,
+                               [&] { return thorough ? namesakesIn(model) : Namesakes(); });
     return {.topology = std::make_shared<Topology>(topologyOf(model)),
-            .namesakes = std::make_shared<Namesakes>(thorough ? namesakesIn(model) : Namesakes()),
+            .namesakes = std::make_shared<Namesakes>(namesakes.get()),
             .metadata = thorough ? healthOfMetadata(model) : MetadataHealth(model.info().metadata.size()),
             .scope = Scope::whole(model)};
 }

@@ -156,6 +156,24 @@ void numeric(Candidate& candidate) {
     }
 }
 
+Limit caveat(const char* text) {
+    return [=](Candidate& candidate) {
+        candidate.problems.warning("target-operator", placeOf(candidate.model, candidate.id),
+                                   "{} loads {}, but {}", labelOf(candidate.target),
+                                   candidate.definition.name, text);
+    };
+}
+
+void oneRotation(Candidate& candidate) {
+    const Tensor* table = candidate.input(1);
+    if (table != nullptr && !table->shape.empty() && elementCount(table->shape) > table->shape.back()) {
+        candidate.problems.warning("target-shape", placeOfInput(candidate.model, candidate.id, 1),
+                                   "{} is {}, but {} uses its first row for every position",
+                                   labelOfInput(candidate.model, candidate.id, 1), formatShape(table->shape),
+                                   labelOf(candidate.target));
+    }
+}
+
 void atMostFourAxes(Candidate& candidate) {
     const Tensor* axes = candidate.input(1);
     if (axes != nullptr && elementCount(axes->shape).value_or(0) > 4) {
@@ -322,7 +340,7 @@ std::vector<Row> interpreterLimits() {
         {{INSTANCE_NORM, RMS_NORM}, {rankIn(0, 3, 4)}},
         {{MEAN}, {atMostFourAxes}},
         {{PAD, PADV2}, {rankIn(0, 0, 4), typeIn(1, {INT32}), noNegativePaddings}},
-        {{ROPE}, {rankIn(0, 4, 4), optionAtMost("mode", 0, "GPT_NEOX")}},
+        {{ROPE}, {rankIn(0, 4, 4), optionAtMost("mode", 0, "GPT_NEOX"), oneRotation}},
         {{SLICE}, {rankIn(0, 0, 4)}},
         {{STRIDED_SLICE}, {optionAtMost("ellipsis_mask", 0, "0"), optionAtMost("new_axis_mask", 0, "0")}},
         {{TRANSPOSE}, {rankIn(0, 0, 5)}},
@@ -349,13 +367,15 @@ std::vector<Row> onertLimits() {
         {{RESHAPE}, {present(1)}},
         {{RESIZE_NEAREST_NEIGHBOR}, {ignores("half_pixel_centers")}},
         {{RMS_NORM}, {rankIn(0, 3, 4)}},
-        {{ROPE}, {typeIn(0, {FLOAT32}), rankIn(0, 4, 4), optionAtMost("mode", 0, "GPT_NEOX")}},
+        {{ROPE}, {typeIn(0, {FLOAT32}), rankIn(0, 4, 4), optionAtMost("mode", 0, "GPT_NEOX"), oneRotation}},
         {{SOFTMAX}, {typeIn(0, {FLOAT32, UINT8, INT8})}},
         {{SPACE_TO_BATCH_ND}, {constant(1), constant(2)}},
         {{STRIDED_SLICE}, {ignores("ellipsis_mask"), ignores("new_axis_mask"), ignores("offset")}},
         {{TOPK_V2}, {constant(1)}},
         {{TRANSPOSE_CONV}, {noBias, ignores(activation)}},
-        {{GRU, SVDF, ATTENTION}, {noOmittedInput}},
+        {{ATTENTION}, {noOmittedInput}},
+        {{BCQ_FULLY_CONNECTED, BCQ_GATHER}, {caveat("none of its own back ends has a kernel for it")}},
+        {{INSTANCE_NORM, TRANSPOSE_CONV}, {caveat("only its ACL back ends have a kernel for it")}},
     };
 }
 
@@ -428,6 +448,16 @@ void checkTensorForOnert(const Model& model, TensorId id, Problems& problems) {
     if (tensor.sparsity && std::ranges::any_of(tensor.sparsity->levels, isWide)) {
         problems.error("target-data", placeOf(model, id, "sparsity"),
                        "{} has sparse indices of 32 bits; onert needs 8 or 16", labelOf(model, id));
+    }
+    static const schema::Table& fields = schema::table("Tensor");
+    if (tensor.name.empty() && !tensor.emptySlots.has(fields.find("name")->slot)) {
+        problems.error("target-data", placeOf(model, id, "name"), "{} has no name field, which crashes onert",
+                       labelOf(model, id));
+    }
+    if (tensor.shapeSignature.empty() && !tensor.shape.empty() &&
+        tensor.emptySlots.has(fields.find("shape_signature")->slot)) {
+        problems.error("target-shape", placeOf(model, id, "shape_signature"),
+                       "{} has an empty shape_signature, so onert takes it for a scalar", labelOf(model, id));
     }
     if (tensor.quantization) {
         checkQuantizationForOnert(model, id, problems);

@@ -42,8 +42,10 @@ Verification examine(const Model& model, Target target, Survey survey, importer:
                      const Progress& progress) {
     auto state =
         std::make_shared<State>(State{.model = model, .target = target, .beliefs = std::move(beliefs)});
+    auto simulation = alongside(survey.scope.operators.size(),
+                                [&] { return importer::simulate(model, survey, state->beliefs, progress); });
     Findings findings = runRules(model, target, survey, progress);
-    importer::Stops found = importer::simulate(model, survey, state->beliefs, progress);
+    importer::Stops found = simulation.get();
 
     survey.scope = {};
     survey.scope.add(findings);

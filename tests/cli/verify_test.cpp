@@ -35,7 +35,8 @@ private slots:
         const Outcome outcome = runCli({"verify", right_, broken_});
         QCOMPARE(outcome.status, 1);
         VERIFY_CONTAINS(outcome.output, "right.circle: ONE's importer will take this model\n");
-        VERIFY_CONTAINS(outcome.output, "error[input-type]: block_shape of BATCH_TO_SPACE_ND is FLOAT32");
+        VERIFY_CONTAINS(outcome.output, "error[input-type]: block_shape of BATCH_TO_SPACE_ND is FLOAT32; it "
+                                        "must be INT32 or INT64 (INT32 for luci)");
         VERIFY_CONTAINS(outcome.output, "broken model.circle  op:3 \"decoder/to_space\", input 1, tensor:");
         VERIFY_CONTAINS(outcome.output, "\"Invalid operator: BATCH_TO_SPACE_ND\"");
         VERIFY_CONTAINS(outcome.output, "to INT32  (circlet-cli fix)");

@@ -1,1 +1,1 @@
-circlet_tests(USES verify)
+circlet_tests(USES verify run)

@@ -1,12 +1,15 @@
 // The figures of docs/verification.md. Each test prints its figure and the files that miss.
 #include "core/edit/command.h"
 #include "core/formats/model_file.h"
+#include "core/formats/npy.h"
+#include "core/run/inputs.h"
 #include "core/verify/explanations.h"
 #include "core/verify/repair.h"
 #include "tests/support/checks.h"
 #include "tests/support/corpus.h"
 #include "tests/verify/damage.h"
 
+#include <cmath>
 #include <set>
 
 using namespace circlet;
@@ -110,6 +113,29 @@ std::set<std::string> errorCodes(const Verification& verification) {
         }
     }
     return codes;
+}
+
+bool haveEqualValues(const std::vector<Array>& found, const std::vector<Array>& expected) {
+    const auto areClose = [](double a, double b) {
+        return a == b || (std::isnan(a) && std::isnan(b)) || std::abs(a - b) <= 1e-4 * (1 + std::abs(b));
+    };
+    return std::ranges::equal(found, expected, [&](const Array& a, const Array& b) {
+        return a.shape() == b.shape() && std::ranges::equal(a.toDoubles(), b.toDoubles(), areClose);
+    });
+}
+
+/// Whether the model gives the outputs that are recorded in this file for the inputs beside them.
+bool reproduces(const Model& model, const std::string& recorded) {
+    std::map<std::pair<std::size_t, std::string>, Array> sorted;
+    for (NamedArray& entry : readNpz(recorded)) {
+        sorted.emplace(std::pair(entry.name.size(), entry.name), std::move(entry.array));
+    }
+    std::vector<Array> inputs;
+    std::vector<Array> outputs;
+    for (const auto& [name, array] : sorted) {
+        (name.second.starts_with("input") ? inputs : outputs).push_back(array);
+    }
+    return haveEqualValues(runModel(model, inputs), outputs);
 }
 
 } // namespace
@@ -273,6 +299,44 @@ private slots:
         QVERIFY(repaired * 100 >= rejected * 30);
     }
 
+    void safeFixesKeepTheValues() {
+        // These mistakes leave the meaning alone, so the repaired model must equal the one that was spoilt.
+        const std::set<std::string> kinds{
+            "index_type_float",      "index_type_int64",       "declared_shape_wrong",
+            "declared_type_wrong",   "operators_out_of_order", "produced_twice",
+            "count_option_mismatch", "name_duplicate",         "options_missing"};
+        Score score("same values");
+        for (const Case& mistake : mistakes_) {
+            if (!kinds.contains(mistake["kind"]) || mistake["base"] == "-" ||
+                (mistake["kind"] == "options_missing" && mistake["still_valid"] != "yes")) {
+                continue;
+            }
+            const Repair repair = applySafeFixes(mistake.verification);
+            // Without its table an operator loses its activation.
+            const Model base = mistake["kind"] == "options_missing" ? mistake.verification.model()
+                                                                    : loadModel(corpusPath(mistake["base"]));
+            std::vector<Array> inputs;
+            std::vector<Array> expected;
+            const auto runBase = [&] {
+                inputs = randomInputs(base, 1);
+                expected = runModel(base, inputs, {.maxIterations = 100});
+            };
+            if (!repair.applied.empty() && repair.verification.counts().errors == 0 &&
+                errorOf(runBase).empty()) {
+                const Model& fixed = repair.verification.model();
+                for (std::size_t index = 0; index < inputs.size(); ++index) {
+                    inputs[index] =
+                        inputs[index].converted(fixed.tensor(fixed.subgraph(0).inputs[index]).type);
+                }
+                bool same = false;
+                const std::string error =
+                    errorOf([&] { same = haveEqualValues(runModel(fixed, inputs), expected); });
+                score.add(same, mistake.label() + ' ' + error);
+            }
+        }
+        QCOMPARE(score.percent(), 100.0);
+    }
+
     void everyFixRunsAndRemovesItsProblem() {
         Score score("fixes that work");
         for (const Case& mistake : mistakes_) {
@@ -331,6 +395,12 @@ private slots:
         const Verification reopened = verify(loadModel(saveToBytes(repair.verification.model()), "repaired"));
         QCOMPARE(errorsText(reopened), std::string());
         QVERIFY(!reopened.importer().withAssertions);
+        if (file.endsWith(".circle")) {
+            QVERIFY(reproduces(reopened.model(), corpusPath(file.chopped(6).toStdString() + "npz")));
+        } else {
+            const std::vector<Array> inputs = randomInputs(before.model(), 1);
+            QVERIFY(haveEqualValues(runModel(reopened.model(), inputs), runModel(before.model(), inputs)));
+        }
         QVERIFY(equalModels(applyLines(before.model(), repair.script).model, repair.verification.model()));
     }
 

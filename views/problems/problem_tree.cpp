@@ -5,6 +5,7 @@
 #include "views/text.h"
 #include "views/widgets/controls.h"
 
+#include <QFontMetrics>
 #include <QIcon>
 
 namespace circlet {
@@ -146,6 +147,10 @@ QVariant ProblemTree::data(const QModelIndex& index, int role) const {
     const int column = index.column();
     if (role == Qt::DisplayRole) {
         return textOf(*row, column);
+    }
+    if (role == Qt::SizeHintRole && column != MessageColumn) {
+        constexpr int gap = 20;
+        return QSize(QFontMetrics(theme::font()).horizontalAdvance(textOf(*row, column)) + gap, 0);
     }
     if (role == Qt::DecorationRole && column == MessageColumn) {
         return row->members.empty() ? theme::icon("forward", Color::MutedText)

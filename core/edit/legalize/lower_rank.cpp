@@ -164,6 +164,10 @@ std::optional<RankPlan> rankPlanOf(const Model& model, OpId id) {
     }
     const Opcode opcode = definition->opcode;
     const Shape& input = model.tensor(op.input(0)).shape;
+    // An empty shape may stand for an unknown one, against which no operand was checked.
+    if (input.empty()) {
+        return std::nullopt;
+    }
     if (opcode == RMS_NORM) {
         return planRmsNorm(input);
     }
@@ -172,7 +176,7 @@ std::optional<RankPlan> rankPlanOf(const Model& model, OpId id) {
                                                  : std::nullopt;
     }
     const auto operand = constantIntegers(model, op.input(1));
-    if (!operand) {
+    if (!operand || model.tensor(op.input(1)).isQuantized()) {
         return std::nullopt;
     }
     if (opcode == TRANSPOSE) {

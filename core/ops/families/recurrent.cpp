@@ -176,9 +176,7 @@ void svdfRule(Call& call) {
     call.requireCount(3, units, "one for each unit");
     call.requireShape(4, {call.dim(0, 0), times(filters, call.dim(2, 1))},
                       "the batch by the memory of all filters");
-    if (call.hasType(0, floatTypes) && call.hasType(3, integerTypes)) {
-        call.report(call.typeProblem(3, floatTypes, "like input"));
-    }
+
     call.setShape({call.dim(0, 0), units});
 }
 

@@ -105,6 +105,13 @@ std::optional<Slot> leadingInput(const Call& call) {
     return first;
 }
 
+void checkIntegerBias(Call& call, Slot slot) {
+    const auto input = static_cast<Slot>(call.definition().slotOf(Role::Data));
+    if (const std::optional<TensorType>& type = call.in(input).type; type && isFloat(*type)) {
+        reportTypeMismatch(call, slot, input, *type);
+    }
+}
+
 void checkTypes(Call& call) {
     const std::optional<Slot> leader = leadingInput(call);
     const std::optional<TensorType> shared = leader ? call.in(*leader).type : std::nullopt;
@@ -118,6 +125,8 @@ void checkTypes(Call& call) {
             reportTypeMismatch(call, slot, *leader, *shared);
         } else if (!operand.types.contains(*type)) {
             call.report(call.typeProblem(slot, operand.types));
+        } else if (operand.role == Role::Bias && isInteger(*type)) {
+            checkIntegerBias(call, slot);
         }
     }
     for (TensorFacts& output : call.outputs()) {

@@ -28,8 +28,7 @@ void checkWeightedTypes(Call& call, const WeightedInputs& slots) {
     const bool quantized = call.hasType(slots.input, narrowIntegerTypes);
     if (quantized && call.hasType(slots.weights, floatTypes | blockTypes)) {
         reportAgainstInput(call, slots, slots.weights, quantizedTypes);
-    } else if (call.hasType(slots.input, floatTypes) && call.hasType(slots.bias, integerTypes)) {
-        reportAgainstInput(call, slots, slots.bias, floatTypes);
+
     } else if (quantized && call.hasType(slots.bias, floatTypes | narrowIntegerTypes) &&
                !call.hasType(slots.bias, {TensorType::INT16})) {
         reportAgainstInput(call, slots, slots.bias, indexTypes);

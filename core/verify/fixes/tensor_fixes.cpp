@@ -18,7 +18,8 @@ std::string setLine(const Proposal& proposal, std::string_view field, std::strin
 void makeNameUnique(Proposal& proposal) {
     const Model& model = proposal.model;
     const TensorId id = proposal.place.tensor;
-    const std::string name = inQuotes(fmt::format("{}_{}", proposal.tensor->name, model.indexOf(id)));
+    const std::string name = inQuotes(fmt::format(
+        "{}_{}", proposal.tensor->name.empty() ? "tensor" : proposal.tensor->name, model.indexOf(id)));
     proposal.add(!model.isInput(id) && !model.isOutput(id), "Rename it to " + elided(name, 60),
                  {setLine(proposal, "name", name)});
 }
@@ -42,6 +43,14 @@ void rewriteSignature(Proposal& proposal) {
                      setLine(proposal, "shape_signature", text) + " keep-shapes");
 }
 
+void completeFields(Proposal& proposal) {
+    if (proposal.place.field == "name") {
+        makeNameUnique(proposal);
+    } else if (proposal.place.field == "shape_signature") {
+        rewriteSignature(proposal);
+    }
+}
+
 void writeInferredType(Proposal& proposal) {
     if (proposal.op == nullptr) {
         return;
@@ -52,6 +61,13 @@ void writeInferredType(Proposal& proposal) {
     if (type && existsIn(proposal.model.format(), *type)) {
         proposal.addSafe("Write the inferred type, " + nameOf(*type),
                          setLine(proposal, "type", nameOf(*type)));
+    }
+}
+
+void narrowFloats(Proposal& proposal) {
+    if (proposal.tensor->type == TensorType::FLOAT64 &&
+        proposal.model.producers(proposal.place.tensor).empty()) {
+        proposal.offer("Make it FLOAT32 and carry that downstream", setLine(proposal, "type", "FLOAT32"));
     }
 }
 
@@ -203,6 +219,9 @@ std::vector<FixRule> tensorFixRules() {
         {"negative-dimension", markDynamic, Needs::Tensor},
         {"shape-signature", rewriteSignature, Needs::Tensor},
         {"unknown-type", writeInferredType, Needs::Tensor},
+        {"target-type", narrowFloats, Needs::Tensor},
+        {"target-data", completeFields, Needs::Tensor},
+        {"target-shape", completeFields, Needs::Tensor},
         {"dangling-buffer", dropData, Needs::Tensor},
         {"ignored-data", dropData, Needs::Tensor},
         {"buffer-size", fitData, Needs::Tensor},

@@ -1,7 +1,7 @@
 #include "core/verify/importer/blame.h"
 
 #include "core/base/text.h"
-#include "core/verify/importer/node.h"
+#include "core/verify/importer/table.h"
 #include "core/verify/problems.h"
 
 #include <map>
@@ -193,6 +193,21 @@ void addNote(const Model& model, Diagnostic& root, const Stop& stop, std::string
                                      who, whatHappens(stop)));
 }
 
+/// So that nobody mends a FLOAT32 axis with INT64, only to meet the next refusal.
+void narrowIndexTypes(const Model& model, std::vector<Diagnostic>& roots) {
+    for (Diagnostic& root : roots) {
+        if (root.code != "input-type" ||
+            root.expected != TypeSet{TensorType::INT32, TensorType::INT64}.text()) {
+            continue;
+        }
+        const OperatorDefinition& definition = *findDefinition(model, root.place.op);
+        if (ruleFor(definition.opcode) != nullptr && !readsWideOperands(definition.opcode) &&
+            definition.input(std::size_t(root.place.input))->role == Role::Structure) {
+            root.message += " (INT32 for luci)";
+        }
+    }
+}
+
 /// Says on each root what the two builds would do, were it the only problem.
 void addNotes(const Model& model, const std::vector<Stop>& stops, const std::vector<std::size_t>& roots,
               Causes& causes) {
@@ -226,6 +241,7 @@ std::vector<std::size_t> blame(const Model& model, const std::vector<Stop>& stop
         roots.push_back(blamer.rootOf(stop));
     }
     blamer.warnOfPartings();
+    narrowIndexTypes(model, causes.roots);
     addNotes(model, stops, roots, causes);
     return roots;
 }

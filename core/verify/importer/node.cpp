@@ -296,7 +296,13 @@ Stop& Node::note(Failure failure, std::string message, Subject subject, std::str
     if (about.empty()) {
         diagnostic.message = fmt::format("for {}, ONE's importer needs {}", typeLabelOf(model_, id_), need);
     } else {
-        diagnostic.found = wantsConstant ? "not a constant" : describe(subject);
+        const Tensor* tensor = model_.findTensor(diagnostic.place.tensor);
+        const bool isOfType = phase_ < Phase::Shape && tensor != nullptr && diagnostic.code.ends_with("type");
+        diagnostic.found = isOfType ? nameOf(tensor->type) : describe(subject);
+        if (wantsConstant) {
+            diagnostic.found =
+                model_.isInput(diagnostic.place.tensor) ? "an input of the subgraph" : "computed";
+        }
         diagnostic.message = fmt::format("{} is {}; ONE's importer needs {}", about, diagnostic.found, need);
     }
     const bool isMisled = suspect_ != nullptr && phase_ >= Phase::Shape && !wantsConstant;

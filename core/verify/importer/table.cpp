@@ -15,8 +15,17 @@ constexpr TypeSet numberTypes = floatTypes | indexTypes | TypeSet{UINT8, INT16};
 
 // Tests on reading the file.
 
+/// Some lists name types that the importer has refused before it gets this far.
+std::string textOfUsable(TypeSet types) {
+    TypeSet usable;
+    for (const TensorType type : types.members()) {
+        usable = typeFrom(type) == lostType ? usable : usable | TypeSet{type};
+    }
+    return usable.text();
+}
+
 Step takes(int slot, TypeSet types) {
-    return [slot, types, need = types.text()](Node& node) {
+    return [slot, types, need = textOfUsable(types)](Node& node) {
         const TensorType type = node.stored(slot).type;
         const bool isIndex = types == TypeSet{INT32} && type == INT64;
         node.validate(types.contains(type), slot, need, isIndex ? "target-index-type" : "target-type");
@@ -132,6 +141,12 @@ void testReshape(Node& node) {
     if (node.inputCount() == 2) {
         node.validate(indexTypes.contains(node.stored(1).type), 1, "INT32", "target-type");
     }
+}
+
+void testScatter(Node& node) {
+    const int wide = node.stored(0).type == INT64 ? 0 : 2;
+    node.validate(node.stored(0).type == node.stored(2).type, wide, "one type for indices and shape",
+                  node.stored(wide).type == INT64 ? "target-index-type" : "target-type");
 }
 
 void testSqueeze(Node& node) {
@@ -366,7 +381,7 @@ std::vector<Rule> movementRules() {
         {{REVERSE_V2}, 2, reverse, {takes(1, indexTypes), keepsType}},
         {{GATHER}, 2, gather, {optionAtLeast("axis", -2)}},
         {{GATHER_ND}, 2, gatherNd, {takes(1, indexTypes)}},
-        {{SCATTER_ND}, 3, scatterNd, {alike(0, 2), takes(0, indexTypes)}, typeOf(1)},
+        {{SCATTER_ND}, 3, scatterNd, {testScatter, takes(0, indexTypes)}, typeOf(1)},
         {{SPARSE_TO_DENSE}, 4, sparseToDense, {}, typeOf(2)},
         {{ONE_HOT},
          4,
@@ -396,6 +411,11 @@ std::unordered_map<Opcode, Rule> rulesByOpcode() {
 }
 
 } // namespace
+
+bool readsWideOperands(Opcode opcode) {
+    return std::ranges::count(std::array{PAD, PADV2, MIRROR_PAD, SLICE, SCATTER_ND, SPARSE_TO_DENSE},
+                              opcode) != 0;
+}
 
 const Rule* ruleFor(Opcode opcode) {
     static const std::unordered_map<Opcode, Rule> rules = rulesByOpcode();

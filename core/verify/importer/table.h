@@ -44,5 +44,7 @@ struct Rule {
 
 /// Null for an operator that the importer lacks.
 const Rule* ruleFor(Opcode opcode);
+/// Whether the operands that decide its shape may be INT64.
+bool readsWideOperands(Opcode opcode);
 
 } // namespace circlet::verifier::importer
