@@ -3,6 +3,12 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+#include <unordered_set>
+
 namespace circlet {
 
 bool isPlaceholder(const Model& model, OpId id) {

@@ -2,6 +2,10 @@
 
 #include "core/base/text.h"
 
+#include <fmt/format.h>
+
+#include <algorithm>
+
 namespace circlet::lower {
 
 std::string operatorTable(std::vector<OperatorFamily> families) {

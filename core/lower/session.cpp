@@ -7,6 +7,11 @@
 #include "core/lower/tidy.h"
 #include "core/run/evaluate.h"
 
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <numeric>
+
 namespace circlet {
 namespace {
 

@@ -4,6 +4,7 @@
 #include "core/lower/source_graph.h"
 
 #include <functional>
+#include <map>
 #include <unordered_set>
 
 namespace circlet {

@@ -4,6 +4,8 @@
 
 #include <flatbuffers/flexbuffers.h>
 
+#include <set>
+
 namespace circlet {
 namespace {
 

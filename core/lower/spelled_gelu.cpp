@@ -2,7 +2,9 @@
 
 #include "core/model/constants.h"
 
+#include <cmath>
 #include <numbers>
+#include <utility>
 
 namespace circlet {
 namespace {

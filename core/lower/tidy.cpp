@@ -2,6 +2,12 @@
 
 #include "core/lower/lowering.h"
 
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <unordered_map>
+#include <unordered_set>
+
 namespace circlet {
 namespace {
 

@@ -8,6 +8,10 @@
 #include "core/lower/torch/torch.h"
 #include "core/passes/passes.h"
 
+#include <fmt/format.h>
+
+#include <algorithm>
+
 namespace circlet {
 
 namespace {

@@ -10,7 +10,11 @@
 #include "core/verify/verify.h"
 #include "core/workflow/html.h"
 
+#include <fmt/format.h>
 #include <nettle/sha2.h>
+
+#include <algorithm>
+#include <array>
 
 namespace circlet {
 
@@ -158,7 +162,9 @@ Html problemText(const Model& model, const Diagnostic& problem) {
         text += element("p", Html("From ") +
                                  element("code", placeOf(*model.op(problem.place.op).origins.front())));
     }
-    text += elements("p.muted", {problem.notes.begin(), problem.notes.end()});
+    for (const std::string& note : problem.notes) {
+        text += element("p.muted", "Note: " + note);
+    }
     for (const Fix& fix : problem.fixes) {
         text += element("p", element("b", fix.safe ? "Safe fix: " : "Possible fix: ") + fix.title);
         text += element("div.script", elements("div", {fix.commands.begin(), fix.commands.end()}));
@@ -238,7 +244,7 @@ Html differenceSection(const Model& model, const ReportedModel& other, const Pro
     rows.resize(std::min(total, maxTableRows));
     Rows facts = fileFactRows(other, progress);
     facts.push_back({"Result", diff.summary()});
-    const Html table = diff.empty() ? Html() : htmlTable({"", "Where", "Field", "There", "Here"}, rows);
+    const Html table = diff.empty() ? Html() : htmlTable({"", "Where", "Field", "Before", "After"}, rows);
     return section("Differences from " + other.name,
                    htmlTable({}, facts) + table + leftOut(total, maxTableRows, "row"));
 }

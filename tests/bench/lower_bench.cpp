@@ -8,6 +8,8 @@
 #include <benchmark/benchmark.h>
 #include <sys/resource.h>
 
+#include <algorithm>
+
 namespace circlet::test {
 namespace {
 

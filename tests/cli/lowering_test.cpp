@@ -14,6 +14,8 @@
 
 #include <QCryptographicHash>
 
+#include <filesystem>
+
 using namespace circlet;
 using namespace circlet::test;
 

@@ -8,6 +8,7 @@
 #include "views/canvas/graph_view.h"
 #include "views/lowering/lowering_view.h"
 
+#include <QDockWidget>
 #include <QLabel>
 #include <QListWidget>
 
@@ -103,6 +104,14 @@ private slots:
         QVERIFY(!view->isVisible());
         window.workbench().setCurrentDocument(&lowered);
         QVERIFY(view->isVisible());
+
+        const QDockWidget* dock = nullptr;
+        for (const QWidget* widget = view; dock == nullptr; widget = widget->parentWidget()) {
+            dock = qobject_cast<const QDockWidget*>(widget);
+        }
+        QTRY_VERIFY(dock->width() > 350);
+        window.workbench().showPanel("outline");
+        QTRY_VERIFY(dock->width() < 300);
     }
 
     void theReportOfAnEditedModelListsTheEdits() {

@@ -9,6 +9,9 @@
 #include "tests/support/checks.h"
 #include "tests/support/corpus.h"
 
+#include <algorithm>
+#include <filesystem>
+
 using namespace circlet;
 using namespace circlet::test;
 
@@ -98,7 +101,7 @@ struct Tally {
 void runCase(const std::filesystem::path& folder, Tally& tally) {
     const bool verbose = qEnvironmentVariableIsSet("CIRCLET_VERBOSE");
     std::string problems;
-    problems += errorOf([&] {
+    const std::string failure = errorOf([&] {
         ConformanceCase conformance(folder);
         const Lowered lowered = conformance.lowered();
         if (!lowered.report.complete()) {
@@ -118,6 +121,7 @@ void runCase(const std::filesystem::path& folder, Tally& tally) {
             verbose ? qInfo("%s for luci: %s", folder.filename().c_str(), errors.c_str()) : void();
         }
     });
+    problems += failure;
     ++tally.cases;
     if (!problems.empty()) {
         ++tally.wrong;
@@ -137,14 +141,15 @@ private slots:
         QVERIFY(paths.size() >= 8);
         for (const std::string& path : paths) {
             std::string problems;
-            problems += errorOf([&] {
+            const std::string failure = errorOf([&] {
                 const Lowered lowered = lowerOnnx(path);
                 requireComplete(lowered.report, path);
                 // Wherever they spell out a GELU, it is recognised, so nothing is approximated.
                 problems = joined(lowered.report.notes, " ") + luciErrors(lowered.model);
                 problems += outputMismatches(lowered.model, path.substr(0, path.rfind('.')) + ".npz", 1e-4);
             });
-            QCOMPARE(path + problems, path);
+            QVERIFY2(problems.empty() && failure.empty(),
+                     fmt::format("{}: {}{}", path, problems, failure).c_str());
         }
     }
 

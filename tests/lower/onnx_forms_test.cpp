@@ -9,6 +9,10 @@
 #include "tests/support/generated_docs.h"
 #include "tests/support/scratch.h"
 
+#include <algorithm>
+#include <filesystem>
+#include <numeric>
+
 using namespace circlet;
 using namespace circlet::test;
 

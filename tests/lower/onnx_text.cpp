@@ -4,6 +4,8 @@
 
 #include <onnx/defs/parser.h>
 
+#include <map>
+
 namespace circlet::test {
 
 std::string onnxFromText(int opset, const std::string& graph,

@@ -6,6 +6,8 @@
 #include "tests/support/checks.h"
 #include "tests/support/corpus.h"
 
+#include <algorithm>
+
 using namespace circlet;
 using namespace circlet::test;
 
@@ -39,7 +41,7 @@ private slots:
         std::string problems;
         for (const std::string& path : paths) {
             const std::string found = problemsAfterPasses(path);
-            problems += found.empty() ? "" : "\n" + path + ": " + found;
+            problems += found.empty() ? "" : fmt::format("\n{}: {}", path, found);
         }
         QVERIFY2(problems.empty(), problems.c_str());
     }

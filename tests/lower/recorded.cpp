@@ -4,6 +4,8 @@
 #include "core/formats/npy.h"
 #include "core/verify/verify.h"
 
+#include <algorithm>
+
 namespace circlet::test {
 namespace {
 

@@ -8,6 +8,7 @@
 #include "tests/support/scratch.h"
 #include "tests/support/torch_archive.h"
 
+#include <array>
 #include <random>
 
 using namespace circlet;

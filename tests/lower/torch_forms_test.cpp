@@ -11,6 +11,10 @@
 #include "tests/support/scratch.h"
 #include "tests/support/torch_archive.h"
 
+#include <algorithm>
+#include <cmath>
+#include <map>
+
 using namespace circlet;
 using namespace circlet::test;
 
@@ -88,8 +92,9 @@ private slots:
             {"copy_broadcast_core", "BROADCAST_TO RESHAPE"},
         };
         for (const auto& [name, form] : forms) {
-            QCOMPARE(name + ": " + operatorsOf(lowerTorch(corpusPath("torch/" + name + ".pt2")).model),
-                     name + ": " + form);
+            const std::string found =
+                operatorsOf(lowerTorch(corpusPath(fmt::format("torch/{}.pt2", name))).model);
+            QVERIFY2(found == form, fmt::format("{} is {}", name, found).c_str());
         }
     }
 

@@ -7,6 +7,8 @@
 #include "tests/support/checks.h"
 #include "tests/support/corpus.h"
 
+#include <filesystem>
+
 using namespace circlet;
 using namespace circlet::test;
 

@@ -5,8 +5,12 @@
 #include "views/text.h"
 
 #include <QDockWidget>
+#include <QHideEvent>
 #include <QMainWindow>
 #include <QStackedWidget>
+
+#include <map>
+#include <utility>
 
 namespace circlet {
 namespace {
@@ -27,6 +31,15 @@ protected:
     void showEvent(QShowEvent* event) override {
         EmptyState::showEvent(event);
         showCurrent();
+        widenDock();
+    }
+
+    void hideEvent(QHideEvent* event) override {
+        EmptyState::hideEvent(event);
+        if (!event->spontaneous() && dock() != nullptr && dock()->isVisible() &&
+            std::exchange(widened_, false)) {
+            setDockWidth(outlineWidth_);
+        }
     }
 
 private:
@@ -61,12 +74,18 @@ private:
     }
 
     /// A graph needs more room than the outline, whose dock it shares.
-    void comeForward() {
-        workbench_.showPanel("lowering");
-        if (const int wanted = workbench_.window()->width() / 3; dock()->width() < wanted) {
-            outlineWidth_ = dock()->width();
+    void widenDock() {
+        const Document* document = workbench_.document();
+        const int wanted = workbench_.window()->width() / 3;
+        if (document != nullptr && document->lowering() && dock()->width() < wanted) {
+            outlineWidth_ = std::exchange(widened_, true) ? outlineWidth_ : dock()->width();
             setDockWidth(wanted);
         }
+    }
+
+    void comeForward() {
+        workbench_.showPanel("lowering");
+        widenDock();
     }
 
     void followTab(Document* document) {
@@ -115,6 +134,7 @@ private:
     std::map<Document*, LoweringView*> views_;
     /// It made way for the outline of a model that has no source graph.
     bool steppedBack_ = false;
+    bool widened_ = false;
     int outlineWidth_ = 240;
 };
 

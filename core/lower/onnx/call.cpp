@@ -5,6 +5,9 @@
 #include "core/lower/onnx/scope.h"
 #include "core/ops/inference.h"
 
+#include <algorithm>
+#include <utility>
+
 namespace circlet::lower::onnx {
 namespace {
 

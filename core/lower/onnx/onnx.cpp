@@ -6,6 +6,10 @@
 #include "core/lower/onnx/scope.h"
 #include "core/lower/onnx/tensor_reader.h"
 
+#include <fmt/format.h>
+
+#include <algorithm>
+
 namespace circlet {
 namespace {
 

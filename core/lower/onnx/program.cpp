@@ -3,6 +3,8 @@
 #include "core/base/text.h"
 #include "core/builder/builder.h"
 
+#include <algorithm>
+
 namespace circlet::lower::onnx {
 
 std::optional<TensorType> typeOfCode(std::int64_t code) {

@@ -6,6 +6,8 @@
 #include "core/lower/onnx/wire.h"
 #include "core/lower/traceback.h"
 
+#include <algorithm>
+
 namespace circlet::lower::onnx {
 namespace {
 

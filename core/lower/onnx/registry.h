@@ -4,6 +4,8 @@
 #include "core/lower/onnx/call.h"
 #include "core/lower/operator_table.h"
 
+#include <map>
+
 namespace circlet::lower::onnx {
 
 class Registry {

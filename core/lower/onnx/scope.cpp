@@ -4,6 +4,12 @@
 #include "core/builder/builder.h"
 #include "core/lower/onnx/registry.h"
 
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <tuple>
+#include <unordered_set>
+
 namespace circlet::lower::onnx {
 namespace {
 

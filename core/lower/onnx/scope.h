@@ -4,6 +4,9 @@
 #include "core/lower/session.h"
 #include "core/lower/tensors/value.h"
 
+#include <unordered_map>
+#include <unordered_set>
+
 namespace circlet::lower::onnx {
 
 /// What all the scopes of one lowering share.

@@ -5,6 +5,11 @@
 #include "core/base/text.h"
 #include "core/lower/onnx/wire.h"
 
+#include <algorithm>
+#include <filesystem>
+#include <map>
+#include <utility>
+
 namespace circlet::lower::onnx {
 namespace {
 

@@ -2,6 +2,8 @@
 
 #include "core/lower/onnx/program.h"
 
+#include <map>
+
 namespace circlet::lower::onnx {
 
 /// An ONNX file in memory, and the tensors that it holds or points at. Failures are `FileError`s.

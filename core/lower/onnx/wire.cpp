@@ -4,6 +4,8 @@
 
 #include <protozero/pbf_reader.hpp>
 
+#include <cstring>
+
 namespace circlet::lower::onnx {
 namespace {
 

@@ -3,6 +3,9 @@
 #include "core/base/text.h"
 #include "core/lower/tensors/shaping.h"
 
+#include <algorithm>
+#include <map>
+
 namespace circlet::lower {
 namespace {
 

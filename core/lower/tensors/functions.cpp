@@ -2,6 +2,8 @@
 
 #include "core/lower/tensors/shaping.h"
 
+#include <cmath>
+
 namespace circlet::lower {
 namespace {
 

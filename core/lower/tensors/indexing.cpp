@@ -1,5 +1,7 @@
 #include "core/lower/tensors/indexing.h"
 
+#include <algorithm>
+
 namespace circlet::lower {
 namespace {
 

@@ -4,6 +4,10 @@
 #include "core/base/text.h"
 #include "core/builder/shapes.h"
 
+#include <algorithm>
+#include <functional>
+#include <numeric>
+
 namespace circlet::lower {
 namespace {
 

@@ -3,6 +3,8 @@
 #include "core/builder/elementwise.h"
 #include "core/model/constants.h"
 
+#include <algorithm>
+
 namespace circlet::lower {
 namespace {
 

@@ -5,6 +5,11 @@
 #include "core/formats/zip.h"
 #include "core/lower/torch/pickle.h"
 
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
 namespace circlet::lower::torch {
 namespace {
 

@@ -5,6 +5,13 @@
 #include "core/lower/session.h"
 #include "core/lower/torch/scope.h"
 
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+#include <utility>
+
 namespace circlet::lower::torch {
 namespace {
 

@@ -2,6 +2,8 @@
 
 #include "core/lower/session.h"
 
+#include <fmt/format.h>
+
 namespace circlet::lower::torch {
 namespace {
 

@@ -3,6 +3,12 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 
+#include <fmt/format.h>
+
+#include <cstring>
+#include <map>
+#include <unordered_map>
+
 namespace circlet::lower::torch {
 namespace {
 

@@ -3,6 +3,11 @@
 #include "core/base/checked.h"
 #include "core/base/text.h"
 
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
 namespace circlet::lower::torch {
 namespace {
 

@@ -4,7 +4,11 @@
 #include "core/base/text.h"
 #include "core/lower/traceback.h"
 
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
+
+#include <algorithm>
+#include <cmath>
 
 namespace circlet::lower::torch {
 namespace {

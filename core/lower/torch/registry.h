@@ -5,6 +5,7 @@
 #include "core/lower/torch/call.h"
 
 #include <functional>
+#include <map>
 
 namespace circlet::lower::torch {
 

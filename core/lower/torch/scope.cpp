@@ -3,6 +3,8 @@
 #include "core/base/text.h"
 #include "core/lower/torch/walker.h"
 
+#include <algorithm>
+
 namespace circlet::lower::torch {
 namespace {
 

@@ -3,6 +3,7 @@
 #include "core/lower/torch/registry.h"
 
 #include <deque>
+#include <unordered_map>
 #include <unordered_set>
 
 namespace circlet {

@@ -4,6 +4,11 @@
 #include "core/builder/builder.h"
 #include "core/lower/torch/node_lowering.h"
 
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
 namespace circlet::lower::torch {
 namespace {
 

@@ -3,6 +3,9 @@
 #include "core/lower/session.h"
 #include "core/lower/torch/scope.h"
 
+#include <map>
+#include <tuple>
+
 namespace circlet::lower::torch {
 
 /// Takes a program's graphs through the registry, node by node.

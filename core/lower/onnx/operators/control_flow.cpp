@@ -1,6 +1,11 @@
 #include "core/lower/onnx/registry.h"
 #include "core/lower/onnx/scope.h"
 
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
 namespace circlet::lower::onnx {
 namespace {
 

@@ -2,6 +2,9 @@
 #include "core/lower/onnx/scope.h"
 #include "core/lower/tensors/indexing.h"
 
+#include <algorithm>
+#include <array>
+#include <cmath>
 #include <numbers>
 
 namespace circlet::lower::onnx {

@@ -6,6 +6,8 @@
 #include "core/lower/tensors/indexing.h"
 #include "core/lower/tensors/layers.h"
 
+#include <algorithm>
+
 namespace circlet::lower::onnx {
 namespace {
 

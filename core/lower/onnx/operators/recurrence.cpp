@@ -1,6 +1,9 @@
 #include "core/lower/onnx/registry.h"
 #include "core/lower/tensors/layers.h"
 
+#include <algorithm>
+#include <set>
+
 namespace circlet::lower::onnx {
 namespace {
 

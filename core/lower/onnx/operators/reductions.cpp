@@ -3,6 +3,8 @@
 #include "core/lower/tensors/indexing.h"
 #include "core/lower/tensors/layers.h"
 
+#include <functional>
+
 namespace circlet::lower::onnx {
 namespace {
 

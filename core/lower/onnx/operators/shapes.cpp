@@ -3,6 +3,9 @@
 #include "core/lower/onnx/registry.h"
 #include "core/lower/tensors/indexing.h"
 
+#include <algorithm>
+#include <unordered_set>
+
 namespace circlet::lower::onnx {
 namespace {
 

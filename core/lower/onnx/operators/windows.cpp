@@ -4,6 +4,8 @@
 #include "core/lower/tensors/functions.h"
 #include "core/lower/tensors/layers.h"
 
+#include <algorithm>
+
 namespace circlet::lower::onnx {
 namespace {
 

@@ -1,5 +1,7 @@
 #include "core/lower/torch/walker.h"
 
+#include <algorithm>
+
 namespace circlet::lower::torch {
 namespace {
 

@@ -1,6 +1,9 @@
 #include "core/builder/layers.h"
 #include "core/lower/torch/aten/formulas.h"
 
+#include <algorithm>
+#include <functional>
+
 namespace circlet::lower::torch {
 namespace {
 

@@ -1,5 +1,7 @@
 #include "core/lower/torch/aten/formulas.h"
 
+#include <cmath>
+
 namespace circlet::lower::torch {
 namespace {
 

@@ -6,6 +6,8 @@
 #include "core/lower/tensors/layers.h"
 #include "core/lower/torch/registry.h"
 
+#include <functional>
+
 namespace circlet::lower::torch {
 
 /// The lowering of an operator that Circle has as it is, on `self`, or on `self` and `other`.

@@ -2,6 +2,7 @@
 #include "core/lower/torch/aten/formulas.h"
 #include "core/lower/torch/scope.h"
 
+#include <cmath>
 #include <numbers>
 
 namespace circlet::lower::torch {

@@ -1,6 +1,9 @@
 #include "core/lower/torch/aten/formulas.h"
 
+#include <algorithm>
+#include <array>
 #include <bit>
+#include <utility>
 
 namespace circlet::lower::torch {
 namespace {

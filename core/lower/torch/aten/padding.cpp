@@ -1,6 +1,10 @@
 #include "core/builder/shapes.h"
 #include "core/lower/torch/aten/formulas.h"
 
+#include <algorithm>
+#include <cmath>
+#include <map>
+
 namespace circlet::lower::torch {
 namespace {
 

@@ -1,6 +1,8 @@
 #include "core/builder/layers.h"
 #include "core/lower/torch/aten/formulas.h"
 
+#include <algorithm>
+
 namespace circlet::lower::torch {
 namespace {
 

@@ -1,5 +1,8 @@
 #include "core/lower/torch/aten/formulas.h"
 
+#include <cmath>
+#include <functional>
+
 namespace circlet::lower::torch {
 namespace {
 

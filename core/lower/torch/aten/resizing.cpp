@@ -1,6 +1,9 @@
 #include "core/builder/resize.h"
 #include "core/lower/torch/aten/formulas.h"
 
+#include <algorithm>
+#include <array>
+
 namespace circlet::lower::torch {
 namespace {
 

@@ -1,5 +1,8 @@
 #include "core/lower/torch/aten/formulas.h"
 
+#include <algorithm>
+#include <utility>
+
 namespace circlet::lower::torch {
 namespace {
 

@@ -1,6 +1,8 @@
 // Python's arithmetic on sizes that are known only when the model runs. Such a number is a scalar tensor.
 #include "core/lower/torch/aten/formulas.h"
 
+#include <algorithm>
+
 namespace circlet::lower::torch {
 namespace {
 

@@ -1,5 +1,9 @@
 #include "core/lower/torch/aten/formulas.h"
 
+#include <algorithm>
+#include <numeric>
+#include <unordered_map>
+
 namespace circlet::lower::torch {
 namespace {
 
