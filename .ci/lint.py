@@ -35,6 +35,7 @@ class Source:
     path: Path
     flags: tuple[str, ...]
     moc_folders: tuple[str, ...]
+    precompiled_header: str | None
 
 
 def sources_under(paths: list[str]) -> list[Path]:
@@ -92,19 +93,22 @@ def cache_entry(source: Source) -> Path:
 
 
 def compiled_sources() -> dict[Path, Source]:
-    """Keeps the flags that decide what the code means; g++'s precompiled headers are of no use to clang."""
+    """Keeps the flags that decide what the code means."""
     sources = {}
     for entry in json.loads((BUILD / "compile_commands.json").read_text()):
         words = shlex.split(entry["command"].replace("-isystem ", "-isystem"))
         flags = [word for word in words if word.startswith(("-D", "-I", "-isystem", "-std", "-fPIC"))]
         moc = tuple(flag for flag in flags if "_autogen" in flag)
         path = Path(entry["file"])
-        sources[path] = Source(path, tuple(flag for flag in flags if flag not in moc), moc)
+        precompiled = words[words.index("-include") + 1] if "-include" in words else None
+        sources[path] = Source(path, tuple(flag for flag in flags if flag not in moc), moc, precompiled)
     return sources
 
 
 def run_tidy(unit: list[Source]) -> tuple[int, str]:
     with tempfile.NamedTemporaryFile("w", suffix=".cpp") as joined:
+        # As text, since clang cannot read what g++ made of it.
+        joined.writelines(f'#include "{header}"\n' for header in {source.precompiled_header for source in unit} if header)
         for number, source in enumerate(unit):
             joined.write(f'#define main main{number}\n#include "{source.path}"\n#undef main\n')
         joined.flush()
