@@ -26,6 +26,8 @@ public:
         placeInlets();
         measureRows();
         stackRows();
+        drawing_.boxes.reserve(graph_.boxes.size());
+        drawing_.points.reserve(4 * edges_.size());
         for (int box = 0; box < countOf(graph_.boxes); ++box) {
             const Box& size = graph_.boxes[box];
             drawing_.boxes.push_back(

@@ -37,7 +37,7 @@ std::string constantText(const Model& model, TensorId id) {
     const Tensor& tensor = model.tensor(id);
     if (const std::optional<Array> values =
             tensor.shape.size() <= 2 ? smallConstant(model, id, mostValuesShown) : std::nullopt) {
-        const std::string text = printable(tensor.shape.empty() ? values->text(0) : formatValues(*values));
+        std::string text = printable(tensor.shape.empty() ? values->text(0) : formatValues(*values));
         if (text.size() <= longestValue) {
             return text;
         }

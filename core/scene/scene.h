@@ -35,7 +35,10 @@ struct Scene {
     std::shared_ptr<const Structure> structure;
     std::vector<std::shared_ptr<const Card>> cards;
     std::shared_ptr<const Geometry> geometry;
+    /// In a draft: some cards have changed their size, and still have their old boxes.
+    bool resized = false;
 
+    bool isDraft() const { return resized || geometry->drawing.draftSegments > 0; }
     int nodeCount() const { return countOf(cards); }
     const Node& node(int index) const { return structure->nodes[index]; }
     const Link& link(int index) const { return structure->links[index]; }

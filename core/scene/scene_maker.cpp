@@ -9,6 +9,8 @@ namespace circlet::scene {
 namespace {
 
 constexpr int cardsBetweenChecks = 4096;
+/// From so many cards on, a draft shows an edit at once and leaves the moving of the others for later.
+constexpr int slowToRestack = 20'000;
 /// Around an edge, for its label and arrowhead.
 constexpr double edgeSlack = 8;
 
@@ -160,11 +162,11 @@ Scene SceneMaker::update(const Scene& previous, const Order& order, const Progre
     }
     Scene scene = previous;
     scene.model = order.model;
-    bool moves = previous.geometry->drawing.draftSegments > 0 && !order.draft;
     for (const int node : nodesTouched(scene, changes)) {
         scene.cards[node] = cardOf(scene, node);
-        moves = moves || scene.card(node).box != previous.card(node).box;
+        scene.resized = scene.resized || scene.card(node).box != previous.card(node).box;
     }
+    const bool moves = order.draft ? scene.resized && scene.nodeCount() < slowToRestack : scene.isDraft();
     return moves ? placed(std::move(scene), order, progress) : scene;
 }
 
@@ -209,6 +211,7 @@ Scene SceneMaker::placed(Scene scene, const Order& order, const Progress& progre
         geometry.bounds = geometry.bounds.united(frame.bounds).united(frame.tab);
     }
     scene.geometry = std::make_shared<const Geometry>(std::move(geometry));
+    scene.resized = false;
     return scene;
 }
 

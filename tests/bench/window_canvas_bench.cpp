@@ -76,7 +76,11 @@ public:
 
     void edit(const std::string& line) const {
         view().document().apply({line});
-        drawWhen([&] { return view().isSettled() && view().document().isVerified(); });
+        drawWhen([&] { return view().parts().source.isCurrent() && view().document().isVerified(); });
+    }
+
+    void settle() const {
+        drawWhen([&] { return view().isSettled(); });
     }
 
 private:
@@ -179,7 +183,7 @@ void frameAt100k(benchmark::State& state) {
     }
 }
 
-/// Until the graph is painted anew and the problems are known.
+/// Until the card is painted anew and the problems are known.
 void optionEditAt100k(benchmark::State& state, const char* field, std::array<const char*, 2> values) {
     const Window& window = unfoldedTransformer();
     const Model& model = window.view().document().model();
@@ -189,11 +193,14 @@ void optionEditAt100k(benchmark::State& state, const char* field, std::array<con
     }
     window.view().reveal(Object::of(model.operators(0)[index]));
     std::size_t edits = 0;
-    const auto geometry = window.view().parts().scene()->geometry;
+    double settling = 0;
     for ([[maybe_unused]] const auto iteration : state) {
-        window.edit(fmt::format("set op:{}.{} {}", index, field, values[edits++ % 2]));
+        const std::string line = fmt::format("set op:{}.{} {}", index, field, values[edits++ % 2]);
+        const double showing = millisecondsOf([&] { window.edit(line); });
+        state.SetIterationTime(showing / 1000);
+        settling += showing + millisecondsOf([&] { window.settle(); });
     }
-    state.counters["laid_out_again"] = geometry == window.view().parts().scene()->geometry ? 0 : 1;
+    state.counters["until_layout_settles_ms"] = {settling, benchmark::Counter::kAvgIterations};
 }
 
 /// With all that the panels do about it.
@@ -216,7 +223,7 @@ void selectAllAt100k(benchmark::State& state) {
 }
 
 void sixTimes(benchmark::internal::Benchmark* benchmark) {
-    benchmark->Iterations(6)->UseRealTime()->Unit(benchmark::kMillisecond);
+    benchmark->Iterations(6)->UseManualTime()->Unit(benchmark::kMillisecond);
 }
 
 void timedOnce(benchmark::internal::Benchmark* benchmark) {

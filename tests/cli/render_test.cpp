@@ -30,9 +30,8 @@ private slots:
             runCli({"render", model_, "-o", scratch_.path("top.DOT"), "--groups", "names", "--horizontal"})
                 .status,
             0);
-        const std::string dot = readFile(scratch_.path("top.DOT"));
-        VERIFY_CONTAINS(dot, "rankdir=LR");
-        VERIFY_CONTAINS(dot, " × layers");
+        VERIFY_CONTAINS(readFile(scratch_.path("top.DOT")), "rankdir=LR");
+        VERIFY_CONTAINS(readFile(scratch_.path("top.DOT")), " × layers");
     }
 
     void writesNothingIfItCannotDraw() {

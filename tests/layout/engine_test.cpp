@@ -33,7 +33,7 @@ Graph withStubs(Graph graph) {
 }
 
 std::string scriptIn(const Scratch& scratch, const std::string& command) {
-    const std::string path = scratch.write("worker", "#!/bin/sh\n" + command + "\n");
+    std::string path = scratch.write("worker", "#!/bin/sh\n" + command + "\n");
     std::filesystem::permissions(path, std::filesystem::perms::owner_all);
     return path;
 }

@@ -316,6 +316,19 @@ private slots:
         QVERIFY(after.geometry == before.geometry && after.cards[1] == before.cards[1]);
     }
 
+    void aDraftOfAHugeGraphShowsAnEditBeforeItMoves() {
+        const Scene before = maker_.make({residualModel(5100)});
+        Editor editor(before.model);
+        editor.changeOperator(before.node(4).op, [](Operator& op) {
+            op.options.set("fused_activation_function", Activation::RELU_N1_TO_1);
+        });
+        const Scene draft = maker_.update(before, {.model = editor.model(), .draft = true});
+        QVERIFY(draft.isDraft() && draft.geometry == before.geometry);
+        QCOMPARE(draft.card(4).detail, "RELU_N1_TO_1");
+        const Scene finished = maker_.update(draft, {editor.model()});
+        QVERIFY(!finished.isDraft() && finished.rectOf(4).width > before.rectOf(4).width);
+    }
+
     void walksUpAndDown() {
         const Model model = residualModel(3);
         const auto ops = model.operators(0);

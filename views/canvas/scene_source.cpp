@@ -105,7 +105,7 @@ void SceneSource::accept(ScenePointer scene) {
     if (job_.running()) {
         return;
     }
-    if (scene_->geometry->drawing.draftSegments > 0) {
+    if (scene_->isDraft()) {
         start(false);
     } else {
         emit settled();
