@@ -84,7 +84,7 @@ std::string_view describeForeign(std::string_view head, std::string_view text, s
         return "a saved web page, not a model: download the raw file instead";
     }
     if (isPlainText(head)) {
-        return "a text file, not a model";
+        return "a text file, not a model (one in JSON begins with a brace)";
     }
     if (size < 8) {
         return "truncated: it ends before the eight bytes that begin a model";

@@ -48,7 +48,25 @@ std::vector<std::string> independentDifferences(std::vector<std::string> pairs) 
     return {lines.begin(), lines.end() - 1};
 }
 
-/// Whether ONE's converter drops, resets or reorders what is at this place.
+/// ONE's converter sorts a subgraph's inputs and outputs by their aliases in its signature.
+Model inOnesOrder(const Model& model) {
+    const auto byAlias = [](std::vector<SignatureEntry> entries) {
+        std::ranges::sort(entries, {}, &SignatureEntry::alias);
+        std::vector<TensorId> tensors(entries.size());
+        std::ranges::transform(entries, tensors.begin(), &SignatureEntry::tensor);
+        return tensors;
+    };
+    Editor editor(model);
+    for (const Signature& signature : model.info().signatures) {
+        editor.changeSubgraph(static_cast<int>(signature.subgraph), [&](Subgraph& subgraph) {
+            subgraph.inputs = byAlias(signature.inputs);
+            subgraph.outputs = byAlias(signature.outputs);
+        });
+    }
+    return editor.model();
+}
+
+/// Whether ONE's converter drops or resets what is at this place.
 bool oneDoesNotKeep(std::string_view place) {
     for (const std::string_view field :
          {"description", "metadata", "signature_defs", "has_rank", "variant_tensors", "intermediates",
@@ -129,7 +147,8 @@ private slots:
                 path + difference(original, reopened(loadModel(converted, path), {.kind = FileKind::Tflite})),
                 path);
             pairs.push_back(path.substr(0, path.rfind('.')) + ".circle");
-            pairs.push_back(scratch.write(std::to_string(pairs.size()), textOf(converted)));
+            pairs.push_back(scratch.write(std::to_string(pairs.size()),
+                                          textOf(saveToBytes(inOnesOrder(loadModel(converted, path))))));
         }
         const std::vector<std::string> lines = independentDifferences(pairs);
         QVERIFY(lines.size() >= 64);

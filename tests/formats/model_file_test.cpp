@@ -221,6 +221,8 @@ private slots:
                      "reads version 1");
         VERIFY_FAILS(fromText(json.substr(0, json.size() / 2)), "truncated");
         VERIFY_FAILS(fromText("{\"subgraphs\":" + std::string(100'000, '[')), "nested");
+        VERIFY_FAILS(fromText(replaced(json, "[4]", "[4.5]")), "expected a whole number");
+        QCOMPARE(difference(fromText(replaced(json, "[4]", "[4.0]")), chainModel()), std::string());
         std::string utf16 = "\xff\xfe";
         for (const char character : json) {
             utf16 += {character, '\0'};

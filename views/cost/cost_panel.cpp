@@ -25,7 +25,7 @@ QString largestAlive(const CostReport& report, std::size_t step) {
     for (const MemoryProfile::Life& life : report.memory.lives) {
         if (life.first <= step && step <= life.last && names.size() < most) {
             names += displayText(
-                fmt::format("tensor:{} {}", report.model.indexOf(life.tensor), formatBytes(life.bytes)));
+                fmt::format("tensor:{} ({})", report.model.indexOf(life.tensor), formatBytes(life.bytes)));
         }
     }
     return names.join(", ");
@@ -34,15 +34,15 @@ QString largestAlive(const CostReport& report, std::size_t step) {
 BarPlot::Series memorySeries(const std::shared_ptr<const CostReport>& report) {
     const MemoryProfile& memory = report->memory;
     BarPlot::Series series{.title = memory.hasDynamicShapes
-                                        ? QObject::tr("Live activation memory, with dynamic dimensions as 1")
-                                        : QObject::tr("Live activation memory along the execution order"),
+                                        ? QObject::tr("Live activation memory (dynamic sizes as 1)")
+                                        : QObject::tr("Live activation memory, in execution order"),
                            .firstLabel = "op:0",
                            .lastLabel = QString("op:%1").arg(memory.live.size() - 1),
                            .describeValue = [](double bytes) {
                                return displayText(formatBytes(static_cast<std::uint64_t>(bytes)));
                            }};
     series.describeBar = [report](std::size_t step) {
-        return QObject::tr("%1 live at op:%2; largest: %3")
+        return QObject::tr("%1 at op:%2: %3")
             .arg(displayText(formatBytes(report->memory.live[step])), QString::number(step),
                  largestAlive(*report, step));
     };
@@ -75,7 +75,7 @@ CostPanel::CostPanel(QWidget* parent)
     auto* halves = new QSplitter;
     halves->addWidget(tree_);
     halves->addWidget(memory_);
-    halves->setSizes({6000, 4000});
+    halves->setSizes({6500, 3500});
     state_ = new EmptyState(halves, "chart");
     QBoxLayout* layout = columnLayout(this);
     layout->addWidget(makeBar());

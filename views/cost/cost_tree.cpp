@@ -37,7 +37,7 @@ CostTree::CostTree(QWidget* parent) : QTreeWidget(parent) {
     setColumnCount(1 + std::ssize(costMeasures));
     headerItem()->setText(0, tr("Part"));
     for (int column = 1; column < columnCount(); ++column) {
-        headerItem()->setText(column, costMeasures[column - 1].title);
+        headerItem()->setText(column, costMeasures[column - 1].heading);
         headerItem()->setTextAlignment(column, Qt::AlignRight | Qt::AlignVCenter);
         header()->setSectionResizeMode(column, QHeaderView::ResizeToContents);
     }

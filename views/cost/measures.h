@@ -10,6 +10,7 @@ namespace circlet {
 
 struct CostMeasure {
     const char* title;
+    const char* heading;
     std::int64_t OperatorCost::*amount;
     bool isBytes;
 
@@ -19,10 +20,10 @@ struct CostMeasure {
 };
 
 inline constexpr std::array costMeasures = std::to_array<CostMeasure>({
-    {"Multiply-adds", &OperatorCost::multiplyAdds, false},
-    {"Parameters", &OperatorCost::parameters, false},
-    {"Weight bytes", &OperatorCost::weightBytes, true},
-    {"Output bytes", &OperatorCost::outputBytes, true},
+    {"Multiply-adds", "Multiply-adds", &OperatorCost::multiplyAdds, false},
+    {"Parameters", "Parameters", &OperatorCost::parameters, false},
+    {"Weight bytes", "Weights", &OperatorCost::weightBytes, true},
+    {"Output bytes", "Outputs", &OperatorCost::outputBytes, true},
 });
 
 } // namespace circlet

@@ -149,7 +149,6 @@ void TablesPanel::refresh() {
 }
 
 void TablesPanel::showTable(std::shared_ptr<const ObjectTable> table) {
-    constexpr int widestColumn = 340;
     const bool isNew = !rows_->table() || rows_->table()->kind() != table->kind();
     const int scrolled = view_->verticalScrollBar()->value();
     count_->setText(
@@ -161,11 +160,24 @@ void TablesPanel::showTable(std::shared_ptr<const ObjectTable> table) {
         view_->verticalScrollBar()->setValue(scrolled);
         return;
     }
-    view_->resizeColumnsToContents();
+    fitColumns();
+}
+
+/// The names get the room that the others leave.
+void TablesPanel::fitColumns() {
+    constexpr int nameColumn = 2;
+    constexpr int narrowestName = 140;
+    constexpr int widestOther = 260;
+    constexpr int sortArrow = 30;
+    int room = view_->width() - view_->verticalScrollBar()->sizeHint().width();
     for (int column = 0; column < rows_->columnCount(); ++column) {
-        view_->setColumnWidth(column,
-                              std::min(view_->columnWidth(column) + 2 * theme::margin(), widestColumn));
+        const int heading = fontMetrics().horizontalAdvance(
+            rows_->headerData(column, Qt::Horizontal, Qt::DisplayRole).toString());
+        const int cells = view_->sizeHintForColumn(column) + theme::spacing();
+        view_->setColumnWidth(column, std::min(std::max(cells, heading + sortArrow), widestOther));
+        room -= column == nameColumn ? 0 : view_->columnWidth(column);
     }
+    view_->setColumnWidth(nameColumn, std::max(room, narrowestName));
 }
 
 void TablesPanel::followSelection() {

@@ -35,6 +35,7 @@ protected:
 private:
     QWidget* makeBar();
     void showTable(std::shared_ptr<const ObjectTable> table);
+    void fitColumns();
     void followSelection();
     void leadSelection();
 

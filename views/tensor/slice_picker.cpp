@@ -2,32 +2,31 @@
 
 #include "views/tensor/value_grid.h"
 #include "views/text.h"
-#include "views/widgets/controls.h"
+#include "views/theme.h"
 
-#include <QBoxLayout>
 #include <QComboBox>
+#include <QFormLayout>
 #include <QLabel>
 #include <QSpinBox>
 
 namespace circlet {
 namespace {
 
-void addLabelled(QBoxLayout* layout, const QString& label, QWidget* control) {
+void addLabelled(QFormLayout* form, const QString& label, QWidget* control) {
     control->setAccessibleName(label);
     QLabel* text = plainLabel(label);
     theme::setRole(text, "muted");
-    layout->addWidget(text);
-    layout->addWidget(control);
+    form->addRow(text, control);
 }
 
 } // namespace
 
-SlicePicker::SlicePicker(QWidget* parent) : QWidget(parent), rows_(new QComboBox), columns_(new QComboBox) {
-    QBoxLayout* layout = rowLayout(this, {}, theme::spacing());
-    addLabelled(layout, tr("Rows"), rows_);
-    addLabelled(layout, tr("Columns"), columns_);
-    rows_->setSizeAdjustPolicy(QComboBox::AdjustToContents);
-    columns_->setSizeAdjustPolicy(QComboBox::AdjustToContents);
+SlicePicker::SlicePicker(QWidget* parent)
+    : QWidget(parent), form_(new QFormLayout(this)), rows_(new QComboBox), columns_(new QComboBox) {
+    form_->setContentsMargins(theme::margin(), theme::spacing(), theme::margin(), 0);
+    form_->setVerticalSpacing(theme::spacing() / 2);
+    addLabelled(form_, tr("Rows"), rows_);
+    addLabelled(form_, tr("Columns"), columns_);
     connect(rows_, &QComboBox::activated, this,
             [this](int item) { choose(rowAxis_, columnAxis_, rows_->itemData(item).toInt()); });
     connect(columns_, &QComboBox::activated, this,
@@ -40,7 +39,7 @@ void SlicePicker::setShape(const Shape& shape) {
     }
     shape_ = shape;
     indices_.assign(shape.size(), 0);
-    rowAxis_ = columnAxis_ = -1;
+    std::vector<int> longest;
     rows_->clear();
     columns_->clear();
     for (int axis = 0; axis < std::ssize(shape) && elementCount(shape) != 0; ++axis) {
@@ -48,10 +47,14 @@ void SlicePicker::setShape(const Shape& shape) {
             const QString text = tr("axis %1 (%2)").arg(axis).arg(shape[axis]);
             rows_->addItem(text, axis);
             columns_->addItem(text, axis);
-            rowAxis_ = std::exchange(columnAxis_, axis);
+            longest.insert(longest.begin(), axis);
         }
     }
-    if (rowAxis_ < 0) {
+    std::ranges::stable_sort(longest, std::greater(), [&](int axis) { return shape[axis]; });
+    longest.resize(2, -1);
+    rowAxis_ = longest[0];
+    columnAxis_ = longest[1];
+    if (columnAxis_ >= 0 && columnAxis_ < rowAxis_) {
         std::swap(rowAxis_, columnAxis_);
     }
     columns_->addItem(tr("none"), -1);
@@ -85,11 +88,10 @@ void SlicePicker::choose(int& axis, int& other, int chosen) {
 void SlicePicker::rebuildIndices() {
     rows_->setCurrentIndex(rows_->findData(rowAxis_));
     columns_->setCurrentIndex(columns_->findData(columnAxis_));
-    delete indexBoxes_;
-    indexBoxes_ = new QWidget;
-    QBoxLayout* row = rowLayout(indexBoxes_, {}, theme::spacing());
+    while (form_->rowCount() > 2) {
+        form_->removeRow(2);
+    }
     QWidget* previous = columns_;
-    layout()->addWidget(indexBoxes_);
     for (int item = 0; item < rows_->count(); ++item) {
         const int axis = rows_->itemData(item).toInt();
         const bool isShown = axis == rowAxis_ || axis == columnAxis_;
@@ -100,7 +102,7 @@ void SlicePicker::rebuildIndices() {
         box->setRange(0, static_cast<int>(std::min<std::int64_t>(shape_[axis] - 1, INT32_MAX)));
         box->setValue(static_cast<int>(indices_[axis]));
         box->setSuffix(tr(" of %1").arg(shape_[axis]));
-        addLabelled(row, (isShown ? tr("Axis %1 from") : tr("Axis %1")).arg(axis), box);
+        addLabelled(form_, (isShown ? tr("Axis %1 from") : tr("Axis %1")).arg(axis), box);
         setTabOrder(previous, box);
         previous = box;
         connect(box, &QSpinBox::valueChanged, this, [this, axis](int index) {

@@ -5,6 +5,7 @@
 #include <QWidget>
 
 class QComboBox;
+class QFormLayout;
 
 namespace circlet {
 
@@ -15,7 +16,7 @@ class SlicePicker : public QWidget {
 public:
     explicit SlicePicker(QWidget* parent = nullptr);
 
-    /// The same shape again keeps the choice. A new one shows its last two axes that are longer than 1.
+    /// The same shape again keeps the choice. A new one shows its two longest axes.
     void setShape(const Shape& shape);
     /// Whether there is anything to choose.
     bool hasChoice() const;
@@ -36,9 +37,9 @@ private:
     Shape indices_;
     int rowAxis_ = -1;
     int columnAxis_ = -1;
+    QFormLayout* form_;
     QComboBox* rows_;
     QComboBox* columns_;
-    QWidget* indexBoxes_ = nullptr;
 };
 
 } // namespace circlet

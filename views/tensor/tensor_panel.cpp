@@ -60,10 +60,7 @@ QWidget* TensorPanel::makeBar() {
     QBoxLayout* row =
         rowLayout(bar, {theme::margin(), theme::spacing() / 2, theme::margin(), theme::spacing() / 2},
                   theme::spacing());
-    row->setSizeConstraint(QLayout::SetNoConstraint);
-    bar->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
-    for (QWidget* control :
-         std::initializer_list<QWidget*>{choiceBox_, pageBox_, dequantized_, view_->slicePicker()}) {
+    for (QWidget* control : std::initializer_list<QWidget*>{choiceBox_, pageBox_, dequantized_}) {
         row->addWidget(control);
     }
     row->addStretch();

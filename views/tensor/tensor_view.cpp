@@ -14,6 +14,7 @@
 #include <QHeaderView>
 #include <QLabel>
 #include <QLineEdit>
+#include <QScrollArea>
 #include <QStackedWidget>
 
 namespace circlet {
@@ -67,7 +68,7 @@ BarPlot::Series channelSeries(const Statistics& statistics, const TensorValues& 
 } // namespace
 
 TensorView::TensorView(QWidget* parent)
-    : QWidget(parent), picker_(new SlicePicker(this)), grid_(new ValueGrid(this)),
+    : QWidget(parent), picker_(new SlicePicker), side_(new QScrollArea), grid_(new ValueGrid(this)),
       table_(new CopyingTable(tr("Values"))), heatMap_(new HeatMapView), histogram_(new BarPlot),
       channels_(new BarPlot), pages_(new QStackedWidget), statistics_(wrappedLabel()),
       failure_(wrappedLabel()) {
@@ -81,7 +82,18 @@ TensorView::TensorView(QWidget* parent)
     failure_->setObjectName("tensor-failure");
     theme::setRole(failure_, "error");
     QBoxLayout* layout = columnLayout(this);
-    layout->addWidget(pages_, 1);
+    QBoxLayout* row = rowLayout(nullptr);
+    layout->addLayout(row, 1);
+    row->addWidget(pages_, 1);
+    row->addWidget(side_);
+    side_->setWidget(picker_);
+    picker_->setAutoFillBackground(false);
+    side_->viewport()->setAutoFillBackground(false);
+    side_->setWidgetResizable(true);
+    side_->setFrameShape(QFrame::NoFrame);
+    side_->setFocusPolicy(Qt::NoFocus);
+    side_->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+    side_->setFixedWidth(fontMetrics().horizontalAdvance('0') * 30);
     for (QWidget* page : std::initializer_list<QWidget*>{table_, heatMap_, histogram_, channels_}) {
         pages_->addWidget(page);
     }
@@ -94,10 +106,6 @@ TensorView::TensorView(QWidget* parent)
     connect(picker_, &SlicePicker::changed, this, &TensorView::showSlice);
     connect(grid_, &ValueGrid::typed, this, &TensorView::commit);
     connect(heatMap_, &HeatMapView::picked, this, &TensorView::goToCell);
-}
-
-QWidget* TensorView::slicePicker() const {
-    return picker_;
 }
 
 void TensorView::setValues(TensorValues values, bool dequantized, Setter setter) {
@@ -137,7 +145,7 @@ void TensorView::setPage(Page page) {
 void TensorView::showSlice() {
     const Slice slice = picker_->slice();
     const bool showsMap = pages_->currentWidget() == heatMap_;
-    picker_->setVisible(picker_->hasChoice() && (showsMap || pages_->currentWidget() == table_));
+    side_->setVisible(picker_->hasChoice() && (showsMap || pages_->currentWidget() == table_));
     grid_->setContent(
         {values_, slice, picker_->firstRow(), picker_->firstColumn(), dequantized_, setter_ != nullptr});
     heatMapJob_.cancel();

@@ -6,6 +6,7 @@
 #include <QWidget>
 
 class QLabel;
+class QScrollArea;
 class QStackedWidget;
 
 namespace circlet {
@@ -31,15 +32,13 @@ public:
     void setValues(TensorValues values, bool dequantized, Setter setter = {});
     const TensorValues& values() const { return values_; }
     void setPage(Page page);
-    /// For the panel's row of controls.
-    QWidget* slicePicker() const;
-    void showFailure(const QString& text);
 
 signals:
     void pageChanged(circlet::TensorView::Page page);
 
 private:
     void showSlice();
+    void showFailure(const QString& text);
     void showStatistics(const Statistics& statistics);
     void commit(const QModelIndex& cell, const QString& text);
     void retype(const QModelIndex& cell, const QString& text);
@@ -49,6 +48,7 @@ private:
     bool dequantized_ = false;
     Setter setter_;
     SlicePicker* picker_;
+    QScrollArea* side_;
     ValueGrid* grid_;
     CopyingTable* table_;
     HeatMapView* heatMap_;

@@ -1,5 +1,6 @@
 #include "views/widgets/bar_plot.h"
 
+#include "views/text.h"
 #include "views/theme.h"
 
 #include <QKeyEvent>
@@ -130,6 +131,10 @@ void BarPlot::pick(std::size_t bar) {
 void BarPlot::mouseMoveEvent(QMouseEvent* event) {
     if (!series_.bars.empty()) {
         hovered_ = barAt(event->pos().x());
+        // The heading may have no room for all of it.
+        const QString text = series_.describeBar(*hovered_);
+        const bool fits = fontMetrics().horizontalAdvance(text) <= width() - 2 * theme::margin();
+        setToolTip(fits ? QString() : plainToolTip(text));
         update();
     }
 }

@@ -11,6 +11,8 @@ class CopyingTable : public QTableView {
 public:
     explicit CopyingTable(const QString& name, QWidget* parent = nullptr);
 
+    using QTableView::sizeHintForColumn;
+
 protected:
     bool event(QEvent* event) override;
     void keyPressEvent(QKeyEvent* event) override;

@@ -8,6 +8,7 @@
 
 #include <bit>
 #include <charconv>
+#include <cmath>
 
 namespace circlet::formats {
 namespace {
@@ -36,6 +37,11 @@ std::int64_t integerFrom(const Json& value, const schema::Field& field) {
             failExpecting("a member of " + field.enumeration->name, value);
         }
         return member->value;
+    }
+    // Some tools write every number with a point. Past 2^53 it may have been rounded.
+    if (const double real = value.is_number_float() ? value.get<double>() : NAN;
+        std::abs(real) < 0x1p53 && real == std::trunc(real)) {
+        return integerFrom(Json(static_cast<std::int64_t>(real)), field);
     }
     const bool isUint64 = field.width == 8 && !field.isSigned;
     const std::int64_t number = value.is_number_integer() ? value.get<std::int64_t>() : 0;
