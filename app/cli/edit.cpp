@@ -51,9 +51,12 @@ public:
         }
         if (dryRun_) {
             report(lines, changesBetween(original, model));
-        } else {
-            output_.save(model);
+            return Status::Success;
         }
+        if (model.isSameValue(original)) {
+            printNotes({lines.empty() ? "the script has no commands" : "the commands changed nothing"});
+        }
+        output_.save(model);
         return Status::Success;
     }
 

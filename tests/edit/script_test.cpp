@@ -182,6 +182,13 @@ private slots:
         }
     }
 
+    void windowsShellsSaveUtf16() {
+        const std::u16string text = u"\ufeffset tensor:0.name \u00e9\U0001f600\r\n";
+        const Model model =
+            edited(model_, std::string(reinterpret_cast<const char*>(text.data()), text.size() * 2));
+        QCOMPARE(model.tensor(model.tensors(0)[0]).name, "\u00e9\U0001f600");
+    }
+
     void errorsGiveLineColumnAndCause() {
         VERIFY_FAILS(edited(model_, "\nset op:0.stride_w two"), "script:2:19: ");
         VERIFY_FAILS(edited(model_, "set op:0.stride_x 2"), "did you mean stride_w?");

@@ -16,6 +16,9 @@
 #include "tests/support/scratch.h"
 #include "tests/workflow/random_edits.h"
 
+#include <filesystem>
+#include <set>
+
 using namespace circlet;
 using namespace circlet::test;
 
@@ -243,6 +246,18 @@ private slots:
                                                     asSaved(applyScript(loadModel(paths[i]), script).model));
             QVERIFY2(!difference, (paths[i] + ": " + difference.value_or("") + script).c_str());
         }
+    }
+
+    void originsAndSharedBuffersSurviveAnEditAndASave() {
+        REQUIRE_CORPUS();
+        const auto afterSaving = [](const char* file, const char* line) {
+            return loadModel(saveToBytes(checkedEdit(loadModel(corpusPath(file)), line).model), "saved");
+        };
+        const Model bypassed = afterSaving("unusual/origin_metadata.circle", "bypass ops(type:ABS)");
+        QCOMPARE(bypassed.op(resolveObjects(bypassed, "ops(type:NEG)")[0].op).origins.at(0)->node, "neg");
+        const Model filled = afterSaving("unusual/shared_buffer.circle", "fill tensor:\"a\" 0");
+        QCOMPARE(formatValues(readConstant(filled, resolveObjects(filled, "tensor:\"b\"")[0].tensor)),
+                 "[5, 6]");
     }
 
     void aSelectionRunsInFloat() {

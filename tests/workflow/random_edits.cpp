@@ -5,6 +5,9 @@
 #include "core/model/object.h"
 #include "core/model/references.h"
 
+#include <algorithm>
+#include <map>
+
 namespace circlet::test {
 namespace {
 

@@ -89,11 +89,22 @@ std::vector<const OperatorDefinition*> paletteMatches(Format format, const std::
     return found;
 }
 
+/// The first sentence, cut after a word to fit beside the name.
+std::string openingOfHelp(const OperatorDefinition& definition) {
+    constexpr std::size_t lettersInRow = 68;
+    const std::string_view sentence = definition.help.substr(0, definition.help.find(". "));
+    const std::size_t room = lettersInRow - std::min(definition.name.size() * 3 / 2, lettersInRow);
+    const std::size_t end = sentence.rfind(' ', room);
+    if (sentence.size() <= room) {
+        return std::string(sentence);
+    }
+    return end == std::string_view::npos ? std::string() : fmt::format("{}…", sentence.substr(0, end));
+}
+
 ListEntry paletteEntry(const OperatorDefinition& definition, Target target) {
-    const std::string_view help = definition.help;
     return {.icon = theme::icon(definition.isIn(target) ? "operator" : "warning"),
             .title = displayText(definition.name),
-            .detail = displayText(help.substr(0, help.find(". "))),
+            .detail = displayText(openingOfHelp(definition)),
             .trailing = displayText(definition.isIn(target) ? nameOf(definition.family)
                                                             : "not in " + nameOf(target))};
 }
@@ -120,7 +131,7 @@ void promptForEdit(Workbench& workbench, Document& document, const QString& prom
                 return {.entries = {.footer = help}};
             }
             const std::string line = makeLine(typed.trimmed().toStdString());
-            const ListEntry entry =
+            ListEntry entry =
                 tries ? tryLine(document, line)
                       : ListEntry{.icon = theme::icon("edit"), .title = displayText(elided(line, 120))};
             return {{1, [entry](int) { return entry; }, help},

@@ -249,6 +249,8 @@ void setOperatorField(const Assignment& value, OpId id, Path path) {
         copyOptionToShape(value.call, id);
     } else if (path[0].is("inputs")) {
         restoreOrder(value.editor(), id);
+    } else if (path[0].is("outputs")) {
+        value.editor().sortOperators(value.model().subgraphOf(id));
     }
 }
 
