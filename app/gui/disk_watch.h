@@ -17,7 +17,7 @@ public:
     /// Takes the file as it is now for the one that we know.
     void watch(const QString& path);
     bool hasChanged() const { return !path_.isEmpty() && stamp() != known_; }
-    bool exists() const { return stamp() != Stamp(); }
+    bool exists() const { return stamp().front() != 0; }
 
 signals:
     /// Once for each new state, after the writer has paused.

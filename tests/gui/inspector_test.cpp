@@ -348,7 +348,7 @@ private slots:
                 Document document(loadModel(path), {}, Document::Access::ReadOnly);
                 session.setDocument(&document);
                 const std::string error = errorOf([&session] { makeEveryPage(session); });
-                QVERIFY2(error.empty(), (path + ": " + error).c_str());
+                QVERIFY2(error.empty(), fmt::format("{}: {}", path, error).c_str());
             }
         }
     }
