@@ -56,7 +56,8 @@ public:
         }
         // A pass may reuse a name for a tensor of another form, which is no divergence of values.
         std::erase_if(result_.tensors, [&](const TensorComparison& each) {
-            return each.total.sizesDiffer() && !b_.isOutput(each.inB) && result_.outputsAgree();
+            return each.diverges && a_.tensor(each.inA).shape != b_.tensor(each.inB).shape &&
+                   result_.outputsAgree();
         });
         return std::move(result_);
     }

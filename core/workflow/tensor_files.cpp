@@ -105,8 +105,7 @@ Array restored(const ArrayFile& file, const Array& array, const Tensor& tensor) 
 }
 
 Array fittingInput(const ArrayFile& file, const Ports& ports, std::size_t index, bool alone) {
-    const Array array =
-        restored(file, pickArray(file, ports, index, alone), ports.model.tensor(ports.ids[index]));
+    Array array = restored(file, pickArray(file, ports, index, alone), ports.model.tensor(ports.ids[index]));
     if (const auto reason = whyUnfit(ports.model.tensor(ports.ids[index]), array)) {
         fail("{}: input {} {} {}", printable(file.path), index, inQuotes(ports.names[index]), *reason);
     }

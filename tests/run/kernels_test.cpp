@@ -236,11 +236,11 @@ private slots:
 
     void indicesFromDataAreChecked() {
         const Array table = wave({3, 2}, 0);
-        VERIFY_FAILS(outputOf(Opcode::GATHER, {table, ints({1}, {3})}), "3");
-        VERIFY_FAILS(outputOf(Opcode::GATHER, {table, ints({1}, {-1})}), "-1");
-        VERIFY_FAILS(outputOf(Opcode::GATHER_ND, {table, ints({1, 2}, {0, 2})}), "2");
+        VERIFY_FAILS(outputOf(Opcode::GATHER, {table, ints({1}, {3})}), "index 3 is outside");
+        VERIFY_FAILS(outputOf(Opcode::GATHER, {table, ints({1}, {-1})}), "index -1 is outside");
+        VERIFY_FAILS(outputOf(Opcode::GATHER_ND, {table, ints({1, 2}, {0, 2})}), "index 2 is outside");
         VERIFY_FAILS(outputOf(Opcode::SCATTER_ND, {ints({1, 1}, {4}), floats({1}, {1}), ints({1}, {4})}),
-                     "4");
+                     "index 4 is outside");
         VERIFY_FAILS(outputOf(Opcode::SEGMENT_SUM, {table, ints({3}, {1, 0, 2})}), "segment");
     }
 

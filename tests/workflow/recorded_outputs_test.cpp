@@ -9,6 +9,7 @@
 #include "tests/support/corpus.h"
 
 #include <filesystem>
+#include <set>
 
 using namespace circlet;
 using namespace circlet::test;

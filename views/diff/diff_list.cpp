@@ -151,7 +151,7 @@ RowList::Cell DiffList::cellAt(int row, int column) const {
     if (column == OperatorColumn) {
         return {operatorLabel(model, id), row};
     }
-    return {displayText(scene::tellingName(model.name(id), 64)), {}, Color::MutedText};
+    return {displayText(scene::tellingName(model.name(id), 28)), {}, Color::MutedText};
 }
 
 } // namespace circlet

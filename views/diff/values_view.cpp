@@ -37,7 +37,7 @@ RowList::Cell valueCell(const Model& model, const TensorComparison& each, int ro
     switch (column) {
     case PlaceColumn: return {each.op.valid() ? operatorLabel(model, each.op) : ValuesView::tr("input"), row};
     case TensorColumn:
-        return {displayText(scene::tellingName(model.tensor(each.inB).name, 64)), {}, Color::MutedText};
+        return {displayText(scene::tellingName(model.tensor(each.inB).name, 28)), {}, Color::MutedText};
     case ErrorColumn:
         return {total.sizesDiffer() ? ValuesView::tr("other size")
                                     : QString::number(total.maxError(), 'g', 3),

@@ -106,7 +106,9 @@ RowList::RowList(const QString& accessibleName, const std::vector<Column>& colum
     header()->setSortIndicator(-1, Qt::AscendingOrder);
     setSortingEnabled(true);
     for (int index = 0; const Column& column : columns) {
-        header()->resizeSection(index, fontMetrics().horizontalAdvance('0') * (column.width + 2));
+        const int digit = fontMetrics().horizontalAdvance('0');
+        header()->resizeSection(index, std::max(digit * (column.width + 2),
+                                                fontMetrics().horizontalAdvance(column.title) + 3 * digit));
         header()->setSectionResizeMode(index++,
                                        column.width > 0 ? QHeaderView::Interactive : QHeaderView::Stretch);
     }

@@ -78,6 +78,12 @@ public:
     }
 
     void invoke(const Call& call) override {
+        // Beside a dimension of 0 the others may be huge, and loops over them would take for ever.
+        if (!entry_.impure && !entry_.sizesOutputs &&
+            std::ranges::all_of(call.outputs, [](const Value* output) { return output->size() == 0; }) &&
+            call.output().type() != TensorType::STRING) {
+            return;
+        }
         if (direct_) {
             entry_.function(call);
             return;
