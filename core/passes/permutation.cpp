@@ -67,6 +67,24 @@ bool keepsOrder(const Permutation& permutation, const Shape& input) {
     return std::ranges::is_sorted(moving);
 }
 
+bool onlyReshapes(const Rewriter& rewriter, OpId id) {
+    if (const auto permutation = permutationOf(rewriter, id)) {
+        return keepsOrder(*permutation, rewriter.dims(rewriter.input(id)));
+    }
+    return rewriter.inScope(id) && hasTrait(rewriter.model(), id, Trait::Reshapes);
+}
+
+bool canReshapeFromAnyShape(const Rewriter& rewriter, OpId id) {
+    if (!onlyReshapes(rewriter, id)) {
+        return false;
+    }
+    const TensorId operand = rewriter.input(id, 1);
+    const Shape dims = rewriter.dims(rewriter.output(id));
+    // ONE reads a 0 in a new shape as "keep this size", and an empty shape may be an unknown one.
+    return (operand.isNone() || rewriter.model().isConstant(operand)) &&
+           std::ranges::count(dims, dynamicDim) <= 1 && std::ranges::count(dims, 0) == 0 && !dims.empty();
+}
+
 bool canMergeTransposePair(const Rewriter& rewriter, OpId id) {
     return transposePairAt(rewriter, id).has_value();
 }

@@ -15,6 +15,11 @@ Shape permuted(const Shape& shape, const Permutation& permutation);
 /// order.
 bool keepsOrder(const Permutation& permutation, const Shape& input);
 
+/// Whether the operator is in scope, and leaves the elements of input 0 in their order.
+bool onlyReshapes(const Rewriter& rewriter, OpId id);
+/// The same, and a RESHAPE to its stored shape could stand for it, whatever the shape of its input.
+bool canReshapeFromAnyShape(const Rewriter& rewriter, OpId id);
+
 /// Whether this TRANSPOSE reads another, and `mergeTransposePair` can make one of the two, or none.
 bool canMergeTransposePair(const Rewriter& rewriter, OpId id);
 void mergeTransposePair(Rewriter& rewriter, OpId id);

@@ -88,7 +88,9 @@ void Rewriter::applyEverywhere(void (*pattern)(Rewriter&, OpId)) {
 }
 
 bool Rewriter::allows(Opcode opcode) const {
-    return existsIn(model().format(), opcode) && definitionOf(opcode).isIn(target());
+    // onert loads this one, but only its ACL back ends have a kernel for it.
+    const bool lacksKernel = opcode == Opcode::INSTANCE_NORM && target() == Target::Onert;
+    return !lacksKernel && existsIn(model().format(), opcode) && definitionOf(opcode).isIn(target());
 }
 
 std::vector<OpId> Rewriter::operators() const {

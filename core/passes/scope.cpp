@@ -99,6 +99,10 @@ void Scope::excludeUnknownRanks(const Model& model, int subgraph) {
         if (std::ranges::any_of(op.inputs, isDoubtful) ||
             (std::ranges::any_of(op.outputs, isEmpty) && !givesScalars(model, id))) {
             exclude(id);
+            // With its shape operands folded, the empty shape of its output would be plainly wrong.
+            for (const TensorId input : op.inputs) {
+                exclude(model.producer(input));
+            }
             std::ranges::copy_if(op.outputs, std::inserter(doubtful, doubtful.end()), isEmpty);
         }
     }

@@ -6,6 +6,10 @@
 #include "tests/support/corpus.h"
 #include "tests/support/generated_docs.h"
 
+#include <fmt/format.h>
+
+#include <set>
+
 using namespace circlet;
 
 namespace {

@@ -2,30 +2,11 @@
 
 #include "core/formats/model_file.h"
 #include "core/passes/passes.h"
+#include "tests/passes/complaints.h"
 #include "tests/support/checks.h"
 #include "tests/support/corpus.h"
 
 using namespace circlet;
-
-namespace {
-
-/// Empty if no step was rolled back and a second run finds nothing.
-std::string complaintAbout(const Model& model, const Optimization& result, OptimizeOptions options) {
-    for (const PassStep& step : result.steps) {
-        if (!step.kept()) {
-            return std::string(step.pass->name) + ": " + step.failure;
-        }
-    }
-    options.compare = false;
-    if (const Optimization again = optimize(result.model, options); !again.steps.empty()) {
-        return std::string(again.steps[0].pass->name) + " finds more in a second run";
-    }
-    return model.subgraphCount() == 0 || model.subgraph(0) == result.model.subgraph(0)
-               ? ""
-               : "the interface changed";
-}
-
-} // namespace
 
 class CorpusTest : public QObject {
     Q_OBJECT
@@ -58,7 +39,7 @@ private slots:
                 const Optimization result = optimize(model, options);
                 changed += result.steps.empty() ? 0 : 1;
                 compared += !result.steps.empty() && result.notCompared.empty() ? 1 : 0;
-                if (const std::string complaint = complaintAbout(model, result, options);
+                if (const std::string complaint = test::complaintAbout(model, result, options);
                     !complaint.empty()) {
                     complaints += fmt::format("\n{}: {}", path.substr(path.rfind('/') + 1), complaint);
                 }

@@ -4,6 +4,8 @@
 #include "tests/passes/graph_text.h"
 #include "tests/support/checks.h"
 
+#include <set>
+
 using namespace circlet;
 using namespace circlet::test;
 

@@ -126,6 +126,11 @@ const std::vector<Example> examples{
      "x 2x4x4x3; m = MEAN x [3] keep_dims=true; d = SUB x m; s = MUL d d; v = MEAN s [3] keep_dims=true; e = "
      "ADD v 1e-5; r = RSQRT e; y = MUL d r; out y",
      untouched},
+    {"fuse-instance-norm",
+     "x 2x4x4x3; b 3 ~; m = MEAN x [1,2] keep_dims=true; s = SQUARED_DIFFERENCE x m; v = MEAN s [1,2] "
+     "keep_dims=true; e = ADD v 1e-3; k = POW e -0.5; p = MUL x k; q = MUL m k; o = SUB b q; y = ADD p o; "
+     "out y",
+     "INSTANCE_NORM"},
     {"fuse-rms-norm",
      "x 1x3x4; s = POW x 2; m = MEAN s [2] keep_dims=true; e = ADD m 1e-5; r = RSQRT e; y = MUL x r; out y",
      "RMS_NORM"},

@@ -1,25 +1,8 @@
 #include "core/passes/pass_list.h"
 #include "core/passes/permutation.h"
 
-#include <algorithm>
-
 namespace circlet::passes {
 namespace {
-
-bool onlyReshapes(const Rewriter& rewriter, OpId id) {
-    if (const auto permutation = permutationOf(rewriter, id)) {
-        return keepsOrder(*permutation, rewriter.dims(rewriter.input(id)));
-    }
-    return id.valid() && hasTrait(rewriter.model(), id, Trait::Reshapes);
-}
-
-/// Whether the output's stored shape, with -1 for a dynamic dimension, can serve as the new shape.
-bool hasUsableShape(const Rewriter& rewriter, OpId id, const Shape& dims) {
-    const TensorId operand = rewriter.input(id, 1);
-    // ONE reads a 0 in a new shape as "keep this size", and an empty shape may be an unknown one.
-    return (operand.isNone() || rewriter.model().isConstant(operand)) &&
-           std::ranges::count(dims, dynamicDim) <= 1 && std::ranges::count(dims, 0) == 0 && !dims.empty();
-}
 
 void mergeReshapesAt(Rewriter& rewriter, OpId id) {
     if (!onlyReshapes(rewriter, id)) {
@@ -36,7 +19,7 @@ void mergeReshapesAt(Rewriter& rewriter, OpId id) {
     const TensorId source = rewriter.input(inner);
     const TensorId output = rewriter.output(id);
     const Shape dims = rewriter.dims(output);
-    if (!hasUsableShape(rewriter, id, dims) || !rewriter.sameEncoding(source, between) ||
+    if (!canReshapeFromAnyShape(rewriter, id) || !rewriter.sameEncoding(source, between) ||
         !rewriter.sameEncoding(source, output)) {
         return;
     }

@@ -113,12 +113,19 @@ bool isNearCubic(const std::optional<Cubic>& found, const Cubic& expected) {
     return found && std::ranges::equal(*found, expected, isNear);
 }
 
+bool isRoot(const Rewriter& rewriter, OpId id, bool inverse) {
+    if (rewriter.opcode(id) == Opcode::POW) {
+        return rewriter.uniformValue(rewriter.input(id, 1)) == (inverse ? -0.5 : 0.5);
+    }
+    return rewriter.opcode(id) == (inverse ? Opcode::RSQRT : Opcode::SQRT);
+}
+
 /// Takes the RSQRT out of the factors, or the SQRT out of the divisors.
 OpId takeRoot(const Rewriter& rewriter, Product& product) {
     const bool divides = !product.divisors.empty();
     std::vector<TensorId>& list = divides ? product.divisors : product.factors;
-    const auto found = std::ranges::find(list, divides ? Opcode::SQRT : Opcode::RSQRT,
-                                         [&](TensorId id) { return rewriter.opcode(rewriter.producer(id)); });
+    const auto found = std::ranges::find_if(
+        list, [&](TensorId id) { return isRoot(rewriter, rewriter.producer(id), !divides); });
     if (found == list.end()) {
         return {};
     }
@@ -173,11 +180,12 @@ bool isMeanOver(const Rewriter& rewriter, OpId id, const std::vector<std::int64_
 }
 
 std::optional<Normalizing> normalizingAt(const Rewriter& rewriter, OpId id) {
-    std::optional<Product> product = productAt(rewriter, id);
+    const bool isBare = isRoot(rewriter, id, true) && rewriter.isFloat32(rewriter.output(id));
+    std::optional<Product> product = isBare ? Product() : productAt(rewriter, id);
     if (!product || product->scale != 1) {
         return std::nullopt;
     }
-    const OpId root = takeRoot(rewriter, *product);
+    const OpId root = isBare ? id : takeRoot(rewriter, *product);
     const auto sum = root.valid()
                          ? withConstant(rewriter, rewriter.privateProducer(rewriter.input(root)), Opcode::ADD)
                          : std::nullopt;

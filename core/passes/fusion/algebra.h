@@ -47,7 +47,7 @@ struct Normalizing {
     OpId variance;
     double epsilon = 0;
 };
-/// The inverse root may be a RSQRT or a division by a SQRT. The gain is a constant. Without `x`, the
+/// The inverse root may be a RSQRT, a division by a SQRT, or a POW. The gain is a constant. Without `x`, the
 /// operator computes only the factor.
 std::optional<Normalizing> normalizingAt(const Rewriter& rewriter, OpId id);
 

@@ -123,14 +123,19 @@ private:
                    rewriter_.sameEncoding(tensor, rewriter_.output(id));
         };
         const auto cancelled = std::ranges::count_if(readers, cancels);
+        // Only one of them can hand an output of the model over to the region.
+        const auto staying =
+            std::max<std::int64_t>(0, std::ranges::count_if(readers, [&](OpId id) {
+                                          return cancels(id) && model_.isOutput(rewriter_.output(id));
+                                      }) - 1);
         // A lone TRANSPOSE takes the new one in, and so does a RESHAPE if only sizes of 1 move.
-        const bool isTakenIn = readers.size() == 1 && (permutationOf(rewriter_, readers[0]) ||
-                                                       (rewriter_.inScope(readers[0]) &&
-                                                        hasTrait(model_, readers[0], Trait::Reshapes) &&
-                                                        keepsOrder(inverse, rewriter_.dims(tensor))));
+        const bool isTakenIn =
+            readers.size() == 1 &&
+            (permutationOf(rewriter_, readers[0]) ||
+             (keepsOrder(inverse, rewriter_.dims(tensor)) && canReshapeFromAnyShape(rewriter_, readers[0])));
         const bool needsTranspose =
             model_.isOutput(tensor) || (cancelled < std::ssize(readers) && !isTakenIn);
-        return cancelled - (needsTranspose ? 1 : 0);
+        return cancelled - staying - (needsTranspose || staying > 0 ? 1 : 0);
     }
 
     TensorId convertedInput(OpId reader, TensorId tensor) {

@@ -1,0 +1,20 @@
+#include "tests/passes/complaints.h"
+
+namespace circlet::test {
+
+std::string complaintAbout(const Model& model, const Optimization& result, OptimizeOptions options) {
+    for (const PassStep& step : result.steps) {
+        if (!step.kept()) {
+            return std::string(step.pass->name) + ": " + step.failure;
+        }
+    }
+    options.compare = false;
+    if (const Optimization again = optimize(result.model, options); !again.steps.empty()) {
+        return std::string(again.steps[0].pass->name) + " finds more in a second run";
+    }
+    return model.subgraphCount() == 0 || model.subgraph(0) == result.model.subgraph(0)
+               ? ""
+               : "the interface changed";
+}
+
+} // namespace circlet::test
