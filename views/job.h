@@ -30,10 +30,10 @@ public:
     /// `done` gets its result on this thread. If it throws, `failed` gets the message instead; without
     /// `failed`, the window shows it in a banner.
     template <class Work, class Done>
-    void start(const QString& title, Work work, Done done, Failed failed = {}) {
+    void start(const QString& title, Work work, Done done, const Failed& failed = {}) {
         using Result = std::invoke_result_t<Work&, const Progress&>;
         if constexpr (std::is_void_v<Result>) {
-            launch(title, std::move(work), std::move(done), std::move(failed));
+            launch(title, std::move(work), std::move(done), failed);
         } else {
             auto result = std::make_shared<std::optional<Result>>();
             launch(
@@ -41,7 +41,7 @@ public:
                 [work = std::move(work), result](const Progress& progress) mutable {
                     result->emplace(work(progress));
                 },
-                [done = std::move(done), result]() mutable { done(std::move(**result)); }, std::move(failed));
+                [done = std::move(done), result]() mutable { done(std::move(**result)); }, failed);
         }
     }
 

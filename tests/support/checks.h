@@ -23,7 +23,7 @@ std::string errorOf(Action&& action) {
 
 #define VERIFY_CONTAINS(text, part)                                                                          \
     do {                                                                                                     \
-        const std::string checkedText(text);                                                                 \
+        const auto checkedText = std::string(text);                                                          \
         QVERIFY2(checkedText.find(part) != std::string::npos, ("found: " + checkedText).c_str());            \
     } while (false)
 
