@@ -127,7 +127,10 @@ Inference evaluateStored(const Model& model, const OperatorDefinition& definitio
                          bool thorough) {
     std::vector<TensorFacts> inputs = inputFacts(model, definition, op);
     Inference result = evaluate(model, definition, op, inputs, thorough);
-    if (result.firstError() != nullptr && doubtScalars(model, op, inputs)) {
+    const Diagnostic* error = result.firstError();
+    const bool mayBeMisled =
+        error != nullptr && (error->place.output < 0 || lacksShape(model, error->place.tensor));
+    if (mayBeMisled && doubtScalars(model, op, inputs)) {
         if (Inference lenient = evaluate(model, definition, op, inputs, thorough);
             lenient.firstError() == nullptr) {
             return lenient;

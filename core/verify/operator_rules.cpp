@@ -63,11 +63,10 @@ private:
         }
     }
 
-    void reportDangling(Place place, const std::string& subject, TensorId id) {
+    void reportDangling(const Place& place, const std::string& subject, TensorId id) {
         const std::size_t count = model_.tensors(place.subgraph).size();
-        setValues(problems_.error("dangling-tensor", std::move(place),
-                                  "{} is tensor {}, but the subgraph has {}", subject, model_.indexOf(id),
-                                  counted(std::int64_t(count), "tensor")),
+        setValues(problems_.error("dangling-tensor", place, "{} is tensor {}, but the subgraph has {}",
+                                  subject, model_.indexOf(id), counted(std::int64_t(count), "tensor")),
                   std::to_string(model_.indexOf(id)), fmt::format("0 to {}", std::int64_t(count) - 1));
     }
 

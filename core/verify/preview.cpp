@@ -22,8 +22,8 @@ std::string summaryOf(const Model& model, TensorId id) {
     constexpr std::int64_t mostValues = 8;
     const Tensor& tensor = model.tensor(id);
     const auto values = smallConstant(model, id, mostValues);
-    return fmt::format("{} {}{}", nameOf(tensor.type), formatShape(tensor.dims()),
-                       values ? ' ' + printable(formatValues(*values)) : "");
+    const std::string shape = values && tensor.shape.size() == 1 ? "" : ' ' + formatShape(tensor.dims());
+    return nameOf(tensor.type) + shape + (values ? ' ' + printable(formatValues(*values)) : "");
 }
 
 class Account {

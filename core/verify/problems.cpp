@@ -7,12 +7,12 @@
 
 namespace circlet::verifier {
 
-Diagnostic& Problems::add(Severity severity, std::string_view code, Place place, fmt::string_view format,
-                          fmt::format_args arguments) {
+Diagnostic& Problems::add(Severity severity, std::string_view code, const Place& place,
+                          fmt::string_view format, fmt::format_args arguments) {
     return list_.emplace_back(Diagnostic{.code = std::string(code),
                                          .severity = severity,
                                          .target = target_,
-                                         .place = std::move(place),
+                                         .place = place,
                                          .message = fmt::vformat(format, arguments)});
 }
 

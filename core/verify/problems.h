@@ -15,18 +15,18 @@ public:
         : list_(into), target_(target) {}
 
     template <class... Arguments>
-    Diagnostic& error(std::string_view code, Place place, fmt::format_string<Arguments...> format,
+    Diagnostic& error(std::string_view code, const Place& place, fmt::format_string<Arguments...> format,
                       Arguments&&... arguments) {
-        return add(Severity::Error, code, std::move(place), format, fmt::make_format_args(arguments...));
+        return add(Severity::Error, code, place, format, fmt::make_format_args(arguments...));
     }
     template <class... Arguments>
-    Diagnostic& warning(std::string_view code, Place place, fmt::format_string<Arguments...> format,
+    Diagnostic& warning(std::string_view code, const Place& place, fmt::format_string<Arguments...> format,
                         Arguments&&... arguments) {
-        return add(Severity::Warning, code, std::move(place), format, fmt::make_format_args(arguments...));
+        return add(Severity::Warning, code, place, format, fmt::make_format_args(arguments...));
     }
 
 private:
-    Diagnostic& add(Severity severity, std::string_view code, Place place, fmt::string_view format,
+    Diagnostic& add(Severity severity, std::string_view code, const Place& place, fmt::string_view format,
                     fmt::format_args arguments);
 
     std::vector<Diagnostic>& list_;

@@ -20,10 +20,10 @@ struct Candidate {
 
     const Tensor* input(std::size_t slot) const { return model.findTensor(op.input(slot)); }
 
-    Diagnostic& refuse(std::string_view code, Place place, const std::string& subject, std::string found,
-                       std::string need) {
-        Diagnostic& diagnostic = problems.error(code, std::move(place), "{} is {}; {} needs {}", subject,
-                                                found, labelOf(target), need);
+    Diagnostic& refuse(std::string_view code, const Place& place, const std::string& subject,
+                       std::string found, std::string need) {
+        Diagnostic& diagnostic =
+            problems.error(code, place, "{} is {}; {} needs {}", subject, found, labelOf(target), need);
         setValues(diagnostic, std::move(found), std::move(need));
         return diagnostic;
     }

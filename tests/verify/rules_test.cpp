@@ -272,6 +272,16 @@ private slots:
         QCOMPARE(outline(verify(Model())), std::string("error no-subgraph model"));
     }
 
+    void doubtsAScalarParameterOnlyWhereItCannotBeOne() {
+        const Model scalar =
+            edited(branching(), "set sg:1/tensor:0.shape []\nset sg:1/tensor:0.has_rank false");
+        VERIFY_CONTAINS(outline(verify(scalar, Target::None)), "error output-shape sg:1/op:0");
+        QCOMPARE(
+            outline(verify(edited(scalar, "replace sg:1/op:0 SOFTMAX\nset sg:1/op:0.outputs[0].shape [2]"),
+                           Target::None)),
+            std::string());
+    }
+
     void keepsIndependentNeighboursApart() {
         const Model model =
             edited(network(), "set tensor:\"conv\".shape 1x4x4x7\nset tensor:\"perm\".values [0, 3, 3, 2]");
@@ -347,7 +357,7 @@ private slots:
         const Repair repair = applySafeFixes(result);
         QCOMPARE(repair.verification.status(), std::string("ONE's importer will take this model"));
         VERIFY_CONTAINS(joined(describeChanges(result.model(), repair.verification.model(), 9), "\n"),
-                        "INT64 4 [0, 3, 1, 2] → INT32 4");
+                        "INT64 [0, 3, 1, 2] → INT32 [0");
     }
 
     void tellsAddedErrorsFromOldOnes() {

@@ -26,7 +26,7 @@ std::string previewOf(const Verification& before, const Repair& repair) {
     std::vector<std::string> lines = describeChanges(before.model(), repair.verification.model(), mostLines);
     const auto was = static_cast<std::int64_t>(before.counts().errors);
     const auto is = static_cast<std::int64_t>(repair.verification.counts().errors);
-    if (was > 0 || is > 0) {
+    if (was != is) {
         lines.push_back(is == 0 ? "No error is left."
                                 : fmt::format("Errors: {} → {}", formatCount(was), formatCount(is)));
     }

@@ -74,6 +74,14 @@ void ProblemsPanel::setUpList() {
     header->setResizeContentsPrecision(50);
     header->setSectionResizeMode(QHeaderView::ResizeToContents);
     header->setSectionResizeMode(ProblemTree::MessageColumn, QHeaderView::Stretch);
+    // The message needs the room more than the code does, which the details show too.
+    connect(
+        header, &QHeaderView::geometriesChanged, this,
+        [this] {
+            constexpr int roomForCodes = 800;
+            list_->setColumnHidden(ProblemTree::CodeColumn, list_->width() < roomForCodes);
+        },
+        Qt::QueuedConnection);
     list_->setContextMenuPolicy(Qt::ActionsContextMenu);
     list_->addAction(tr("Copy"), QKeySequence::Copy, this, &ProblemsPanel::copyCurrent)
         ->setShortcutContext(Qt::WidgetShortcut);
@@ -254,7 +262,7 @@ void ProblemsPanel::fixAll() {
 }
 
 void ProblemsPanel::repair(const std::function<Repair(const Progress&)>& work, const Model& from) {
-    fixJob_.start(tr("Fixing"), work, [this, from](Repair result) {
+    fixJob_.start(tr("Fixing"), work, [this, from](const Repair& result) {
         if (!document_ || !document_->model().isSameValue(from)) {
             emit noted(tr("The model has changed meanwhile, so the fix was not applied"));
             return;

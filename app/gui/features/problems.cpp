@@ -14,7 +14,7 @@ void announceProblems(Workbench& workbench) {
     const Document* document = workbench.document();
     const bool isKnown = document != nullptr && document->verification() != nullptr;
     const ProblemCounts counts = isKnown ? document->verification()->counts() : ProblemCounts();
-    const auto count = static_cast<qulonglong>(counts.errors + counts.warnings);
+    const qulonglong count = counts.errors + counts.warnings;
     workbench.setPanelTitle(
         problemsId, count == 0 ? QObject::tr("Problems")
                                : QObject::tr("Problems (%1)").arg(QLocale(QLocale::English).toString(count)));

@@ -273,6 +273,9 @@ std::string Node::describe(Subject subject) const {
     constexpr std::int64_t mostValues = 8;
     const std::string text = fmt::format("{} {}", nameOf(tensor->type), formatShape(tensor->dims()));
     const auto values = constantIntegers(model_, id, mostValues);
+    if (values && tensor->shape.size() == 1) {
+        return formatList(*values);
+    }
     return values ? text + ' ' + formatList(*values) : text;
 }
 
