@@ -20,7 +20,7 @@ TensorValues::TensorValues(const Model& model, TensorId id)
     describe(tensor.type, tensor.shape, 0);
 }
 
-TensorValues::TensorValues(Array array, Shared<Quantization> quantization)
+TensorValues::TensorValues(const Array& array, Shared<Quantization> quantization)
     : array_(isGgml(array.type()) ? array.converted(TensorType::FLOAT32) : array),
       quantization_(std::move(quantization)) {
     describe(array.type(), array.shape(), std::max(static_cast<int>(array.shape().size()) - 1, 0));

@@ -12,7 +12,7 @@ public:
     TensorValues() = default;
     /// Throws an `Error` that says why, if the constant cannot be read.
     TensorValues(const Model& model, TensorId id);
-    explicit TensorValues(Array array, Shared<Quantization> quantization = {});
+    explicit TensorValues(const Array& array, Shared<Quantization> quantization = {});
 
     TensorType type() const { return type_; }
     const Shape& shape() const { return shape_; }

@@ -9,13 +9,23 @@
 #include "tests/support/process.h"
 #include "tests/support/scratch.h"
 
+#include <filesystem>
+
 using namespace circlet;
 using namespace circlet::test;
 
 namespace {
 
-std::vector<std::string> modelFiles() {
+std::vector<std::string> circleFiles() {
     std::vector<std::string> paths = corpusFiles("", ".circle");
+    for (const std::string& packed : corpusFiles("large", ".circle.zst")) {
+        paths.push_back(corpusPath("large/" + std::filesystem::path(packed).stem().string()));
+    }
+    return paths;
+}
+
+std::vector<std::string> modelFiles() {
+    std::vector<std::string> paths = circleFiles();
     std::ranges::copy(corpusFiles("", ".tflite"), std::back_inserter(paths));
     return paths;
 }
@@ -119,7 +129,7 @@ private slots:
     void aRenamedTensorIsTheOnlyDifference() {
         const Scratch scratch;
         std::vector<std::string> pairs;
-        for (const std::string& path : corpusFiles("", ".circle")) {
+        for (const std::string& path : circleFiles()) {
             const Model model = loadModel(path);
             if (model.hasSubgraph(0) && !model.tensors(0).empty()) {
                 const Bytes saved =
