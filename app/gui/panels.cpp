@@ -241,6 +241,12 @@ void Panels::saveLayout() const {
             shown.insert(side.dock->current() == panel.content ? shown.size() : 0, panel.spec.id);
         }
     }
+    // A panel that has widened its dock gives the room back when it is covered.
+    for (const Panel& panel : panels_) {
+        if (standingPanels().contains(panel.spec.id) && hasTab(panel)) {
+            sides_[panel.side].dock->setCurrent(panel.content);
+        }
+    }
     QSettings stored;
     stored.beginGroup("window");
     stored.setValue("docks", window_.saveState(settings::version));

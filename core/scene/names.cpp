@@ -102,6 +102,9 @@ std::string operatorTitle(const Model& model, OpId id) {
     if (opcode == Opcode::CUSTOM || !opcodeNamed(name)) {
         return elided(printable(name), 40);
     }
+    if (opcode == Opcode::PADV2) {
+        return "PadV2";
+    }
     std::string title;
     for (const std::string_view word : split(name, '_')) {
         title += isAbbreviation(word) || word.empty() ? std::string(word)

@@ -52,6 +52,7 @@ private slots:
         window.click(graph->viewport(),
                      graph->rectOf(Object::of(source.model().operators(0).front())).center());
         QCOMPARE(selectedTypes(circle), "LOGISTIC MUL");
+        QCOMPARE(window.find<QLabel>("lowering-heading")->text(), "silu → LOGISTIC, MUL");
         QCOMPARE(window.find<QLabel>("lowering-place")->text(), "net.py:1  a = step");
 
         window.clickObject(Object::of(circle.model().operators(0).back()));
@@ -112,6 +113,15 @@ private slots:
         QTRY_VERIFY(dock->width() > 350);
         window.workbench().showPanel("outline");
         QTRY_VERIFY(dock->width() < 300);
+    }
+
+    void theOutlineHasItsOwnWidthAfterARestart() {
+        WindowFixture window;
+        window.openFile(chainArchive(window.scratch(), "aten.exp.default"));
+        QTRY_VERIFY(window.find<QDockWidget>("left")->width() > 350);
+        window.restart();
+        window.open(sampleBrokenModel());
+        QVERIFY(window.find<QDockWidget>("left")->width() < 300);
     }
 
     void theReportOfAnEditedModelListsTheEdits() {

@@ -66,6 +66,38 @@ class SurgeryWindowTest : public QObject {
     Q_OBJECT
 
 private slots:
+    void theTensorPickerOffersAnExactNameFirst() {
+        WindowFixture ui;
+        Document& document = ui.open(chain());
+        document.apply({"set op:0.name \"in\""});
+        document.apply({"set tensor:\"x\".name \"input\""});
+        document.select(objectIn(document, "op:2"));
+        ui.trigger("reconnect");
+        ui.type("in");
+        ui.press("Return");
+        QVERIFY(objectIn(document, "op:2.inputs[0]") == objectIn(document, "op:0.outputs[0]"));
+    }
+
+    void anOutputMovesWhileItsOperatorIsSelected() {
+        WindowFixture ui;
+        Document& document = ui.open(chain());
+        document.select(objectIn(document, "op:0"));
+        ui.trigger("mark-output");
+        document.select(objectIn(document, "op:0"));
+        QVERIFY(!ui.workbench().action("mark-output")->isEnabled());
+        ui.trigger("move-earlier");
+        QVERIFY(objectIn(document, "sg:0.outputs[0]") == objectIn(document, "op:0.outputs[0]"));
+    }
+
+    void compareShowsTheEditsWithoutAskingForAFile() {
+        WindowFixture ui;
+        ui.open(chain()).apply({"replace op:2 LOGISTIC"});
+        ui.clickButton("Compare");
+        QCOMPARE(ui.workbench().graphView()->overlayId(), "diff");
+        ui.workbench().showPanel("history");
+        QCOMPARE(ui.workbench().graphView()->overlayId(), "");
+    }
+
     void dragsAnInputToAnotherTensor() {
         WindowFixture ui;
         const Document& document = ui.open(chain());

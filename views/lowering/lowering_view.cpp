@@ -168,7 +168,9 @@ void LoweringView::describe(const std::vector<OpId>& nodes, const std::vector<Op
     const QString result = operators.empty()
                                ? tr("no operator: folded away, or not needed")
                                : displayText(typeList(document_.model(), operators, "operator"));
-    heading_->setText(displayText(typeList(source, nodes, "node")) + " → " + result);
+    // The cards have the full names; here they would push the result out of sight.
+    const QString origin = displayText(typeList(source, nodes, "node")).remove("aten.").remove(".default");
+    heading_->setText(origin + " → " + result);
     place_->setText(displayText(placeOf(*source.op(nodes.front()).origins.front())));
 }
 

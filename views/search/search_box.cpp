@@ -87,6 +87,8 @@ void SearchBox::setDocument(Document* document) {
     };
     if (document != nullptr) {
         connect(document, &Document::modelChanged, this, outdate);
+    } else {
+        clear();
     }
     showFound({});
     outdate();

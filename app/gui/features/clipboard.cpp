@@ -60,8 +60,8 @@ void copySelection(Workbench& workbench, Document& document, Job& job, bool cuts
         data->setText(QString::fromStdString(references));
         if (!operators.empty()) {
             data->setData(clipType, name.toUtf8());
-            workbench.showStatus(
-                Text::tr("Copied %1").arg(displayText(counted(std::ssize(operators), "operator"))));
+            workbench.showStatus((cuts ? Text::tr("Cut %1") : Text::tr("Copied %1"))
+                                     .arg(displayText(counted(std::ssize(operators), "operator"))));
         }
         QApplication::clipboard()->setMimeData(data);
         if (cuts && !open.isNull() && open->model().isSameValue(model)) {

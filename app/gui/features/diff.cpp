@@ -1,5 +1,8 @@
 #include "app/gui/document_pages.h"
 #include "views/diff/diff_panel.h"
+#include "views/document.h"
+
+#include <QAction>
 
 namespace circlet {
 namespace {
@@ -14,6 +17,16 @@ DiffPanel* makeDiffPanel(Workbench& workbench, GraphView& graph) {
     return panel;
 }
 
+/// An edited model has its own file to differ from; any other needs a second one.
+void showDifferences(Workbench& workbench) {
+    const Document& document = *workbench.document();
+    if (document.model().isSameValue(document.openedModel())) {
+        workbench.action("compare")->trigger();
+    } else {
+        workbench.showPanel(diffPanelId);
+    }
+}
+
 void installDiff(Workbench& workbench) {
     auto* pages = new DocumentPages(
         workbench, [&workbench](GraphView& graph) { return makeDiffPanel(workbench, graph); });
@@ -25,8 +38,10 @@ void installDiff(Workbench& workbench) {
             (static_cast<DiffPanel*>(pages->currentPage())->*act)();
         });
     };
-    add({.id = "compare", .text = QObject::tr("&Compare…"), .icon = "compare", .inToolBar = true},
-        &DiffPanel::compareWithFile);
+    workbench.addAction(
+        {.id = "show-diff", .text = QObject::tr("&Compare"), .icon = "compare", .inToolBar = true},
+        [&workbench] { showDifferences(workbench); });
+    add({.id = "compare", .text = QObject::tr("Compare &with Another File…")}, &DiffPanel::compareWithFile);
     add({.id = "show-changes", .text = QObject::tr("Changes Since the File Was &Opened")},
         &DiffPanel::compareWithOpened);
     add({.id = "compare-values", .text = QObject::tr("Compare &Values")}, &DiffPanel::compareValues);

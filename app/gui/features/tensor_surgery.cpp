@@ -28,15 +28,24 @@ bool takesValues(const Model& model, TensorId id) {
 
 EditActions::Applies allResults(TensorTest test) {
     return [test](const Document& document) {
-        const std::vector<TensorId> ids = selectedResults(document);
-        return !ids.empty() &&
-               std::ranges::all_of(ids, [&](TensorId id) { return test(document.model(), id); });
+        // A dozen actions ask at each change of the selection, so this stops at the first that fails.
+        const Model& model = document.model();
+        bool any = false;
+        const auto passes = [&](TensorId id) {
+            any = any || id.valid();
+            return !id.valid() || test(model, id);
+        };
+        const auto resultsPass = [&](const Object& object) {
+            return object.op.valid() ? std::ranges::all_of(model.op(object.op).outputs, passes)
+                                     : passes(object.tensor);
+        };
+        return std::ranges::all_of(document.selection(), resultsPass) && any;
     };
 }
 
 EditActions::Applies oneResult(TensorTest test) {
     return [all = allResults(test)](const Document& document) {
-        return selectedResults(document).size() == 1 && all(document);
+        return all(document) && selectedResults(document).size() == 1;
     };
 }
 
@@ -71,8 +80,10 @@ void loadFromNpy(Workbench& workbench, Document& document) {
 /// The line that moves the selected input or output by one place; empty if it cannot go there.
 std::string lineToMove(const Document& document, std::ptrdiff_t step) {
     const Model& model = document.model();
-    const TensorId id = document.current().tensor;
-    if (document.selection().size() != 1 || !(model.isInput(id) || model.isOutput(id))) {
+    const std::vector<TensorId> ids =
+        document.selection().size() == 1 ? selectedResults(document) : std::vector<TensorId>();
+    const TensorId id = ids.size() == 1 ? ids.front() : TensorId();
+    if (!id.valid() || !(model.isInput(id) || model.isOutput(id))) {
         return {};
     }
     const Subgraph& subgraph = model.subgraph(model.subgraphOf(id));

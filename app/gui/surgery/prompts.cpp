@@ -168,6 +168,10 @@ void promptForTensor(Workbench& workbench, Document& document, const QString& pr
             std::vector<Object> found = Query(typed.toStdString()).find(model, Query::Scope::Tensors);
             std::erase_if(found,
                           [&](const Object& object) { return model.subgraphOf(object.tensor) != subgraph; });
+            std::ranges::stable_partition(
+                found, [&model, name = typed.trimmed().toStdString()](const Object& object) {
+                    return !name.empty() && model.tensor(object.tensor).name == name;
+                });
             return {entriesFor(model, found, displayText(counted(std::ssize(found), "tensor"))),
                     [=](int row) { chosen(found[static_cast<std::size_t>(row)].tensor); }};
         });
