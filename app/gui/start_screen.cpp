@@ -138,6 +138,12 @@ void StartScreen::listRecentFiles() {
         list->addLayout(row);
     }
     column_->addWidget(recent_);
+    // New widgets join the end of the window's tab order, after the toolbar.
+    const QList<QPushButton*> links = recent_->findChildren<QPushButton*>();
+    for (QWidget* previous = findChild<QWidget*>("start-sample-broken"); QPushButton * link : links) {
+        setTabOrder(previous, link);
+        previous = link;
+    }
 }
 
 } // namespace circlet

@@ -89,6 +89,15 @@ private slots:
         QVERIFY(objectIn(document, "sg:0.outputs[0]") == objectIn(document, "op:0.outputs[0]"));
     }
 
+    void extractsBetweenTwoSelectedResults() {
+        WindowFixture ui;
+        Document& document = ui.open(chain());
+        QVERIFY(!ui.workbench().action("extract-from")->isEnabled());
+        document.select(resolveObjects(document.model(), "op:0,op:1"));
+        ui.trigger("extract-from");
+        QCOMPARE(typesIn(ui.document()), "MUL");
+    }
+
     void compareShowsTheEditsWithoutAskingForAFile() {
         WindowFixture ui;
         ui.open(chain()).apply({"replace op:2 LOGISTIC"});

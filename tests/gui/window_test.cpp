@@ -11,6 +11,7 @@
 #include "views/canvas/graph_view.h"
 #include "views/history_panel.h"
 #include "views/outline/outline.h"
+#include "views/search/search_box.h"
 
 #include <QDockWidget>
 #include <QDropEvent>
@@ -51,6 +52,22 @@ class WindowTest : public QObject {
     Q_OBJECT
 
 private slots:
+    void closingTheLastTabLeavesAStartScreenForTheKeyboard() {
+        WindowFixture ui;
+        const std::string path = ui.scratch().path("recent.circle");
+        saveModel(sampleBrokenModel(), path);
+        ui.openFile(path);
+        ui.press("Ctrl+F");
+        ui.type("conv");
+        ui.press("Return");
+        ui.press("Ctrl+W");
+        QCOMPARE(ui.find<SearchBox>()->text(), "");
+        ui.find<QWidget>("start-sample-broken")->setFocus();
+        ui.press("Tab");
+        ui.press("Space");
+        QCOMPARE(ui.document().title(), "recent.circle");
+    }
+
     void editsSavesAndReopensMobileNet() {
         WindowFixture f;
         const std::string path = f.scratch().path("mobilenet.circle");

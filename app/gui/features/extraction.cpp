@@ -98,10 +98,17 @@ void addProblemAction(EditActions& actions, Job& job, const QString& id, const Q
                 });
 }
 
+bool hasTensors(const Document& document) {
+    return std::ranges::any_of(document.selection(), [&document](const Object& object) {
+        return object.op.valid()
+                   ? std::ranges::any_of(document.model().op(object.op).outputs, &TensorId::valid)
+                   : object.tensor.valid();
+    });
+}
+
 void installExtraction(Workbench& workbench) {
     auto& actions = *new EditActions(workbench, Text::tr("E&xtract"));
     auto* job = new Job(&actions);
-    const auto hasTensors = [](const Document& document) { return !selectedResults(document).empty(); };
     actions.add({.id = "extract-selection", .text = Text::tr("Extract the &Selected Operators")},
                 hasOperators, [job](Workbench& bench, Document& document) {
                     openPart(bench, document, *job, [ids = document.selectedOperators()](const Model& model) {
