@@ -157,6 +157,18 @@ private slots:
         VERIFY_CONTAINS(readFile(window.scratch().path("t.csv")), "tensor:1,INT8,'=w,4×4,constant,16,2,");
     }
 
+    void sortingATableShowsItsFirstRows() {
+        WindowFixture window;
+        window.open(sampleMobileNet({.quantized = true}));
+        auto* table = window.find<QTableView>("object-table");
+        window.press("Ctrl+5");
+        table->scrollToBottom();
+        QVERIFY(table->rowAt(0) > 0);
+        const QHeaderView* header = table->horizontalHeader();
+        window.click(header->viewport(), QPoint(header->sectionViewportPosition(1) + 20, 8));
+        QCOMPARE(table->rowAt(0), 0);
+    }
+
     void costLeadsToThePeakAndColoursTheGraph() {
         WindowFixture window;
         Document& document = window.open(sampleMobileNet({.quantized = true}));

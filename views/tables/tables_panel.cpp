@@ -83,9 +83,13 @@ TablesPanel::TablesPanel(QWidget* parent)
     layout->addWidget(makeBar());
     layout->addWidget(state_, 1);
     setFocusProxy(view_);
-    connect(header, &QHeaderView::sortIndicatorChanged, this, [this] { invalidate(); });
+    connect(header, &QHeaderView::sortIndicatorChanged, this, [this] {
+        view_->scrollToTop();
+        invalidate();
+    });
     connect(kind_, &QComboBox::currentIndexChanged, this, [this, header] {
         header->setSortIndicator(0, Qt::AscendingOrder);
+        view_->scrollToTop();
         invalidate();
     });
     connect(view_->selectionModel(), &QItemSelectionModel::selectionChanged, this,
