@@ -94,6 +94,7 @@ TensorId Builder::tensor(std::string name, TensorType type, const Shape& dims,
                 .type = type,
                 .quantization = std::move(quantization)};
     made.setDims(dims);
+    made.hasRank = dims.empty(); // Otherwise a scalar reads as a tensor of unknown rank.
     return editor_.addTensor(subgraph_, std::move(made));
 }
 
