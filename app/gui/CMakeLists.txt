@@ -13,5 +13,5 @@ if(TARGET circlet-layout)
 endif()
 
 add_executable(circlet main.cpp)
-target_link_libraries(circlet PRIVATE circlet_gui)
+target_link_libraries(circlet PRIVATE circlet_allocator circlet_gui)
 circlet_qt_target(circlet)

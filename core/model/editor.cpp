@@ -172,7 +172,7 @@ TensorId Editor::addTensor(int subgraph, Tensor tensor) {
     ModelData& edited = data();
     const TensorId id(narrow<std::uint32_t>(edited.tensors.size()));
     link(edited, subgraph, tensor, 1);
-    edited.tensors.append() = {std::move(tensor), subgraph};
+    edited.tensors.append() = {subgraph, std::move(tensor)};
     edited.links.append();
     edited.tensorListing.invalidate();
 
@@ -244,7 +244,7 @@ OpId Editor::addOperator(int subgraph, Operator op, OpId before) {
     ModelData& edited = data();
     const OpId id(narrow<std::uint32_t>(edited.operators.size()));
     link(edited, subgraph, id, op, 1);
-    edited.operators.append() = {std::move(op), subgraph};
+    edited.operators.append() = {subgraph, std::move(op)};
     edited.order.append();
     insertIntoOrder(edited, id, before);
     ++edited.operatorCount;
@@ -355,7 +355,7 @@ void Editor::replaceOutputs(TensorId from, TensorId to) {
 BufferId Editor::addBuffer(Buffer buffer) {
     ModelData& edited = data();
     const BufferId id(narrow<std::uint32_t>(edited.buffers.size()));
-    edited.buffers.append() = {std::move(buffer), 0};
+    edited.buffers.append() = {0, std::move(buffer)};
     edited.bufferUses.append();
     edited.bufferListing.invalidate();
     ++edited.bufferSpace.count;
@@ -402,7 +402,7 @@ BufferId Editor::emptyBuffer() {
 CodeId Editor::addCode(OperatorCode code) {
     ModelData& edited = data();
     const CodeId id(narrow<std::uint32_t>(edited.codes.size()));
-    edited.codes.append() = {std::move(code), 0};
+    edited.codes.append() = {0, std::move(code)};
     edited.codeUses.append();
     edited.codeListing.invalidate();
     ++edited.codeSpace.count;

@@ -12,17 +12,22 @@ using detail::LazyListing;
 using detail::ModelData;
 
 template <class Part, class IdType>
-bool holds(const ChunkedTable<Entry<Part>>& table, IdType id) {
+[[gnu::always_inline]] inline bool holds(const ChunkedTable<Entry<Part>>& table, IdType id) {
     return id.valid() && id.slot() < table.size() && table[id.slot()].live();
 }
 
+template <class IdType>
+[[noreturn, gnu::noinline]] void failToFind(IdType id, const char* kind) {
+    if (id.isDangling()) {
+        fail("there is no {} {}", kind, id.danglingIndex());
+    }
+    fail("{} {}", kind, id.isNone() ? "is missing" : "is no longer in the model");
+}
+
 template <class Part, class IdType>
-const Entry<Part>& entryOf(const ChunkedTable<Entry<Part>>& table, IdType id, const char* kind) {
+[[gnu::always_inline]] inline const Entry<Part>& entryOf(const ChunkedTable<Entry<Part>>& table, IdType id, const char* kind) {
     if (!holds(table, id)) {
-        if (id.isDangling()) {
-            fail("there is no {} {}", kind, id.danglingIndex());
-        }
-        fail("{} {}", kind, id.isNone() ? "is missing" : "is no longer in the model");
+        failToFind(id, kind);
     }
     return table[id.slot()];
 }
@@ -81,7 +86,7 @@ std::int64_t indexIn(const Model& model, const Listing& listing, IdType id) {
 }
 
 /// A removed tensor's links are empty, so the slot is all there is to check.
-const detail::TensorLinks& tensorLinks(const ModelData& data, TensorId id) {
+inline const detail::TensorLinks& tensorLinks(const ModelData& data, TensorId id) {
     static const detail::TensorLinks none;
     return id.valid() && id.slot() < data.links.size() ? data.links[id.slot()] : none;
 }

@@ -12,9 +12,9 @@ namespace circlet::detail {
 /// A table's element. Buffers and codes belong to no subgraph and use 0.
 template <class Part>
 struct Entry {
-    Part part;
-    /// -1 once removed.
+    /// -1 once removed. It comes first, to share a cache line with the fields that are read most.
     int subgraph = -1;
+    Part part;
 
     bool live() const { return subgraph >= 0; }
 };

@@ -6,7 +6,6 @@
 
 #include <benchmark/benchmark.h>
 #include <fcntl.h>
-#include <malloc.h>
 #include <unistd.h>
 
 #include <chrono>
@@ -58,10 +57,9 @@ Model withFirstTensorRenamed(const Model& model) {
     return editor.model();
 }
 
-/// As a save does, it waits until the disk has the copy.
-void copyDurably(const std::string& from, const std::string& to) {
-    std::filesystem::copy_file(from, to);
-    const int descriptor = ::open(to.c_str(), O_RDONLY);
+/// A save does this too, so that a power cut leaves the old file or the new one.
+void waitForDisk(const std::string& path) {
+    const int descriptor = ::open(path.c_str(), O_RDONLY);
     ::fsync(descriptor);
     ::close(descriptor);
 }
@@ -71,16 +69,17 @@ void threeGibibytes(benchmark::State& state) {
     const std::string path = scratch.path("large.circle");
     const std::string other = scratch.path("other.circle");
     saveModel(threeGibibyteModel(), path);
-    malloc_trim(0);
     Model model;
     for ([[maybe_unused]] auto iteration : state) {
         model = loadModel(path);
     }
     state.counters["file_GiB"] = static_cast<double>(fileFacts(model)->size) / (1 << 30);
     state.counters["private_MiB"] = statusMebibytes("RssAnon:");
-    const double copy = secondsOf([&] { copyDurably(path, other); });
+    const double copyToCache = secondsOf([&] { std::filesystem::copy_file(path, other); });
+    const double copy = copyToCache + secondsOf([&] { waitForDisk(other); });
     std::filesystem::remove(other);
     const double save = secondsOf([&] { saveModel(withFirstTensorRenamed(model), other); });
+    state.counters["copy_to_cache_s"] = copyToCache;
     state.counters["copy_s"] = copy;
     state.counters["edited_save_s"] = save;
     state.counters["save_to_copy"] = save / copy;
