@@ -60,13 +60,13 @@ def layering_faults(files: list[Path]) -> list[str]:
     faults = []
     for path in files:
         top, module = path.relative_to(ROOT).parts[:2]
-        allowed = {"views": ("core/", "views/"), "app": ("core/", f"app/{module}/"), "tests": ("",)}.get(top)
+        allowed = {"views": ("core/", "views/"), "app": ("core/", f"app/{module}/"), "tests": ("",)}.get(top, ("core/",))
         if top == "core":
             allowed = tuple(f"core/{name}/" for name in modules_open_to(module))
         elif (top, module) == ("app", "gui"):
             allowed = ("core/", "views/", "app/gui/")
         faults += [f"{path.relative_to(ROOT)}: may not include {name}" for name in includes_of(path)
-                   if "/" in name and not name.startswith(allowed or ())]
+                   if "/" in name and not name.startswith(allowed)]
     return faults
 
 

@@ -20,7 +20,7 @@ int spatialRankOf(const Builder& b, TensorId x, TensorId weights, int limit) {
 
 /// Some of ONE's kernels cannot do without a bias.
 TensorId biasOrZeros(Builder& b, TensorId bias, TensorId x, std::int64_t channels) {
-    return bias.isNone() ? b.constant(Array(b.type(x), {channels}), "zero_bias") : bias;
+    return bias.isNone() ? b.constant(Array(b.type(x), {channels}), "bias") : bias;
 }
 
 /// Runs `convolve(input, weights, bias)` on each group and joins the results. Weights have their groups

@@ -25,7 +25,8 @@ template <class IdType>
 }
 
 template <class Part, class IdType>
-[[gnu::always_inline]] inline const Entry<Part>& entryOf(const ChunkedTable<Entry<Part>>& table, IdType id, const char* kind) {
+[[gnu::always_inline]] inline const Entry<Part>& entryOf(const ChunkedTable<Entry<Part>>& table, IdType id,
+                                                         const char* kind) {
     if (!holds(table, id)) {
         failToFind(id, kind);
     }

@@ -16,7 +16,6 @@
 #include <QMainWindow>
 
 #include <benchmark/benchmark.h>
-#include <malloc.h>
 
 #include <filesystem>
 #include <fstream>
@@ -106,7 +105,6 @@ const std::string& transformerFile() {
 }
 
 void forgetPeakMemory() {
-    malloc_trim(0);
     std::ofstream("/proc/self/clear_refs") << "5";
 }
 
