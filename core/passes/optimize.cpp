@@ -1,5 +1,6 @@
 // The driver: runs passes in turn until none finds anything, and checks each step before it is kept.
 
+#include "core/base/alongside.h"
 #include "core/base/text.h"
 #include "core/passes/baseline.h"
 #include "core/passes/rewriter.h"
@@ -63,7 +64,8 @@ public:
             const Pass& pass = *passes_[turn % passes_.size()];
             options_.progress.report(pass.name, static_cast<double>(turn) /
                                                     static_cast<double>(turn + passes_.size() - idle));
-            idle = !isSpent(pass) && attempt(pass) ? 0 : idle + 1;
+            const Pass& next = *passes_[(turn + 1) % passes_.size()];
+            idle = !isSpent(pass) && attempt(draftWithLookAhead(pass, next)) ? 0 : idle + 1;
         }
         if (idle < passes_.size()) {
             result_.notes.push_back(fmt::format(
@@ -80,21 +82,52 @@ private:
         });
     }
 
-    /// Whether the model has changed.
-    bool attempt(const Pass& pass) {
+    /// A step that has not been checked yet.
+    struct Draft {
+        PassStep step;
+        std::vector<TensorId> channelsLast;
+    };
+
+    Draft draft(const Pass& pass) const {
         passes::Rewriter rewriter(result_.model, scope_, options_);
         PassStep step{.pass = &pass, .before = result_.model, .after = result_.model};
         try {
             pass.sweep != nullptr ? pass.sweep(rewriter) : rewriter.applyEverywhere(pass.pattern);
-            if (rewriter.changes().empty()) {
-                return false;
-            }
             step.after = rewriter.model();
-            judge(step, rewriter.channelsLast());
         } catch (const Error& error) {
             step.failure = error.what();
         }
         step.changes = rewriter.changes();
+        return {std::move(step), rewriter.channelsLast()};
+    }
+
+    /// Most turns find nothing, so in a large model the next pass looks at the same time.
+    Draft draftWithLookAhead(const Pass& pass, const Pass& next) {
+        std::optional<Draft> ready = std::exchange(ahead_, std::nullopt);
+        if (ready && ready->step.pass == &pass && ready->step.before.isSameValue(result_.model)) {
+            return std::move(*ready);
+        }
+        auto following = alongside(result_.model.operatorCount(), [&] { return draft(next); });
+        Draft own = draft(pass);
+        if (own.step.changes.empty() && !isSpent(next)) {
+            ahead_ = following.get();
+        }
+        return own;
+    }
+
+    /// Whether the model has changed.
+    bool attempt(Draft proposed) {
+        PassStep& step = proposed.step;
+        if (step.kept() && step.changes.empty()) {
+            return false;
+        }
+        try {
+            if (step.kept()) {
+                judge(step, std::move(proposed.channelsLast));
+            }
+        } catch (const Error& error) {
+            step.failure = error.what();
+        }
         if (step.kept()) {
             result_.model = step.after;
         }
@@ -132,6 +165,7 @@ private:
     passes::Scope scope_;
     passes::Baseline baseline_;
     std::vector<TensorId> channelsLast_;
+    std::optional<Draft> ahead_;
     Optimization result_;
 };
 

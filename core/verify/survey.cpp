@@ -1,5 +1,6 @@
 #include "core/verify/survey.h"
 
+#include "core/base/alongside.h"
 #include "core/ops/inference.h"
 #include "core/verify/rules.h"
 
@@ -133,14 +134,18 @@ Findings runRules(const Model& model, Target target, const Survey& survey, const
     Findings findings;
     checkModel(model, survey.metadata, findings.model);
     checkModelFor(target, model, findings.model);
-    visit(survey.scope.tensors, findings.tensors, progress, [&](TensorId id, std::vector<Diagnostic>& into) {
-        checkTensor(model, *survey.namesakes, id, into);
-        checkTensorFor(target, model, id, into);
+    auto tensors = alongside(survey.scope.operators.size(), [&] {
+        visit(survey.scope.tensors, findings.tensors, progress,
+              [&](TensorId id, std::vector<Diagnostic>& into) {
+                  checkTensor(model, *survey.namesakes, id, into);
+                  checkTensorFor(target, model, id, into);
+              });
     });
     visit(survey.scope.operators, findings.operators, progress, [&](OpId id, std::vector<Diagnostic>& into) {
         checkOperatorInGraph(model, *survey.topology, id, into);
         checkOperatorFor(target, model, id, into);
     });
+    tensors.get();
     return findings;
 }
 

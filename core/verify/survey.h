@@ -10,8 +10,6 @@
 #include "core/verify/metadata_health.h"
 #include "core/verify/topology.h"
 
-#include <future>
-
 namespace circlet::verifier {
 
 struct Survey {
@@ -27,15 +25,6 @@ Survey surveyOf(const Model& model, bool thorough);
 /// What the edit may have given a finding, or nothing if it calls for a fresh start.
 std::optional<Survey> surveyOfEdit(const Survey& previous, const Model& before, const Model& after,
                                    const ChangeSet& changes);
-
-/// Starts `work` on a thread of its own if there is enough of it, and otherwise leaves it for `get`.
-template <class Work>
-auto alongside(std::size_t operators, Work work) {
-    constexpr std::size_t worthAThread = 5000;
-    return std::async(operators >= worthAThread ? std::launch::async | std::launch::deferred
-                                                : std::launch::deferred,
-                      std::move(work));
-}
 
 Findings runRules(const Model& model, Target target, const Survey& survey, const Progress& progress);
 

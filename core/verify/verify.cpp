@@ -1,5 +1,6 @@
 #include "core/verify/verify.h"
 
+#include "core/base/alongside.h"
 #include "core/verify/causes.h"
 #include "core/verify/fixes/fixes.h"
 #include "core/verify/importer/blame.h"
