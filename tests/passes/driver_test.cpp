@@ -1,5 +1,6 @@
 // What the driver promises whatever the passes: checks, roll-back, scope, bounds and provenance.
 
+#include "core/builder/samples.h"
 #include "core/passes/rewriter.h"
 #include "tests/passes/graph_text.h"
 #include "tests/support/checks.h"
@@ -63,6 +64,17 @@ private slots:
             QVERIFY(result.summaries.back().pass == &faulty && result.summaries.back().rolledBack);
             VERIFY_CONTAINS(result.summaries.back().check, reason);
         }
+    }
+
+    void lookingAheadInALargeModelChangesNothing() {
+        const Model model = sampleTransformer(7000);
+        const Model together = optimize(model, {.compare = false}).model;
+        Model inTurn = model;
+        for (const Pass* pass : OptimizeOptions().passes) {
+            inTurn = optimize(inTurn, {.passes = {pass}, .compare = false}).model;
+        }
+        QVERIFY(together.operatorCount() < model.operatorCount());
+        QCOMPARE(firstDifference(together, inTurn).value_or(""), "");
     }
 
     void saysWhenItCannotCompare() {
