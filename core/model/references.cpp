@@ -12,14 +12,21 @@ void mapEach(std::vector<T>& references, const std::function<T(T)>& map) {
     }
 }
 
-void mapCalls(Options& options, const ReferenceMap& map) {
-    if (!options) {
-        return;
-    }
-    for (const schema::Field& field : options.table()->fields) {
-        if (field.refersTo != schema::Reference::Subgraph) {
-            continue;
+/// The fields that hold subgraph indices.
+std::vector<std::reference_wrapper<const schema::Field>> callFields(const Options& options) {
+    std::vector<std::reference_wrapper<const schema::Field>> fields;
+    if (options) {
+        for (const schema::Field& field : options.table()->fields) {
+            if (field.refersTo == schema::Reference::Subgraph) {
+                fields.emplace_back(field);
+            }
         }
+    }
+    return fields;
+}
+
+void mapCalls(Options& options, const ReferenceMap& map) {
+    for (const schema::Field& field : callFields(options)) {
         if (const auto* index = options.value(field).get<std::int64_t>()) {
             options.set(field, map.subgraph(*index));
         } else if (const auto* stored = options.value(field).get<FieldValue::Integers>()) {
@@ -31,13 +38,7 @@ void mapCalls(Options& options, const ReferenceMap& map) {
 }
 
 void appendCalls(const Options& options, std::vector<std::int64_t>& calls) {
-    if (!options) {
-        return;
-    }
-    for (const schema::Field& field : options.table()->fields) {
-        if (field.refersTo != schema::Reference::Subgraph) {
-            continue;
-        }
+    for (const schema::Field& field : callFields(options)) {
         if (const auto* index = options.value(field).get<std::int64_t>()) {
             calls.push_back(*index);
         } else if (const auto* indices = options.value(field).get<FieldValue::Integers>()) {
