@@ -8,15 +8,10 @@ circlet_precompiled(circlet_qt_headers
     OPTIONS ${CIRCLET_LIGHT_OPTIMIZATION})
 
 circlet_glob(sources *.cpp *.h)
-if(NOT sources MATCHES "\\.cpp")
-    return()
-endif()
 add_library(circlet_views STATIC ${sources})
 target_link_libraries(circlet_views PUBLIC circlet_workflow ${qt})
 circlet_qt_target(circlet_views)
 
 # Icons are at :/icons/NAME.svg and the theme at :/themes/.
 circlet_glob(assets "${PROJECT_SOURCE_DIR}/resources/icons/*" "${PROJECT_SOURCE_DIR}/resources/themes/*")
-if(assets)
-    qt_add_resources(circlet_views assets PREFIX "/" BASE "${PROJECT_SOURCE_DIR}/resources" FILES ${assets})
-endif()
+qt_add_resources(circlet_views assets PREFIX "/" BASE "${PROJECT_SOURCE_DIR}/resources" FILES ${assets})

@@ -1,16 +1,11 @@
 circlet_glob(sources *.cpp *.h)
-if(NOT sources MATCHES "main\\.cpp")
-    return()
-endif()
 list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
 
 # Objects rather than an archive: the linker would drop the features, which register themselves.
 add_library(circlet_gui OBJECT ${sources})
 target_link_libraries(circlet_gui PUBLIC circlet_views)
 circlet_qt_target(circlet_gui)
-if(TARGET circlet-layout)
-    add_dependencies(circlet_gui circlet-layout)
-endif()
+add_dependencies(circlet_gui circlet-layout)
 
 add_executable(circlet main.cpp)
 target_link_libraries(circlet PRIVATE circlet_allocator circlet_gui)

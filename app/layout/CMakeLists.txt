@@ -1,6 +1,3 @@
 circlet_glob(sources *.cpp)
-if(NOT sources)
-    return()
-endif()
 add_executable(circlet-layout ${sources})
 target_link_libraries(circlet-layout PRIVATE circlet_layout PkgConfig::Graphviz)
