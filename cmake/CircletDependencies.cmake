@@ -22,11 +22,3 @@ find_library(XNNPACK_LIBRARY XNNPACK REQUIRED)
 find_library(PTHREADPOOL_LIBRARY pthreadpool REQUIRED)
 find_library(RE2_LIBRARY re2 REQUIRED) # Its pkg-config flags do not go with the precompiled headers.
 find_program(FLATC flatc REQUIRED)
-
-# A large model is millions of small allocations; with mimalloc, verifying one takes about half the time.
-# Only our programs link it, and not under a sanitizer, which brings an allocator of its own.
-add_library(circlet_allocator INTERFACE)
-if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
-    find_library(MIMALLOC_LIBRARY mimalloc REQUIRED)
-    target_link_libraries(circlet_allocator INTERFACE "${MIMALLOC_LIBRARY}")
-endif()

@@ -8,6 +8,11 @@
 namespace circlet {
 
 QString displayText(std::string_view text) {
+    constexpr std::size_t mostCharacters = 1500;
+    return text.size() > mostCharacters ? wholeText(elided(text, mostCharacters)) : wholeText(text);
+}
+
+QString wholeText(std::string_view text) {
     return QString::fromStdString(printable(text));
 }
 

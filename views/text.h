@@ -11,8 +11,11 @@ class QWidget;
 
 namespace circlet {
 
-/// A name, as one `printable` line.
+/// A name, as one `printable` line. The middle of a huge one is left out, as Qt would take seconds to lay it
+/// out.
 QString displayText(std::string_view text);
+/// The same with nothing left out, for editing and copying.
+QString wholeText(std::string_view text);
 /// A message or help text: as `displayText`, but line breaks stay.
 QString displayLines(std::string_view text);
 /// For `setToolTip` and `Qt::ToolTipRole`: shows exactly this text, wrapped.

@@ -90,6 +90,24 @@ Status dispatch(int count, char** words) {
     return Status::BadInput;
 }
 
+/// The JSON library allocates in a destructor, so running out of memory can end the program before any
+/// handler. No file is half-written then, as a write takes effect only at its end.
+void reportLateLackOfMemory() {
+    static const std::terminate_handler usual = std::set_terminate([] {
+        try {
+            if (std::current_exception()) {
+                throw;
+            }
+        } catch (const std::bad_alloc&) {
+            std::fputs("circlet-cli: there is not enough memory\n", stderr);
+            std::_Exit(static_cast<int>(Status::Failure));
+        } catch (...) {
+            usual();
+        }
+        usual();
+    });
+}
+
 Status runGuarded(int count, char** words) {
     try {
         const Status status = dispatch(count, words);
@@ -114,5 +132,6 @@ Status runGuarded(int count, char** words) {
 int main(int count, char** words) {
     // A write past the file size limit should fail with a message and leave nothing behind.
     std::signal(SIGXFSZ, SIG_IGN);
+    circlet::cli::reportLateLackOfMemory();
     return static_cast<int>(circlet::cli::runGuarded(count, words));
 }

@@ -1,5 +1,6 @@
 #include "core/base/json_writer.h"
 
+#include "core/base/encoding.h"
 #include "core/base/text.h"
 
 #include <fmt/core.h>
@@ -21,11 +22,10 @@ std::string jsonString(std::string_view text) {
             result += {'\\', text.front()};
         } else if (first == '\n') {
             result += "\\n";
-        } else if (first < 0x20 || first == 0x7F) {
-            result += fmt::format("\\u{:04x}", first);
-        } else if (first == 0xC2 && static_cast<std::uint8_t>(text[1]) < 0xA0) {
-            // JSON allows these controls, but a terminal would obey them.
-            result += fmt::format("\\u{:04x}", static_cast<std::uint8_t>(text[1]));
+        } else if (const char32_t character = decodeUtf8(text.substr(0, length));
+                   disturbsDisplay(character)) {
+            // JSON allows some of these, but a terminal would obey them.
+            result += fmt::format("\\u{:04x}", static_cast<std::uint32_t>(character));
         } else {
             result += text.substr(0, length);
         }

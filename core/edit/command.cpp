@@ -1,5 +1,6 @@
 #include "core/edit/command.h"
 
+#include "core/base/encoding.h"
 #include "core/base/text.h"
 #include "core/edit/call.h"
 #include "core/edit/follow_shapes.h"
@@ -79,7 +80,7 @@ ScriptError::ScriptError(std::string_view source, int line, int column, std::str
       column_(column), cause_(std::move(cause)) {}
 
 EditResult applyScript(const Model& model, std::string_view script, const EditSettings& settings) {
-    const std::string text = script::decodedScript(script);
+    const std::string text = asUtf8(script);
     return runLines(model, script::linesOf(text), settings);
 }
 

@@ -1,9 +1,9 @@
 #include "core/formats/file_kind.h"
 
+#include "core/base/encoding.h"
 #include "core/base/text.h"
 #include "core/formats/codec/dialect.h"
 #include "core/formats/files.h"
-#include "core/formats/json/json_text.h"
 #include "core/formats/package.h"
 
 #include <algorithm>

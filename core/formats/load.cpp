@@ -6,6 +6,7 @@
 #include "core/formats/package.h"
 #include "core/formats/source.h"
 #include "core/model/editor.h"
+#include "core/model/limits.h"
 
 namespace circlet {
 namespace {
@@ -35,16 +36,24 @@ void describeSource(ModelSource& source) {
     }
 }
 
-/// Fills in the rest of a source that has its content.
-Model decodeSource(ModelSource source, const std::string& name, const Progress& progress) {
-    const FileKind kind = source.contentKind;
-    if (kind == FileKind::Json) {
-        source.pristine = readJsonModel(source.content, name, progress);
-    } else if (kind == FileKind::Circle || kind == FileKind::Tflite) {
-        source.pristine = readFlatFile(source.content, formatOf(kind), name, progress);
-    } else {
+Decoded decodeContent(const Bytes& content, FileKind kind, const std::string& name,
+                      const Progress& progress) {
+    if (kind != FileKind::Json && kind != FileKind::Circle && kind != FileKind::Tflite) {
         fail<FileError>("{} is not a Circle or TFLite model: its kind is {}", name, nameOf(kind));
     }
+    try {
+        return kind == FileKind::Json ? readJsonModel(content, name, progress)
+                                      : readFlatFile(content, formatOf(kind), name, progress);
+    } catch (const limits::Exceeded& error) {
+        fail<FileError>("{} is too large to open: {}", name, error.what());
+    } catch (const std::bad_alloc&) {
+        fail("there is not enough memory to open {} ({})", name, formatBytes(content.size()));
+    }
+}
+
+/// Fills in the rest of a source that has its content.
+Model decodeSource(ModelSource source, const std::string& name, const Progress& progress) {
+    source.pristine = decodeContent(source.content, source.contentKind, name, progress);
     describeSource(source);
     Editor editor(source.pristine.model);
     editor.setSource(std::make_shared<const ModelSource>(std::move(source)));

@@ -57,7 +57,8 @@ Package::Package(ZipArchive archive) : path_(archive.name()) {
 void Package::readManifest() {
     constexpr std::uint64_t largestManifest = std::uint64_t{16} << 20;
     const std::string name = fmt::format("{} in {}", manifestPath, path_);
-    const Bytes content = read(std::string(manifestPath));
+    const Bytes content = archive_ ? archive_->read(prefix_ + std::string(manifestPath), largestManifest)
+                                   : read(std::string(manifestPath));
     if (content.size() > largestManifest) {
         fail<FileError>("{} is over {}", name, formatBytes(largestManifest));
     }

@@ -147,9 +147,6 @@ struct ZipArchive::State {
 
     Bytes unpacked(const std::string& entry, zip_file_t* file, const zip_stat_t& stat) {
         constexpr std::uint64_t bestDeflateRatio = 1100;
-        if (stat.size > maxUnpackedSize) {
-            failToRead(entry, "it unpacks to over " + formatBytes(maxUnpackedSize));
-        }
         if (stat.comp_method == ZIP_CM_DEFLATE && stat.size / bestDeflateRatio > content.size()) {
             failToRead(entry, "its stated size is impossible");
         }
@@ -222,7 +219,7 @@ bool ZipArchive::contains(const std::string& entry) const {
     return state_->indices.contains(entry);
 }
 
-Bytes ZipArchive::read(const std::string& entry) const {
+Bytes ZipArchive::read(const std::string& entry, std::uint64_t limit) const {
     const std::scoped_lock lock(state_->mutex);
     const auto found = state_->indices.find(entry);
     if (found == state_->indices.end()) {
@@ -236,6 +233,11 @@ Bytes ZipArchive::read(const std::string& entry) const {
     }
     if (stat.size == 0) {
         return {};
+    }
+    limit = stat.comp_method == ZIP_CM_STORE ? limit : std::min(limit, maxUnpackedSize);
+    if (stat.size > limit) {
+        state_->failToRead(entry, fmt::format("it holds {}; Circlet's limit is {}", formatBytes(stat.size),
+                                              formatBytes(limit)));
     }
     return stat.comp_method == ZIP_CM_STORE ? state_->storedRange(entry, file.get(), stat.size)
                                             : state_->unpacked(entry, file.get(), stat);

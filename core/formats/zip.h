@@ -25,8 +25,9 @@ public:
     /// In the archive's order. A folder's name ends in a slash.
     const std::vector<std::string>& entries() const;
     bool contains(const std::string& entry) const;
-    /// A stored entry is a range of the archive, and costs nothing until it is read.
-    Bytes read(const std::string& entry) const;
+    /// A stored entry is a range of the archive, and costs nothing until it is read. One that is larger than
+    /// `limit` is refused before it is unpacked.
+    Bytes read(const std::string& entry, std::uint64_t limit = UINT64_MAX) const;
     std::string readText(const std::string& entry) const;
 
     struct State;

@@ -70,7 +70,7 @@ void Solver::solveAll(const std::vector<const Task*>& tasks, const Progress& pro
         std::min(std::thread::hardware_concurrency(), mostWorkers), distinct.size() / 3);
     std::vector<std::future<void>> others;
     while (others.size() + 1 < threads) {
-        others.push_back(std::async(std::launch::async, work));
+        others.push_back(std::async(std::launch::async | std::launch::deferred, work));
     }
     work();
     for (std::future<void>& other : others) {

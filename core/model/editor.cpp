@@ -1,16 +1,15 @@
 #include "core/model/editor.h"
 
 #include "core/base/checked.h"
+#include "core/model/dangling.h"
+#include "core/model/limits.h"
 #include "core/model/model_data.h"
 #include "core/model/references.h"
 
 namespace circlet {
 namespace {
 
-using detail::ModelData;
-
-/// How far a dangling index is moved when its list grows to reach it.
-constexpr std::int64_t danglingLeap = 1'000'000;
+using namespace detail;
 
 template <class IdType>
 void checkPresent(const Model& model, IdType id) {
@@ -42,31 +41,6 @@ void checkReferences(const Model& model, int subgraph, const Tensor& tensor) {
     }
 }
 
-template <class IdType>
-IdType outOfReach(IdType id, std::int64_t count) {
-    const bool reached = id.isDangling() && id.danglingIndex() >= 0 && id.danglingIndex() < count;
-    return reached ? IdType::dangling(id.danglingIndex() + count + danglingLeap) : id;
-}
-
-/// Sets every part of the subgraph anew, which also notes the dangling indices that it still has.
-void mapSubgraph(Editor& editor, int subgraph, const ReferenceMap& map) {
-    const Model& model = editor.model();
-    editor.setSubgraph(subgraph, mapReferences(model.subgraph(subgraph), map));
-    for (const TensorId id : model.tensors(subgraph)) {
-        editor.setTensor(id, mapReferences(model.tensor(id), map));
-    }
-    for (const OpId id : model.operators(subgraph)) {
-        editor.setOperator(id, mapReferences(model.op(id), map));
-    }
-}
-
-void mapModel(Editor& editor, const ReferenceMap& map) {
-    for (int subgraph = 0; subgraph < editor.model().subgraphCount(); ++subgraph) {
-        mapSubgraph(editor, subgraph, map);
-    }
-    editor.setInfo(mapReferences(editor.model().info(), map));
-}
-
 bool holdsNothing(const Buffer& buffer) {
     return buffer.data.empty() && buffer.strayOffset == 0 && buffer.straySize == 0;
 }
@@ -80,6 +54,7 @@ ModelData& Editor::data() {
 }
 
 void Editor::setInfo(ModelInfo info) {
+    limits::check(info);
     const auto present = [this](auto id) {
         checkPresent(model_, id);
         return id;
@@ -96,6 +71,8 @@ void Editor::setSource(std::shared_ptr<const ModelSource> source) {
 
 int Editor::addSubgraph(Subgraph subgraph) {
     const int index = model_.subgraphCount();
+    limits::check(limits::subgraphs, static_cast<std::size_t>(index) + 1);
+    limits::check(subgraph);
     checkTensors(model_, index, subgraph.inputs);
     checkTensors(model_, index, subgraph.outputs);
     // A call that pointed just past the last subgraph must not come to mean the new one.
@@ -117,6 +94,7 @@ int Editor::addSubgraph(Subgraph subgraph) {
 }
 
 void Editor::setSubgraph(int index, Subgraph subgraph) {
+    limits::check(subgraph);
     checkTensors(model_, index, subgraph.inputs);
     checkTensors(model_, index, subgraph.outputs);
     link(data(), index, model_.subgraph(index), -1);
@@ -165,6 +143,11 @@ void Editor::removeSubgraph(int index) {
 
 TensorId Editor::addTensor(int subgraph, Tensor tensor) {
     model_.subgraph(subgraph);
+    limits::check(tensor);
+    // Counting the live ones takes a walk over the subgraphs, which the slots spare almost every model.
+    if (model_.tensorSlots() >= limits::tensors.most) {
+        limits::check(limits::tensors, model_.tensorCount() + 1);
+    }
     checkReferences(model_, subgraph, tensor);
     if (tensor.buffer.isNone()) {
         tensor.buffer = emptyBuffer();
@@ -193,6 +176,7 @@ TensorId Editor::addTensor(int subgraph, Tensor tensor) {
 }
 
 void Editor::setTensor(TensorId id, Tensor tensor) {
+    limits::check(tensor);
     const int subgraph = model_.subgraphOf(id);
     checkReferences(model_, subgraph, tensor);
     if (tensor.buffer.isNone()) {
@@ -234,6 +218,7 @@ void Editor::setData(TensorId id, Bytes bytes) {
 
 OpId Editor::addOperator(int subgraph, Operator op, OpId before) {
     model_.subgraph(subgraph);
+    limits::check(limits::operators, model_.operatorCount() + 1);
     checkReferences(model_, subgraph, op);
     if (!before.isNone() && model_.subgraphOf(before) != subgraph) {
         fail("an operator cannot be placed before one of another subgraph");
@@ -288,46 +273,6 @@ void Editor::moveOperator(OpId id, OpId before) {
     }
 }
 
-bool Editor::sortOperators(int subgraph) {
-    enum class Mark : std::uint8_t { New, Open, Placed };
-    std::vector<Mark> marks(model_.operatorSlots(), Mark::New);
-    const IdList<OpId> stored = model_.operators(subgraph);
-    std::vector<OpId> sorted;
-    std::vector<Use> path;
-    for (const OpId root : stored) {
-        if (marks[root.slot()] == Mark::New) {
-            path.push_back({root, 0});
-        }
-        while (!path.empty()) {
-            const Use at = path.back();
-            ++path.back().slot;
-            marks[at.op.slot()] = Mark::Open;
-            if (at.slot >= std::ssize(model_.op(at.op).inputs)) {
-                marks[at.op.slot()] = Mark::Placed;
-                sorted.push_back(at.op);
-                path.pop_back();
-            } else if (const OpId source = model_.producer(model_.op(at.op).inputs[at.slot]);
-                       source.valid()) {
-                if (marks[source.slot()] == Mark::Open) {
-                    return false;
-                }
-                if (marks[source.slot()] == Mark::New) {
-                    path.push_back({source, 0});
-                }
-            }
-        }
-    }
-    OpId cursor = stored.empty() ? OpId() : stored.front();
-    for (const OpId id : sorted) {
-        if (id == cursor) {
-            cursor = model_.next(cursor);
-        } else {
-            moveOperator(id, cursor);
-        }
-    }
-    return true;
-}
-
 void Editor::replaceConsumers(TensorId from, TensorId to) {
     const auto current = model_.consumers(from);
     for (const Use& use : std::vector<Use>(current.begin(), current.end())) {
@@ -354,6 +299,7 @@ void Editor::replaceOutputs(TensorId from, TensorId to) {
 
 BufferId Editor::addBuffer(Buffer buffer) {
     ModelData& edited = data();
+    limits::check(limits::buffers, static_cast<std::size_t>(edited.bufferSpace.count) + 1);
     const BufferId id(narrow<std::uint32_t>(edited.buffers.size()));
     edited.buffers.append() = {0, std::move(buffer)};
     edited.bufferUses.append();
@@ -400,6 +346,7 @@ BufferId Editor::emptyBuffer() {
 }
 
 CodeId Editor::addCode(OperatorCode code) {
+    limits::check(code);
     ModelData& edited = data();
     const CodeId id(narrow<std::uint32_t>(edited.codes.size()));
     edited.codes.append() = {0, std::move(code)};
@@ -415,6 +362,7 @@ CodeId Editor::addCode(OperatorCode code) {
 }
 
 void Editor::setCode(CodeId id, OperatorCode code) {
+    limits::check(code);
     model_.code(id);
     data().codes.edit(id.slot()).part = std::move(code);
 }

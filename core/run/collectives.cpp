@@ -48,7 +48,14 @@ std::vector<RunResult> runRanks(const std::vector<RankRun>& ranks, const RunOpti
     {
         std::vector<std::jthread> threads;
         for (std::size_t rank = 0; rank < ranks.size(); ++rank) {
-            threads.emplace_back([&, rank] { runRank(*sessions[rank], ranks[rank].inputs, results[rank]); });
+            try {
+                threads.emplace_back(
+                    [&, rank] { runRank(*sessions[rank], ranks[rank].inputs, results[rank]); });
+            } catch (const std::system_error& error) {
+                // The ranks that did start must not wait for this one.
+                const Error failure(fmt::format("rank {} got no thread: {}", rank, error.what()));
+                exchange.leave(static_cast<int>(rank), std::make_exception_ptr(failure));
+            }
         }
     }
     exchange.rethrowFailure();

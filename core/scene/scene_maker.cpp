@@ -44,25 +44,13 @@ bool keepsStructure(const Scene& previous, const Model& model, const ChangeSet& 
            std::ranges::all_of(changes.tensors.changed, keepsScope);
 }
 
-std::vector<TensorId> tensorsTouched(const Model& model, int subgraph, const ChangeSet& changes) {
-    std::vector<TensorId> tensors = changes.tensors.changed;
-    if (!changes.buffers.changed.empty() && model.hasSubgraph(subgraph)) {
-        for (const TensorId id : model.tensors(subgraph)) {
-            if (std::ranges::binary_search(changes.buffers.changed, model.tensor(id).buffer)) {
-                tensors.push_back(id);
-            }
-        }
-    }
-    return tensors;
-}
-
 std::set<int> nodesTouched(const Scene& scene, const ChangeSet& changes) {
     const Structure& structure = *scene.structure;
     std::set<int> nodes;
     for (const OpId id : changes.operators.changed) {
         nodes.insert(structure.nodeOf(id));
     }
-    for (const TensorId id : tensorsTouched(scene.model, scene.settings.subgraph, changes)) {
+    for (const TensorId id : changes.tensors.changed) {
         for (const auto* terminals : {&structure.inputNodes, &structure.outputNodes}) {
             nodes.insert(terminals->contains(id) ? terminals->at(id) : -1);
         }

@@ -36,19 +36,6 @@ bool keepsTopology(const Model& before, const Model& after, const ChangeSet& cha
            std::ranges::all_of(changes.tensors.changed, tensorStays);
 }
 
-std::vector<TensorId> touchedTensors(const Model& model, const ChangeSet& changes) {
-    std::vector<TensorId> touched = changes.tensors.changed;
-    const std::vector<BufferId>& buffers = changes.buffers.changed;
-    for (int subgraph = 0; !buffers.empty() && subgraph < model.subgraphCount(); ++subgraph) {
-        for (const TensorId id : model.tensors(subgraph)) {
-            if (std::ranges::binary_search(buffers, model.tensor(id).buffer)) {
-                touched.push_back(id);
-            }
-        }
-    }
-    return touched;
-}
-
 template <class IdType, class Rule>
 void visit(const std::vector<IdType>& ids, std::vector<Flagged<IdType, Diagnostic>>& into,
            const Progress& progress, const Rule& rule) {
@@ -107,7 +94,7 @@ std::optional<Survey> surveyOfEdit(const Survey& previous, const Model& before, 
             addOperators(dependentsOf(after, output));
         }
     }
-    for (const TensorId id : touchedTensors(after, changes)) {
+    for (const TensorId id : changes.tensors.changed) {
         scope.tensors.push_back(id);
         addOperators(after.producers(id));
         addOperators(dependentsOf(before, id));

@@ -1,37 +1,20 @@
-// Opening and saving: a model of 3 GiB, and one of 100,000 operators.
+// Opening and saving a model of 3 GiB.
 #include "core/builder/builder.h"
-#include "core/builder/samples.h"
 #include "core/formats/model_file.h"
+#include "tests/bench/measure.h"
 #include "tests/support/scratch.h"
 
 #include <benchmark/benchmark.h>
 #include <fcntl.h>
 #include <unistd.h>
 
-#include <chrono>
 #include <filesystem>
-#include <fstream>
 #include <random>
 
 namespace circlet {
 namespace {
 
-double statusMebibytes(std::string_view key) {
-    std::ifstream status("/proc/self/status");
-    for (std::string line; std::getline(status, line);) {
-        if (line.starts_with(key)) {
-            return std::stod(line.substr(key.size())) / 1024;
-        }
-    }
-    return 0;
-}
-
-template <class Action>
-double secondsOf(Action&& action) {
-    const auto start = std::chrono::steady_clock::now();
-    action();
-    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-}
+using test::secondsOf;
 
 /// 192 layers with 16 MiB of weights each.
 Model threeGibibyteModel() {
@@ -74,7 +57,7 @@ void threeGibibytes(benchmark::State& state) {
         model = loadModel(path);
     }
     state.counters["file_GiB"] = static_cast<double>(fileFacts(model)->size) / (1 << 30);
-    state.counters["private_MiB"] = statusMebibytes("RssAnon:");
+    state.counters["private_MiB"] = test::privateMebibytes();
     const double copyToCache = secondsOf([&] { std::filesystem::copy_file(path, other); });
     const double copy = copyToCache + secondsOf([&] { waitForDisk(other); });
     std::filesystem::remove(other);
@@ -85,22 +68,6 @@ void threeGibibytes(benchmark::State& state) {
     state.counters["save_to_copy"] = save / copy;
 }
 BENCHMARK(threeGibibytes)->Name("files/open_3GiB")->Iterations(1)->Unit(benchmark::kMillisecond);
-
-void manyOperators(benchmark::State& state) {
-    const test::Scratch scratch;
-    const std::string path = scratch.path("long.circle");
-    saveModel(sampleTransformer(state.range(0)), path);
-    Model model;
-    for ([[maybe_unused]] auto iteration : state) {
-        model = loadModel(path);
-    }
-    state.counters["edited_save_s"] = secondsOf([&] { saveModel(withFirstTensorRenamed(model), path); });
-}
-BENCHMARK(manyOperators)
-    ->Name("files/open_operators")
-    ->Arg(100'000)
-    ->Iterations(1)
-    ->Unit(benchmark::kMillisecond);
 
 } // namespace
 } // namespace circlet

@@ -3,6 +3,7 @@
 #include "core/layout/task.h"
 #include "core/scene/scene_maker.h"
 #include "core/workflow/open.h"
+#include "tests/bench/measure.h"
 #include "tests/layout/graphs.h"
 #include "tests/support/corpus.h"
 
@@ -141,10 +142,8 @@ void besideWholeDot(benchmark::State& state, const std::string& name) {
     if (graph.boxes.size() > mostBoxesForWholeDot) {
         return;
     }
-    const auto start = std::chrono::steady_clock::now();
-    const std::vector<Polyline> theirs = drawWithDot(graph);
-    state.counters["whole_dot_ms"] =
-        std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
+    std::vector<Polyline> theirs;
+    state.counters["whole_dot_ms"] = test::millisecondsOf([&] { theirs = drawWithDot(graph); });
     state.counters["whole_dot_crossings"] = crossingsOf(theirs, graph.edges);
 }
 

@@ -1,12 +1,12 @@
 // Converting PyTorch archives, as `circlet-cli convert` does it: read, lower, optimise, save.
 #include "core/base/input_file.h"
 #include "core/workflow/open.h"
+#include "tests/bench/measure.h"
 #include "tests/support/corpus.h"
 #include "tests/support/scratch.h"
 #include "tests/support/torch_archive.h"
 
 #include <benchmark/benchmark.h>
-#include <sys/resource.h>
 
 #include <algorithm>
 
@@ -20,9 +20,7 @@ void convertEachRound(benchmark::State& state, const std::string& archive, const
         state.counters["operators"] = static_cast<double>(model.operatorCount());
     }
     // That of the whole program, so the smaller cases come first.
-    rusage usage{};
-    getrusage(RUSAGE_SELF, &usage);
-    state.counters["peak_MiB"] = static_cast<double>(usage.ru_maxrss) / 1024;
+    state.counters["peak_MiB"] = peakMebibytes();
 }
 
 void convertLlama32(benchmark::State& state) {

@@ -4,6 +4,7 @@
 #include "core/base/error.h"
 #include "core/builder/samples.h"
 #include "core/formats/model_file.h"
+#include "tests/bench/measure.h"
 #include "tests/support/corpus.h"
 #include "tests/support/scratch.h"
 #include "views/canvas/graph_view.h"
@@ -12,17 +13,16 @@
 #include "views/text.h"
 
 #include <QApplication>
-#include <QElapsedTimer>
 #include <QMainWindow>
 
 #include <benchmark/benchmark.h>
 
 #include <filesystem>
-#include <fstream>
 
 namespace {
 
 using namespace circlet;
+using namespace circlet::test;
 
 const test::Scratch& scratch() {
     static const test::Scratch folder;
@@ -40,14 +40,6 @@ void startApplication() {
         settings::initialize(fromPath(scratch().path()));
         Theme::instance().apply(Theme::Mode::Light);
     }
-}
-
-template <class Action>
-double millisecondsOf(Action action) {
-    QElapsedTimer timer;
-    timer.start();
-    action();
-    return static_cast<double>(timer.nsecsElapsed()) / 1e6;
 }
 
 class Window {
@@ -96,27 +88,12 @@ private:
     std::unique_ptr<MainWindow> workbench_;
 };
 
-const std::string& transformerFile() {
-    static const std::string path = [] {
-        saveModel(sampleTransformer(100'000), scratch().path("transformer.circle"));
-        return scratch().path("transformer.circle");
-    }();
-    return path;
-}
-
-void forgetPeakMemory() {
-    std::ofstream("/proc/self/clear_refs") << "5";
-}
-
-/// Of the whole process.
-double peakMebibytes() {
-    std::ifstream status("/proc/self/status");
-    std::string word;
-    while (status >> word && word != "VmHWM:") {
+std::string transformerFile(std::int64_t operators) {
+    std::string path = scratch().path(fmt::format("transformer{}.circle", operators));
+    if (!std::filesystem::exists(path)) {
+        saveModel(sampleTransformer(operators), path);
     }
-    double kibibytes = 0;
-    status >> kibibytes;
-    return kibibytes / 1024;
+    return path;
 }
 
 /// Each file in a new window. The time is that of the slowest, which the label names.
@@ -143,8 +120,8 @@ void openCorpus(benchmark::State& state, const std::string& folder, const std::s
     }
 }
 
-void openTransformer100k(benchmark::State& state) {
-    const std::string& path = transformerFile();
+void openTransformer(benchmark::State& state) {
+    const std::string path = transformerFile(state.range(0));
     for ([[maybe_unused]] const auto iteration : state) {
         const Window window;
         forgetPeakMemory();
@@ -160,7 +137,7 @@ void openTransformer100k(benchmark::State& state) {
 const Window& unfoldedTransformer() {
     static const Window* const window = [] {
         const auto* made = new Window;
-        made->open(transformerFile());
+        made->open(transformerFile(100'000));
         made->setGrouping(scene::Grouping::None);
         made->view().document().reveal(Object::of(made->view().document().model().operators(0)[50'000]));
         Jobs::instance().waitUntilIdle();
@@ -230,7 +207,7 @@ void timedOnce(benchmark::internal::Benchmark* benchmark) {
 
 BENCHMARK_CAPTURE(openCorpus, networks, "networks", ".circle")->Apply(timedOnce);
 BENCHMARK_CAPTURE(openCorpus, large, "large", ".circle.zst")->Apply(timedOnce);
-BENCHMARK(openTransformer100k)->Apply(timedOnce);
+BENCHMARK(openTransformer)->Arg(100'000)->Apply(timedOnce);
 BENCHMARK(frameAt100k)
     ->ArgsProduct({{0, 1, 10, 30, 100, 200, 400, 1000, 4000}})
     ->Iterations(20)
@@ -241,5 +218,7 @@ BENCHMARK_CAPTURE(optionEditAt100k, same_card, "asymmetric_quantize_inputs", {"t
 BENCHMARK_CAPTURE(optionEditAt100k, wider_card, "fused_activation_function", {"RELU6", "NONE"})
     ->Apply(sixTimes);
 BENCHMARK(selectAllAt100k)->Apply(timedOnce);
+// Last, since the allocator keeps much of its memory.
+BENCHMARK(openTransformer)->Arg(1'000'000)->Apply(timedOnce);
 
 } // namespace

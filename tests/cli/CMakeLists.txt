@@ -1,1 +1,1 @@
-circlet_tests(USES workflow RUNS circlet-cli)
+circlet_tests(USES workflow LINKS PkgConfig::Graphviz RUNS circlet-cli circlet)

@@ -5,13 +5,16 @@
 #include "core/formats/metadata.h"
 #include "core/formats/npy.h"
 #include "core/formats/zip.h"
+#include "core/lower/torch/pickle.h"
 #include "core/model/editor.h"
 #include "core/ops/definition.h"
 #include "core/run/inputs.h"
-#include "core/scene/render.h"
+#include "core/scene/scene_maker.h"
+#include "core/scene/svg.h"
 #include "core/verify/repair.h"
 #include "core/workflow/open.h"
 #include "tests/support/scratch.h"
+#include "tests/support/torch_archive.h"
 
 #include <array>
 
@@ -99,6 +102,18 @@ void feedFile(std::string_view input) {
     feedPath(folder().write("input", input));
 }
 
+/// The graph of a .pt2, which changes far more freely outside its zip.
+void feedTorchGraph(std::string_view input) {
+    static const TorchArchive::Entries others = TorchArchive().entries();
+    TorchArchive::Entries entries = others;
+    entries[TorchArchive::programEntry] = Bytes::copyOf(asBytes(input));
+    feedPath(TorchArchive::save(entries, folder().path("input")));
+}
+
+void feedPickle(std::string_view input) {
+    allowingErrors([&] { lower::torch::readPickledTensors(asBytes(input)); });
+}
+
 /// A zip, or else the manifest of a folder.
 void feedPackage(std::string_view input) {
     if (ZipArchive::startsLikeZip(asBytes(input))) {
@@ -167,7 +182,7 @@ void feedScript(std::string_view input) {
 
 std::span<const FuzzTarget> fuzzTargets() {
     // Targets that share a function differ in their seeds, and so in the parser that the content picks.
-    static constexpr std::array<FuzzTarget, 9> targets{{
+    static constexpr std::array<FuzzTarget, 11> targets{{
         {"circle", feedModelBytes},
         {"tflite", feedModelBytes},
         {"json", feedModelBytes},
@@ -175,6 +190,8 @@ std::span<const FuzzTarget> fuzzTargets() {
         {"metadata", feedMetadata},
         {"npy", feedArrays},
         {"pt2", feedFile},
+        {"pt2_graph", feedTorchGraph},
+        {"pickle", feedPickle},
         {"onnx", feedFile},
         {"script", feedScript},
     }};
@@ -183,7 +200,9 @@ std::span<const FuzzTarget> fuzzTargets() {
 
 void exerciseModel(const Model& model) {
     checkVerification(model);
-    allowingErrors([&] { scene::renderSvg(model); });
+    // One maker for all inputs keeps its Graphviz worker running.
+    static const scene::SceneMaker maker;
+    scene::svgOf(maker.make({.model = model}), scene::paletteFor(false));
     checkSaving(model, model.format() == Format::Circle ? FileKind::Circle : FileKind::Tflite);
     allowingErrors([&] { runBounded(model); });
 }

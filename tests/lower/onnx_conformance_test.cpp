@@ -180,7 +180,8 @@ private slots:
         for (const auto& entry : std::filesystem::directory_iterator(testData + QTest::currentDataTag())) {
             runCase(entry.path(), tally);
         }
-        qInfo("%d of %d pass; luci refuses %d of those", tally.passed, tally.cases, tally.refusedByLuci);
+        qInfo("%d of %d pass, %d are refused and %d wrong; luci refuses %d of those that pass", tally.passed,
+              tally.cases, tally.cases - tally.passed - tally.wrong, tally.wrong, tally.refusedByLuci);
         QCOMPARE(tally.wrong, 0);
         QVERIFY(tally.passed >= least);
     }

@@ -42,7 +42,8 @@ private slots:
     void corpusVerifiesAndMatches() {
         REQUIRE_CORPUS();
         std::vector<std::string> archives = corpusFiles("torch", ".pt2");
-        QVERIFY(archives.size() >= 227);
+        const std::size_t count = archives.size();
+        QVERIFY(count >= 227);
         int failures = 0;
         const auto check = [&](const std::string& archive, const std::string& npz) {
             if (const std::string problems = problemsOf(archive, npz); !problems.empty()) {
@@ -59,6 +60,7 @@ private slots:
         check(corpusPath("large/llama32.pt2"), corpusPath("large/llama32.npz"));
         QCOMPARE(joined(archives, " "), std::string());
         QCOMPARE(failures, 0);
+        qInfo("all %zu archives verify and match", count);
     }
 
     void recordedExpressionsMatch_data() {

@@ -69,8 +69,8 @@ private slots:
                 ++count;
             }
         }
-        fmt::print("{} recordings{}\n", count, report);
-        QVERIFY(report.empty());
+        QVERIFY2(report.empty(), report.c_str());
+        qInfo("%zu of %zu recordings match", count - exceptions.size(), count);
         QVERIFY(count > 400 && exceptions.size() * 50 <= count);
     }
 

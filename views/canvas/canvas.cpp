@@ -1,6 +1,7 @@
 #include "views/canvas/canvas.h"
 
 #include "core/scene/names.h"
+#include "views/canvas/hits.h"
 #include "views/canvas/parts.h"
 #include "views/canvas/preferences.h"
 #include "views/canvas/tooltips.h"
@@ -26,28 +27,6 @@ constexpr double pixelsPerKey = 80;
 /// A drag this near to a side of the canvas scrolls it.
 constexpr int scrollZone = 24;
 constexpr std::size_t mostDestinationsListed = 40;
-
-GraphHit hitInCard(const scene::Scene& scene, const scene::Pick& pick) {
-    using Kind = GraphHit::Kind;
-    const scene::Node& node = scene.node(pick.node);
-    if (node.isTerminal()) {
-        return {.kind = Kind::Tensor, .tensor = node.tensors.front()};
-    }
-    if (node.kind == scene::Node::Kind::Group) {
-        return {.kind = Kind::Group};
-    }
-    const scene::Row* row = pick.row < 0 ? nullptr : &scene.card(pick.node).rows[pick.row];
-    if (row != nullptr && (pick.atEnd || (pick.onValue && row->tensor.valid()))) {
-        return {pick.atEnd ? Kind::InputEnd : Kind::Tensor, row->slot < 0 ? OpId() : node.op, row->tensor,
-                row->slot};
-    }
-    return {.kind = Kind::Operator, .op = node.op};
-}
-
-const scene::Row* linkRowOf(const scene::Scene& scene, const scene::Pick& pick) {
-    const scene::Row* row = pick.onValue ? &scene.card(pick.node).rows[pick.row] : nullptr;
-    return row != nullptr && row->isLink() ? row : nullptr;
-}
 
 /// Adds the objects to the selection, or takes them out if the last of them is in it.
 std::vector<Object> toggled(std::vector<Object> selection, const std::vector<Object>& objects) {
@@ -81,33 +60,11 @@ scene::Pick Canvas::pickAt(QPointF position) const {
 }
 
 GraphHit Canvas::hitAt(QPointF position) const {
-    const scene::Pick pick = pickAt(position);
-    if (pick.node >= 0) {
-        return hitInCard(*parts_.scene(), pick);
-    }
-    if (pick.link < 0) {
-        return {.kind = pick.toggledGroup >= 0 ? GraphHit::Kind::Group : GraphHit::Kind::Nothing};
-    }
-    const scene::Link& link = parts_.scene()->link(pick.link);
-    if (parts_.scene()->node(link.to).kind != scene::Node::Kind::Operator) {
-        return {.kind = GraphHit::Kind::Tensor, .tensor = link.tensor};
-    }
-    return {pick.atEnd ? GraphHit::Kind::InputEnd : GraphHit::Kind::Tensor, link.reader, link.tensor,
-            link.slot};
+    return parts_.scene() == nullptr ? GraphHit() : hitOf(*parts_.scene(), pickAt(position));
 }
 
 std::vector<Object> Canvas::objectsAt(const scene::Pick& pick) const {
-    const scene::Scene* scene = parts_.scene();
-    if (pick.link >= 0) {
-        return {Object::of(scene->link(pick.link).tensor)};
-    }
-    if (pick.onValue && scene->card(pick.node).rows[pick.row].tensor.valid()) {
-        return {Object::of(scene->card(pick.node).rows[pick.row].tensor)};
-    }
-    if (pick.node >= 0) {
-        return scene->objectsOf(pick.node);
-    }
-    return pick.toggledGroup >= 0 ? scene->objectsOfGroup(pick.toggledGroup) : std::vector<Object>();
+    return parts_.scene() == nullptr ? std::vector<Object>() : objectsOf(*parts_.scene(), pick);
 }
 
 TensorId Canvas::sourceAt(QPointF position) const {

@@ -81,8 +81,10 @@ void ValueField::paintEvent(QPaintEvent* event) {
         style()->subElementRect(QStyle::SE_LineEditContents, &option, this).adjusted(2, 0, -2, 0);
     // A list is known by its start, and a name or a path by both ends.
     const bool isList = text().startsWith('[');
-    const QString shown = fontMetrics().elidedText(isList ? text().left(400) : text(),
-                                                   isList ? Qt::ElideRight : Qt::ElideMiddle, room.width());
+    constexpr qsizetype widest = 400;
+    const QString ends = text().size() > 2 * widest ? text().left(widest) + text().right(widest) : text();
+    const QString shown =
+        fontMetrics().elidedText(ends, isList ? Qt::ElideRight : Qt::ElideMiddle, room.width());
     if (hasFocus() || shown == text()) {
         QLineEdit::paintEvent(event);
         return;

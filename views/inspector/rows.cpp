@@ -22,7 +22,7 @@ Row textRow(const QString& label, std::string_view value) {
 }
 
 Row fieldRow(const QString& label, std::string_view value, Commit commit) {
-    return {Row::Kind::Field, label, label, displayText(value), std::move(commit)};
+    return {Row::Kind::Field, label, label, wholeText(value), std::move(commit)};
 }
 
 Row stringRow(const Session& session, const QString& label, const std::string& value, const std::string& path,

@@ -154,8 +154,7 @@ std::vector<Object> OutlineModel::objectsAt(const QModelIndex& index) const {
 
 QString OutlineModel::keyOf(const QModelIndex& index) const {
     const Node& node = nodeAt(index);
-    const QString group =
-        node.group < 0 ? QString() : displayText(groups_[node.subgraph].all[node.group].key);
+    const QString group = node.group < 0 ? QString() : wholeText(groups_[node.subgraph].all[node.group].key);
     return QString("%1/%2/%3/%4")
         .arg(node.subgraph)
         .arg(static_cast<int>(node.kind))

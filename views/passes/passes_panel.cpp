@@ -1,5 +1,6 @@
 #include "views/passes/passes_panel.h"
 
+#include "core/analysis/size.h"
 #include "core/base/text.h"
 #include "views/empty_state.h"
 #include "views/passes/pass_steps.h"
@@ -23,14 +24,7 @@ namespace {
 bool isQuickToCompare(const Model& model) {
     constexpr std::size_t mostOperators = 10'000;
     constexpr std::uint64_t mostBytes = 64 << 20;
-    if (model.operatorCount() > mostOperators) {
-        return false;
-    }
-    std::uint64_t bytes = 0;
-    for (const BufferId id : model.buffers()) {
-        bytes += model.buffer(id).data.size();
-    }
-    return bytes <= mostBytes;
+    return isAtMost(model, mostOperators, mostBytes);
 }
 
 QString presetTitle(std::string_view preset) {

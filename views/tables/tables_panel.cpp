@@ -66,9 +66,10 @@ private:
     std::shared_ptr<const ObjectTable> table_;
 };
 
-TablesPanel::TablesPanel(QWidget* parent)
-    : DocumentPanel(parent), rows_(new ObjectRows(this)), view_(new CopyingTable(tr("Operators or tensors"))),
-      state_(new EmptyState(view_, "table")), kind_(new QComboBox), count_(plainLabel()) {
+TablesPanel::TablesPanel(AskPath askPath)
+    : ExportingPanel(std::move(askPath)), rows_(new ObjectRows(this)),
+      view_(new CopyingTable(tr("Operators or tensors"))), state_(new EmptyState(view_, "table")),
+      kind_(new QComboBox), count_(plainLabel()) {
     view_->setObjectName("object-table");
     view_->setModel(rows_);
     view_->setShowGrid(false);
@@ -104,8 +105,9 @@ QWidget* TablesPanel::makeBar() {
     theme::setRole(count_, "muted");
     QToolButton* save = iconButton("export", tr("Export as CSV"));
     connect(save, &QToolButton::clicked, this, [this] {
-        if (rows_->table()) {
-            emit exportRequested(kind_->currentIndex() == 0 ? "operators.csv" : "tensors.csv");
+        if (const auto table = rows_->table()) {
+            exportFile(kind_->currentIndex() == 0 ? "operators.csv" : "tensors.csv",
+                       [table](const std::string& path) { writeFile(path, table->csv()); });
         }
     });
     QFrame* bar = frameWithRole("bar");
@@ -224,15 +226,6 @@ void TablesPanel::leadSelection() {
         }
     }
     document()->reveal(std::move(objects));
-}
-
-void TablesPanel::exportTo(const QString& path) {
-    if (const auto table = rows_->table()) {
-        exportJob_.start(
-            tr("Exporting the table"),
-            [table, file = toPath(path)](const Progress& /*progress*/) { writeFile(file, table->csv()); },
-            [this, path] { emit noted(tr("Wrote %1").arg(path)); });
-    }
 }
 
 } // namespace circlet

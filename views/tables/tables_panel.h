@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/workflow/tables.h"
-#include "views/widgets/document_panel.h"
+#include "views/widgets/exporting_panel.h"
 
 class QComboBox;
 class QLabel;
@@ -13,18 +13,11 @@ class EmptyState;
 class ObjectRows;
 
 /// Every operator or every tensor of the model, sortable and linked to the selection.
-class TablesPanel : public DocumentPanel {
+class TablesPanel : public ExportingPanel {
     Q_OBJECT
 
 public:
-    explicit TablesPanel(QWidget* parent = nullptr);
-
-    /// In the order on show, in the background.
-    void exportTo(const QString& path);
-
-signals:
-    void exportRequested(const QString& suggestedName);
-    void noted(const QString& text);
+    explicit TablesPanel(AskPath askPath);
 
 protected:
     void forget() override;
@@ -46,7 +39,6 @@ private:
     QLabel* count_;
     bool linking_ = false;
     Job tableJob_;
-    Job exportJob_;
 };
 
 } // namespace circlet

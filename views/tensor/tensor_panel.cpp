@@ -28,8 +28,8 @@ bool isSameConstant(const Model& a, const Model& b, TensorId id) {
 
 } // namespace
 
-TensorPanel::TensorPanel(QWidget* parent)
-    : DocumentPanel(parent), view_(new TensorView), state_(new EmptyState(view_, "tensor")),
+TensorPanel::TensorPanel(AskPath askPath)
+    : ExportingPanel(std::move(askPath)), view_(new TensorView), state_(new EmptyState(view_, "tensor")),
       choiceBox_(new QComboBox), pageBox_(new QComboBox), dequantized_(new QCheckBox(tr("Dequantised"))),
       export_(iconButton("export", tr("Export as .npy"))) {
     QBoxLayout* layout = columnLayout(this);
@@ -43,7 +43,10 @@ TensorPanel::TensorPanel(QWidget* parent)
             [this](TensorView::Page page) { pageBox_->setCurrentIndex(static_cast<int>(page)); });
     connect(dequantized_, &QCheckBox::toggled, this, [this] { showValues(view_->values()); });
     connect(export_, &QToolButton::clicked, this, [this] {
-        emit exportRequested(QString("tensor_%1.npy").arg(document()->model().indexOf(shown_.tensor)));
+        exportFile(QString("tensor_%1.npy").arg(document()->model().indexOf(shown_.tensor)),
+                   [values = view_->values(), real = dequantized_->isChecked()](const std::string& path) {
+                       writeNpy(path, values.whole(real));
+                   });
     });
     TensorPanel::forget();
 }
@@ -202,14 +205,6 @@ void TensorPanel::setElement(std::int64_t element, const std::string& text) {
     } catch (const ScriptError& error) {
         fail("{}", error.cause());
     }
-}
-
-void TensorPanel::exportTo(const QString& path) {
-    exportJob_.start(
-        tr("Exporting the tensor"),
-        [values = view_->values(), real = dequantized_->isChecked(),
-         file = toPath(path)](const Progress& /*progress*/) { writeNpy(file, values.whole(real)); },
-        [this, path] { emit noted(tr("Wrote %1").arg(path)); });
 }
 
 } // namespace circlet

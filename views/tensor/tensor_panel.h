@@ -1,7 +1,7 @@
 #pragma once
 
 #include "views/tensor/tensor_view.h"
-#include "views/widgets/document_panel.h"
+#include "views/widgets/exporting_panel.h"
 
 class QCheckBox;
 class QComboBox;
@@ -12,18 +12,11 @@ namespace circlet {
 class EmptyState;
 
 /// Shows the selected tensor, or one of the selected operator's: a constant, or what the last run gave.
-class TensorPanel : public DocumentPanel {
+class TensorPanel : public ExportingPanel {
     Q_OBJECT
 
 public:
-    explicit TensorPanel(QWidget* parent = nullptr);
-
-    /// Writes what is on show, stored or dequantised, in the background.
-    void exportTo(const QString& path);
-
-signals:
-    void exportRequested(const QString& suggestedName);
-    void noted(const QString& text);
+    explicit TensorPanel(AskPath askPath);
 
 protected:
     void forget() override;
@@ -58,7 +51,6 @@ private:
     QCheckBox* dequantized_;
     QToolButton* export_;
     Job loadJob_;
-    Job exportJob_;
 };
 
 } // namespace circlet

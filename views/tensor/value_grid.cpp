@@ -80,7 +80,7 @@ QVariant ValueGrid::data(const QModelIndex& cell, int role) const {
     try {
         switch (role) {
         case Qt::DisplayRole: return displayText(elided(textOf(elementAt(cell), content_.dequantized), 200));
-        case Qt::EditRole: return displayText(textOf(elementAt(cell), content_.dequantized));
+        case Qt::EditRole: return wholeText(textOf(elementAt(cell), content_.dequantized));
         case Qt::ToolTipRole: return toolTipOf(elementAt(cell));
         case Qt::TextAlignmentRole:
             return (Qt::AlignVCenter |

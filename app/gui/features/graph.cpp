@@ -43,7 +43,7 @@ void copyNames(Parts& parts) {
     for (const Object& object : parts.document.selection()) {
         if (object.op.valid() || object.tensor.valid()) {
             names.push_back(
-                displayText(object.op.valid() ? model.name(object.op) : model.tensor(object.tensor).name));
+                wholeText(object.op.valid() ? model.name(object.op) : model.tensor(object.tensor).name));
         }
     }
     if (!names.isEmpty()) {

@@ -8,7 +8,9 @@ namespace circlet {
 namespace {
 
 void installTensorViewer(Workbench& workbench) {
-    auto* panel = new TensorPanel;
+    auto* panel = new TensorPanel([&workbench](const QString& name) {
+        return workbench.askSavePath(QObject::tr("Export Tensor"), name, QObject::tr("NumPy array (*.npy)"));
+    });
     workbench.addPanel({"tensor", QObject::tr("Tensor"), Qt::BottomDockWidgetArea, QKeySequence("Ctrl+4")},
                        panel);
     QAction* view =
@@ -21,13 +23,6 @@ void installTensorViewer(Workbench& workbench) {
         }
     });
     QObject::connect(panel, &TensorPanel::noted, &workbench, &Workbench::showStatus);
-    QObject::connect(panel, &TensorPanel::exportRequested, panel, [&workbench, panel](const QString& name) {
-        const QString path =
-            workbench.askSavePath(QObject::tr("Export Tensor"), name, QObject::tr("NumPy array (*.npy)"));
-        if (!path.isEmpty()) {
-            panel->exportTo(path);
-        }
-    });
 }
 
 const Feature tensorViewerFeature(Feature::TensorViewer, installTensorViewer);

@@ -1,5 +1,6 @@
 #include "app/gui/surgery/prompts.h"
 
+#include "core/analysis/size.h"
 #include "core/base/text.h"
 #include "core/edit/query.h"
 #include "core/ops/definition.h"
@@ -36,11 +37,7 @@ void openPicker(Workbench& workbench, Document& document, const QString& prompt,
 bool isQuickToTry(const Model& model) {
     constexpr std::size_t mostOperators = 3000;
     constexpr std::uint64_t mostBytes = 16 << 20;
-    std::uint64_t bytes = 0;
-    for (const BufferId id : model.buffers()) {
-        bytes += model.buffer(id).data.size();
-    }
-    return model.operatorCount() <= mostOperators && bytes <= mostBytes;
+    return isAtMost(model, mostOperators, mostBytes);
 }
 
 ListEntry tryLine(const Document& document, const std::string& line) {

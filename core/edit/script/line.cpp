@@ -51,22 +51,6 @@ std::size_t skipAtom(std::string_view text, std::size_t position) {
     return position + 1;
 }
 
-std::string fromUtf16(std::string_view bytes, bool bigEndian) {
-    std::string text;
-    char32_t lead = 0;
-    for (std::size_t i = 0; i + 1 < bytes.size(); i += 2) {
-        const auto high = static_cast<std::uint8_t>(bytes[bigEndian ? i : i + 1]);
-        const auto low = static_cast<std::uint8_t>(bytes[bigEndian ? i + 1 : i]);
-        const auto unit = static_cast<char32_t>(high << 8 | low);
-        if (unit >= 0xd800 && unit < 0xdc00) {
-            lead = unit - 0xd800;
-        } else {
-            appendUtf8(text, unit >= 0xdc00 && unit < 0xe000 ? 0x10000 + (lead << 10) + unit - 0xdc00 : unit);
-        }
-    }
-    return text;
-}
-
 } // namespace
 
 std::size_t skipGroup(std::string_view text, std::size_t position) {
@@ -141,13 +125,6 @@ std::string Line::replayable() const {
         words.push_back(argument.replay.value_or(std::string(argument.text)));
     }
     return joined(words, " ");
-}
-
-std::string decodedScript(std::string_view bytes) {
-    if (bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff")) {
-        return fromUtf16(bytes.substr(2), bytes[0] == '\xfe');
-    }
-    return std::string(bytes.substr(bytes.starts_with("\xef\xbb\xbf") ? 3 : 0));
 }
 
 std::vector<std::string_view> linesOf(std::string_view text) {

@@ -36,8 +36,6 @@ struct Line {
     std::string replayable() const;
 };
 
-/// UTF-8 without a byte order mark, from that or from UTF-16 with one.
-std::string decodedScript(std::string_view bytes);
 /// At LF, CRLF or CR.
 std::vector<std::string_view> linesOf(std::string_view text);
 

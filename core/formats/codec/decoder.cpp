@@ -2,6 +2,7 @@
 #include "core/formats/codec/tables.h"
 #include "core/formats/metadata/origins.h"
 #include "core/model/editor.h"
+#include "core/model/limits.h"
 
 namespace circlet::formats {
 namespace {
@@ -105,6 +106,22 @@ ExternalBuffer readExternalBuffer(const TableReader& in) {
             .offset = scalarOf<std::uint64_t>(in, slot::offset),
             .length = scalarOf<std::uint64_t>(in, slot::length),
             .packing = optionalText(in, slot::packing)};
+}
+
+/// Before anything is read, so that a file which is too large is refused at once.
+void checkCounts(const TableReader& root) {
+    const std::size_t subgraphs = root.count(slots::model::subgraphs);
+    limits::check(limits::subgraphs, subgraphs);
+    limits::check(limits::buffers, root.count(slots::model::buffers));
+    std::size_t operators = 0;
+    std::size_t tensors = 0;
+    for (std::size_t index = 0; index < subgraphs; ++index) {
+        const auto subgraph = root.element(slots::model::subgraphs, index);
+        operators += subgraph->count(slots::subgraph::operators);
+        tensors += subgraph->count(slots::subgraph::tensors);
+    }
+    limits::check(limits::operators, operators);
+    limits::check(limits::tensors, tensors);
 }
 
 class Decoder {
@@ -389,6 +406,7 @@ private:
 } // namespace
 
 Decoded decodeModel(const TableReader& root, Format format, const Progress& progress) {
+    checkCounts(root);
     return Decoder(format, progress).decode(root);
 }
 

@@ -1,8 +1,8 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/formats/json/base64.h"
 #include "core/formats/json/json_model.h"
 #include "core/formats/json/json_parser.h"
-#include "core/formats/json/json_text.h"
 
 #include <nlohmann/json.hpp>
 

@@ -1,7 +1,7 @@
 #include "core/base/json_writer.h"
 #include "core/base/text.h"
+#include "core/formats/json/base64.h"
 #include "core/formats/json/json_model.h"
-#include "core/formats/json/json_text.h"
 #include "core/formats/source.h"
 
 #include <bit>

@@ -5,6 +5,7 @@
 #include "core/lower/onnx/tensor_reader.h"
 #include "core/lower/onnx/wire.h"
 #include "core/lower/traceback.h"
+#include "core/model/limits.h"
 
 #include <algorithm>
 
@@ -55,7 +56,6 @@ enum class FunctionField : std::uint8_t {
 };
 
 constexpr int maxGraphDepth = 32;
-constexpr std::size_t maxStatedRank = 64;
 
 template <class Known>
 Known as(const WireField& field) {
@@ -85,8 +85,13 @@ ValueInfo readValueInfo(std::string_view message) {
         Shape& dims = info.dims.emplace();
         for (const WireField& dim : fieldsOf(shape.bytes)) {
             const WireField size = fieldOf(dim.bytes, 1);
-            if (size.integer > INT32_MAX || dims.size() >= maxStatedRank) {
-                fail<FileError>("the shape of {} is too large", inQuotes(info.name));
+            if (dims.size() >= limits::rank) {
+                fail<FileError>("the rank of {} is over Circlet's limit of {}", inQuotes(info.name),
+                                limits::rank);
+            }
+            if (size.integer > INT32_MAX) {
+                fail<FileError>("{} has a size of {}, which a Circle file cannot hold", inQuotes(info.name),
+                                size.integer);
             }
             dims.push_back(size.isVarint && size.integer >= 0 ? size.integer : dynamicDim);
         }

@@ -4,6 +4,7 @@
 #include "core/base/input_file.h"
 #include "core/base/text.h"
 #include "core/lower/onnx/wire.h"
+#include "core/model/limits.h"
 
 #include <algorithm>
 #include <filesystem>
@@ -32,7 +33,6 @@ enum class TensorField : std::uint8_t {
 /// The largest message that protocol buffers allow.
 constexpr std::uint64_t maxMessageBytes = std::uint64_t{2} << 30;
 constexpr std::size_t maxCopiedBytes = 4096;
-constexpr std::size_t maxTensorRank = 64;
 
 /// The ways in which a TensorProto can hold its elements.
 struct Payload {
@@ -112,7 +112,7 @@ Constant TensorReader::read(std::string_view message) {
     const std::optional<std::int64_t> size =
         count ? storageSize(type.value_or(TensorType::UINT8), *count) : count;
     try {
-        if (!size || constant.dims.size() > maxTensorRank) {
+        if (!size || constant.dims.size() > limits::rank) {
             fail<FileError>("it has the shape {}", elided(formatList(constant.dims), 80));
         }
         if (!type) {

@@ -19,11 +19,8 @@ constexpr std::uint64_t maxParsedEntry = std::uint64_t{512} << 20;
 /// Calls `parse` on the entry's bytes, and puts the entry's name in front of what it throws.
 template <class Parse>
 auto parseEntry(const ZipArchive& zip, const std::string& entry, Parse parse) {
-    const Bytes content = zip.read(entry);
+    const Bytes content = zip.read(entry, maxParsedEntry);
     try {
-        if (content.size() > maxParsedEntry) {
-            fail<FileError>("it is too large ({})", formatBytes(content.size()));
-        }
         return parse(content.load().bytes());
     } catch (const FileError& error) {
         fail<FileError>("{}: {}: {}", printable(zip.name()), printable(entry), error.what());

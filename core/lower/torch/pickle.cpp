@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/model/limits.h"
 
 #include <fmt/format.h>
 
@@ -63,7 +64,6 @@ enum class Instruction : std::uint8_t {
 
 /// Far beyond any state dict, and low enough that a file of one-byte objects cannot exhaust memory.
 constexpr std::size_t maxPickledObjects = 4'000'000;
-constexpr std::size_t maxPickledRank = 64;
 
 std::int64_t dtypeOfStorage(std::string_view global) {
     static const std::map<std::string_view, std::int64_t> codes = {
@@ -262,7 +262,7 @@ private:
         Shape values;
         for (const Ref item : expect(tuple, ObjectKind::Sequence).items) {
             values.push_back(expect(item, ObjectKind::Integer).integer);
-            if (values.back() < 0 || values.size() > maxPickledRank) {
+            if (values.back() < 0 || values.size() > limits::rank) {
                 damaged("a tensor has impossible sizes or strides");
             }
         }

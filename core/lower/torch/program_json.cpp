@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/lower/traceback.h"
+#include "core/model/limits.h"
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
@@ -17,7 +18,6 @@ using Json = nlohmann::json;
 using Kind = Argument::Kind;
 
 constexpr int maxNesting = 32;
-constexpr std::size_t maxStoredRank = 64;
 constexpr std::int64_t newestSchemaMajor = 8;
 
 /// PyTorch 2.6 writes Infinity and NaN bare, which is not JSON; later versions quote them.
@@ -136,7 +136,10 @@ TensorMeta readMeta(const Json& json) {
     for (const Json& stride : itemsOf(memberOf(json, "strides"))) {
         meta.strides.push_back(exampleOf(stride));
     }
-    if (meta.strides.size() != meta.dims.size() || meta.dims.size() > maxStoredRank) {
+    if (meta.dims.size() > limits::rank) {
+        fail<FileError>("a tensor has rank {}; Circlet's limit is {}", meta.dims.size(), limits::rank);
+    }
+    if (meta.strides.size() != meta.dims.size()) {
         fail<FileError>("a tensor has {} sizes and {} strides", meta.dims.size(), meta.strides.size());
     }
     meta.storageOffset = exampleOf(memberOf(json, "storage_offset"));

@@ -42,10 +42,6 @@ private:
     std::vector<std::string> texts_;
 };
 
-bool isNarrowQuantized(const Value* value) {
-    return value != nullptr && value->isQuantized() && elementSize(value->type()) <= 2;
-}
-
 TensorType wholeByteType(TensorType type) {
     if (elementSize(type) != 0) {
         return type;
@@ -177,6 +173,10 @@ private:
 };
 
 } // namespace
+
+bool isNarrowQuantized(const Value* value) {
+    return value != nullptr && value->isQuantized() && elementSize(value->type()) <= 2;
+}
 
 std::unique_ptr<Kernel> stagedKernel(const KernelEntry& entry) {
     return std::make_unique<StagedKernel>(entry);

@@ -8,4 +8,7 @@ namespace circlet::run {
 /// one function serves every element type, the quantised ones too.
 std::unique_ptr<Kernel> stagedKernel(const KernelEntry& entry);
 
+/// Quantised to 16 bits or fewer. Null is an omitted input.
+bool isNarrowQuantized(const Value* value);
+
 } // namespace circlet::run

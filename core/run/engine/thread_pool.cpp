@@ -5,7 +5,10 @@
 
 #include <algorithm>
 #include <ctime>
+#include <mutex>
+#include <system_error>
 #include <thread>
+#include <vector>
 
 namespace circlet::run {
 namespace {
@@ -19,6 +22,21 @@ int usableCores() {
     return sched_getaffinity(0, sizeof(cores), &cores) == 0
                ? CPU_COUNT(&cores)
                : static_cast<int>(std::thread::hardware_concurrency());
+}
+
+/// `wanted`, or 1 if the system refuses so many. pthreadpool waits for ever for a thread that did not start.
+std::size_t startableThreads(int wanted) {
+    std::mutex gate;
+    std::vector<std::jthread> others;
+    const std::lock_guard closed(gate);
+    try {
+        while (std::ssize(others) + 1 < wanted) {
+            others.emplace_back([&gate] { const std::lock_guard passing(gate); });
+        }
+    } catch (const std::system_error&) {
+        return 1;
+    }
+    return others.size() + 1;
 }
 
 std::chrono::nanoseconds cpuTimeOfThread() {
@@ -40,7 +58,7 @@ void ThreadPool::share(std::int64_t operations, const std::function<void(pthread
     }
     const std::chrono::nanoseconds cpuBefore = cpuTimeOfThread();
     if (!pool_) {
-        pool_.reset(pthreadpool_create(static_cast<std::size_t>(count_)), pthreadpool_destroy);
+        pool_.reset(pthreadpool_create(startableThreads(count_)), pthreadpool_destroy);
     }
     work(pool_.get());
     const Clock::duration taken = Clock::now() - start;

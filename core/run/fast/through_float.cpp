@@ -1,6 +1,7 @@
 // Quantised operators that the libraries have only in float: INT16, a per-channel TRANSPOSE_CONV,
 // BATCH_MATMUL. Converting on the way in and out costs far less than the reference loops do.
 #include "core/run/engine/convert.h"
+#include "core/run/engine/staging.h"
 #include "core/run/fast/families.h"
 #include "core/run/kernels/weighted.h"
 
@@ -9,20 +10,16 @@
 namespace circlet::run {
 namespace {
 
-bool isQuantizedNarrowly(const Value* value) {
-    return value != nullptr && value->isQuantized() && elementSize(value->type()) <= 2;
-}
-
 class ThroughFloat : public Kernel {
 public:
     bool prepare(const Call& call) override {
-        if (!isQuantizedNarrowly(&call.output())) {
+        if (!isNarrowQuantized(&call.output())) {
             return false;
         }
         real_ = call;
         copies_.resize(call.inputs.size());
         for (std::size_t slot = 0; slot < call.inputs.size(); ++slot) {
-            if (isQuantizedNarrowly(call.inputs[slot])) {
+            if (isNarrowQuantized(call.inputs[slot])) {
                 Value& copy = copies_[slot];
                 copy.setShape(call.input(slot).shape());
                 if (call.input(slot).constant) {

@@ -1,0 +1,166 @@
+// Runs every command in the code blocks of docs/. One after `$ ` must print what follows it, where an
+// ellipsis stands for any text. Any other must succeed, or end with 1 if its comment says "status 1".
+#include "core/base/input_file.h"
+#include "core/base/text.h"
+#include "core/builder/collectives.h"
+#include "core/builder/samples.h"
+#include "core/edit/command.h"
+#include "core/formats/model_file.h"
+#include "core/formats/npy.h"
+#include "core/formats/zip.h"
+#include "core/run/inputs.h"
+#include "tests/support/checks.h"
+#include "tests/support/corpus.h"
+#include "tests/support/process.h"
+#include "tests/support/scratch.h"
+
+#include <QRegularExpression>
+
+#include <filesystem>
+
+using namespace circlet;
+using namespace circlet::test;
+namespace fs = std::filesystem;
+
+namespace {
+
+struct ShownCommand {
+    std::string line;
+    std::optional<std::string> output;
+};
+
+std::vector<ShownCommand> commandsIn(const std::string& block) {
+    std::vector<ShownCommand> commands;
+    for (const std::string_view line : split(trimmed(block), '\n')) {
+        if (line.starts_with("$ ")) {
+            commands.push_back({std::string(line.substr(2)), ""});
+        } else if (!commands.empty() && commands.back().output) {
+            *commands.back().output += std::string(line) + '\n';
+        } else if (line.starts_with("circlet-cli ") || line.starts_with("circlet ")) {
+            commands.push_back({std::string(line)});
+        }
+    }
+    return commands;
+}
+
+bool looksAsShown(const std::string& output, const std::string& shown) {
+    QStringList parts = QString::fromStdString(shown).replace("…\n", "…").split("…");
+    for (QString& part : parts) {
+        part = QRegularExpression::escape(part);
+    }
+    const QRegularExpression pattern(QRegularExpression::anchoredPattern(parts.join(".*")),
+                                     QRegularExpression::DotMatchesEverythingOption);
+    return pattern.match(QString::fromStdString(output)).hasMatch();
+}
+
+/// A window that nobody closes would never end, so each takes its picture and goes.
+Outcome runIn(const Scratch& folder, const std::string& line) {
+    const std::string script =
+        R"(cd "$1"; PATH=$2:$PATH; exec 2>&1; circlet() { command circlet --screenshot seen.png "$@"; }; )";
+    return runProgram("bash", {"-c", script + line, "bash", folder.path(), programPath("")});
+}
+
+Model summingRank() {
+    Builder b;
+    b.output(build::allReduce(b, b.input("x", TensorType::FLOAT32, {2})));
+    return b.finish();
+}
+
+Model withSecondSubgraph(const Model& model) {
+    Editor editor(model);
+    Builder b(editor, editor.addSubgraph({.name = "body"}));
+    b.output(b.add(Opcode::NEG, {b.input("x", TensorType::FLOAT32, {2})}));
+    return b.finish();
+}
+
+void writeModels(const Scratch& folder) {
+    const Model model = sampleMobileNet({.width = 0.35, .resolution = 96, .classes = 10});
+    for (const char* name : {"model.circle", "model.tflite", "before.circle", "float.circle"}) {
+        saveModel(model, folder.path(name));
+    }
+    const std::string change = "set op:0.fused_activation_function NONE\n";
+    saveModel(applyScript(model, change).model, folder.path("after.circle"));
+    folder.write("changes.circlet", change);
+    saveModel(sampleMobileNet({.width = 0.35, .resolution = 96, .classes = 10, .quantized = true}),
+              folder.path("int8.circle"));
+    saveModel(sampleBrokenModel(), folder.path("broken.circle"));
+    folder.write("build.log", "Error: Invalid operator: BATCH_TO_SPACE_ND\n");
+    saveModel(sampleTransformer(1200), folder.path("llama.circle"));
+    saveModel(withSecondSubgraph(sampleTransformer(1)), folder.path("loop.circle"));
+    saveModel(summingRank(), folder.path("rank0.circle"));
+    saveModel(summingRank(), folder.path("rank1.circle"));
+
+    ZipWriter package;
+    package.add("metadata/MANIFEST",
+                {Bytes::copyOf(asBytes(R"({"models": ["first.circle", "second.circle"]})"))});
+    package.add("first.circle", {saveToBytes(summingRank())});
+    package.add("second.circle", {saveToBytes(sampleBrokenModel())});
+    package.write(folder.path("package.zip"));
+
+    fs::create_directory(folder.path("samples"));
+    for (const char* name : {"in.npz", "samples/0.npz"}) {
+        writeNpz(folder.path(name), {{"image", randomInputs(model, 1).front()}});
+    }
+    writeNpz(folder.path("x.npz"), {{"x", Array::filled(TensorType::FLOAT32, {2}, 1)}});
+}
+
+/// The files that the examples name.
+void furnish(const Scratch& folder) {
+    writeModels(folder);
+    fs::copy("/usr/share/libonnx-testdata/data/node/test_reshape_one_dim/model.onnx",
+             folder.path("net.onnx"));
+    writeNpy(folder.path("shape.npy"), Array::ofIntegers(TensorType::INT64, {1}, {24}));
+    if (hasCorpus()) {
+        folder.write("net.pt2", readFile(corpusPath("torch/net_resnet18.pt2")));
+        folder.write("net.npz", readFile(corpusPath("torch/net_resnet18.npz")));
+    }
+}
+
+} // namespace
+
+class ManualTest : public QObject {
+    Q_OBJECT
+
+    Scratch furnished_;
+
+private slots:
+    void initTestCase() { furnish(furnished_); }
+
+    void commandsWorkAsShown_data() {
+        QTest::addColumn<QString>("block");
+        const QRegularExpression fenced("^```\\w*\\n(.*?)^```",
+                                        QRegularExpression::MultilineOption |
+                                            QRegularExpression::DotMatchesEverythingOption);
+        int blocks = 0;
+        for (const fs::directory_entry& page : fs::directory_iterator(sourcePath("docs"))) {
+            const QString text = page.is_regular_file() ? QString::fromStdString(readFile(page.path())) : "";
+            for (const QRegularExpressionMatch& match : fenced.globalMatch(text)) {
+                if (!commandsIn(match.captured(1).toStdString()).empty()) {
+                    const int line = int(text.left(match.capturedStart()).count('\n')) + 1;
+                    QTest::addRow("%s:%d", page.path().filename().c_str(), line) << match.captured(1);
+                    ++blocks;
+                }
+            }
+        }
+        QVERIFY(blocks >= 15);
+    }
+
+    void commandsWorkAsShown() {
+        QFETCH(QString, block);
+        if (block.contains("net.pt2")) {
+            REQUIRE_CORPUS();
+        }
+        const Scratch folder;
+        fs::copy(furnished_.path(), folder.path(), fs::copy_options::recursive);
+        for (const ShownCommand& command : commandsIn(block.toStdString())) {
+            const Outcome outcome = runIn(folder, command.line);
+            const int status = command.line.find("status 1") == std::string::npos ? 0 : 1;
+            QVERIFY2(
+                command.output ? looksAsShown(outcome.output, *command.output) : outcome.status == status,
+                fmt::format("{} ended with {}:\n{}", command.line, outcome.status, outcome.output).c_str());
+        }
+    }
+};
+
+QTEST_GUILESS_MAIN(ManualTest)
+#include "manual_test.moc"
