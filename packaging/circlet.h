@@ -6,6 +6,7 @@
 #include "core/base/bytes.h"
 #include "core/base/error.h"
 #include "core/base/progress.h"
+#include "core/base/sharing.h"
 #include "core/base/version.h"
 #include "core/builder/attention.h"
 #include "core/builder/builder.h"

@@ -231,10 +231,6 @@ QColor diverging(double value) {
     return alongScale(currentLook().diverging, (value + 1) / 2);
 }
 
-QColor textOn(const QColor& background) {
-    return contrast(Qt::white, background) >= contrast(Qt::black, background) ? Qt::white : Qt::black;
-}
-
 double contrast(const QColor& a, const QColor& b) {
     const double ratio = (luminance(a) + 0.05) / (luminance(b) + 0.05);
     return std::max(ratio, 1 / ratio);

@@ -1,6 +1,6 @@
 #include "core/base/atomic_file.h"
 
-#include "core/base/checked.h"
+#include "core/base/error.h"
 #include "core/base/input_file.h"
 #include "core/base/text.h"
 
@@ -175,10 +175,6 @@ void AtomicFile::write(const Bytes& bytes) {
             done += step;
         }
     }
-}
-
-void AtomicFile::padTo(std::uint64_t alignment) {
-    pending_.resize(pending_.size() + roundUp(position(), alignment) - position());
 }
 
 void AtomicFile::commit() {

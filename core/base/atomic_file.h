@@ -21,9 +21,6 @@ public:
     void write(std::string_view text) { write(asBytes(text)); }
     /// Bytes that lie in a file are copied by the kernel.
     void write(const Bytes& bytes);
-    /// Writes zeros up to the next multiple of `alignment`.
-    void padTo(std::uint64_t alignment);
-    std::uint64_t position() const { return flushed_ + pending_.size(); }
     /// How large the file will be, so that progress can be told.
     void expectSize(std::uint64_t size) { expectedSize_ = size; }
 

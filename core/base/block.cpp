@@ -1,6 +1,7 @@
 #include "core/base/block.h"
 
 #include "core/base/error.h"
+#include "core/base/sharing.h"
 #include "core/base/text.h"
 
 #include <xxhash.h>
@@ -49,7 +50,7 @@ Block Block::copyOf(ByteSpan bytes) {
 }
 
 std::span<std::uint8_t> Block::mutableBytes() {
-    if (data_.use_count() > 1) {
+    if (detail::isShared(data_)) {
         *this = copyOf(bytes());
     }
     return {data_.get(), size_};

@@ -19,6 +19,13 @@ inline std::optional<std::int64_t> checkedMultiply(std::int64_t a, std::int64_t 
     return __builtin_mul_overflow(a, b, &product) ? std::nullopt : std::optional(product);
 }
 
+inline std::int64_t orOverflow(std::optional<std::int64_t> result) {
+    if (!result) {
+        fail("a size overflows 64 bits");
+    }
+    return *result;
+}
+
 /// Converts between integer types, and throws if the value does not fit.
 template <class To, class From>
 To narrow(From value) {

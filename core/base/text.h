@@ -44,6 +44,9 @@ std::optional<float> parseFloat(std::string_view text);
 std::optional<double> parseDouble(std::string_view text);
 
 std::string_view trimmed(std::string_view text);
+inline char lowerAscii(char c) {
+    return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+}
 std::string lowercased(std::string_view text);
 bool equalsIgnoringCase(std::string_view a, std::string_view b);
 std::vector<std::string_view> split(std::string_view text, char separator);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "core/base/sharing.h"
+
 #include <algorithm>
 #include <array>
 #include <memory>
@@ -16,7 +18,7 @@ public:
 
     T& edit(std::size_t index) {
         auto& chunk = chunks_[index / chunkSize];
-        if (chunk.use_count() > 1) {
+        if (isShared(chunk)) {
             chunk = std::make_shared<Chunk>(*chunk);
         }
         return (*chunk)[index % chunkSize];

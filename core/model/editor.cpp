@@ -247,10 +247,16 @@ void Editor::setOperator(OpId id, Operator op) {
 }
 
 void Editor::setInput(OpId id, std::size_t slot, TensorId tensor) {
-    changeOperator(id, [&](Operator& op) {
-        op.inputs.resize(std::max(op.inputs.size(), slot + 1));
-        op.inputs[slot] = tensor;
-    });
+    // Not through `setOperator`, whose cost follows the number of inputs: a sum may have thousands.
+    const int subgraph = model_.subgraphOf(id);
+    checkTensors(model_, subgraph, {&tensor, 1});
+    const Use use{id, narrow<int>(slot)};
+    ModelData& edited = data();
+    std::vector<TensorId>& inputs = edited.operators.edit(id.slot()).part.inputs;
+    inputs.resize(std::max(inputs.size(), slot + 1));
+    linkInput(edited, subgraph, use, std::exchange(inputs[slot], tensor), -1);
+    linkInput(edited, subgraph, use, tensor, 1);
+    touched_.push_back(id);
 }
 
 void Editor::removeOperator(OpId id) {

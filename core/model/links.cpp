@@ -46,16 +46,6 @@ void linkProducer(std::vector<OpId>& producers, OpId id, int delta) {
     }
 }
 
-/// The list is kept sorted, so that one reader is found quickly among the thousands of a shared constant.
-void linkInput(ModelData& data, int subgraph, Use use, TensorId tensor, int delta) {
-    if (TensorLinks* links = linksOf(data, subgraph, tensor, delta)) {
-        std::vector<Use>& readers = links->consumers;
-        const auto key = [](const Use& each) { return std::pair(each.op, each.slot); };
-        const auto place = std::ranges::lower_bound(readers, key(use), {}, key);
-        delta > 0 ? readers.insert(place, use) : readers.erase(place);
-    }
-}
-
 void linkAllButInputs(ModelData& data, int subgraph, OpId id, const Operator& op, int delta) {
     countUse(data.codeUses, data.codeSpace, op.code, delta);
     for (const TensorId output : op.outputs) {
@@ -69,6 +59,16 @@ void linkAllButInputs(ModelData& data, int subgraph, OpId id, const Operator& op
 }
 
 } // namespace
+
+/// The list is kept sorted, so that one reader is found quickly among the thousands of a shared constant.
+void linkInput(ModelData& data, int subgraph, Use use, TensorId tensor, int delta) {
+    if (TensorLinks* links = linksOf(data, subgraph, tensor, delta)) {
+        std::vector<Use>& readers = links->consumers;
+        const auto key = [](const Use& each) { return std::pair(each.op, each.slot); };
+        const auto place = std::ranges::lower_bound(readers, key(use), {}, key);
+        delta > 0 ? readers.insert(place, use) : readers.erase(place);
+    }
+}
 
 void link(ModelData& data, int subgraph, OpId id, const Operator& op, int delta) {
     for (int slot = 0; slot < std::ssize(op.inputs); ++slot) {

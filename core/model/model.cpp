@@ -95,7 +95,7 @@ inline const detail::TensorLinks& tensorLinks(const ModelData& data, TensorId id
 } // namespace
 
 ModelData& ModelData::edit(Model& model) {
-    if (model.data_.use_count() > 1) {
+    if (detail::isShared(model.data_)) {
         model.data_ = std::make_shared<ModelData>(*model.data_);
     }
     return *model.data_;

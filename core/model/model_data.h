@@ -78,7 +78,7 @@ public:
     }
 
     void invalidate() {
-        if (state_.use_count() > 1 || state_->built) {
+        if (isShared(state_) || state_->built) {
             state_ = std::make_shared<State>();
         }
     }
@@ -130,6 +130,7 @@ void removeFromOrder(ModelData& data, OpId id);
 
 // links.cpp. `delta` is 1 when a part enters the model and -1 when it leaves.
 void link(ModelData& data, int subgraph, OpId id, const Operator& op, int delta);
+void linkInput(ModelData& data, int subgraph, Use use, TensorId tensor, int delta);
 /// For an operator that changes. Inputs that stay as they are cost nothing.
 void relink(ModelData& data, int subgraph, OpId id, const Operator& before, const Operator& after);
 void link(ModelData& data, int subgraph, const Tensor& tensor, int delta);

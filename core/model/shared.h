@@ -1,6 +1,7 @@
 #pragma once
 
-#include <memory>
+#include "core/base/sharing.h"
+
 #include <utility>
 
 namespace circlet {
@@ -21,7 +22,7 @@ public:
     T& edit() {
         if (!value_) {
             value_ = std::make_shared<T>();
-        } else if (value_.use_count() > 1) {
+        } else if (detail::isShared(value_)) {
             value_ = std::make_shared<T>(*value_);
         }
         return *value_;

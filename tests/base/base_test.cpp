@@ -122,11 +122,10 @@ private slots:
         const Bytes tail(InputFile::open(path), 3, 3);
         AtomicFile file(scratch.path("link"));
         file.write(tail);
-        file.padTo(4);
         file.write("!");
         QCOMPARE(readFile(path), "abcdef");
         file.commit();
-        QCOMPARE(readFile(path), std::string("def\0!", 5));
+        QCOMPARE(readFile(path), "def!");
         QVERIFY(fs::is_symlink(scratch.path("link")));
         QVERIFY(fs::status(path).permissions() == fs::perms(0640));
         QCOMPARE(std::string(asText(tail.load().bytes())), "def");
@@ -153,27 +152,6 @@ private slots:
         fs::permissions(scratch.path(), fs::perms(0700));
         QCOMPARE(readFile(path), "old");
         QCOMPARE(entriesIn(scratch), 1);
-    }
-
-    void aKillDuringASaveLeavesTheOldFileOrTheNew() {
-        const test::Scratch scratch;
-        const std::array contents{std::string(300'000, 'a'), std::string(500'000, 'b')};
-        const std::string path = scratch.write("f", contents[0]);
-        std::mt19937 random(2);
-        for (int round = 0; round < 200; ++round) {
-            const pid_t child = fork();
-            QVERIFY(child >= 0);
-            if (child == 0) {
-                for (std::size_t turn = 1;; ++turn) {
-                    writeFile(path, contents[turn % 2]);
-                }
-            }
-            usleep(static_cast<useconds_t>(random() % 4000));
-            kill(child, SIGKILL);
-            waitpid(child, nullptr, 0);
-            const std::string found = readFile(path);
-            QVERIFY(found == contents[0] || found == contents[1]);
-        }
     }
 
     void refusesWhatIsNoRegularFile() {

@@ -135,7 +135,7 @@ private slots:
             audit.look(moment + "-search");
             f.press("Escape");
 
-            const QString editable = f.find<QWidget>("name")->property("text").toString();
+            const QString editable = f.find<QWidget>("summary.name")->property("text").toString();
             QVERIFY(editable.size() > name.size() / 2 && editable.contains("renamed"));
 
             f.chooseNextFile(f.scratch().path("graph.svg"));

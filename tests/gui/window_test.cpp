@@ -304,6 +304,16 @@ private slots:
         QVERIFY(f.find<Outline>()->isVisible());
     }
 
+    void settingsOfVersion1AreRead() {
+        const Scratch folder;
+        folder.write("Circlet/Circlet.conf", "[General]\ntheme=dark\nversion=1\n\n[files]\nfolder=/models\n"
+                                             "recent=/models/a.circle, /models/b.circle\n");
+        settings::initialize(fromPath(folder.path()));
+        QCOMPARE(settings::themeName(), "dark");
+        QCOMPARE(settings::lastFolder(), "/models");
+        QCOMPARE(settings::recentFiles(), QStringList({"/models/a.circle", "/models/b.circle"}));
+    }
+
     void slowWorkShowsProgressAndCanBeCancelled() {
         WindowFixture f;
         Job job;

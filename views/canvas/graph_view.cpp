@@ -28,11 +28,6 @@ GraphView::GraphView(Document& document, QWidget* parent)
     connect(surface, &canvas::Canvas::contextMenuRequested, this, &GraphView::contextMenuRequested);
     connect(surface, &canvas::Canvas::reconnectRequested, this, &GraphView::reconnectRequested);
     connect(&parts_->source, &canvas::SceneSource::settled, this, &GraphView::settled);
-    connect(&parts_->camera, &canvas::Camera::moved, this, [this, last = 1.0]() mutable {
-        if (std::exchange(last, zoom()) != zoom()) {
-            emit zoomChanged(last);
-        }
-    });
     const auto clear = [this] { clearOverlay(overlayId()); };
     connect(parts_->legend, &canvas::Legend::closeRequested, this, clear);
     connect(&document, &Document::modelReset, this, clear);

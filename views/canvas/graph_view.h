@@ -75,7 +75,6 @@ public:
 
 signals:
     void settled();
-    void zoomChanged(double zoom);
     /// Also when the person closes the legend.
     void overlayChanged();
     /// By the right button or the menu key. What was hit is selected by now.

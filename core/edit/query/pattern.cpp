@@ -31,10 +31,6 @@ std::string wildcardExpression(std::string_view text, bool whole) {
     return whole ? fmt::format("^{}$", joined(pieces, ".*")) : joined(pieces, ".*");
 }
 
-char lowerLetter(char letter) {
-    return static_cast<char>(letter >= 'A' && letter <= 'Z' ? letter + ('a' - 'A') : letter);
-}
-
 bool containsLowercase(std::string_view text, std::string_view literal) {
     if (literal.empty()) {
         return true;
@@ -47,7 +43,7 @@ bool containsLowercase(std::string_view text, std::string_view literal) {
     const char* const ends = starts + literal.size() - 1;
     for (std::size_t i = 0; i + literal.size() <= text.size(); ++i) {
         if ((((starts[i] | caseBit) ^ first) | ((ends[i] | caseBit) ^ last)) == 0 &&
-            std::ranges::equal(text.substr(i, literal.size()), literal, {}, lowerLetter)) {
+            std::ranges::equal(text.substr(i, literal.size()), literal, {}, lowerAscii)) {
             return true;
         }
     }

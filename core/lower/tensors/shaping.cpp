@@ -11,13 +11,6 @@
 namespace circlet::lower {
 namespace {
 
-std::int64_t orOverflow(std::optional<std::int64_t> result) {
-    if (!result) {
-        fail("a size overflows 64 bits");
-    }
-    return *result;
-}
-
 /// `dynamicDim` where a size is not fixed.
 Shape knownSizes(const Sizes& sizes) {
     Shape dims;

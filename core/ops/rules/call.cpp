@@ -14,13 +14,6 @@ constexpr std::int64_t largestSize = INT32_MAX;
 /// An option may ask for any number of outputs, and each takes memory.
 constexpr std::int64_t mostOutputs = 1 << 16;
 
-std::int64_t fitting(std::optional<std::int64_t> size) {
-    if (!size) {
-        fail("a size overflows 64 bits");
-    }
-    return *size;
-}
-
 std::string valuesText(const TensorFacts& facts) {
     constexpr std::size_t shown = 16;
     if (!facts.values) {
@@ -56,14 +49,14 @@ std::string expectation(std::string must) {
 } // namespace
 
 std::int64_t plus(std::int64_t a, std::int64_t b) {
-    return known(a) && known(b) ? fitting(checkedAdd(a, b)) : dynamicDim;
+    return known(a) && known(b) ? orOverflow(checkedAdd(a, b)) : dynamicDim;
 }
 
 std::int64_t times(std::int64_t a, std::int64_t b) {
     if (a == 0 || b == 0) {
         return 0;
     }
-    return known(a) && known(b) ? fitting(checkedMultiply(a, b)) : dynamicDim;
+    return known(a) && known(b) ? orOverflow(checkedMultiply(a, b)) : dynamicDim;
 }
 
 std::int64_t productOf(std::span<const std::int64_t> sizes) {
