@@ -12,6 +12,7 @@
 #include "views/history_panel.h"
 #include "views/outline/outline.h"
 #include "views/search/search_box.h"
+#include "views/text.h"
 
 #include <QDockWidget>
 #include <QDropEvent>
