@@ -2,6 +2,7 @@
 
 #include "app/gui/banners.h"
 #include "app/gui/document_tabs.h"
+#include "app/gui/file_dialogs.h"
 #include "app/gui/files.h"
 #include "app/gui/panels.h"
 #include "app/gui/settings.h"
@@ -13,7 +14,6 @@
 #include "views/text.h"
 
 #include <QDropEvent>
-#include <QFileDialog>
 #include <QMainWindow>
 #include <QMenuBar>
 #include <QMimeData>
@@ -24,23 +24,6 @@ namespace circlet {
 namespace {
 
 constexpr auto geometryKey = "window/geometry";
-
-QString askPath(QFileDialog& dialog, const QString& suggestedName = {}) {
-    dialog.setDirectory(settings::lastFolder());
-    dialog.selectFile(suggestedName);
-    dialog.resize(820, 520);
-    if (dialog.exec() != QDialog::Accepted || dialog.selectedFiles().isEmpty()) {
-        return {};
-    }
-    QString path = dialog.selectedFiles().constFirst();
-    settings::setLastFolder(QFileInfo(path).absolutePath());
-    return path;
-}
-
-/// "circle" for "Circle (*.circle)"
-QString suffixOf(const QString& filter) {
-    return filter.section("*.", 1, 1).section(' ', 0, 0).section(')', 0, 0);
-}
 
 } // namespace
 
@@ -208,6 +191,9 @@ void MainWindow::followCurrentDocument() {
     updateTitle();
     emit currentDocumentChanged(document());
     panels_->setAvailable(document() != nullptr);
+    if (document() == nullptr) {
+        tabs_->setFocus();
+    }
 }
 
 void MainWindow::updateTitle() {
@@ -294,23 +280,11 @@ void MainWindow::closeBanner(const QString& id) {
 }
 
 QString MainWindow::askOpenPath(const QString& title, const QString& filter) {
-    QFileDialog dialog(window_.get(), title, {}, filter);
-    dialog.setFileMode(QFileDialog::ExistingFile);
-    return askPath(dialog);
+    return askFileToOpen(window_.get(), title, filter);
 }
 
 QString MainWindow::askSavePath(const QString& title, const QString& suggestedName, const QString& filter) {
-    QFileDialog dialog(window_.get(), title, {}, filter);
-    dialog.setAcceptMode(QFileDialog::AcceptSave);
-    for (const QString& one : dialog.nameFilters()) {
-        if (suffixOf(one) == QFileInfo(suggestedName).suffix()) {
-            dialog.selectNameFilter(one);
-        }
-    }
-    dialog.setDefaultSuffix(suffixOf(dialog.selectedNameFilter()));
-    connect(&dialog, &QFileDialog::filterSelected, &dialog,
-            [&dialog](const QString& chosen) { dialog.setDefaultSuffix(suffixOf(chosen)); });
-    return askPath(dialog, suggestedName);
+    return askFileToSave(window_.get(), title, suggestedName, filter);
 }
 
 bool MainWindow::eventFilter(QObject* watched, QEvent* event) {

@@ -61,8 +61,10 @@ private slots:
         ui.press("Ctrl+F");
         ui.type("conv");
         ui.press("Return");
+        ui.press("Ctrl+3");
         ui.press("Ctrl+W");
         QCOMPARE(ui.find<SearchBox>()->text(), "");
+        QVERIFY(ui.find<QWidget>("start-open")->hasFocus());
         ui.find<QWidget>("start-sample-broken")->setFocus();
         ui.press("Tab");
         ui.press("Space");

@@ -229,6 +229,15 @@ class RulesTest : public QObject {
     Q_OBJECT
 
 private slots:
+    void aLostStrideIsReadOffTheOutputShape() {
+        const Model model = sampleMobileNet({.width = 0.35, .resolution = 32, .classes = 10});
+        const auto fixFor = [&](const std::string& edit) {
+            return verify(applyScript(model, edit).model).diagnostics().at(0).fixes.at(0).title;
+        };
+        QCOMPARE(fixFor("set op:0.stride_w 0"), "Set stride_w to 2");
+        QCOMPARE(fixFor("set op:1.stride_h -3"), "Set stride_h to 1");
+    }
+
     void judgesOneMistake_data() {
         QTest::addColumn<int>("index");
         for (std::size_t index = 0; index < mistakes.size(); ++index) {

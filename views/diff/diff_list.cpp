@@ -96,7 +96,7 @@ DiffList::DiffList(QWidget* parent)
               {{tr("Change"), 8},
                {tr("Operator"), 17},
                {tr("Name")},
-               {tr("Field"), 18},
+               {tr("Field"), 22},
                {tr("Before")},
                {tr("After")}},
               parent) {

@@ -41,7 +41,9 @@ public:
         room.setRight(room.right() - metrics.horizontalAdvance(entry.trailing) - 12);
 
         const int forDetail = std::min(metrics.horizontalAdvance(entry.detail) + 12, room.width() * 2 / 5);
-        const QString title = metrics.elidedText(entry.title, Qt::ElideMiddle, room.width() - forDetail);
+        // A name is known by both its ends, and a sentence by its start.
+        const Qt::TextElideMode mode = entry.title.count(' ') > 2 ? Qt::ElideRight : Qt::ElideMiddle;
+        const QString title = metrics.elidedText(entry.title, mode, room.width() - forDetail);
         const QRect rest = room.adjusted(metrics.horizontalAdvance(title) + 10, 0, 0, 0);
         painter->drawText(rest, Qt::AlignVCenter,
                           metrics.elidedText(entry.detail, Qt::ElideMiddle, rest.width()));

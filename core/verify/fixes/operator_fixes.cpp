@@ -158,6 +158,25 @@ void dropMissingInput(Proposal& proposal) {
 
 // Options.
 
+/// The declared output often still tells what a stride or a window was.
+FieldValue valueThatFitsTheOutputs(const Proposal& proposal, const FieldValue& usual) {
+    constexpr std::int64_t largestTried = 32;
+    const std::string& field = proposal.place.field;
+    const auto* first = usual.get<std::int64_t>();
+    if (first == nullptr || proposal.op->options.table() != proposal.definition->optionsTable ||
+        proposal.definition->optionsTable->find(field)->kind != schema::Kind::Integer) {
+        return usual;
+    }
+    Operator attempt = *proposal.op;
+    for (std::int64_t number = *first; number <= largestTried; ++number) {
+        attempt.options.set(field, number);
+        if (check(proposal.model, *proposal.definition, attempt).firstError() == nullptr) {
+            return number;
+        }
+    }
+    return usual;
+}
+
 void correctOption(Proposal& proposal) {
     const std::string& field = proposal.place.field;
     const std::optional<FieldValue>& value = proposal.diagnostic.remedy.value;
@@ -170,8 +189,9 @@ void correctOption(Proposal& proposal) {
         isOneOf(field, {"values_count", "depth_multiplier", "in_data_type", "out_data_type", "output_type",
                         "out_type", "idx_out_type", "num", "num_splits"});
     // With consequences, it may be the tensors that are wrong.
-    proposal.setOption(value && isRedundant && proposal.diagnostic.consequences.empty(), field,
-                       value.value_or(proposal.definition->initialOptions.value(field)));
+    const bool safe = value && isRedundant && proposal.diagnostic.consequences.empty();
+    const FieldValue usual = value.value_or(proposal.definition->initialOptions.value(field));
+    proposal.setOption(safe, field, isRedundant ? usual : valueThatFitsTheOutputs(proposal, usual));
 }
 
 void correctOptionIfKnown(Proposal& proposal) {

@@ -1,0 +1,58 @@
+#include "app/gui/file_dialogs.h"
+
+#include "app/gui/settings.h"
+
+#include <QFileDialog>
+#include <QHeaderView>
+#include <QTreeView>
+
+namespace circlet {
+namespace {
+
+QString askPath(QFileDialog& dialog, const QString& suggestedName = {}) {
+    dialog.setDirectory(settings::lastFolder());
+    dialog.selectFile(suggestedName);
+    dialog.resize(820, 520);
+    // Qt's own dialog, which serves where the desktop has none, cuts off sizes and dates.
+    if (const auto* files = dialog.findChild<QTreeView*>()) {
+        files->header()->setStretchLastSection(false);
+        files->header()->setSectionResizeMode(QHeaderView::ResizeToContents);
+        files->header()->setSectionResizeMode(0, QHeaderView::Stretch);
+    }
+    if (dialog.exec() != QDialog::Accepted || dialog.selectedFiles().isEmpty()) {
+        return {};
+    }
+    QString path = dialog.selectedFiles().constFirst();
+    settings::setLastFolder(QFileInfo(path).absolutePath());
+    return path;
+}
+
+/// "circle" for "Circle (*.circle)"
+QString suffixOf(const QString& filter) {
+    return filter.section("*.", 1, 1).section(' ', 0, 0).section(')', 0, 0);
+}
+
+} // namespace
+
+QString askFileToOpen(QWidget* parent, const QString& title, const QString& filter) {
+    QFileDialog dialog(parent, title, {}, filter);
+    dialog.setFileMode(QFileDialog::ExistingFile);
+    return askPath(dialog);
+}
+
+QString askFileToSave(QWidget* parent, const QString& title, const QString& suggestedName,
+                      const QString& filter) {
+    QFileDialog dialog(parent, title, {}, filter);
+    dialog.setAcceptMode(QFileDialog::AcceptSave);
+    for (const QString& one : dialog.nameFilters()) {
+        if (suffixOf(one) == QFileInfo(suggestedName).suffix()) {
+            dialog.selectNameFilter(one);
+        }
+    }
+    dialog.setDefaultSuffix(suffixOf(dialog.selectedNameFilter()));
+    QObject::connect(&dialog, &QFileDialog::filterSelected, &dialog,
+                     [&dialog](const QString& chosen) { dialog.setDefaultSuffix(suffixOf(chosen)); });
+    return askPath(dialog, suggestedName);
+}
+
+} // namespace circlet
