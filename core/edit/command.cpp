@@ -55,9 +55,12 @@ EditResult runLines(const Model& model, std::span<const std::string_view> lines,
                     const EditSettings& settings) {
     Editor editor(model);
     EditResult result;
+    script::NameIndex ownNames;
+    script::NameIndex& names = settings.names != nullptr ? *settings.names : ownNames;
     for (std::size_t i = 0; i < lines.size(); ++i) {
         settings.progress.report("Editing", static_cast<double>(i) / static_cast<double>(lines.size()));
-        script::Line line{.text = lines[i], .names = script::NameIndex(editor.model())};
+        names.follow(editor.model());
+        script::Line line{.text = lines[i], .names = names};
         try {
             runLine(line, editor, settings, result);
         } catch (const Error& error) {

@@ -9,6 +9,10 @@
 
 namespace circlet {
 
+namespace script {
+class NameIndex;
+}
+
 /// A line that cannot be read or carried out. The message is "SOURCE:LINE:COLUMN: CAUSE".
 class ScriptError : public Error {
 public:
@@ -34,6 +38,8 @@ struct EditSettings {
     /// Where relative file names start; the working folder if empty.
     std::string folder;
     Progress progress;
+    /// For a long series of edits, each on the result of the last: saves a search of the model for each.
+    script::NameIndex* names = nullptr;
 };
 
 struct EditResult {

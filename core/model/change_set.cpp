@@ -37,8 +37,17 @@ Changes<IdType> changesIn(const ChunkedTable<Entry<Part>>& before, const Chunked
 /// Counts as changed each part whose `reference` is among `targets`.
 template <class IdType, class Part, class Target>
 void addReferrers(Changes<IdType>& changes, const ChunkedTable<Entry<Part>>& table, Target Part::*reference,
-                  const std::vector<Target>& targets) {
-    if (targets.empty()) {
+                  const std::vector<Target>& targets, const ChunkedTable<int>& uses) {
+    // Mostly the only user has changed as well, and then the model need not be searched.
+    std::int64_t unlisted = 0;
+    for (const Target target : targets) {
+        unlisted += uses[target.slot()];
+    }
+    for (std::size_t i = 0; i < changes.changed.size() && unlisted > 0; ++i) {
+        unlisted -=
+            std::ranges::binary_search(targets, table[changes.changed[i].slot()].part.*reference) ? 1 : 0;
+    }
+    if (unlisted == 0) {
         return;
     }
     for (std::uint32_t slot = 0; slot < table.size(); ++slot) {
@@ -93,8 +102,8 @@ ChangeSet changesBetween(const Model& before, const Model& after) {
     changes.tensors = changesIn<TensorId>(old.tensors, now.tensors);
     changes.buffers = changesIn<BufferId>(old.buffers, now.buffers);
     changes.codes = changesIn<CodeId>(old.codes, now.codes);
-    addReferrers(changes.tensors, now.tensors, &Tensor::buffer, changes.buffers.changed);
-    addReferrers(changes.operators, now.operators, &Operator::code, changes.codes.changed);
+    addReferrers(changes.tensors, now.tensors, &Tensor::buffer, changes.buffers.changed, now.bufferUses);
+    addReferrers(changes.operators, now.operators, &Operator::code, changes.codes.changed, now.codeUses);
     for (int index = 0; index < std::max(before.subgraphCount(), after.subgraphCount()); ++index) {
         if (!before.hasSubgraph(index) || !after.hasSubgraph(index) ||
             old.subgraphs[index].part != now.subgraphs[index].part) {

@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/edit/command.h"
+#include "core/edit/script/names.h"
 #include "core/verify/fixes/fixes.h"
 #include "core/verify/problems.h"
 
@@ -18,6 +19,7 @@ struct Batch {
     std::vector<std::string> script;
     /// `sort` and its like serve many diagnostics at once.
     std::set<std::vector<std::string>> done;
+    circlet::script::NameIndex names{model};
 
     /// Each fix is worked out afresh, since the ones before it may have renumbered the model.
     void apply(Target target, const Diagnostic& diagnostic, std::size_t choice, const Progress& progress) {
@@ -34,7 +36,7 @@ struct Batch {
         }
         AppliedFix entry{describePlace(model, diagnostic.place), fix.title};
         try {
-            EditResult result = applyLines(model, fix.commands);
+            EditResult result = applyLines(model, fix.commands, {.names = &names});
             if (!result.changes.empty()) {
                 model = std::move(result.model);
                 applied.push_back(std::move(entry));

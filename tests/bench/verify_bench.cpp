@@ -1,3 +1,4 @@
+#include "core/builder/builder.h"
 #include "core/builder/samples.h"
 #include "core/edit/command.h"
 #include "core/verify/repair.h"
@@ -60,13 +61,22 @@ void verifyManyErrors(benchmark::State& state) {
 }
 BENCHMARK(verifyManyErrors)->Iterations(2)->Unit(benchmark::kMillisecond);
 
+/// Every tenth operator is a TRANSPOSE with an INT64 permutation of its own.
 void fixManyErrors(benchmark::State& state) {
-    const Verification broken = verify(withWidePermutations(10000));
+    Builder b;
+    TensorId x = b.input("x", TensorType::FLOAT32, {4, 4});
+    for (std::int64_t index = 0; index < state.range(0); ++index) {
+        x = index % 10 != 0 ? b.add(Opcode::RELU, {x})
+                            : b.add(Opcode::TRANSPOSE,
+                                    {x, b.weights({}, Array::ofIntegers(TensorType::INT64, {2}, {1, 0}))});
+    }
+    b.output(x);
+    const Verification broken = verify(b.finish());
     while (state.KeepRunning()) {
         state.counters["fixes"] = static_cast<double>(applySafeFixes(broken).applied.size());
     }
 }
-BENCHMARK(fixManyErrors)->Iterations(1)->Unit(benchmark::kMillisecond);
+BENCHMARK(fixManyErrors)->Arg(10000)->Arg(100000)->Iterations(1)->Unit(benchmark::kMillisecond);
 
 } // namespace
 } // namespace circlet

@@ -1,6 +1,7 @@
 // The language, `set`, and searches.
 #include "core/base/input_file.h"
 #include "core/base/text.h"
+#include "core/builder/samples.h"
 #include "core/edit/call.h"
 #include "core/edit/custom_options.h"
 #include "core/edit/query.h"
@@ -231,6 +232,27 @@ private slots:
         VERIFY_FAILS(Query("/(/"), "bad regular expression");
         VERIFY_FAILS(Query("strid_w=2"), "did you mean stride_w?");
         VERIFY_FAILS(Query("padding=ODD"), "SAME");
+    }
+
+    /// Long enough for names to be looked up in a table, which must follow every line.
+    void aLongScriptSeesTheNamesOfTheMoment() {
+        std::vector<std::string> lines{"set op:0.name \"n0\""};
+        for (int step = 0; step < 40; ++step) {
+            lines.push_back(fmt::format(R"(insert NEG tensor:"n{}" name="added")", step));
+            lines.push_back(fmt::format(R"(set op:"added".name "n{}")", step + 1));
+        }
+        lines.emplace_back(R"(bypass op:"n7")");
+        const auto with = [&](const std::vector<std::string>& more) {
+            std::vector<std::string> all = lines;
+            all.insert(all.end(), more.begin(), more.end());
+            return applyLines(sampleTransformer(1), all);
+        };
+        QCOMPARE(with({}).model.operatorCount(), sampleTransformer(1).operatorCount() + 39);
+        VERIFY_FAILS(with({R"(bypass op:"n7")"}), "n7");
+        VERIFY_FAILS(with({R"(bypass op:"added")"}), "added");
+        const std::string clash = R"(set op:"n3".name "n4")";
+        VERIFY_FAILS(with({clash, R"(bypass op:"n4")"}), "n4");
+        QCOMPARE(with({clash, "bypass op:3"}).script.back(), "bypass op:3(NEG)");
     }
 
     void aHugeNameNeitherHangsNorOverflows() {

@@ -21,7 +21,7 @@ struct Line {
     /// Where an error points, in bytes.
     std::size_t offset = 0;
     /// Of the model before the line.
-    NameIndex names;
+    NameIndex& names;
     /// The hashes of all tensor names, once a new name has been asked for.
     std::unordered_set<std::uint64_t> namesInUse;
 

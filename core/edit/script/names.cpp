@@ -1,31 +1,61 @@
 #include "core/edit/script/names.h"
 
 #include "core/base/text.h"
+#include "core/model/change_set.h"
 
 #include <fmt/core.h>
 
 namespace circlet::script {
+namespace {
 
-std::vector<TensorId> NameIndex::tensorsNamed(int subgraph, std::string_view name) {
-    constexpr int scansBeforeTable = 12;
-    std::vector<TensorId> found;
-    if (++scans_ <= scansBeforeTable) {
-        for (const TensorId id : model_.tensors(subgraph)) {
-            if (model_.tensor(id).name == name) {
-                found.push_back(id);
+constexpr int scansBeforeTable = 24;
+
+std::size_t keyOf(int subgraph, std::string_view name) {
+    return std::hash<std::string_view>()(name) + static_cast<std::size_t>(subgraph);
+}
+
+std::size_t keyOf(const Model& model, TensorId id) {
+    return keyOf(model.subgraphOf(id), model.tensor(id).name);
+}
+
+} // namespace
+
+void NameIndex::follow(Model edited) {
+    if (!table_.empty()) {
+        const Changes<TensorId> tensors = changesBetween(model_, edited).tensors;
+        for (const std::vector<TensorId>* ids : {&tensors.removed, &tensors.changed, &tensors.added}) {
+            for (const TensorId id : *ids) {
+                if (model_.contains(id)) {
+                    table_[keyOf(model_, id)].erase(id);
+                }
+                if (edited.contains(id)) {
+                    table_[keyOf(edited, id)].insert(id);
+                }
             }
         }
+    }
+    model_ = std::move(edited);
+}
+
+std::vector<TensorId> NameIndex::tensorsNamed(int subgraph, std::string_view name) {
+    std::vector<TensorId> found;
+    const auto hasName = [&](TensorId id) {
+        return model_.tensor(id).name == name && model_.subgraphOf(id) == subgraph;
+    };
+    if (scans_ < scansBeforeTable) {
+        ++scans_;
+        std::ranges::copy_if(model_.tensors(subgraph), std::back_inserter(found), hasName);
         return found;
     }
-    auto& table = tables_[subgraph];
-    if (table.empty()) {
-        for (const TensorId id : model_.tensors(subgraph)) {
-            table.emplace(model_.tensor(id).name, id);
+    if (table_.empty()) {
+        for (std::uint32_t slot = 0; slot < model_.tensorSlots(); ++slot) {
+            if (const TensorId id(slot); model_.contains(id)) {
+                table_[keyOf(model_, id)].insert(id);
+            }
         }
     }
-    const auto range = table.equal_range(name);
-    for (auto entry = range.first; entry != range.second; ++entry) {
-        found.push_back(entry->second);
+    if (const auto entry = table_.find(keyOf(subgraph, name)); entry != table_.end()) {
+        std::ranges::copy_if(entry->second, std::back_inserter(found), hasName);
     }
     return found;
 }

@@ -2,8 +2,8 @@
 
 #include "core/model/object.h"
 
+#include <set>
 #include <unordered_map>
-#include <unordered_set>
 
 namespace circlet::script {
 
@@ -13,6 +13,8 @@ public:
     explicit NameIndex(Model model = {}) : model_(std::move(model)) {}
 
     const Model& model() const { return model_; }
+    /// Moves on to a model that was edited from this one, at a cost that follows the edit.
+    void follow(Model edited);
     /// The operators or the tensors of a subgraph that go by this name.
     std::vector<Object> find(Object::Kind kind, int subgraph, std::string_view name);
     /// As `referenceTo`.
@@ -24,7 +26,8 @@ private:
 
     Model model_;
     int scans_ = 0;
-    std::unordered_map<int, std::unordered_multimap<std::string_view, TensorId>> tables_;
+    /// By a hash of subgraph and name.
+    std::unordered_map<std::size_t, std::set<TensorId>> table_;
 };
 
 /// "1x?x3" or "[]": plain ASCII, as one argument.
