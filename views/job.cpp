@@ -11,6 +11,7 @@
 #include <QThreadPool>
 #include <QTimer>
 
+#include <deque>
 #include <mutex>
 
 namespace circlet {
@@ -23,18 +24,6 @@ struct JobReport {
     std::string stage;
     double fraction = -1;
 };
-
-/// More threads than cores, so that a long run cannot keep a quick verification waiting.
-QThreadPool& jobPool() {
-    static QPointer<QThreadPool> pool;
-    if (!pool) {
-        pool = new QThreadPool(QCoreApplication::instance());
-        pool->setMaxThreadCount(std::max(8, QThread::idealThreadCount()));
-        // Work posts its result to the application, which must therefore outlive it.
-        qAddPostRoutine([] { pool->waitForDone(); });
-    }
-    return *pool;
-}
 
 /// The message, if the work fails.
 std::optional<QString> failureOf(const std::function<void(const Progress&)>& work, const Progress& progress) {
@@ -58,6 +47,59 @@ struct Job::Run {
     std::shared_ptr<JobReport> report = std::make_shared<JobReport>();
     QElapsedTimer age;
     std::optional<QString> failure;
+};
+
+/// Carries a run to a thread of the pool and back. Both ways pass a lock of our own, since the thread
+/// sanitizer cannot see those inside Qt.
+class Job::Errand : public QRunnable {
+public:
+    using Work = std::function<void(const Progress&)>;
+
+    Errand(std::shared_ptr<Run> run, Work work) : run_(std::move(run)), work_(std::move(work)) {}
+
+    void send() {
+        const std::scoped_lock lock(passage);
+        jobPool().start(this);
+    }
+
+    static std::shared_ptr<Run> takeReturned() {
+        const std::scoped_lock lock(passage);
+        std::shared_ptr<Run> first = std::move(returned.front());
+        returned.pop_front();
+        return first;
+    }
+
+private:
+    /// More threads than cores, so that a long run cannot keep a quick verification waiting.
+    static QThreadPool& jobPool() {
+        static QPointer<QThreadPool> pool;
+        if (!pool) {
+            pool = new QThreadPool(QCoreApplication::instance());
+            pool->setMaxThreadCount(std::max(8, QThread::idealThreadCount()));
+            // Work posts its result to the application, which must therefore outlive it.
+            qAddPostRoutine([] {
+                pool->waitForDone();
+                const std::scoped_lock lock(passage);
+                returned.clear();
+            });
+        }
+        return *pool;
+    }
+
+    void run() override {
+        std::unique_lock lock(passage);
+        lock.unlock();
+        run_->failure = failureOf(work_, run_->progress);
+        lock.lock();
+        returned.push_back(run_);
+        QMetaObject::invokeMethod(&Jobs::instance(), "deliver", Qt::QueuedConnection);
+    }
+
+    static inline std::mutex passage;
+    static inline std::deque<std::shared_ptr<Run>> returned;
+
+    std::shared_ptr<Run> run_;
+    Work work_;
 };
 
 Job::Job(QObject* parent) : QObject(parent) {}
@@ -89,15 +131,7 @@ void Job::launch(const QString& title, std::function<void(const Progress&)> work
     });
     Jobs::instance().running_.push_back(this);
     emit Jobs::instance().changed();
-    jobPool().start([run = run_, work = std::move(work)] {
-        run->failure = failureOf(work, run->progress);
-        const auto deliver = [run] {
-            if (run->job != nullptr) {
-                run->job->finish();
-            }
-        };
-        QMetaObject::invokeMethod(&Jobs::instance(), deliver, Qt::QueuedConnection);
-    });
+    (new Errand(run_, std::move(work)))->send();
     if (!wasRunning) {
         emit runningChanged(true);
     }
@@ -163,6 +197,12 @@ bool Job::slow() const {
 Jobs& Jobs::instance() {
     static Jobs jobs;
     return jobs;
+}
+
+void Jobs::deliver() {
+    if (const auto run = Job::Errand::takeReturned(); run->job != nullptr) {
+        run->job->finish();
+    }
 }
 
 bool Jobs::waitUntilIdle(int milliseconds) {

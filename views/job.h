@@ -61,7 +61,9 @@ signals:
     void cancelled();
 
 private:
+    friend class Jobs;
     struct Run;
+    class Errand;
     void launch(const QString& title, std::function<void(const Progress&)> work, std::function<void()> done,
                 Failed failed);
     void finish();
@@ -92,6 +94,9 @@ signals:
 
 private:
     friend class Job;
+    /// Called once for each run that has ended.
+    Q_INVOKABLE void deliver();
+
     std::vector<Job*> running_;
 };
 

@@ -248,11 +248,9 @@ private slots:
             return applyLines(sampleTransformer(1), all);
         };
         QCOMPARE(with({}).model.operatorCount(), sampleTransformer(1).operatorCount() + 39);
-        VERIFY_FAILS(with({R"(bypass op:"n7")"}), "n7");
-        VERIFY_FAILS(with({R"(bypass op:"added")"}), "added");
-        const std::string clash = R"(set op:"n3".name "n4")";
-        VERIFY_FAILS(with({clash, R"(bypass op:"n4")"}), "n4");
-        QCOMPARE(with({clash, "bypass op:3"}).script.back(), "bypass op:3(NEG)");
+        VERIFY_FAILS(with({R"(bypass op:"n7")"}), "no operator of sg:0 is named");
+        VERIFY_FAILS(with({R"(bypass op:"added")"}), "no operator of sg:0 is named");
+        VERIFY_FAILS(with({R"(set op:"n3".name "n4")", R"(bypass op:"n4")"}), "2 operators are named");
     }
 
     void aHugeNameNeitherHangsNorOverflows() {

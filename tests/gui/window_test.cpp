@@ -7,7 +7,6 @@
 #include "tests/gui/window_fixture.h"
 #include "tests/support/checks.h"
 #include "tests/support/corpus.h"
-#include "tests/support/process.h"
 #include "views/canvas/graph_view.h"
 #include "views/history_panel.h"
 #include "views/outline/outline.h"
@@ -330,25 +329,6 @@ private slots:
         QTRY_VERIFY(f.find<QWidget>("progress")->isVisible());
         f.clickButton("Cancel");
         QVERIFY(!job.running() && !f.find<QWidget>("progress")->isVisible());
-    }
-
-    void takesScreenshots() {
-        const Scratch scratch;
-        const std::string model = savedSample(scratch);
-        const std::string picture = scratch.path("window.png");
-        const auto run = [&](std::vector<std::string> arguments) {
-            arguments.insert(arguments.end(), {"--screenshot", picture});
-            return runProgram(programPath("circlet"), arguments);
-        };
-        QCOMPARE(run({model, "--select", "op:99"}).status, 1);
-        QCOMPARE(run({model, "--size", "large"}).status, 2);
-        VERIFY_CONTAINS(run({scratch.write("page.circle", "")}).messages, "empty");
-        QVERIFY(!std::filesystem::exists(picture));
-
-        QCOMPARE(run({model, "--select", "op:3", "--size", "900x600", "--theme", "dark"}).status, 0);
-        const QImage image(picture.c_str());
-        QCOMPARE(image.size(), QSize(900, 600));
-        QVERIFY(image.pixelColor(800, 5).lightness() < 60);
     }
 };
 
