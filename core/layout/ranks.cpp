@@ -3,6 +3,7 @@
 #include "core/layout/buckets.h"
 
 #include <limits>
+#include <map>
 
 namespace circlet::layout {
 namespace {
@@ -52,11 +53,15 @@ void turnBackEdges(RankedGraph& ranked, const std::vector<int>& order) {
     for (const Edge& edge : ranked.edges) {
         ranked.bundleCount = std::max(ranked.bundleCount, edge.bundle + 1);
     }
+    std::map<std::pair<int, int>, int> turnedBundles;
     for (Edge& edge : ranked.edges) {
         edge.drawn = edge.drawn && edge.from != edge.to;
         if (position[edge.from] > position[edge.to]) {
             std::swap(edge.from, edge.to);
-            edge.bundle = ranked.bundleCount++;
+            const auto [entry, isNew] =
+                turnedBundles.try_emplace({edge.bundle, edge.from}, ranked.bundleCount);
+            ranked.bundleCount += isNew ? 1 : 0;
+            edge.bundle = entry->second;
         }
     }
 }

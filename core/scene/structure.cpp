@@ -150,8 +150,11 @@ private:
     }
 
     int bundleOf(const Link& link) {
-        int& bundle = bundleOfTensor_[link.tensor.slot()];
-        if (bundle < 0 || bundleSources_[bundle] != link.from) {
+        int& first = bundleOfTensor_[link.tensor.slot()];
+        int& bundle = first < 0 || bundleSources_[first] == link.from
+                          ? first
+                          : bundlesOfOtherProducers_.try_emplace({link.tensor, link.from}, -1).first->second;
+        if (bundle < 0) {
             bundle = countOf(bundleSources_);
             bundleSources_.push_back(link.from);
         }
@@ -178,6 +181,7 @@ private:
     const Groups& groups_;
     IdList<OpId> ops_;
     std::vector<int> bundleOfTensor_;
+    std::map<std::pair<TensorId, int>, int> bundlesOfOtherProducers_;
     std::vector<int> bundleSources_;
     std::set<std::tuple<int, int, TensorId>> folded_;
     std::vector<Link> outerLinks_;

@@ -1,8 +1,11 @@
 // Feeds the fuzzer's targets fixed inputs. A target throws when one of its own checks fails.
 #include "core/base/input_file.h"
 #include "core/base/text.h"
+#include "core/builder/builder.h"
 #include "core/builder/samples.h"
 #include "core/formats/model_file.h"
+#include "core/layout/ranks.h"
+#include "core/scene/scene_maker.h"
 #include "tests/fuzz/targets.h"
 #include "tests/support/checks.h"
 #include "tests/support/paths.h"
@@ -35,6 +38,29 @@ private slots:
             std::string damaged = whole;
             damaged[random() % damaged.size()] = static_cast<char>(random());
             QCOMPARE(findingOf("circle", damaged), "");
+        }
+    }
+
+    /// With a lane for each of these edges, Graphviz ran into its time-out.
+    void aTensorWithManyProducersAndReadersTakesFewLanes() {
+        for (const int reader : {0, 9}) {
+            Builder b;
+            TensorId x = b.input("x", TensorType::FLOAT32, {2});
+            for (int step = 0; step < 10; ++step) {
+                x = b.add(Opcode::NEG, {x});
+            }
+            Editor editor(b.finish());
+            const IdList<OpId> operators = editor.model().operators(0);
+            const TensorId shared = editor.addTensor(0, {.name = "shared"});
+            for (const OpId id : std::span(operators.begin() + 1, 8)) {
+                editor.changeOperator(id, [&](Operator& op) { op.outputs.push_back(shared); });
+            }
+            // Read by the first operator, it also makes cycles.
+            editor.changeOperator(operators[reader], [&](Operator& op) { op.inputs.resize(400, shared); });
+            const layout::Graph graph = scene::graphOf(scene::SceneMaker().sketch({.model = editor.model()}));
+            QVERIFY(graph.edges.size() > 3000);
+            QVERIFY(layout::rankGraph(graph).bundleCount < 40);
+            QCOMPARE(findingOf("circle", asText(saveToBytes(editor.model()).load().bytes())), "");
         }
     }
 
