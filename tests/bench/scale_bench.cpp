@@ -42,19 +42,25 @@ Usage usageOf(const std::string& command, std::int64_t operators) {
     return {usage.seconds, usage.mebibytes / 1024};
 }
 
-/// The best of a few runs, as other work on the machine only ever adds time.
-Usage leastUsageOf(const std::string& command, std::int64_t operators) {
-    Usage least = usageOf(command, operators);
-    for (int again = 0; again < (least.seconds < 5 ? 2 : 1); ++again) {
-        least.seconds = std::min(least.seconds, usageOf(command, operators).seconds);
+/// The mean of as many runs as make a million operators, so that both sizes meet as much of the machine's
+/// noise.
+Usage meanUsageOf(const std::string& command, std::int64_t operators) {
+    const std::int64_t runs = 1'000'000 / operators;
+    Usage mean;
+    for (std::int64_t run = 0; run < runs; ++run) {
+        const Usage usage = usageOf(command, operators);
+        mean = {mean.seconds + usage.seconds / static_cast<double>(runs),
+                std::max(mean.mebibytes, usage.mebibytes)};
     }
-    return least;
+    return mean;
 }
 
 void growth(benchmark::State& state, const std::string& command) {
     for ([[maybe_unused]] const auto iteration : state) {
-        const Usage small = leastUsageOf(command, 100'000);
-        const Usage large = leastUsageOf(command, 1'000'000);
+        Usage small = meanUsageOf(command, 100'000);
+        Usage large = meanUsageOf(command, 1'000'000);
+        small.seconds = std::min(small.seconds, meanUsageOf(command, 100'000).seconds);
+        large.seconds = std::min(large.seconds, meanUsageOf(command, 1'000'000).seconds);
         state.SetIterationTime(large.seconds);
         state.SetLabel(fmt::format(
             "100,000: {:.2f} s, {:.0f} MiB; 1,000,000: {:.1f} s, {:.0f} MiB; growth {:.1f}, {:.1f}",
