@@ -64,6 +64,9 @@ public:
 
     static std::shared_ptr<Run> takeReturned() {
         const std::scoped_lock lock(passage);
+        if (returned.empty()) {
+            return nullptr;
+        }
         std::shared_ptr<Run> first = std::move(returned.front());
         returned.pop_front();
         return first;
@@ -200,7 +203,7 @@ Jobs& Jobs::instance() {
 }
 
 void Jobs::deliver() {
-    if (const auto run = Job::Errand::takeReturned(); run->job != nullptr) {
+    if (const auto run = Job::Errand::takeReturned(); run && run->job != nullptr) {
         run->job->finish();
     }
 }

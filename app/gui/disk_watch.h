@@ -18,6 +18,8 @@ public:
     void watch(const QString& path);
     bool hasChanged() const { return !path_.isEmpty() && stamp() != known_; }
     bool exists() const { return stamp().front() != 0; }
+    /// The file as it is now needs no `changed` any more.
+    void noteSeen() { reported_ = stamp(); }
 
 signals:
     /// Once for each new state, after the writer has paused.

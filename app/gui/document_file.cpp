@@ -237,6 +237,8 @@ void DocumentFile::askToReload() {
 }
 
 void DocumentFile::reload(const std::vector<HistoryStep>& edits) {
+    // A late notice of this change would replace the banner that says why reloading failed.
+    watch_.noteSeen();
     const bool inPackage = kind_ == FileKind::PackageFolder || kind_ == FileKind::PackageZip;
     const auto work = [path = toPath(document_.path()),
                        member = inPackage ? packageModelOf(document_.model()) : "",

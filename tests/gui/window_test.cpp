@@ -251,6 +251,7 @@ private slots:
         saveModel(sampleTransformer(10), path);
         f.answerNextQuestion("Replay Them");
         f.press("F5");
+        QTest::qWait(400);
         VERIFY_CONTAINS(f.banners(), "no longer fits");
         QCOMPARE(firstStride(f.document().model()), 3);
 
