@@ -2,8 +2,10 @@
 
 #include "core/base/error.h"
 #include "core/edit/boundary.h"
+#include "core/edit/extract_state.h"
 #include "core/edit/graph_copier.h"
 #include "core/edit/script/values.h"
+#include "core/edit/state_access.h"
 #include "core/edit/tidy.h"
 #include "core/ops/definition.h"
 
@@ -87,7 +89,7 @@ Reading howRead(const Model& model, TensorId id) {
 
 } // namespace
 
-GraphPart partOf(const Model& model, std::vector<OpId> operators) {
+GraphPart exactPartOf(const Model& model, std::vector<OpId> operators) {
     if (operators.empty()) {
         fail("there are no operators to extract");
     }
@@ -120,6 +122,17 @@ GraphPart partOf(const Model& model, std::vector<OpId> operators) {
     return part;
 }
 
+GraphPart partOf(const Model& model, std::vector<OpId> operators) {
+    GraphPart chosen = exactPartOf(model, std::move(operators));
+    GraphPart part = partWithState(model, chosen.operators, std::nullopt);
+    const auto isOnlyHandle = [&](TensorId id) { return isHandle(model, id); };
+    if (!std::ranges::all_of(chosen.outputs, isOnlyHandle)) {
+        std::erase_if(chosen.outputs, isOnlyHandle);
+    }
+    part.outputs = std::move(chosen.outputs);
+    return part;
+}
+
 GraphPart partBetween(const Model& model, const std::vector<TensorId>& from, std::vector<TensorId> to) {
     std::vector<TensorId> ends = from;
     ends.insert(ends.end(), to.begin(), to.end());
@@ -132,7 +145,7 @@ GraphPart partBetween(const Model& model, const std::vector<TensorId>& from, std
     if (operators.empty()) {
         fail("no operator lies between these tensors");
     }
-    GraphPart part = partOf(model, std::move(operators));
+    GraphPart part = partWithState(model, std::move(operators), from);
     for (const TensorId id : from) {
         if (std::ranges::count(part.inputs, id) + std::ranges::count(to, id) == 0) {
             fail("{} cannot be an input of this part: {}", script::summarize(model, id),
@@ -152,8 +165,10 @@ void copyPart(const Model& model, const GraphPart& part, Editor& editor, int sub
     Subgraph graph{.name = original.name,
                    .inputs = copier.copy(part.inputs, subgraph),
                    .dataFormat = original.dataFormat};
-    for (const OpId id : part.operators) {
-        copier.copy(id, subgraph);
+    for (const auto* operators : {&part.initializers, &part.operators}) {
+        for (const OpId id : *operators) {
+            copier.copy(id, subgraph);
+        }
     }
     graph.outputs = copier.copy(part.outputs, subgraph);
     editor.setSubgraph(subgraph, std::move(graph));

@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 #include "core/edit/tidy.h"
 #include "core/model/constants.h"
+#include "core/ops/effects.h"
 
 #include <fmt/format.h>
 
@@ -146,9 +147,7 @@ bool Rewriter::sameEncoding(TensorId a, TensorId b) const {
 }
 
 bool Rewriter::isPure(OpId id) const {
-    const OperatorDefinition* definition = findDefinition(model(), id);
-    return definition != nullptr && !definition->has(Trait::SideEffects) &&
-           !definition->has(Trait::CallsSubgraphs);
+    return isPureFunction(model(), id);
 }
 
 std::optional<std::vector<std::int64_t>> Rewriter::integers(TensorId id) const {

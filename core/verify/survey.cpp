@@ -25,7 +25,8 @@ bool keepsTopology(const Model& before, const Model& after, const ChangeSet& cha
         const Operator& was = before.op(id);
         const Operator& is = after.op(id);
         return was.code == is.code && calledSubgraphs(was) == calledSubgraphs(is) &&
-               was.extras().intermediates == is.extras().intermediates;
+               was.extras().intermediates == is.extras().intermediates &&
+               was.extras().mutatingVariableInputs == is.extras().mutatingVariableInputs;
     };
     const auto tensorStays = [&](TensorId id) {
         const Tensor& was = before.tensor(id);

@@ -1,6 +1,6 @@
 #include "core/verify/topology.h"
 
-#include "core/ops/definition.h"
+#include "core/ops/effects.h"
 #include "core/verify/problems.h"
 
 #include <bit>
@@ -8,72 +8,18 @@
 namespace circlet::verifier {
 namespace {
 
-/// Spreads a degree of life from readers to producers.
-class LifeSpreader {
-public:
-    LifeSpreader(const Model& model, std::vector<Life>& life, Life degree)
-        : model_(model), life_(life), degree_(degree) {}
-
-    void reach(OpId id) {
-        if (id.valid() && life_[id.slot()] < degree_) {
-            life_[id.slot()] = degree_;
-            pending_.push_back(id);
+/// As ONE's importer walks the graph: back from the outputs, through the first producer of each tensor.
+void markWhatFeedsOutputs(const Model& model, int subgraph, std::vector<Life>& life) {
+    std::vector<TensorId> pending = model.subgraph(subgraph).outputs;
+    while (!pending.empty()) {
+        const TensorId id = pending.back();
+        pending.pop_back();
+        const OpId producer = firstProducer(model, id);
+        if (producer.valid() && !model.isInput(id) && life[producer.slot()] != Life::FeedsOutput) {
+            life[producer.slot()] = Life::FeedsOutput;
+            std::ranges::copy(model.op(producer).inputs, std::back_inserter(pending));
         }
     }
-
-    void reach(TensorId id) {
-        if (degree_ == Life::Kept) {
-            for (const OpId producer : model_.producers(id)) {
-                reach(producer);
-            }
-        } else if (const OpId producer = firstProducer(model_, id); producer.valid() && !model_.isInput(id)) {
-            reach(producer);
-        }
-    }
-
-    void finish() {
-        while (!pending_.empty()) {
-            const OpId id = pending_.back();
-            pending_.pop_back();
-            for (const TensorId input : model_.op(id).inputs) {
-                reach(input);
-            }
-        }
-    }
-
-private:
-    const Model& model_;
-    std::vector<Life>& life_;
-    Life degree_;
-    std::vector<OpId> pending_;
-};
-
-/// Also true of an operator that is wrong in a way which hides its readers.
-bool mustBeKept(const Model& model, OpId id) {
-    const OperatorDefinition* definition = findDefinition(model, id);
-    const Operator& op = model.op(id);
-    const auto isContested = [&](TensorId output) {
-        return !model.contains(output) || model.producers(output).size() > 1 || model.isInput(output) ||
-               model.tensor(output).isVariable;
-    };
-    return definition == nullptr || !definition->isChecked() || definition->has(Trait::SideEffects) ||
-           definition->has(Trait::CallsSubgraphs) || op.outputs.empty() ||
-           std::ranges::any_of(op.outputs, isContested);
-}
-
-void findLife(const Model& model, int subgraph, std::vector<Life>& life) {
-    LifeSpreader outputs(model, life, Life::FeedsOutput);
-    for (const TensorId output : model.subgraph(subgraph).outputs) {
-        outputs.reach(output);
-    }
-    outputs.finish();
-    LifeSpreader effects(model, life, Life::Kept);
-    for (const OpId id : model.operators(subgraph)) {
-        if (life[id.slot()] == Life::Dead && mustBeKept(model, id)) {
-            effects.reach(id);
-        }
-    }
-    effects.finish();
 }
 
 bool readsAhead(const Model& model, OpId id, const Operator& op) {
@@ -208,9 +154,11 @@ private:
 
 Topology topologyOf(const Model& model) {
     Topology topology;
-    topology.life.assign(model.operatorSlots(), Life::Dead);
+    for (const bool mustRun : operatorsThatMustRun(model)) {
+        topology.life.push_back(mustRun ? Life::Kept : Life::Dead);
+    }
     for (int subgraph = 0; subgraph < model.subgraphCount(); ++subgraph) {
-        findLife(model, subgraph, topology.life);
+        markWhatFeedsOutputs(model, subgraph, topology.life);
         bool inOrder = true;
         for (const OpId id : model.operators(subgraph)) {
             const Operator& op = model.op(id);

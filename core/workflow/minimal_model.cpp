@@ -92,7 +92,7 @@ private:
     }
 
     Model extracted(const std::set<OpId>& part) const {
-        return extractPart(model_, partOf(model_, {part.begin(), part.end()}));
+        return extractPart(model_, exactPartOf(model_, {part.begin(), part.end()}));
     }
 
     const Model& model_;

@@ -33,7 +33,7 @@ void writeClip(const Model& model, const std::vector<OpId>& operators, const QSt
                const Progress& progress) {
     QDir().mkpath(clipFolder());
     removeOldClips();
-    saveModel(extractPart(model, partOf(model, operators)), toPath(path), {.progress = progress});
+    saveModel(extractPart(model, exactPartOf(model, operators)), toPath(path), {.progress = progress});
 }
 
 void deleteSelection(Workbench& workbench, Document& document) {

@@ -17,7 +17,7 @@ GraphCopier::Namer freshNames(EditCall& call) {
 
 void duplicateOperators(EditCall& call) {
     const Model& old = call.before();
-    const GraphPart part = partOf(old, call.operators());
+    const GraphPart part = exactPartOf(old, call.operators());
     GraphCopier copier(old, call.editor(), true, freshNames(call));
     for (const TensorId input : part.inputs) {
         copier.bind(input, input);

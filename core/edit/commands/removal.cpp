@@ -4,6 +4,7 @@
 #include "core/edit/script/values.h"
 #include "core/edit/tidy.h"
 #include "core/ops/definition.h"
+#include "core/ops/effects.h"
 
 #include <algorithm>
 #include <numeric>
@@ -139,36 +140,10 @@ void bypassOperators(EditCall& call) {
     call.setLabel("Bypass " + script::summarize(call.before(), ids));
 }
 
-bool mustRun(const Model& model, OpId id) {
-    const auto isState = [&](TensorId input) {
-        return model.contains(input) && model.tensor(input).isVariable;
-    };
-    return hasTrait(model, id, Trait::SideEffects) || model.op(id).outputs.empty() ||
-           std::ranges::any_of(model.op(id).inputs, isState);
-}
-
-void pruneSubgraph(Editor& editor, int subgraph) {
+void pruneSubgraph(Editor& editor, int subgraph, const std::vector<bool>& mustRun) {
     const Model old = editor.model();
-    std::vector<TensorId> needed = old.subgraph(subgraph).outputs;
-    std::vector<bool> live(old.operatorSlots());
-    const auto keep = [&](OpId id) {
-        if (!live[id.slot()]) {
-            live[id.slot()] = true;
-            needed.insert(needed.end(), old.op(id).inputs.begin(), old.op(id).inputs.end());
-        }
-    };
     for (const OpId id : old.operators(subgraph)) {
-        if (mustRun(old, id)) {
-            keep(id);
-        }
-    }
-    while (!needed.empty()) {
-        const std::span<const OpId> producers = old.producers(needed.back());
-        needed.pop_back();
-        std::ranges::for_each(producers, keep);
-    }
-    for (const OpId id : old.operators(subgraph)) {
-        if (!live[id.slot()]) {
+        if (!mustRun[id.slot()]) {
             removeWithLeftovers(editor, id);
         }
     }
@@ -188,8 +163,9 @@ std::vector<int> chosenSubgraphs(EditCall& call) {
 }
 
 void pruneGraph(EditCall& call) {
+    const std::vector<bool> mustRun = operatorsThatMustRun(call.before());
     for (const int subgraph : chosenSubgraphs(call)) {
-        pruneSubgraph(call.editor(), subgraph);
+        pruneSubgraph(call.editor(), subgraph, mustRun);
     }
     call.setLabel("Remove what is unused");
 }

@@ -1,5 +1,6 @@
 #include "core/base/text.h"
 #include "core/edit/tidy.h"
+#include "core/ops/effects.h"
 #include "core/passes/pass_list.h"
 
 #include <fmt/format.h>
@@ -11,15 +12,13 @@ namespace {
 
 void removeDeadOperators(Rewriter& rewriter) {
     const Model& model = rewriter.model();
-    const auto isNeeded = [&](TensorId id) {
-        return !model.consumers(id).empty() || model.isOutput(id) ||
-               (id.valid() && model.tensor(id).isVariable);
-    };
+    const std::vector<bool> mustRun = operatorsThatMustRun(model);
+    // A dead reader outside the selection stays, and so must what it reads.
+    const auto isRead = [&](TensorId id) { return !model.consumers(id).empty(); };
     std::vector<OpId> operators = rewriter.operators();
     std::ranges::reverse(operators);
     for (const OpId id : operators) {
-        if (model.contains(id) && std::ranges::none_of(model.op(id).outputs, isNeeded) &&
-            rewriter.isPure(id)) {
+        if (model.contains(id) && !mustRun[id.slot()] && std::ranges::none_of(model.op(id).outputs, isRead)) {
             rewriter.note(id, "is dead, with whatever only it read");
             rewriter.remove(id);
         }

@@ -1,5 +1,6 @@
 // Fixes for tensors, for the flow between operators and for the model as a whole.
 #include "core/base/text.h"
+#include "core/ops/effects.h"
 #include "core/ops/inference.h"
 #include "core/verify/fixes/proposal.h"
 #include "core/verify/problems.h"
@@ -164,11 +165,8 @@ void dropSecondProducer(Proposal& proposal) {
     const bool isCopy = first.code == second.code && first.inputs == second.inputs &&
                         first.outputs == second.outputs && first.options == second.options &&
                         first.extras() == second.extras();
-    const bool isPure = proposal.definition->isChecked() && !proposal.definition->has(Trait::SideEffects) &&
-                        !proposal.definition->has(Trait::Random) &&
-                        proposal.definition->slotOf(Role::State) < 0;
     const std::string name = objectName(proposal.model, related[0]);
-    proposal.add(isCopy && isPure,
+    proposal.add(isCopy && isPureFunction(proposal.model, proposal.place.op),
                  fmt::format("Delete {}{}", name, isCopy ? ", which repeats the first" : ""),
                  {fmt::format("set {}.outputs [] keep-shapes", name), "delete " + name});
 }
