@@ -14,7 +14,8 @@ namespace {
 constexpr TensorType real = TensorType::FLOAT32;
 
 TensorId handleOf(Builder& builder, const char* name) {
-    return builder.add(Opcode::VAR_HANDLE, {}, {{"shared_name", name}});
+    return builder.add(Opcode::VAR_HANDLE, {}, {{"shared_name", name}},
+                       builder.tensor("", TensorType::RESOURCE, {}));
 }
 
 void assign(Builder& builder, const char* name, TensorId value) {
