@@ -19,9 +19,10 @@ public:
 
     Status run() override {
         const bool toTflite = kindToSave(Model(), output_.path) == FileKind::Tflite;
-        output_.save(input_.open({.boundInputs = boundInputs(),
-                                  .raw = raw_,
-                                  .destination = toTflite ? Format::Tflite : Format::Circle}));
+        const Model model = input_.open({.boundInputs = boundInputs(),
+                                         .raw = raw_,
+                                         .destination = toTflite ? Format::Tflite : Format::Circle});
+        output_.save(model, model);
         return Status::Success;
     }
 

@@ -56,7 +56,7 @@ public:
         if (model.isSameValue(original)) {
             printNotes({lines.empty() ? "the script has no commands" : "the commands changed nothing"});
         }
-        output_.save(model);
+        output_.save(original, model);
         return Status::Success;
     }
 

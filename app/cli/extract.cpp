@@ -1,6 +1,7 @@
 #include "core/edit/extract.h"
 
 #include "app/cli/model_arguments.h"
+#include "app/cli/target_argument.h"
 #include "app/cli/tensor_argument.h"
 #include "app/cli/terminal.h"
 #include "core/base/text.h"
@@ -48,7 +49,7 @@ public:
         arguments.optional("--subgraph", subgraph_, "The subgraph that indices refer to (default: 0)");
         arguments.optional("--problem", problem_,
                            "The smallest model that shows this problem of verify's, from 1");
-        arguments.optional("--target", target_, "The target whose problems are counted (default: luci)");
+        target_.declare(arguments, "luci with --problem, and otherwise the reader of what is written");
         arguments.flag("--strip-weights", stripWeights_, "Leave the learned values out");
     }
 
@@ -59,7 +60,7 @@ public:
         }
         const Model model = input_.open();
         const Model part = problem_ ? showing(model, *problem_) : cut(model);
-        output_.save(part);
+        output_.save(model, part, problem_ ? target_.get() : target_.given());
         if (part.subgraphCount() > 0) {
             printLine(fmt::format("{}, {}, {}",
                                   counted(static_cast<std::int64_t>(part.operatorCount()), "operator"),
@@ -71,17 +72,13 @@ public:
 
 private:
     Model showing(const Model& model, std::int64_t number) const {
-        const std::optional<Target> target = targetNamed(target_);
-        if (!target) {
-            fail<UsageError>("{} is not a target", inQuotes(target_));
-        }
-        const Verification verification = verify(model, *target);
+        const Verification verification = verify(model, target_.get());
         const std::vector<Diagnostic>& problems = verification.diagnostics();
         if (number < 1 || number > std::ssize(problems)) {
             fail("there is no problem {}: verify lists {}, counted from 1", number, problems.size());
         }
         const Diagnostic& problem = problems[static_cast<std::size_t>(number - 1)];
-        Model smallest = smallestModelShowing(model, problem, *target, !stripWeights_);
+        Model smallest = smallestModelShowing(model, problem, target_.get(), !stripWeights_);
         printLine(fmt::format("shows {}[{}]: {}", nameOf(problem.severity), problem.code, problem.message));
         return smallest;
     }
@@ -120,7 +117,7 @@ private:
     std::vector<std::string> to_;
     std::optional<std::int64_t> subgraph_;
     std::optional<std::int64_t> problem_;
-    std::string target_ = "luci";
+    TargetArgument target_;
     bool stripWeights_ = false;
 };
 

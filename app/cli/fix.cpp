@@ -13,7 +13,7 @@ public:
     void declare(Arguments& arguments) override {
         input_.declare(arguments);
         output_.declare(arguments, false);
-        target_.declare(arguments);
+        target_.declare(arguments, TargetArgument::readerOfOutput);
         arguments.flag("--dry-run", dryRun_, "Print the fixes as an edit script, and write nothing");
     }
 
@@ -21,20 +21,21 @@ public:
         if (output_.path.empty() && !dryRun_) {
             fail<UsageError>("give -o OUT, or --dry-run");
         }
-        const Target target = target_.get();
-        const Repair repair = applySafeFixes(verify(input_.open(), target));
-        const Verification& result = repair.verification;
+        const std::optional<Target> target = target_.given();
+        const Model model = input_.open();
+        const Repair repair = applySafeFixes(verify(model, target.value_or(output_.reader(model))));
+        CheckedSave result{.verification = repair.verification};
         if (dryRun_) {
             print(scriptText(repair.script));
         } else {
-            output_.save(result.model());
+            result = output_.write(model, repair.verification.model(), target);
         }
-        report(repair);
-        return result.counts().errors == 0 ? Status::Success : Status::Failure;
+        report(repair, result);
+        return result.verification.counts().errors == 0 ? Status::Success : Status::Failure;
     }
 
 private:
-    void report(const Repair& repair) const {
+    void report(const Repair& repair, const CheckedSave& result) const {
         const auto say = dryRun_ ? printMessage : printLine;
         for (const AppliedFix& fix : repair.applied) {
             say(fmt::format("{} {}: {}", dryRun_ ? "can fix" : "fixed", fix.place, fix.title));
@@ -43,10 +44,13 @@ private:
             say(fmt::format("skipped {}: {}", fix.place, fix.title));
         }
         FileReport rest{.path = dryRun_ ? input_.path + " once fixed" : output_.path,
-                        .verification = repair.verification};
-        std::ranges::copy_if(
-            repair.verification.diagnostics(), std::back_inserter(rest.diagnostics),
-            [](const Diagnostic& diagnostic) { return diagnostic.severity == Severity::Error; });
+                        .verification = result.verification};
+        const auto isError = [](const Diagnostic& diagnostic) {
+            return diagnostic.severity == Severity::Error;
+        };
+        std::ranges::copy_if(result.verification.diagnostics(), std::back_inserter(rest.diagnostics),
+                             isError);
+        std::ranges::remove_copy_if(result.added, std::back_inserter(rest.diagnostics), isError);
         say(trimmed(ReportWriter::text(useColor() && !dryRun_)->add(rest)));
     }
 

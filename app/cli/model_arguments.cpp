@@ -3,8 +3,31 @@
 #include "app/cli/terminal.h"
 #include "core/base/text.h"
 #include "core/lower/lowering.h"
+#include "core/verify/groups.h"
 
 namespace circlet::cli {
+namespace {
+
+void printProblems(const CheckedSave& saved, const std::string& path) {
+    constexpr std::size_t mostListed = 10;
+    const Model& model = saved.verification.model();
+    const std::vector<std::vector<std::size_t>> groups = groupAlike(model, saved.added);
+    for (std::size_t i = 0; i < std::min(groups.size(), mostListed); ++i) {
+        printMessage(trimmed(formatDiagnostic(model, saved.added[groups[i].front()], path)));
+        if (groups[i].size() > 1) {
+            printMessage(fmt::format("  and {} more like it", groups[i].size() - 1));
+        }
+    }
+    if (groups.size() > mostListed) {
+        printMessage(fmt::format("and {} more kinds of problem", groups.size() - mostListed));
+    }
+    printMessage(fmt::format("{}: {}", printable(path), saved.verdict()));
+    printNotes({fmt::format("this command added {}; verify --target {} lists old and new ones",
+                            saved.added.empty() ? "no problem" : counted(std::ssize(saved.added), "problem"),
+                            nameOf(saved.verification.target()))});
+}
+
+} // namespace
 
 void printNotes(const std::vector<std::string>& notes) {
     for (const std::string& note : notes) {
@@ -39,7 +62,18 @@ void ModelOutput::declare(Arguments& arguments, bool required) {
     arguments.flag("--drop-unknown", dropUnknown, "Write even if fields from a newer schema are lost");
 }
 
-void ModelOutput::save(const Model& model) const {
+Target ModelOutput::reader(const Model& model) const {
+    return readerOf(model, kindToSave(model, path));
+}
+
+void ModelOutput::save(const Model& original, const Model& model, std::optional<Target> target) const {
+    if (const CheckedSave saved = write(original, model, target); saved.isTroubling()) {
+        printProblems(saved, path);
+    }
+}
+
+CheckedSave ModelOutput::write(const Model& original, const Model& model,
+                               std::optional<Target> target) const {
     if (path.empty()) {
         fail<UsageError>("say where to write with -o");
     }
@@ -48,7 +82,9 @@ void ModelOutput::save(const Model& model) const {
             "PyTorch archives and ONNX models are read but not written; name a .circle file with -o");
     }
     try {
-        printNotes(saveModel(model, path, {.dropUnknown = dropUnknown}).notes);
+        CheckedSave saved = checkedSave(original, model, path, {.dropUnknown = dropUnknown}, target);
+        printNotes(saved.notes);
+        return saved;
     } catch (const UnknownFieldsError& error) {
         fail("{}\nNothing was written; --drop-unknown writes it without them.", error.what());
     }

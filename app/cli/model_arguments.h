@@ -2,6 +2,7 @@
 #pragma once
 
 #include "app/cli/command.h"
+#include "core/workflow/checked_save.h"
 #include "core/workflow/open.h"
 
 namespace circlet::cli {
@@ -26,8 +27,12 @@ struct ModelOutput {
 
     /// `-o` may be left out where `required` is false; `save` then throws a `UsageError`.
     void declare(Arguments& arguments, bool required = true);
+    /// Who reads the kind of file that is to be written.
+    Target reader(const Model& model) const;
     /// In the kind of file that the path asks for. Prints the save's notes.
-    void save(const Model& model) const;
+    CheckedSave write(const Model& original, const Model& model, std::optional<Target> target = {}) const;
+    /// Also prints the problems that `original` did not have and, if anything is amiss, the verdict.
+    void save(const Model& original, const Model& model, std::optional<Target> target = {}) const;
 };
 
 } // namespace circlet::cli

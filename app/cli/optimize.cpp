@@ -57,7 +57,7 @@ public:
         arguments.optional("--model", input_.packageModel,
                            "Which model of an nnpackage: its path or its position");
         output_.declare(arguments, false);
-        target_.declare(arguments);
+        target_.declare(arguments, TargetArgument::readerOfOutput);
         arguments.optional("--passes", passes_,
                            "Passes and presets, separated by commas. Without it, the preset default");
         arguments.flag("--list", list_, "List the passes and presets");
@@ -75,13 +75,16 @@ public:
         if (input_.path.empty() || (output_.path.empty() && !dryRun_)) {
             fail<UsageError>("give FILE with -o OUT or --dry-run, or give --list");
         }
-        const OptimizeOptions options{.passes = chosenPasses(),
-                                      .target = target_.get(),
+        const std::vector<const Pass*> passes = chosenPasses();
+        const std::optional<Target> target = target_.given();
+        const Model model = input_.open();
+        const OptimizeOptions options{.passes = passes,
+                                      .target = target.value_or(output_.reader(model)),
                                       .compare = !noCompare_,
                                       .seed = static_cast<std::uint64_t>(seed_.value_or(0))};
-        const Optimization result = optimize(input_.open(), options);
+        const Optimization result = optimize(model, options);
         if (!dryRun_) {
-            output_.save(result.model);
+            output_.save(model, result.model, target);
         }
         if (changes_) {
             printSteps(result);

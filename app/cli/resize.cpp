@@ -42,7 +42,7 @@ public:
             line += resizeArguments(model, request);
         }
         const Model resized = resize(model, line);
-        output_.save(resized);
+        output_.save(model, resized);
         for (const TensorId id : resized.subgraph(0).outputs) {
             if (const Tensor* tensor = resized.findTensor(id)) {
                 printLine(fmt::format("output {}: {}", inQuotes(tensor->name), formatShape(tensor->dims())));

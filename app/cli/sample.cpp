@@ -13,7 +13,8 @@ public:
     }
 
     Status run() override {
-        output_.save(make());
+        const Model model = make();
+        output_.write(model, model);
         return Status::Success;
     }
 

@@ -8,19 +8,26 @@ namespace circlet::cli {
 
 /// `--target`.
 struct TargetArgument {
-    std::string name = nameOf(Target::Luci);
+    static constexpr const char* readerOfOutput = "tflite when a .tflite is written, and otherwise luci";
 
-    void declare(Arguments& arguments) {
+    std::string name;
+
+    void declare(Arguments& arguments, const std::string& byDefault = "luci") {
         arguments.optional("--target", name,
-                           "Who is to take the model: " + choices() + ". The default is luci");
+                           "Who is to take the model: " + choices() + ". The default is " + byDefault);
     }
 
-    Target get() const {
+    Target get() const { return given().value_or(Target::Luci); }
+
+    std::optional<Target> given() const {
+        if (name.empty()) {
+            return std::nullopt;
+        }
         const std::optional<Target> target = targetNamed(name);
         if (!target) {
             fail<UsageError>("{} is not a target; the targets are {}", inQuotes(name), choices());
         }
-        return *target;
+        return target;
     }
 
     static std::string choices() {

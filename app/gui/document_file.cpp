@@ -123,16 +123,20 @@ void DocumentFile::write(const QString& path, std::optional<FileKind> kind, bool
     const Model model = document_.model();
     const FileKind chosen = kind ? *kind : kindToSave(model, toPath(path));
     const auto work = [model, path, chosen,
-                       dropUnknown](const Progress& progress) -> std::optional<SaveReport> {
+                       dropUnknown](const Progress& progress) -> std::optional<CheckedSave> {
         try {
-            return saveModel(model, toPath(path), {chosen, dropUnknown, progress});
+            const SaveOptions options{chosen, dropUnknown, progress};
+            // The Problems panel speaks for the tab's model already, but not for a copy in the other format.
+            return isConversion(model, chosen)
+                       ? checkedSave(model, model, toPath(path), options)
+                       : CheckedSave{.notes = saveModel(model, toPath(path), options).notes};
         } catch (const UnknownFieldsError&) {
             return std::nullopt;
         }
     };
-    const auto done = [this, model, path, chosen](const std::optional<SaveReport>& report) {
-        if (report) {
-            noteSaved(model, path, chosen, *report);
+    const auto done = [this, model, path, chosen](const std::optional<CheckedSave>& saved) {
+        if (saved) {
+            noteSaved(model, path, chosen, *saved);
         } else {
             askToDropUnknown(path, chosen);
         }
@@ -159,15 +163,16 @@ void DocumentFile::askToDropUnknown(const QString& path, FileKind kind) {
 }
 
 void DocumentFile::noteSaved(const Model& model, const QString& path, FileKind kind,
-                             const SaveReport& report) {
+                             const CheckedSave& saved) {
     const Then then = std::exchange(afterSaving_, {});
     window_.banners().remove("save", &document_);
     settings::addRecentFile(path);
-    tellNotes(report.notes);
+    tellNotes(saved.notes);
     if (isConversion(model, kind)) {
         // The tab's model is of the other format, so the new file cannot stand for it.
-        tell("save", Tone::Success,
-             tr("Saved a %1 copy as %2.").arg(displayText(nameOf(kind)), fileTitle(path)),
+        tell("save", saved.isTroubling() ? Tone::Warning : Tone::Success,
+             tr("Saved a %1 copy as %2. %3.")
+                 .arg(displayText(nameOf(kind)), fileTitle(path), displayText(saved.verdict())),
              {{tr("Open the Copy"), [this, path] { window_.openFile(path); }}});
     } else {
         kind_ = kind;

@@ -2,6 +2,7 @@
 
 #include "app/gui/disk_watch.h"
 #include "app/gui/workbench.h"
+#include "core/workflow/checked_save.h"
 #include "core/workflow/open.h"
 #include "views/document.h"
 
@@ -43,7 +44,7 @@ private:
 
     void write(const QString& path, std::optional<FileKind> kind, bool dropUnknown);
     void askToDropUnknown(const QString& path, FileKind kind);
-    void noteSaved(const Model& model, const QString& path, FileKind kind, const SaveReport& report);
+    void noteSaved(const Model& model, const QString& path, FileKind kind, const CheckedSave& saved);
     void watchFile();
     void reportChangeOnDisk();
     std::vector<HistoryStep> editsToReplay() const;

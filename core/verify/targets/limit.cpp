@@ -83,6 +83,31 @@ Limit ignores(const char* field, TypeSet types, std::size_t slot) {
     };
 }
 
+void onlyClamps(Candidate& candidate) {
+    const Activation activation = fusedActivation(candidate.model, candidate.id);
+    if (activation == Activation::TANH || activation == Activation::SIGN_BIT) {
+        ignores("fused_activation_function")(candidate);
+    }
+}
+
+Limit weightsFitInput(std::size_t inputSlot) {
+    return [=](Candidate& candidate) {
+        static const std::map<TensorType, TypeSet> weightsOf{{FLOAT32, {FLOAT32, INT8, UINT8, INT4}},
+                                                             {UINT8, {UINT8}},
+                                                             {INT8, {INT8, INT4}},
+                                                             {INT16, {INT8, INT4}}};
+        const Tensor* input = candidate.input(inputSlot);
+        const Tensor* weights = candidate.input(1);
+        const auto fitting = input == nullptr ? weightsOf.end() : weightsOf.find(input->type);
+        if (weights != nullptr && fitting != weightsOf.end() && !fitting->second.contains(weights->type)) {
+            Diagnostic& diagnostic = candidate.refuseInput(
+                "target-type", 1, nameOf(weights->type),
+                fmt::format("{} with {} input", fitting->second.text(), nameOf(input->type)));
+            diagnostic.remedy.type = input->type == FLOAT32 ? std::optional(FLOAT32) : std::nullopt;
+        }
+    };
+}
+
 void noGroups(Candidate& candidate) {
     const Tensor* input = candidate.input(0);
     const Tensor* filter = candidate.input(1);

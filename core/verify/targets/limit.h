@@ -49,6 +49,10 @@ Limit constant(std::size_t slot);
 Limit optionAtMost(const char* field, std::int64_t most, const char* need);
 /// For an option that the target reads past, although it changes the result for inputs of these types.
 Limit ignores(const char* field, TypeSet types = TypeSet::any(), std::size_t slot = 0);
+/// Kernels that only clamp take a fused TANH or SIGN_BIT, and leave it out.
+void onlyClamps(Candidate& candidate);
+/// Each type of input goes with a few types of weights; kernels misread or refuse the others.
+Limit weightsFitInput(std::size_t inputSlot);
 void noGroups(Candidate& candidate);
 void noNegativePaddings(Candidate& candidate);
 void noCopiedSizes(Candidate& candidate);

@@ -165,7 +165,18 @@ std::vector<Row> onertLimits() {
 }
 
 std::vector<Row> tfliteLimits() {
-    return {{{ADD}, {numeric}}, {{RESHAPE}, {noCopiedSizes}}};
+    return {
+        {{ADD}, {numeric}},
+        {{ADD, SUB, MUL, DIV, AVERAGE_POOL_2D, MAX_POOL_2D, L2_POOL_2D, CONV_2D, DEPTHWISE_CONV_2D, CONV_3D,
+          CONV_3D_TRANSPOSE, TRANSPOSE_CONV, FULLY_CONNECTED},
+         {onlyClamps}},
+        {{CONCATENATION, L2_NORMALIZATION}, {optionAtMost("fused_activation_function", 0, "NONE")}},
+        {{CONV_2D, DEPTHWISE_CONV_2D, FULLY_CONNECTED}, {weightsFitInput(0)}},
+        {{TRANSPOSE_CONV}, {weightsFitInput(2)}},
+        {{CONV_2D}, {present(2)}},
+        {{RESHAPE}, {noCopiedSizes}},
+        {{SQUARED_DIFFERENCE}, {typeIn(0, {FLOAT32, INT32, INT8})}},
+    };
 }
 
 using LimitTable = std::unordered_map<Opcode, std::vector<Limit>>;
