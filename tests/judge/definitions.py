@@ -1,0 +1,34 @@
+"""Operators by their definitions, on real numbers in NumPy's float64. They decide where Circlet and TFLite differ."""
+
+from typing import Any, Callable
+
+import numpy as np
+
+Definition = Callable[..., np.ndarray]  # Takes the options table, then the inputs.
+CLAMPS = {0: (-np.inf, np.inf), 1: (0, np.inf), 2: (-1, 1), 3: (0, 6)}
+
+
+def elementwise(function: Callable[..., np.ndarray]) -> Definition:
+    return lambda options, *inputs: np.clip(function(*inputs), *CLAMPS[getattr(options, "fusedActivationFunction", 0)])
+
+
+def reduction(function: Callable[..., np.ndarray]) -> Definition:
+    return lambda options, x, axes: function(x, tuple({int(axis) % x.ndim for axis in axes.flat}), keepdims=options.keepDims)
+
+
+def softmax(options: Any, x: np.ndarray) -> np.ndarray:
+    powers = np.exp(options.beta * x)
+    return powers / powers.sum(-1, keepdims=True)
+
+
+DEFINITIONS: dict[str, Definition] = {
+    "LOG": elementwise(np.log),
+    "EXP": elementwise(np.exp),
+    "TANH": elementwise(np.tanh),
+    "LOGISTIC": elementwise(lambda x: 1 / (1 + np.exp(-x))),
+    "RSQRT": elementwise(lambda x: x**-0.5),
+    "SOFTMAX": softmax,
+    "MEAN": reduction(np.mean),
+    "SUM": reduction(np.sum),
+    "REDUCE_PROD": reduction(np.prod),
+}

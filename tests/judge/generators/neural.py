@@ -1,0 +1,164 @@
+"""Single operators with windows, weights or state."""
+
+from dataclasses import replace
+
+from ..graph import F32, I32, Q8, Graph, Kind, Tensor
+from .single import REALS, any_shape, operators
+from .weights import RELU, SAME, TANH, VALID, activation, weights_and_bias, window_count
+
+
+def any_image(g: Graph, kind: Kind, channels: int) -> Tensor:
+    return g.input(kind, [g.between(1, 2), g.between(1, 9), g.between(1, 9), channels])
+
+
+def window_options(g: Graph) -> dict[str, int]:
+    return {"padding": g.one_of(SAME, VALID), "strideH": g.between(1, 3), "strideW": g.between(1, 3),
+            "fusedActivationFunction": activation(g)}
+
+
+def require_fit(sizes: list[int], windows: list[int], padding: int, dilations: list[int]) -> None:
+    for size, window, dilation in zip(sizes, windows, dilations):
+        window_count(size, window, 1, padding, dilation)
+
+
+@operators("CONV_2D DEPTHWISE_CONV_2D", REALS)
+def convolution(g: Graph, name: str, kind: Kind) -> None:
+    options, window = window_options(g), [g.between(1, 4), g.between(1, 4)]
+    dilations = [g.one_of(1, 1, 2), g.one_of(1, 1, 3)]
+    hybrid = kind == F32 and g.chance(0.3)
+    if name == "CONV_2D":
+        groups, depth = 1 if hybrid else g.one_of(1, 1, 2, 3), g.between(1, 6)
+        x = any_image(g, kind, groups * depth)
+        constants = weights_and_bias(g, x, [groups * g.between(1, 5), *window, depth], hybrid=hybrid)
+    else:
+        x = any_image(g, kind, g.between(1, 10))
+        options["depthMultiplier"] = g.one_of(1, 1, 2, 3)
+        constants = weights_and_bias(g, x, [1, *window, x.shape[3] * options["depthMultiplier"]], 3, hybrid)
+    require_fit(x.shape[1:3], window, options["padding"], dilations)
+    g.fed(constants[0], 0 if hybrid else 0.1)
+    g.add(name, [x, *constants], g.tensor(kind), dilationHFactor=dilations[0], dilationWFactor=dilations[1], **options)
+
+
+def spread(g: Graph, size: int, window: int, stride: int, padding: int) -> int:
+    """A size that a convolution with this window takes to `size`."""
+    return (size - 1) * stride + g.between(0, stride - 1) + (1 if padding == SAME else window)
+
+
+@operators("TRANSPOSE_CONV", REALS)
+def transposed_convolution(g: Graph, name: str, kind: Kind) -> None:
+    x, options = g.input(kind, [g.between(1, 2), g.between(1, 4), g.between(1, 4), g.between(1, 5)]), window_options(g)
+    weights, bias = weights_and_bias(g, x, [g.between(1, 5), g.between(1, 4), g.between(1, 4), x.shape[3]])
+    sizes = [spread(g, x.shape[axis], weights.shape[axis], options[stride], options["padding"])
+             for axis, stride in ((1, "strideH"), (2, "strideW"))]
+    shape = g.integers([x.shape[0], *sizes, weights.shape[0]])
+    g.add(name, [shape, weights, x, bias][:g.between(3, 4)], g.tensor(kind), **options)
+
+
+@operators("CONV_3D CONV_3D_TRANSPOSE", (F32,))
+def convolution_3d(g: Graph, name: str, kind: Kind) -> None:
+    x = g.input(kind, [g.between(1, 2), *(g.between(1, 5) for _ in "dhw"), g.between(1, 3)])
+    window, channels = [g.between(1, 3) for _ in "dhw"], g.between(1, 3)
+    options = {**window_options(g), "strideD": g.between(1, 2)}
+    if name == "CONV_3D":
+        dilations = [g.one_of(1, 1, 2) for _ in "dhw"]
+        require_fit(x.shape[1:4], window, options["padding"], dilations)
+        options.update({f"dilation{axis}Factor": factor for axis, factor in zip("DHW", dilations)})
+        g.add(name, [x, *weights_and_bias(g, x, [*window, x.shape[4], channels], 4)], g.tensor(kind), **options)
+    else:
+        weights, bias = weights_and_bias(g, x, [*window, channels, x.shape[4]], 3)
+        sizes = [spread(g, size, width, options[f"stride{axis}"], options["padding"])
+                 for size, width, axis in zip(x.shape[1:], window, "DHW")]
+        g.add(name, [g.integers([x.shape[0], *sizes, channels]), weights, x, bias], g.tensor(kind), **options)
+
+
+@operators("FULLY_CONNECTED", REALS)
+def fully_connected(g: Graph, name: str, kind: Kind) -> None:
+    x, hybrid = g.input(kind, any_shape(g, 2, 4)), kind == F32 and g.chance(0.4)
+    weights, bias = weights_and_bias(g, x, [g.between(1, 20), x.shape[-1]], hybrid=hybrid)
+    g.add(name, [x, g.fed(weights, 0 if hybrid else 0.1), g.one_of(bias, bias, None)], g.tensor(kind),
+          fusedActivationFunction=activation(g), keepNumDims=g.chance(), asymmetricQuantizeInputs=hybrid and g.chance())
+
+
+@operators("BATCH_MATMUL", REALS)
+def batch_matmul(g: Graph, name: str, kind: Kind) -> None:
+    batches, depth = [g.between(1, 3) for _ in range(g.between(0, 3))], g.between(1, 12)
+    adjoint = [g.chance(), g.chance()]
+    shapes = [[g.one_of(1, dim, dim) for dim in batches[g.between(0, 1):]] + [g.between(1, 6), depth][::order]
+              for order in (-1 if adjoint[0] else 1, 1 if adjoint[1] else -1)]
+    right = g.constant(kind, shapes[1], (-1, 1))
+    if kind == F32 and g.chance(0.3):
+        right = g.filled(Tensor(Q8, shapes[1], 1 / 126), (-1, 1))
+    g.add(name, [g.input(kind, shapes[0]), g.fed(right, 0.5 * (right.kind == kind))], g.tensor(kind, span=(-8, 8)),
+          adjX=adjoint[0], adjY=adjoint[1], asymmetricQuantizeInputs=right.kind != kind and g.chance())
+
+
+@operators("AVERAGE_POOL_2D MAX_POOL_2D", REALS)
+@operators("L2_POOL_2D", (F32,))
+def pooling(g: Graph, name: str, kind: Kind) -> None:
+    x, options = any_image(g, kind, g.between(1, 20)), window_options(g)
+    window = g.one_of([g.between(1, 4), g.between(1, 4)], [g.between(1, 4), g.between(1, 4)], x.shape[1:3])
+    require_fit(x.shape[1:3], window, options["padding"], [1, 1])
+    g.add(name, [x], g.like(x), filterHeight=window[0], filterWidth=window[1], **options)
+
+
+@operators("RESIZE_BILINEAR RESIZE_NEAREST_NEIGHBOR", REALS)
+def resize_image(g: Graph, name: str, kind: Kind) -> None:
+    x = any_image(g, kind, g.between(1, 9))
+    size = g.one_of([g.between(1, 14), g.between(1, 14)], [2 * x.shape[1], 2 * x.shape[2]])
+    corners, centres = g.one_of((False, False), (True, False), (False, True))
+    g.add(name, [x, g.fed(g.integers(size), 0.15)], g.like(x), alignCorners=corners, halfPixelCenters=centres)
+
+
+def state(*shape: int) -> Tensor:
+    return Tensor(F32, list(shape), is_variable=True)
+
+
+def small(g: Graph, *shape: int) -> Tensor:
+    return g.constant(F32, shape, (-0.6, 0.6))
+
+
+@operators("RNN UNIDIRECTIONAL_SEQUENCE_RNN", (F32,))
+def recurrent(g: Graph, name: str, kind: Kind) -> None:
+    batch, steps, depth, units = (g.between(1, 4) for _ in range(4))
+    options = {} if name == "RNN" else {"timeMajor": g.chance()}
+    lead = [batch] if name == "RNN" else [steps, batch] if options["timeMajor"] else [batch, steps]
+    inputs = [g.input(kind, [*lead, depth]), small(g, units, depth), small(g, units, units), small(g, units)]
+    g.add(name, [*inputs, state(batch, units)], g.tensor(kind), fusedActivationFunction=g.one_of(TANH, RELU), **options)
+
+
+@operators("LSTM UNIDIRECTIONAL_SEQUENCE_LSTM", (F32,))
+def lstm(g: Graph, name: str, kind: Kind) -> None:
+    batch, steps, depth, cells = (g.between(1, 4) for _ in range(4))
+    coupled, peephole, projects, normalises = (g.chance(0.3) for _ in range(4))
+    units, cells = g.between(1, 4) if projects else cells + 2, cells + 2
+    options = {} if name == "LSTM" else {"timeMajor": g.chance()}
+    lead = [batch] if name == "LSTM" else [steps, batch] if options["timeMajor"] else [batch, steps]
+
+    def gates(*shape: int, count: int = 4, present: bool = True) -> list[Tensor | None]:
+        return [small(g, *shape) if present and (gate or not coupled) else None for gate in range(count)]
+
+    projection = [small(g, units, cells), g.one_of(small(g, units), None)] if projects else [None, None]
+    g.add(name, [g.input(kind, [*lead, depth]), *gates(cells, depth), *gates(cells, units),
+                 *gates(cells, count=3, present=peephole), *gates(cells), *projection, state(batch, units),
+                 state(batch, cells), *gates(cells, present=normalises)], g.tensor(kind), fusedActivationFunction=TANH,
+          cellClip=g.one_of(0.0, 0.4), projClip=g.one_of(0.0, 0.3) * projects, **options)
+
+
+@operators("SVDF", (F32,))
+def svdf(g: Graph, name: str, kind: Kind) -> None:
+    batch, depth, units, rank, memory = (g.between(1, 4) for _ in range(5))
+    g.add(name, [g.input(kind, [batch, depth]), small(g, units * rank, depth), small(g, units * rank, memory),
+                 g.one_of(small(g, units), None), state(batch, memory * units * rank)], g.tensor(kind), rank=rank,
+          fusedActivationFunction=g.one_of(0, RELU))
+
+
+@operators("NON_MAX_SUPPRESSION_V4 NON_MAX_SUPPRESSION_V5", (F32,))
+def suppression(g: Graph, name: str, kind: Kind) -> None:
+    count = g.between(1, 12)
+    inputs = [g.input(kind, [count, 4], (0, 1)), g.input(kind, [count], (0, 1)), g.integers(g.between(1, 8)),
+              g.constant(kind, [], (0.1, 0.6)), g.constant(kind, [], (0, 0.5))]
+    chosen = Tensor(I32, [])
+    if name.endswith("V4"):
+        g.add(name, inputs, chosen, replace(chosen))
+    else:
+        g.add(name, [*inputs, g.literal(g.one_of(0, 0.5))], chosen, g.tensor(kind), replace(chosen))

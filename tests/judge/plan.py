@@ -1,0 +1,66 @@
+"""Which models are made, how many of each, and which checks they get. A new generator or check is listed here."""
+
+import itertools
+from dataclasses import dataclass
+from typing import Callable, Mapping
+
+import numpy as np
+
+from .case import Case
+from .checks import fix, optimize, resize, run, surgery, written
+from .generators import chains, control, converted, single
+from .trial import Trial
+
+
+@dataclass(frozen=True)
+class Check:
+    function: Callable[[Trial], None]
+    floor: float  # The least share of the models that it applies to that must be compared, and not refused.
+
+
+@dataclass(frozen=True)
+class Family:
+    share: float  # Of all models.
+    generators: Mapping[str, Callable[[np.random.Generator], Case]]
+    checks: Mapping[str, float]  # With the share of the family's models that get each.
+
+
+CHECKS = {
+    "run": Check(run.check_run, 0.9),
+    "convert": Check(written.check_convert, 0.9),
+    "optimize": Check(optimize.check_optimize, 0.9),
+    "fix": Check(fix.check_fix, 0.3),
+    "resize": Check(resize.check_resize, 0.4),
+    "insert": Check(surgery.check_insert, 0.8),
+    "activation": Check(surgery.check_activation, 0.8),
+    "bypass": Check(surgery.check_bypass, 0.8),
+    "extract": Check(surgery.check_extract, 0.8),
+    "prune": Check(surgery.check_prune, 0.8),
+    "paste": Check(surgery.check_paste, 0.8),
+    "float": Check(surgery.check_float, 0.8),
+}
+SURGERY = {"insert": 0.3, "activation": 0.2, "bypass": 0.4, "extract": 0.2, "prune": 0.1, "paste": 0.1, "float": 0.4}
+
+FAMILIES = {
+    "operators": Family(0.5, single.generators, {"run": 1, "convert": 0.2, "optimize": 0.1}),
+    "patterns": Family(0.24, chains.for_passes, {"run": 1, "optimize": 1, "fix": 0.2, "extract": 0.1}),
+    "networks": Family(0.18, chains.networks, {"run": 1, "optimize": 0.2, "fix": 0.7, "resize": 1, **SURGERY}),
+    "control": Family(0.04, control.generators, {"run": 1, "optimize": 0.6, "fix": 0.5, **SURGERY, "prune": 0.6}),
+    "converter": Family(0.04, converted.generators, dict.fromkeys(CHECKS, 1)),
+}
+
+
+def case_names(count: int, only: str | None) -> list[str]:
+    """Names are FAMILY/GENERATOR/NUMBER, and `only` is a name or its first parts. The families are interleaved."""
+    family_wanted, generator_wanted, number_wanted, *_ = (only or "").split("/") + ["", ""]
+    placed = []
+    for key, family in FAMILIES.items():
+        generators = [name for name in family.generators if generator_wanted in ("", name)]
+        if family_wanted not in ("", key) or not generators:
+            continue
+        if number_wanted:
+            return [f"{key}/{generators[0]}/{number_wanted}"]
+        size = count if family_wanted else round(count * family.share)
+        names = (f"{key}/{name}/{number}" for number in itertools.count() for name in generators)
+        placed += [(position / size, name) for position, name in zip(range(size), names)]
+    return [name for _, name in sorted(placed)]
