@@ -4,7 +4,6 @@
 #include "core/model/constants.h"
 
 #include <algorithm>
-#include <cmath>
 
 namespace circlet {
 
@@ -31,20 +30,10 @@ void TensorValues::describe(TensorType type, Shape shape, int defaultAxis) {
     shape_ = std::move(shape);
     size_ = elementCount(shape_).value_or(0);
     channelAxis_ = defaultAxis;
-    if (!quantization_ || quantization_->scale.empty() || !isInteger(type) || size_ == 0 ||
-        quantization_->details.kind != QuantizationDetails::Kind::None) {
-        return;
-    }
-    const std::int64_t channels = std::ssize(quantization_->scale);
-    const std::int64_t zeroPoints = std::ssize(quantization_->zeroPoint);
-    // Old converters leave a rank-1 bias with its filter's quantized_dimension.
-    const auto axis =
-        shape_.size() == 1 ? 0 : normalizedAxis(quantization_->quantizedDimension, shape_.size());
-    const bool isPerChannel = channels > 1 && axis && shape_[*axis] == channels;
-    canDequantize_ = (channels == 1 || isPerChannel) && (zeroPoints <= 1 || zeroPoints == channels);
-    if (isPerChannel) {
-        channelAxis_ = axis.value_or(0);
-        channelStride_ = stridesOf(shape_)[channelAxis_];
+    if (quantization_ && isInteger(type) && size_ != 0 &&
+        quantization_->details.kind == QuantizationDetails::Kind::None &&
+        !ChannelGrids::whyUnfit(*quantization_, shape_)) {
+        channelAxis_ = grids_.emplace(*quantization_, shape_).axis().value_or(defaultAxis);
     }
 }
 
@@ -54,7 +43,7 @@ Array TensorValues::range(std::int64_t first, std::int64_t count) const {
 
 std::vector<double> TensorValues::reals(std::int64_t first, std::int64_t count, bool dequantized) const {
     std::vector<double> values = range(first, count).toDoubles();
-    for (std::int64_t index = 0; dequantized && canDequantize_ && index < count; ++index) {
+    for (std::int64_t index = 0; dequantized && canDequantize() && index < count; ++index) {
         values[index] = dequantize(first + index, values[index]);
     }
     return values;
@@ -62,24 +51,15 @@ std::vector<double> TensorValues::reals(std::int64_t first, std::int64_t count, 
 
 Array TensorValues::whole(bool dequantized) const {
     const Array stored = array_ ? *array_ : readConstant(model_, id_);
-    return dequantized && canDequantize_ ? circlet::dequantize(stored, *quantization_) : stored;
-}
-
-std::pair<double, double> TensorValues::scaleAndZeroPoint(std::int64_t index) const {
-    const std::vector<float>& scales = quantization_->scale;
-    const std::vector<std::int64_t>& zeros = quantization_->zeroPoint;
-    const std::size_t channel = scales.size() == 1 ? 0 : index / channelStride_ % scales.size();
-    return {scales[channel], zeros.empty() ? 0 : zeros[zeros.size() == 1 ? 0 : channel]};
+    return dequantized && canDequantize() ? circlet::dequantize(stored, *quantization_) : stored;
 }
 
 double TensorValues::dequantize(std::int64_t index, double stored) const {
-    const auto [scale, zeroPoint] = scaleAndZeroPoint(index);
-    return static_cast<float>(scale * (stored - zeroPoint));
+    return gridAt(index).realOf(stored);
 }
 
 double TensorValues::quantize(std::int64_t index, double real) const {
-    const auto [scale, zeroPoint] = scaleAndZeroPoint(index);
-    return std::round(real / scale) + zeroPoint;
+    return gridAt(index).storedOf(real, type_);
 }
 
 } // namespace circlet

@@ -2,6 +2,7 @@
 
 #include "core/model/array.h"
 #include "core/model/model.h"
+#include "core/model/quantization.h"
 
 namespace circlet {
 
@@ -19,7 +20,7 @@ public:
     std::int64_t size() const { return size_; }
 
     /// Whether it has plain scales that fit its shape.
-    bool canDequantize() const { return canDequantize_; }
+    bool canDequantize() const { return grids_.has_value(); }
     /// The axis of its scales if it has several; otherwise the first of a constant, the last of an array.
     int channelAxis() const { return channelAxis_; }
 
@@ -36,7 +37,7 @@ public:
 
 private:
     void describe(TensorType type, Shape shape, int defaultAxis);
-    std::pair<double, double> scaleAndZeroPoint(std::int64_t index) const;
+    Grid gridAt(std::int64_t index) const { return grids_ ? grids_->at(index) : Grid(); }
 
     Model model_;
     TensorId id_;
@@ -46,9 +47,8 @@ private:
     TensorType type_ = TensorType::FLOAT32;
     Shape shape_{0};
     std::int64_t size_ = 0;
-    bool canDequantize_ = false;
+    std::optional<ChannelGrids> grids_;
     int channelAxis_ = 0;
-    std::int64_t channelStride_ = 1;
 };
 
 } // namespace circlet

@@ -3,6 +3,7 @@
 #include "core/builder/elementwise.h"
 #include "core/builder/layers.h"
 #include "core/model/constants.h"
+#include "core/model/quantization.h"
 
 #include <array>
 #include <cmath>
@@ -81,10 +82,8 @@ private:
     TensorType type() const { return options_.quantized ? INT8 : FLOAT32; }
 
     Shared<Quantization> range(float lowest, float highest) const {
-        const float scale = (highest - lowest) / 255;
-        return options_.quantized
-                   ? Quantization{.scale = {scale}, .zeroPoint = {std::lround(-128 - lowest / scale)}}
-                   : Shared<Quantization>();
+        return options_.quantized ? Grid::covering(lowest, highest, INT8, false).quantization()
+                                  : Shared<Quantization>();
     }
 
     /// A multiple of 8, and no more than a tenth below the exact figure.

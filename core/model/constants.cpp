@@ -5,7 +5,6 @@
 #include "core/model/element_codec.h"
 #include "core/model/sparsity.h"
 
-#include <cmath>
 #include <cstring>
 
 namespace circlet {
@@ -71,32 +70,6 @@ Array densify(const Tensor& tensor, const Bytes& data) {
         std::memcpy(&target[positions[i] * size], stored.data() + i * size, size);
     }
     return {tensor.type, tensor.shape, std::move(dense)};
-}
-
-/// Calls `visit(element, scale, zeroPoint)` for every element.
-template <class Visit>
-void forEachQuantized(const Shape& shape, std::int64_t count, const Quantization& quantization,
-                      Visit&& visit) {
-    const std::int64_t channels = std::ssize(quantization.scale);
-    const auto axis = normalizedAxis(quantization.quantizedDimension, shape.size());
-    // Old converters leave a rank-1 bias with its filter's quantized_dimension.
-    const int along = shape.size() == 1 ? 0 : axis.value_or(-1);
-    if (channels == 0 || (channels > 1 && (along < 0 || shape[along] != channels))) {
-        fail("{} along dimension {} do not fit the shape {}", counted(channels, "scale"),
-             quantization.quantizedDimension, formatShape(shape));
-    }
-    const auto& zeros = quantization.zeroPoint;
-    if (zeros.size() > 1 && std::ssize(zeros) != channels) {
-        fail("there are {} for {}", counted(std::ssize(zeros), "zero point"), counted(channels, "scale"));
-    }
-    const std::int64_t run = channels > 1 ? stridesOf(shape)[along] : count;
-    for (std::int64_t start = 0, channel = 0; start < count;
-         start += run, channel = (channel + 1) % channels) {
-        const double zero = zeros.empty() ? 0 : static_cast<double>(zeros[zeros.size() == 1 ? 0 : channel]);
-        for (std::int64_t i = start; i < start + run; ++i) {
-            visit(i, quantization.scale[channel], zero);
-        }
-    }
 }
 
 } // namespace
@@ -177,25 +150,6 @@ void writeConstant(Editor& editor, TensorId id, const Array& values) {
         tensor.externalBuffer = 0;
     });
     editor.setData(id, Bytes(values.block()));
-}
-
-Array dequantize(const Array& stored, const Quantization& quantization) {
-    Array result(TensorType::FLOAT32, stored.shape());
-    const auto values = result.mutableValues<float>();
-    forEachQuantized(stored.shape(), stored.size(), quantization,
-                     [&](std::int64_t i, float scale, double zero) {
-                         values[i] = static_cast<float>(scale * (stored.real(i) - zero));
-                     });
-    return result;
-}
-
-Array quantize(const Array& real, TensorType type, const Quantization& quantization) {
-    Block stored = Array(type, real.shape()).block();
-    std::uint8_t* target = stored.mutableBytes().data();
-    forEachQuantized(real.shape(), real.size(), quantization, [&](std::int64_t i, float scale, double zero) {
-        detail::storeReal(type, target, i, std::round(real.real(i) / scale) + zero);
-    });
-    return {type, real.shape(), std::move(stored)};
 }
 
 } // namespace circlet

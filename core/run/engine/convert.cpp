@@ -4,6 +4,7 @@
 
 #include "core/base/error.h"
 #include "core/model/constants.h"
+#include "core/model/quantization.h"
 
 #include <algorithm>
 #include <array>
@@ -156,9 +157,8 @@ void dequantizeValues(const Value& from, Value& to) {
         copyBytesOf(dequantize(from.sharedArray(), *from.quantization()), to);
         return;
     }
-    const double scale = from.scale();
-    const auto zero = static_cast<double>(from.zeroPoint());
-    mapChunks<double>(from, to, [=](double stored) { return (stored - zero) * scale; });
+    const Grid grid = Grid::of(*from.quantization());
+    mapChunks<double>(from, to, [=](double stored) { return grid.realOf(stored); });
 }
 
 void quantizeValues(const Value& from, Value& to) {
@@ -167,14 +167,8 @@ void quantizeValues(const Value& from, Value& to) {
         copyBytesOf(quantize(from.sharedArray(), to.type(), *to.quantization()), to);
         return;
     }
-    const float scale = to.scale();
-    const auto zero = static_cast<double>(to.zeroPoint());
-    mapChunks<double>(from, to, [=](double real) {
-        // Exact for a float, and unlike std::round it is no library call.
-        const double steps = std::clamp<double>(static_cast<float>(real) / scale, -0x1p62, 0x1p62);
-        const double rounded = std::isnan(steps) ? 0 : steps + std::copysign(0.5, steps);
-        return static_cast<double>(static_cast<std::int64_t>(rounded)) + zero;
-    });
+    const Grid grid = Grid::of(*to.quantization());
+    mapChunks<double>(from, to, [grid, type = to.type()](double real) { return grid.storedOf(real, type); });
 }
 
 void convertValues(const Value& from, Value& to, Budget& budget) {

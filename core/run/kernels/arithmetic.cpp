@@ -1,5 +1,7 @@
 #include "core/run/kernels/arithmetic.h"
 
+#include "core/model/quantization.h"
+
 #include <algorithm>
 #include <limits>
 
@@ -23,7 +25,7 @@ std::optional<Bounds<std::int64_t>> storedClampOf(Activation activation, const V
     }
     const IntegerRange range = rangeOf(output.type());
     const auto stored = [&](float bound) {
-        const double steps = std::round(bound / output.scale()) + static_cast<double>(output.zeroPoint());
+        const double steps = Grid{output.scale(), output.zeroPoint()}.storedOf(bound, output.type());
         if (!(steps > static_cast<double>(range.minimum))) {
             return range.minimum;
         }
