@@ -74,7 +74,8 @@ SaveReport saveModel(const Model& model, const std::string& path, const SaveOpti
 /// What `saveModel` would write, in memory, as Circle, TFLite or JSON.
 Bytes saveToBytes(const Model& model, const SaveOptions& options = {});
 
-/// The model as it reads back after a save: with the metadata that holds indices or origins made true.
+/// The model as it reads back after a save: with the metadata that holds indices or origins made true, and
+/// in a TFLite model the versions of the operators that were added or changed.
 Model asSaved(const Model& model, SaveReport* report = nullptr);
 
 /// Everything in the model that files of this format cannot hold, one line each.

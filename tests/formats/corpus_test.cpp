@@ -153,9 +153,9 @@ private slots:
         for (const std::string& path : corpusFiles("operators", ".tflite")) {
             const Model original = loadModel(path);
             const Bytes converted = saveToBytes(original, {.kind = FileKind::Circle});
-            QCOMPARE(
-                path + difference(original, reopened(loadModel(converted, path), {.kind = FileKind::Tflite})),
-                path);
+            // ONE's recipes give every operator version 1, so those alone are set on the way back.
+            QCOMPARE(path + difference(original, convertModel(loadModel(converted, path), Format::Tflite)),
+                     path);
             pairs.push_back(path.substr(0, path.rfind('.')) + ".circle");
             pairs.push_back(scratch.write(std::to_string(pairs.size()),
                                           textOf(saveToBytes(inOnesOrder(loadModel(converted, path))))));

@@ -90,8 +90,8 @@ private slots:
     void everyFieldSurvives() {
         for (const Format format : {Format::Circle, Format::Tflite}) {
             const Model model = everyFieldModel(format);
-            QCOMPARE(difference(model, reopened(model)), std::string());
-            QCOMPARE(difference(model, reopened(model, {.kind = FileKind::Json})), std::string());
+            QCOMPARE(difference(asSaved(model), reopened(model)), std::string());
+            QCOMPARE(difference(asSaved(model), reopened(model, {.kind = FileKind::Json})), std::string());
             QVERIFY(fileFacts(reopened(model))->unknownFields.empty());
         }
     }

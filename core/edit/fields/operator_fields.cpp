@@ -5,6 +5,7 @@
 #include "core/edit/operands.h"
 #include "core/edit/script/values.h"
 #include "core/edit/tidy.h"
+#include "core/formats/versions/follow.h"
 #include "core/ops/definition.h"
 
 #include <algorithm>
@@ -154,6 +155,7 @@ bool setOutlyingField(const Assignment& value, OpId id, Path path) {
     } else if (path[0].is("version")) {
         const auto version = narrow<std::int32_t>(script::parseWhole(value.text));
         changeCode(value.editor(), id, [&](OperatorCode& code) { code.version = version; });
+        formats::versions::pinVersion(value.editor(), id);
     } else if (path[0].is("custom_code")) {
         changeCode(value.editor(), id,
                    [&](OperatorCode& code) { code.customCode = script::parseText(value.text); });

@@ -50,6 +50,20 @@ std::optional<Bytes> metadataContent(const Model& model, std::string_view name) 
     return std::nullopt;
 }
 
+void storeMetadata(Editor& editor, std::string_view name, Bytes content) {
+    ModelInfo info = editor.model().info();
+    auto entry = std::ranges::find(info.metadata, name, &Metadata::name);
+    if (entry == info.metadata.end()) {
+        entry = info.metadata.insert(entry, {.name = std::string(name)});
+    }
+    if (editor.model().useCount(entry->buffer) == 1) {
+        editor.setBuffer(entry->buffer, {.data = std::move(content)});
+    } else {
+        entry->buffer = editor.addBuffer({.data = std::move(content)});
+        editor.setInfo(std::move(info));
+    }
+}
+
 SourceTable readSourceTable(const Bytes& content) {
     WordReader in(content);
     SourceTable table;

@@ -1,7 +1,7 @@
 // The layouts of the metadata entries that we know. Each `read` throws an `Error` on damage.
 #pragma once
 
-#include "core/model/model.h"
+#include "core/model/editor.h"
 
 #include <map>
 
@@ -14,12 +14,15 @@ inline constexpr std::string_view trainingName = "CIRCLE_TRAINING";
 inline constexpr std::string_view memoryPlanName = "OfflineMemoryAllocation";
 inline constexpr std::string_view compressionName = "COMPRESSION_METADATA";
 inline constexpr std::string_view tfliteMetadataName = "TFLITE_METADATA";
+inline constexpr std::string_view minimumRuntimeName = "min_runtime_version";
 inline constexpr std::string_view provenanceName = "CIRCLET_provenance";
 
 /// The bytes of an entry; empty if its buffer dangles.
 Bytes contentOf(const Model& model, const Metadata& entry);
 /// Of the first entry of that name.
 std::optional<Bytes> metadataContent(const Model& model, std::string_view name);
+/// Replaces the content of that entry, or adds one.
+void storeMetadata(Editor& editor, std::string_view name, Bytes content);
 
 /// The names of the original model's operators, by id.
 using SourceTable = std::map<std::uint32_t, std::string>;

@@ -2,6 +2,7 @@
 // loaded, whose ids lead to the same parts in the edited one. An entry that the person replaced is theirs.
 #include "core/formats/metadata/origins.h"
 #include "core/formats/source.h"
+#include "core/formats/versions/follow.h"
 #include "core/model/editor.h"
 
 #include <algorithm>
@@ -68,19 +69,7 @@ private:
         report_.notes.push_back(fmt::format(format, std::forward<Arguments>(arguments)...));
     }
 
-    void store(std::string_view name, Bytes content) {
-        ModelInfo info = editor_.model().info();
-        auto entry = std::ranges::find(info.metadata, name, &Metadata::name);
-        if (entry == info.metadata.end()) {
-            entry = info.metadata.insert(entry, {.name = std::string(name)});
-        }
-        if (model_.contains(entry->buffer) && model_.useCount(entry->buffer) == 1) {
-            editor_.setBuffer(entry->buffer, {.data = std::move(content)});
-        } else {
-            entry->buffer = editor_.addBuffer({.data = std::move(content)});
-            editor_.setInfo(std::move(info));
-        }
-    }
+    void store(std::string_view name, Bytes content) { storeMetadata(editor_, name, std::move(content)); }
 
     /// Its buffer stays, empty, so that no other is renumbered.
     void remove(std::string_view name) {
@@ -237,7 +226,8 @@ private:
 
 Model asSaved(const Model& model, SaveReport* report) {
     SaveReport unread;
-    return MetadataRefresher(model, report != nullptr ? *report : unread).refresh();
+    SaveReport& notes = report != nullptr ? *report : unread;
+    return versions::withVersionsFollowed(MetadataRefresher(model, notes).refresh(), notes);
 }
 
 } // namespace circlet
