@@ -61,6 +61,10 @@ public:
 
     void setLabel(std::string label) { result_.label = std::move(label); }
     void addNote(std::string note) { result_.notes.push_back(std::move(note)); }
+    void addAssumption(Assumption assumption) {
+        assumption.line = result_.script.size();
+        result_.assumptions.push_back(std::move(assumption));
+    }
     void addCreated(const Object& object) { result_.created.push_back(object); }
     /// For a command that sets every shape itself.
     void keepShapes() { followsShapes_ = false; }

@@ -82,6 +82,14 @@ ScriptError::ScriptError(std::string_view source, int line, int column, std::str
     : Error(fmt::format("{}:{}:{}: {}", printable(source), line, column, cause)), line_(line),
       column_(column), cause_(std::move(cause)) {}
 
+std::string Assumption::text() const {
+    std::string all = fmt::format("assumes that {} {}", place, readings.at(0).meaning);
+    for (const Reading& other : std::span(readings).subspan(1)) {
+        all += fmt::format("; or it {} ({})", other.meaning, other.words);
+    }
+    return all;
+}
+
 EditResult applyScript(const Model& model, std::string_view script, const EditSettings& settings) {
     const std::string text = asUtf8(script);
     return runLines(model, script::linesOf(text), settings);

@@ -42,6 +42,27 @@ struct EditSettings {
     script::NameIndex* names = nullptr;
 };
 
+/// A point that the file leaves open, and how an edit settled it.
+struct Assumption {
+    struct Reading {
+        /// Added to the line, these words choose it: "assume op:3 index=15".
+        std::string words;
+        /// Completes "assumes that op:3 ...".
+        std::string meaning;
+    };
+
+    OpId op;
+    /// `op:3 (GATHER "last")`
+    std::string place;
+    /// Which of `EditResult::script`.
+    std::size_t line = 0;
+    /// The first is the one taken.
+    std::vector<Reading> readings;
+
+    /// One line that starts with "assumes", with the other readings after it.
+    std::string text() const;
+};
+
 struct EditResult {
     Model model;
     /// Empty if the lines changed nothing.
@@ -56,6 +77,7 @@ struct EditResult {
     std::vector<Object> created;
     /// What happened beyond the obvious: "the filter was shared, so op:3 got a copy of its own".
     std::vector<std::string> notes;
+    std::vector<Assumption> assumptions;
 };
 
 /// All or nothing: these throw a `ScriptError` at the first line that fails.
