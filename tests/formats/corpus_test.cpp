@@ -231,7 +231,9 @@ private slots:
     }
 
     void publishedPackagesOpen() {
-        for (const std::string& manifest : corpusFiles("wild/nnpackage", "MANIFEST")) {
+        const std::vector<std::string> manifests = corpusFiles("wild/nnpackage", "MANIFEST");
+        QVERIFY(manifests.size() >= 7);
+        for (const std::string& manifest : manifests) {
             if (manifest.find("invalid_manifest") != std::string::npos) {
                 VERIFY_FAILS(loadModel(manifest), "is not valid JSON: parse error at line");
                 continue;

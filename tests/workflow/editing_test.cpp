@@ -164,7 +164,7 @@ private slots:
             ++replayedByName;
         }
         qInfo("%zu of %zu replayed on a renumbered copy", replayedByName, paths.size());
-        QVERIFY(replayedByName * 10 > paths.size() * 9);
+        QVERIFY(paths.size() >= 115 && replayedByName * 10 > paths.size() * 9);
         QVERIFY(commands.size() >= 20);
     }
 
@@ -238,6 +238,7 @@ private slots:
         const std::vector<std::string> paths = corpusFiles("mistakes", ".circle");
         std::mt19937 random(qEnvironmentVariableIntValue("CIRCLET_SEED"));
         std::set<std::string> commands;
+        std::size_t made = 0;
         for (std::size_t i = random() % 3; i < paths.size(); i += 3) {
             const History history = randomHistory(loadModel(paths[i]), random, commands);
             const Model& last = history.models.back();
@@ -245,7 +246,9 @@ private slots:
             const auto difference = firstDifference(loadModel(saveToBytes(last), "saved"),
                                                     asSaved(applyScript(loadModel(paths[i]), script).model));
             QVERIFY2(!difference, (paths[i] + ": " + difference.value_or("") + script).c_str());
+            made += history.models.size() - 1;
         }
+        QVERIFY2(made > 3000, std::to_string(made).c_str());
     }
 
     void originsAndSharedBuffersSurviveAnEditAndASave() {
@@ -297,7 +300,7 @@ private slots:
             ++tried;
         }
         qInfo("%zu of %zu have one operator", single, tried);
-        QVERIFY(single * 10 > tried * 8);
+        QVERIFY(tried >= 270 && single * 10 > tried * 9);
     }
 
     void aProblemIsShownWithoutWeights() {
