@@ -10,10 +10,15 @@ using namespace circlet;
 
 namespace {
 
+/// In a small geometry, windows and strides are as large as the image or larger, and tensors have few
+/// elements.
+enum class Geometry : std::uint8_t { Usual, Small };
+
 /// Builds one random operator in one element type.
 class Dice {
 public:
-    Dice(std::uint32_t seed, TensorType type) : engine_(seed), type_(type) {}
+    Dice(std::uint32_t seed, TensorType type, Geometry geometry = Geometry::Usual)
+        : engine_(seed), type_(type), isSmall_(geometry == Geometry::Small) {}
 
     Builder b;
 
@@ -24,15 +29,19 @@ public:
     T oneOf(std::initializer_list<T> choices) {
         return choices.begin()[between(0, std::ssize(choices) - 1)];
     }
-    Shape image(std::int64_t channels) { return {between(1, 2), between(7, 12), between(7, 12), channels}; }
+    std::int64_t size(std::int64_t least, std::int64_t most) {
+        return isSmall_ ? between(1, 4) : between(least, most);
+    }
+    Shape image(std::int64_t channels) { return {between(1, 2), size(7, 12), size(7, 12), channels}; }
     NamedValue activation() {
         return {"fused_activation_function",
                 oneOf({Activation::NONE, Activation::RELU, Activation::RELU6, Activation::RELU_N1_TO_1})};
     }
-    std::vector<NamedValue> window() {
-        return {{"padding", oneOf({Padding::SAME, Padding::VALID})},
-                {"stride_h", between(1, 3)},
-                {"stride_w", between(1, 3)},
+    /// VALID is for a window that fits into the image.
+    std::vector<NamedValue> window(bool fits = true) {
+        return {{"padding", fits ? oneOf({Padding::SAME, Padding::VALID}) : Padding::SAME},
+                {"stride_h", between(1, isSmall_ ? 5 : 3)},
+                {"stride_w", between(1, isSmall_ ? 5 : 3)},
                 activation()};
     }
 
@@ -92,6 +101,7 @@ private:
 
     std::mt19937 engine_;
     TensorType type_;
+    bool isSmall_;
 };
 
 Model randomConvolution(Dice& dice) {
@@ -99,13 +109,15 @@ Model randomConvolution(Dice& dice) {
     const std::int64_t groups = dice.between(1, depthwise ? 20 : 3);
     const std::int64_t depth = depthwise ? 1 : dice.between(1, 9);
     const std::int64_t channels = groups * dice.between(1, depthwise ? 2 : 9);
-    const TensorId x = dice.input(dice.image(groups * depth));
+    const Shape in = dice.image(groups * depth);
+    const TensorId x = dice.input(in);
     const Shape shape{depthwise ? 1 : channels, dice.between(1, 4), dice.between(1, 4),
                       depthwise ? channels : depth};
     const auto constants = dice.constants(x, shape, depthwise ? 3 : 0);
-    std::vector<NamedValue> options = dice.window();
-    options.insert(options.end(),
-                   {{"dilation_h_factor", dice.between(1, 2)}, {"dilation_w_factor", dice.between(1, 2)}});
+    const std::array dilation{dice.between(1, 2), dice.between(1, 2)};
+    std::vector<NamedValue> options =
+        dice.window((shape[1] - 1) * dilation[0] < in[1] && (shape[2] - 1) * dilation[1] < in[2]);
+    options.insert(options.end(), {{"dilation_h_factor", dilation[0]}, {"dilation_w_factor", dilation[1]}});
     if (depthwise) {
         options.push_back({"depth_multiplier", channels / groups});
     }
@@ -116,7 +128,7 @@ Model randomConvolution(Dice& dice) {
 Model randomTransposedConvolution(Dice& dice) {
     const Shape in = dice.image(dice.between(1, 6));
     const TensorId x = dice.input(in);
-    const Shape filter{dice.between(1, 6), dice.between(1, 4), dice.between(1, 4), in[3]};
+    const Shape filter{dice.between(1, 6), dice.between(1, 5), dice.between(1, 5), in[3]};
     const auto constants = dice.constants(x, filter, 0);
     const std::vector<NamedValue> options = dice.window();
     Shape out{in[0], 0, 0, filter[0]};
@@ -130,22 +142,23 @@ Model randomTransposedConvolution(Dice& dice) {
 }
 
 Model randomFullyConnected(Dice& dice) {
-    const std::int64_t depth = dice.between(1, 70);
+    const std::int64_t depth = dice.size(1, 70);
     const TensorId x = dice.input({dice.between(1, 3), dice.between(1, 9), depth});
-    const auto constants = dice.constants(x, {dice.between(1, 40), depth}, 0);
+    const auto constants = dice.constants(x, {dice.size(1, 40), depth}, 0);
     return dice.finish(dice.b.add(Opcode::FULLY_CONNECTED,
                                   {x, constants[0], dice.oneOf({constants[1], TensorId()})},
                                   {dice.activation(), {"keep_num_dims", dice.between(0, 1)}}));
 }
 
 Model randomPooling(Dice& dice) {
-    const TensorId x = dice.input(dice.image(dice.between(1, 20)));
+    const Shape in = dice.image(dice.between(1, 20));
+    const TensorId x = dice.input(in);
     if (dice.between(0, 3) == 0) {
         return dice.finish(dice.b.add(Opcode::MEAN, {x, dice.b.integers({2, 1})}));
     }
-    std::vector<NamedValue> options = dice.window();
-    options.insert(options.end(),
-                   {{"filter_height", dice.between(1, 5)}, {"filter_width", dice.between(1, 5)}});
+    const std::array window{dice.size(1, 5), dice.size(1, 5)};
+    std::vector<NamedValue> options = dice.window(window[0] <= in[1] && window[1] <= in[2]);
+    options.insert(options.end(), {{"filter_height", window[0]}, {"filter_width", window[1]}});
     return dice.finish(dice.b.add(dice.oneOf({Opcode::MAX_POOL_2D, Opcode::AVERAGE_POOL_2D}), {x}, options),
                        false);
 }
@@ -169,19 +182,19 @@ Model randomBinary(Dice& dice) {
 
 Model randomUnary(Dice& dice) {
     using enum BuiltinOperator;
-    const TensorId x = dice.input({dice.between(1, 5), dice.between(1, 70)});
+    const TensorId x = dice.input({dice.between(1, 5), dice.size(1, 70)});
     const Opcode opcode = dice.oneOf(
         {RELU, RELU6, RELU_N1_TO_1, LOGISTIC, HARD_SWISH, ABS, NEG, SQUARE, ELU, LEAKY_RELU, SOFTMAX, TANH});
     return dice.finish(dice.b.add(opcode, {x}));
 }
 
 Model randomBatchMatMul(Dice& dice) {
-    const std::int64_t depth = dice.between(1, 40);
+    const std::int64_t depth = dice.size(1, 40);
     std::vector<NamedValue> options;
     std::vector<TensorId> inputs;
     for (const bool isLeft : {true, false}) {
         const bool adjoint = dice.between(0, 1) == 1;
-        const std::int64_t other = dice.between(1, isLeft ? 20 : 300);
+        const std::int64_t other = dice.size(1, isLeft ? 20 : 300);
         inputs.push_back(dice.input({dice.oneOf({1, 2}), dice.oneOf({1, 3}),
                                      adjoint == isLeft ? depth : other, adjoint == isLeft ? other : depth}));
         options.push_back({isLeft ? "adjoint_lhs" : "adjoint_rhs", adjoint});
@@ -197,7 +210,8 @@ bool agree(const Array& fast, const Array& reference) {
 }
 
 void holdToReference(Model (*make)(Dice&), bool fastInInt16 = true) {
-    constexpr std::uint32_t cases = 100;
+    QFETCH_GLOBAL(const bool, isSmall);
+    const std::uint32_t cases = isSmall ? 800 : 100;
     for (const TensorType type :
          {TensorType::FLOAT32, TensorType::INT8, TensorType::UINT8, TensorType::INT16}) {
         if (type == TensorType::INT16 && !fastInInt16) {
@@ -205,11 +219,11 @@ void holdToReference(Model (*make)(Dice&), bool fastInInt16 = true) {
         }
         std::uint32_t fastCases = 0;
         for (std::uint32_t seed = 0; seed < cases; ++seed) {
-            Dice dice(seed, type);
+            Dice dice(seed, type, isSmall ? Geometry::Small : Geometry::Usual);
             const Model model = make(dice);
             const std::vector<Array> inputs = randomInputs(model, seed);
             const RunResult fast =
-                Interpreter(model, {.threads = seed % 20 == 0 ? 2 : 1, .profile = true}).run(inputs);
+                Interpreter(model, {.threads = seed % (cases / 5) == 0 ? 2 : 1, .profile = true}).run(inputs);
             const std::string label =
                 fmt::format("{} in {}, seed {}", model.typeName(fast.times.at(0).op), nameOf(type), seed);
             QVERIFY2(agree(fast.outputs[0], runModel(model, inputs, {.referenceKernels = true})[0]),
@@ -226,6 +240,12 @@ class FastKernelsTest : public QObject {
     Q_OBJECT
 
 private slots:
+    void initTestCase_data() {
+        QTest::addColumn<bool>("isSmall");
+        QTest::newRow("usual geometries") << false;
+        QTest::newRow("small geometries") << true;
+    }
+
     void convolutions() { holdToReference(randomConvolution); }
     void transposedConvolutions() { holdToReference(randomTransposedConvolution); }
     void fullyConnected() { holdToReference(randomFullyConnected); }

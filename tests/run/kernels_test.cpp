@@ -234,6 +234,57 @@ private slots:
                  (Integers{0, 0, 1}));
     }
 
+    void extremesOfNothingAreTheLimitsOfTheType() {
+        const std::vector<ValueOperand> segments{ints({2}, {-5, 7}), ints({2}, {0, 2}), ints({}, {3})};
+        QCOMPARE(outputOf(Opcode::UNSORTED_SEGMENT_MAX, segments).toIntegers(), (Integers{-5, INT32_MIN, 7}));
+        QCOMPARE(outputOf(Opcode::UNSORTED_SEGMENT_MIN, segments).toIntegers(), (Integers{-5, INT32_MAX, 7}));
+        const std::vector<ValueOperand> empty{ints({1, 0}, {}, TensorType::INT16), ints({1}, {1})};
+        QCOMPARE(outputOf(Opcode::REDUCE_MAX, empty).toIntegers(), Integers{INT16_MIN});
+        QCOMPARE(outputOf(Opcode::REDUCE_MIN, empty).toIntegers(), Integers{INT16_MAX});
+    }
+
+    void aShiftStopsAtTheHighestBit() {
+        const Array shifted = outputOf(Opcode::RIGHT_SHIFT, {ints({3}, {200, 200, 100}, TensorType::UINT8),
+                                                             ints({3}, {2, 40, 40}, TensorType::UINT8)});
+        QCOMPARE(shifted.toIntegers(), (Integers{50, 1, 0}));
+    }
+
+    void aComplexNumberIsCastLikeItsRealPart() {
+        const Array numbers = floats({2}, {1.9, -1.9}).converted(TensorType::COMPLEX64);
+        QCOMPARE(evaluateOperator(Opcode::CAST, {}, {numbers}, {{TensorType::INT32}}).front().toIntegers(),
+                 (Integers{1, -1}));
+    }
+
+    void aHybridProductRoundsTheRowsOfItsTransposedSide() {
+        const ValueOperand weights{ints({2, 1}, {1, 1}, TensorType::INT8),
+                                   Quantization{.scale = {1}, .zeroPoint = {0}}};
+        // Each column holds whole steps of its own scale, and the small one would vanish beside the large.
+        const Array columns = floats({2, 2}, {127, 0.127, 2, 0.003});
+        QVERIFY(
+            isNear(outputOf(Opcode::BATCH_MATMUL, {columns, weights}, {{"adjoint_lhs", true}}), {129, 0.13}));
+    }
+
+    void aHybridRecurrenceRoundsItsInput() {
+        const Quantization unit{.scale = {1}, .zeroPoint = {0}};
+        const Array zero = floats({1, 1}, {0});
+        const Array result = outputOf(Opcode::RNN,
+                                      {floats({1, 2}, {127, 1.4}),
+                                       {ints({1, 2}, {1, 1}, TensorType::INT8), unit},
+                                       {ints({1, 1}, {1}, TensorType::INT8), unit},
+                                       zero.reshaped({1}),
+                                       zero},
+                                      {{"fused_activation_function", Activation::RELU}});
+        QVERIFY(isNear(result, {128}));
+    }
+
+    void transposedConvolutionSpreadsAVolume() {
+        const Array spread = outputOf(Opcode::CONV_3D_TRANSPOSE,
+                                      {ints({5}, {1, 3, 1, 1, 2}), floats({2, 1, 1, 2, 1}, {1, 2, 3, 4}),
+                                       floats({1, 2, 1, 1, 1}, {1, 10}), floats({2}, {0, 0.5})},
+                                      {{"padding", Padding::VALID}});
+        QVERIFY(isNear(spread, {1, 2.5, 3 + 10, 4 + 20.5, 30, 40.5}));
+    }
+
     void indicesFromDataAreChecked() {
         const Array table = wave({3, 2}, 0);
         VERIFY_FAILS(outputOf(Opcode::GATHER, {table, ints({1}, {3})}), "index 3 is outside");

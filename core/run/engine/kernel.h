@@ -33,6 +33,8 @@ struct Call {
     Context* context = nullptr;
     /// None when it is not part of a model.
     OpId op;
+    /// The call with the model's own tensors, if these are copies converted to the kernel's `Operands`.
+    const Call* unconverted = nullptr;
 
     /// These two throw if there is none.
     Value& input(std::size_t slot = 0) const;
@@ -44,6 +46,8 @@ struct Call {
     double real(std::size_t slot) const;
     /// NONE for an operator that has no fused activation.
     Activation activation() const;
+    /// For results that depend on the types in the model, such as their limits.
+    const Call& asStored() const { return unconverted != nullptr ? *unconverted : *this; }
     Budget& budget() const { return context->budget; }
     /// For the kernels that can take long: call it every few million operations.
     void checkCancelled() const { context->progress.checkCancelled(); }

@@ -87,6 +87,7 @@ public:
         strings_ = {};
         std::vector<Value> copies(call.inputs.size() + call.outputs.size());
         Call staged = call;
+        staged.unconverted = &call;
         stage(staged, copies);
         entry_.function(staged);
         for (std::size_t slot = 0; slot < call.outputs.size(); ++slot) {

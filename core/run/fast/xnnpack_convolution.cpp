@@ -203,6 +203,11 @@ class XnnpackTransposedConvolution final : public XnnpackWeighted {
         return static_cast<std::uint32_t>(std::max<std::int64_t>(overhang(slide), 0));
     }
 
+    /// XNNPACK computes each phase of the stride apart, and writes out of bounds if one has no output.
+    static bool isFit(const Slide& slide) {
+        return overhang(slide) < slide.stride && slide.input >= slide.stride;
+    }
+
     bool layOut(const Call& call, const WeightedOperands& operands) override {
         const Window window(call, operands.output, operands.input,
                             {operands.weights.dim(1), operands.weights.dim(2)});
@@ -212,8 +217,7 @@ class XnnpackTransposedConvolution final : public XnnpackWeighted {
         for (Slide* slide : {&layout.height, &layout.width}) {
             slide->padAfter = std::max<std::int64_t>(-overhang(*slide), 0);
         }
-        return overhang(layout.height) < layout.height.stride &&
-               overhang(layout.width) < layout.width.stride &&
+        return isFit(layout.height) && isFit(layout.width) &&
                (operands.input.type() == TensorType::FLOAT32 || isXnnpackType(operands.weights));
     }
 

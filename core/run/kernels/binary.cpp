@@ -102,13 +102,17 @@ constexpr auto power = []<class T>(T base, T exponent) {
     }
 };
 
-constexpr auto shiftedRight = []<class T>(T a, T b) -> T {
-    if constexpr (std::is_integral_v<T>) {
-        return a >> std::clamp<T>(b, 0, 63);
-    } else {
-        fail("floats cannot be shifted");
-    }
-};
+/// By one bit less than the type has, at most.
+void shiftRight(const Call& call) {
+    const std::size_t most = 8 * std::max<std::size_t>(elementSize(call.asStored().output().type()), 1) - 1;
+    combine(call.input(0), call.input(1), call.output(), [=]<class T>(T a, T b) -> T {
+        if constexpr (std::is_integral_v<T>) {
+            return a >> std::clamp<T>(b, 0, static_cast<T>(most));
+        } else {
+            fail("floats cannot be shifted");
+        }
+    });
+}
 
 constexpr auto exclusiveOr = []<class T>(T a, T b) -> T {
     if constexpr (std::is_integral_v<T>) {
@@ -171,7 +175,7 @@ void addBinaryKernels(Registry& registry) {
     addArithmetic(registry, Opcode::MINIMUM, smaller);
     addArithmetic(registry, Opcode::LOGICAL_OR, larger);
     addArithmetic(registry, Opcode::LOGICAL_AND, smaller);
-    addArithmetic(registry, Opcode::RIGHT_SHIFT, shiftedRight);
+    registry.add(Opcode::RIGHT_SHIFT, Operands::Numbers, shiftRight);
     addArithmetic(registry, Opcode::BITWISE_XOR, exclusiveOr);
     addArithmetic(registry, Opcode::SQUARED_DIFFERENCE,
                   []<class T>(T a, T b) { return times(minus(a, b), minus(a, b)); });

@@ -93,7 +93,7 @@ class DepthwiseConvolution final : public WeightedKernel {
 };
 
 /// The window slides over the output, and each input pixel is spread over the pixels that it covers.
-class TransposedConvolution final : public WeightedKernel {
+class TransposedConvolution : public WeightedKernel {
     void accumulate(const Call& call, const Value& input, const Value& filter, Value& sums) const override {
         const Window window(call, sums, input, windowSizeOf(filter));
         const std::int64_t depth = input.dim(-1);
@@ -115,11 +115,19 @@ class TransposedConvolution final : public WeightedKernel {
     }
 };
 
+/// Its filter is stored as [depth, height, width, output channels, input channels].
+class TransposedConvolution3d final : public TransposedConvolution {
+    void arrange(const Call& /*call*/, Value& filter) const override {
+        filter.hold(filter.sharedArray().transposed({3, 0, 1, 2, 4}));
+    }
+};
+
 } // namespace
 
 void addConvolutionKernels(Registry& registry) {
     registry.add(Opcode::CONV_2D, makeKernel<Convolution>);
     registry.add(Opcode::CONV_3D, makeKernel<Convolution3d>);
+    registry.add(Opcode::CONV_3D_TRANSPOSE, makeKernel<TransposedConvolution3d>);
     registry.add(Opcode::DEPTHWISE_CONV_2D, makeKernel<DepthwiseConvolution>);
     registry.add(Opcode::TRANSPOSE_CONV, makeKernel<TransposedConvolution>);
 }

@@ -1,6 +1,7 @@
 // Recurrent operators. They compute in float, so a quantised one rounds its state only between calls.
 #include "core/run/kernels/arithmetic.h"
 #include "core/run/kernels/families.h"
+#include "core/run/kernels/weighted.h"
 
 #include <algorithm>
 #include <numeric>
@@ -13,9 +14,21 @@ using Slice = std::span<const float>;
 
 // These three do nothing for an omitted operand.
 
-void addProduct(Vector& sums, const Value* matrix, Slice vector) {
+/// The matrix is the input in `slot`. If it is stored in 8 bits beside a float sequence, the vector is
+/// rounded too.
+void addProduct(Vector& sums, const Call& call, std::size_t slot, Slice vector) {
+    const Value* matrix = call.optionalInput(slot);
     if (matrix == nullptr) {
         return;
+    }
+    constexpr std::string_view option = "asymmetric_quantize_inputs";
+    const Call& stored = call.asStored();
+    Vector rounded;
+    if (areHybridWeights(stored.input(slot)) && stored.input().type() == TensorType::FLOAT32 &&
+        call.options.has(option)) {
+        rounded.assign(vector.begin(), vector.end());
+        roundToEightBits(rounded, call.options.flag(option));
+        vector = rounded;
     }
     requireSize(*matrix, std::ssize(sums) * std::ssize(vector), "a weight matrix");
     const float* row = matrix->data<float>();
@@ -154,11 +167,12 @@ private:
     /// Before its activation.
     Vector gate(Gate which) {
         Vector sums(cells_);
-        addProduct(sums, weights(which), sequence_.row(call_.input(slots_.input), step_, batch_));
-        if (const Value* auxiliary = call_.optionalInput(slots_.auxiliaryWeights + which)) {
-            addProduct(sums, auxiliary, sequence_.row(call_.input(slots_.auxiliary), step_, batch_));
+        addProduct(sums, call_, slots_.weights + which,
+                   sequence_.row(call_.input(slots_.input), step_, batch_));
+        if (const std::size_t slot = slots_.auxiliaryWeights + which; call_.optionalInput(slot) != nullptr) {
+            addProduct(sums, call_, slot, sequence_.row(call_.input(slots_.auxiliary), step_, batch_));
         }
-        addProduct(sums, weights(4 + which), hidden_.row(batch_));
+        addProduct(sums, call_, slots_.weights + 4 + which, hidden_.row(batch_));
         if (which != CellGate) {
             addScaled(sums, weights(8 + std::min<std::size_t>(which, 2)), cell_.row(batch_));
         }
@@ -192,7 +206,7 @@ private:
 
     Vector projected(const Vector& result) {
         Vector sums(hidden_.row(batch_).size());
-        addProduct(sums, weights(15), result);
+        addProduct(sums, call_, slots_.weights + 15, result);
         addBias(sums, weights(16));
         const float limit = call_.options.real("proj_clip");
         std::ranges::transform(sums, sums.begin(), [=](float sum) { return clipped(sum, limit); });
@@ -229,8 +243,8 @@ void rnn(const Call& call) {
     for (std::int64_t step = 0; step < sequence.steps; ++step) {
         for (std::int64_t batch = 0; batch < sequence.batches; ++batch) {
             Vector sums(static_cast<std::size_t>(units));
-            addProduct(sums, &call.input(1), sequence.row(call.input(), step, batch));
-            addProduct(sums, &call.input(2), state.row(batch));
+            addProduct(sums, call, 1, sequence.row(call.input(), step, batch));
+            addProduct(sums, call, 2, state.row(batch));
             addBias(sums, call.optionalInput(3));
             std::ranges::transform(sums, state.row(batch).begin(), [&](float sum) {
                 return static_cast<float>(activate(call.activation(), sum));
@@ -246,9 +260,9 @@ void advanceGru(const Call& call, Slice input, std::span<float> state) {
     const std::size_t units = state.size();
     Vector fromInput(3 * units);
     Vector fromState(3 * units);
-    addProduct(fromInput, &call.input(1), input);
+    addProduct(fromInput, call, 1, input);
     addBias(fromInput, call.optionalInput(2));
-    addProduct(fromState, &call.input(3), state);
+    addProduct(fromState, call, 3, state);
     addBias(fromState, call.optionalInput(4));
     for (std::size_t i = 0; i < units; ++i) {
         const double update = logistic(fromInput[i] + fromState[i]);
@@ -291,7 +305,7 @@ void svdf(const Call& call) {
     State state(call.input(4), sequence.batches, filters * memory);
     for (std::int64_t batch = 0; batch < sequence.batches; ++batch) {
         Vector responses(static_cast<std::size_t>(filters));
-        addProduct(responses, &call.input(1), sequence.row(call.input(), 0, batch));
+        addProduct(responses, call, 1, sequence.row(call.input(), 0, batch));
         Vector sums(static_cast<std::size_t>(filters / rank));
         for (std::int64_t filter = 0; filter < filters; ++filter) {
             float* history = state.row(batch).data() + filter * memory;

@@ -12,13 +12,13 @@
 namespace circlet::run {
 namespace {
 
-/// Each fold has `start<T>()`, `combine` and, for the mean, `averages`.
+/// Each fold has `start<T>(storedType)`, which is its result for no elements, `combine` and `averages`.
 template <auto Combine, int Start, bool Averages = false>
 struct FoldFrom {
     static constexpr auto combine = Combine;
     static constexpr bool averages = Averages;
     template <class T>
-    static T start() {
+    static T start(TensorType /*stored*/) {
         return Start;
     }
 };
@@ -28,10 +28,14 @@ struct ExtremeFold {
     static constexpr auto combine = Combine;
     static constexpr bool averages = false;
     template <class T>
-    static T start() {
+    static T start(TensorType stored) {
         using Limits = std::numeric_limits<T>;
         if constexpr (Limits::has_infinity) {
             return FromBelow ? -Limits::infinity() : Limits::infinity();
+        } else if constexpr (std::is_signed_v<T>) {
+            // The limits of INT64 would wrap around on the way back to a narrower type.
+            const IntegerRange range = rangeOf(stored);
+            return FromBelow ? range.minimum : range.maximum;
         } else {
             return FromBelow ? Limits::min() : Limits::max();
         }
@@ -64,7 +68,7 @@ void reduce(const Call& call) {
     Walk walk = reductionWalk(call);
     visitNumbers(call.input(), [&]<class T>(T) {
         const auto output = call.output().values<T>();
-        std::vector totals(output.size(), Fold::template start<Total<T>>());
+        std::vector totals(output.size(), Fold::template start<Total<T>>(call.asStored().output().type()));
         for (; !walk.done(); walk.next()) {
             const T* from = call.input().data<T>() + walk.offset(0);
             Total<T>* to = totals.data() + walk.offset(1);
@@ -126,7 +130,8 @@ void foldSegments(const Call& call) {
     visitNumbers(call.input(), [&]<class T>(T) {
         using Limits = std::numeric_limits<T>;
         std::ranges::fill(output.values<T>(),
-                          std::clamp(Fold::template start<T>(), Limits::lowest(), Limits::max()));
+                          std::clamp(Fold::template start<T>(call.asStored().output().type()),
+                                     Limits::lowest(), Limits::max()));
         const T* row = call.input().data<T>();
         for (const std::int64_t segment : segments) {
             if (segment >= 0) {

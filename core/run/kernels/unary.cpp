@@ -88,7 +88,12 @@ void convertInput(const Call& call) {
 }
 
 void castInput(const Call& call) {
-    castValues(call.input(), call.output());
+    if (isComplex(call.input().type()) && !isComplex(call.output().type())) {
+        // By way of the real part, so that it is cut to an integer as a float is, and not rounded.
+        castValues(convertedTo(TensorType::FLOAT64, call.input(), call.budget()), call.output());
+    } else {
+        castValues(call.input(), call.output());
+    }
 }
 
 void addActivations(Registry& registry) {

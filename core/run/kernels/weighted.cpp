@@ -2,6 +2,7 @@
 
 #include "core/run/engine/convert.h"
 #include "core/run/kernels/arithmetic.h"
+#include "core/run/kernels/lines.h"
 
 #include <algorithm>
 
@@ -105,15 +106,33 @@ void roundAsymmetrically(std::span<float> values) {
     }
 }
 
+/// The rows of a transposed left side of BATCH_MATMUL are stored as columns.
+void roundColumns(Value& matrices, bool asymmetric) {
+    const Lines columns(matrices, -2);
+    std::vector<float> column(static_cast<std::size_t>(columns.length));
+    for (std::int64_t line = 0; line < columns.count; ++line) {
+        float* first = matrices.data<float>() + columns.start(line);
+        std::ranges::generate(column,
+                              [&, row = std::int64_t{0}]() mutable { return first[row++ * columns.stride]; });
+        roundToEightBits(column, asymmetric);
+        for (std::int64_t row = 0; const float value : column) {
+            first[row++ * columns.stride] = value;
+        }
+    }
+}
+
+bool startsWithOutputShape(const Call& call) {
+    return call.opcode == Opcode::TRANSPOSE_CONV || call.opcode == Opcode::CONV_3D_TRANSPOSE;
+}
+
 } // namespace
 
 WeightedOperands::WeightedOperands(const Call& call)
-    : input(call.input(call.opcode == Opcode::TRANSPOSE_CONV ? 2 : 0)), weights(call.input(1)),
-      bias(call.optionalInput(call.opcode == Opcode::TRANSPOSE_CONV ? 3 : 2)), output(call.output()) {}
+    : input(call.input(startsWithOutputShape(call) ? 2 : 0)), weights(call.input(1)),
+      bias(call.optionalInput(startsWithOutputShape(call) ? 3 : 2)), output(call.output()) {}
 
 bool WeightedOperands::isHybrid() const {
-    return input.type() == TensorType::FLOAT32 && weights.isQuantized() &&
-           (weights.type() == TensorType::INT8 || weights.type() == TensorType::INT4);
+    return input.type() == TensorType::FLOAT32 && areHybridWeights(weights);
 }
 
 float WeightedOperands::weightScale(std::int64_t channel) const {
@@ -122,6 +141,17 @@ float WeightedOperands::weightScale(std::int64_t channel) const {
         fail("the weights have {} scales for {} output channels", scales.size(), output.dim(-1));
     }
     return scales[scales.size() == 1 ? 0 : static_cast<std::size_t>(channel)];
+}
+
+bool areHybridWeights(const Value& weights) {
+    return weights.isQuantized() &&
+           (weights.type() == TensorType::INT8 || weights.type() == TensorType::INT4);
+}
+
+void roundToEightBits(std::span<float> values, bool asymmetric) {
+    if (!values.empty()) {
+        (asymmetric ? roundAsymmetrically : roundSymmetrically)(values);
+    }
 }
 
 void roundHybridInput(const Call& call, Value& rounded) {
@@ -135,12 +165,16 @@ void roundHybridInput(const Call& call, Value& rounded) {
     const bool byRows = call.options.has(option);
     const bool asymmetric =
         byRows ? call.options.flag(option) : operands.weights.quantization()->scale.size() > 1;
+    if (call.opcode == Opcode::BATCH_MATMUL && call.options.flag("adjoint_lhs")) {
+        roundColumns(rounded, asymmetric);
+        return;
+    }
     const std::int64_t rowLength =
         call.opcode == Opcode::FULLY_CONNECTED ? operands.weights.dim(-1) : rounded.dim(-1);
     const auto length = static_cast<std::size_t>(byRows ? rowLength : rounded.size() / rounded.dim(0));
     for (auto rest = rounded.values<float>(); length > 0 && rest.size() >= length;
          rest = rest.subspan(length)) {
-        (asymmetric ? roundAsymmetrically : roundSymmetrically)(rest.first(length));
+        roundToEightBits(rest.first(length), asymmetric);
     }
 }
 

@@ -21,6 +21,10 @@ struct WeightedOperands {
     float weightScale(std::int64_t channel) const;
 };
 
+/// Whether float activations are rounded to 8 bits before they meet these weights.
+bool areHybridWeights(const Value& weights);
+/// Rounds to the 8-bit grid that just covers the values.
+void roundToEightBits(std::span<float> values, bool asymmetric);
 /// Writes the input of a hybrid operator as its weights meet it: rounded to 8 bits, a batch at a time.
 void roundHybridInput(const Call& call, Value& rounded);
 

@@ -37,6 +37,7 @@ Window::Window(const Call& call, const Value& wide, const Value& narrow, const S
       width(slideOf(call.options, "w", wide.dim(-2), size.back())) {
     if (size.size() == 3) {
         depth = slideOf(call.options, "d", wide.dim(1), size.front());
+        depth.output = narrow.dim(1);
     }
     // TRANSPOSE_CONV is told its output's size, which need not be the one that its input suggests.
     height.output = narrow.dim(-3);
