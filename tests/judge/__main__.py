@@ -15,19 +15,19 @@ MODELS_THAT_MEET_EVERY_CHECK = 300
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(prog="./dev judge", description="Holds circlet-cli against TFLite on random models.")
+    parser = argparse.ArgumentParser(prog="./dev judge", description="Holds circlet-cli against real TFLite.")
     parser.add_argument("--models", type=int, default=300, metavar="N", help="how many models (default: 300)")
     parser.add_argument("--seed", type=int, default=0, metavar="S", help="another seed gives other models (default: 0)")
     parser.add_argument("--only", metavar="FAMILY[/GENERATOR[/NUMBER]]", help=f"families: {', '.join(FAMILIES)}")
-    parser.add_argument("--check", choices=CHECKS, help="only this check, and on every model of the families that have it")
-    parser.add_argument("--cli", type=Path, default=BUILD / "bin/circlet-cli", help="judge this program, and build nothing")
+    parser.add_argument("--check", choices=CHECKS, help="only this check, on every model that can have it")
+    parser.add_argument("--cli", type=Path, default=BUILD / "bin/circlet-cli", help="judge this one, and build nothing")
     parser.add_argument("--keep", type=Path, default=BUILD / "judge", metavar="FOLDER", help="where failing cases go")
     parser.add_argument("--jobs", type=int, default=os.cpu_count(), metavar="N", help="(default: one for each core)")
     parser.add_argument("--verbose", action="store_true", help="also print what was refused or skipped, and why")
     options = parser.parse_args()
     names = case_names(options.models, options.only)
     if not names:
-        parser.error(f"there are no models for --models {options.models}" + f" --only {options.only}" * bool(options.only))
+        parser.error(f"nothing is named {options.only}" if options.only and options.models > 0 else "too few models")
     if not os.access(options.cli, os.X_OK):
         parser.error(f"{options.cli} is not a program")
     if options.seed < 0 or options.jobs < 1:

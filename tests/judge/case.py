@@ -1,6 +1,7 @@
 """What a generator makes and a check judges."""
 
 from dataclasses import dataclass
+from typing import Callable
 
 import numpy as np
 
@@ -31,3 +32,6 @@ class Case:
     model: bytes
     feeds: list[Feed]
     resized: Resized | None = None
+
+
+Generator = Callable[[np.random.Generator], Case]

@@ -13,7 +13,8 @@ def elementwise(function: Callable[..., np.ndarray]) -> Definition:
 
 
 def reduction(function: Callable[..., np.ndarray]) -> Definition:
-    return lambda options, x, axes: function(x, tuple({int(axis) % x.ndim for axis in axes.flat}), keepdims=options.keepDims)
+    return lambda options, x, axes: function(x, tuple({int(axis) % x.ndim for axis in axes.flat}),
+                                             keepdims=options.keepDims)
 
 
 def softmax(options: Any, x: np.ndarray) -> np.ndarray:
@@ -21,7 +22,24 @@ def softmax(options: Any, x: np.ndarray) -> np.ndarray:
     return powers / powers.sum(-1, keepdims=True)
 
 
+def batch_matmul(options: Any, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    return (x.swapaxes(-1, -2) if options.adjX else x) @ (y.swapaxes(-1, -2) if options.adjY else y)
+
+
+def resize_bilinear(options: Any, x: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    for axis, size in zip((1, 2), map(int, sizes)):
+        old, centre, ends = x.shape[axis], options.halfPixelCenters / 2, int(options.alignCorners and size > 1)
+        places = (np.arange(size) + centre) * (old - ends) / (size - ends) - centre
+        x = np.apply_along_axis(lambda line: np.interp(places, np.arange(old), line), axis, x)
+    return x
+
+
 DEFINITIONS: dict[str, Definition] = {
+    "ADD": elementwise(np.add),
+    "SUB": elementwise(np.subtract),
+    "MUL": elementwise(np.multiply),
+    "BATCH_MATMUL": batch_matmul,
+    "RESIZE_BILINEAR": resize_bilinear,
     "LOG": elementwise(np.log),
     "EXP": elementwise(np.exp),
     "TANH": elementwise(np.tanh),

@@ -86,7 +86,7 @@ def stored_values(tensor: Any, real: np.ndarray) -> np.ndarray:
     if is_quantised(tensor):
         limits, parameters = np.iinfo(dtype), tensor.quantization
         real = np.clip(np.round(real / parameters.scale[0]) + parameters.zeroPoint[0], limits.min, limits.max)
-    return np.asarray(real).astype(dtype)
+    return np.asarray(real).astype(np.int64 if "int" in dtype else dtype).astype(dtype)  # Integers wrap around.
 
 
 def describe(model: Model, operator: Any) -> str:

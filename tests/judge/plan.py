@@ -4,9 +4,7 @@ import itertools
 from dataclasses import dataclass
 from typing import Callable, Mapping
 
-import numpy as np
-
-from .case import Case
+from .case import Generator
 from .checks import fix, optimize, resize, run, surgery, written
 from .generators import chains, control, converted, single
 from .trial import Trial
@@ -21,7 +19,7 @@ class Check:
 @dataclass(frozen=True)
 class Family:
     share: float  # Of all models.
-    generators: Mapping[str, Callable[[np.random.Generator], Case]]
+    generators: Mapping[str, Generator]
     checks: Mapping[str, float]  # With the share of the family's models that get each.
 
 
@@ -34,12 +32,14 @@ CHECKS = {
     "insert": Check(surgery.check_insert, 0.8),
     "activation": Check(surgery.check_activation, 0.8),
     "bypass": Check(surgery.check_bypass, 0.8),
+    "load": Check(surgery.check_load, 0.8),
     "extract": Check(surgery.check_extract, 0.8),
     "prune": Check(surgery.check_prune, 0.8),
     "paste": Check(surgery.check_paste, 0.8),
     "float": Check(surgery.check_float, 0.8),
 }
-SURGERY = {"insert": 0.3, "activation": 0.2, "bypass": 0.4, "extract": 0.2, "prune": 0.1, "paste": 0.1, "float": 0.4}
+SURGERY = {"insert": 0.3, "activation": 0.2, "bypass": 0.4, "load": 0.15, "extract": 0.2, "prune": 0.1, "paste": 0.1,
+           "float": 0.4}
 
 FAMILIES = {
     "operators": Family(0.5, single.generators, {"run": 1, "convert": 0.2, "optimize": 0.1}),

@@ -36,7 +36,8 @@ class Tally:
             elif outcome is Outcome.REFUSED and self.verbose:
                 print(f"refused {result.name} {check}: {reason[:LONGEST_REASON]}", flush=True)
         outcomes = {outcome for outcome, _ in result.outcomes.values()}
-        self.models["failed" if Outcome.WRONG in outcomes else "passed" if Outcome.RIGHT in outcomes else "skipped"] += 1
+        verdict = "failed" if Outcome.WRONG in outcomes else "passed" if Outcome.RIGHT in outcomes else "skipped"
+        self.models[verdict] += 1
 
     def missed_floors(self) -> list[str]:
         missed = [f"TFLite ran only {made[True]} of {made.total()} models of {family}"
@@ -52,7 +53,7 @@ class Tally:
         print(f"\n{'check':12}" + "".join(f"{outcome.value:>9}" for outcome in Outcome))
         missed = self.missed_floors()
         for check in CHECKS:
-            counts = sum((counts for (name, _), counts in self.checks.items() if name == check), Counter())
+            counts = sum((part for (name, _), part in self.checks.items() if name == check), Counter[Outcome]())
             if counts:
                 print(f"{check:12}" + "".join(f"{counts[outcome]:9}" for outcome in Outcome))
             elif check in expected_checks:

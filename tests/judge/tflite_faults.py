@@ -1,4 +1,4 @@
-"""Where Circlet and TFLite differ, Circlet is wrong unless there is a proof, made anew for each case, that TFLite is."""
+"""Where Circlet and TFLite differ, Circlet is wrong unless a proof, made anew for each case, blames TFLite."""
 
 from typing import Any
 
@@ -15,17 +15,18 @@ def by_definition(content: bytes, feed: Feed, operator: Any) -> np.ndarray | Non
     """The stored values of its first output, if the operator has a definition and reads only inputs and constants."""
     model = model_file.view(content)
     graph, definition = model.subgraphs[0], DEFINITIONS.get(model_file.operator_name(model, operator))
+    if definition is None:
+        return None
     given, inputs = dict(zip(graph.inputs, feed.inputs)), []
     for index in operator.inputs:
         tensor = graph.tensors[index]
-        if definition is None or not (index in given or model_file.is_constant(model, tensor)):
+        if index not in given and not model_file.is_constant(model, tensor):
             return None
         stored = given[index] if index in given else model_file.constant_values(model, tensor)
         inputs.append(model_file.real_values(tensor, stored).astype(np.float64))
-    if definition is None:
-        return None
     with np.errstate(all="ignore"):
-        return model_file.stored_values(graph.tensors[operator.outputs[0]], definition(operator.builtinOptions, *inputs))
+        real = definition(operator.builtinOptions, *inputs)
+        return model_file.stored_values(graph.tensors[operator.outputs[0]], real)
 
 
 def proof(content: bytes, feed: Feed, position: int, found: np.ndarray) -> str | None:
@@ -38,10 +39,10 @@ def proof(content: bytes, feed: Feed, position: int, found: np.ndarray) -> str |
         subject = model_file.describe(model, operator)
         exact = by_definition(content, feed, operator)
         if exact is not None:
-            return None if difference(found, exact, steps) else f"{subject} differs from its definition in NumPy"
+            return None if difference(found, exact, steps) else f"{subject}, by its definition in NumPy"
         try:
             if not difference(found, tflite.outputs(content, feed, reference=True)[position], steps):
-                return f"{subject} differs from TFLite's own reference kernel"
+                return f"{subject}, by TFLite's own reference kernel"
         except Failed:
             pass
     return None

@@ -32,7 +32,7 @@ def spoil_option(random: np.random.Generator, model: Model) -> None:
 
 def spoil_operand(random: np.random.Generator, model: Model) -> None:
     tensor = any_of(random, [tensor for tensor in model.subgraphs[0].tensors if model_file.is_constant(model, tensor)
-                             and tensor.type == model_file.schema.TensorType.INT32 and not model_file.is_quantised(tensor)])
+                             and model_file.TYPE_NAMES[tensor.type] == "INT32" and not model_file.is_quantised(tensor)])
     values = model_file.constant_values(model, tensor).ravel().copy()
     values[random.integers(values.size)] += any_of(random, [1, 1, -1, 2])
     tensor.buffer = len(model.buffers)
@@ -41,7 +41,8 @@ def spoil_operand(random: np.random.Generator, model: Model) -> None:
 
 def spoil_shape(random: np.random.Generator, model: Model) -> None:
     graph = model.subgraphs[0]
-    tensor = any_of(random, [graph.tensors[index] for index in model_file.results_of(graph) if graph.tensors[index].shape])
+    results = [graph.tensors[index] for index in model_file.results_of(graph)]
+    tensor = any_of(random, [tensor for tensor in results if tensor.shape])
     axis = random.integers(len(tensor.shape))
     tensor.shape[axis] += any_of(random, [1, 3, 16])
     if tensor.shapeSignature is not None:
@@ -63,8 +64,11 @@ def add_dead_operator(random: np.random.Generator, model: Model) -> None:
                                                        inputs=[source], outputs=[len(graph.tensors) - 1]))
 
 
+SPOILERS: list[Spoiler] = [spoil_option, spoil_option, spoil_operand, spoil_shape, spoil_order, add_dead_operator]
+
+
 def is_another_network(trial: Trial, spoiled: bytes) -> bool:
-    """A changed option or operand that leaves all shapes as they are stored makes a model that nobody can call wrong."""
+    """A change that leaves all shapes as they are stored makes a model that nobody can call wrong."""
     try:
         values = tflite.tensors(spoiled, trial.case.feeds[0])
     except Failed:
@@ -77,7 +81,7 @@ def is_another_network(trial: Trial, spoiled: bytes) -> bool:
 
 def check_fix(trial: Trial) -> None:
     for _ in range(8):
-        spoil = any_of(trial.random, [spoil_option, spoil_option, spoil_operand, spoil_shape, spoil_order, add_dead_operator])
+        spoil = any_of(trial.random, SPOILERS)
         model = model_file.parse(trial.case.model)
         try:
             spoil(trial.random, model)

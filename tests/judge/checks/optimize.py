@@ -11,6 +11,7 @@ def check_optimize(trial: Trial) -> None:
         trial.circlet("optimize", "model.tflite", "-o", "optimized.tflite", "--target", "tflite", *options)
     else:  # Only a Circle file may hold the fused normalisations, which the way back decomposes.
         trial.circlet("convert", "model.tflite", "-o", "model.circle")
-        trial.circlet("optimize", "model.circle", "-o", "optimized.circle", *options)
+        target = trial.random.choice(["luci", "luci", "luci-interpreter", "onert", "onert-micro"])
+        trial.circlet("optimize", "model.circle", "-o", "optimized.circle", "--target", target, *options)
         trial.circlet("convert", "optimized.circle", "-o", "optimized.tflite")
     hold_unchanged(trial, "optimized.tflite")

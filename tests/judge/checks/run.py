@@ -17,7 +17,8 @@ def disagreement(trial: Trial, name: str, feed: Feed, *options: str) -> str | No
         if text := difference(found[position], expected[position], int(model_file.is_quantised(tensor))):
             proof = tflite_faults.proof(content, feed, position, found[position])
             if proof is None:
-                makers = [model_file.describe(model, op) for op in graph.operators if graph.outputs[position] in op.outputs]
+                makers = [model_file.describe(model, op) for op in graph.operators
+                          if graph.outputs[position] in op.outputs]
                 return f"{', '.join([f'output {position}', *makers])}: {text}"
             trial.notes[f"TFLite at fault: {proof}"] = 1
     return None

@@ -12,7 +12,7 @@ from .fix import add_dead_operator, any_of
 from .written import hold_unchanged, hold_written
 
 NEUTRAL_BY_DEFAULT = ("ADD SUB MUL RESHAPE TRANSPOSE PAD MIRROR_PAD SLICE STRIDED_SLICE TILE BROADCAST_TO "
-                      "CONV_2D DEPTHWISE_CONV_2D RESIZE_NEAREST_NEIGHBOR").split()
+                      "GATHER CONV_2D DEPTHWISE_CONV_2D TRANSPOSE_CONV RESIZE_NEAREST_NEIGHBOR").split()
 ACTIVATIONS = "RELU RELU6 RELU_N1_TO_1 LOGISTIC TANH HARD_SWISH".split()
 WEIGHTED = ("CONV_2D", "DEPTHWISE_CONV_2D", "FULLY_CONNECTED")
 
@@ -35,7 +35,8 @@ def edit(trial: Trial, *lines: str, source: str = "model.tflite") -> str:
 
 def any_activation(trial: Trial, ranks: range = range(1, 5)) -> int:
     graph = main_graph(trial)[1]
-    return any_of(trial.random, [index for index in model_file.results_of(graph) if len(graph.tensors[index].shape) in ranks
+    return any_of(trial.random, [index for index in model_file.results_of(graph)
+                                 if len(graph.tensors[index].shape) in ranks
                                  and model_file.TYPE_NAMES[graph.tensors[index].type] in ("FLOAT32", "INT8")])
 
 
@@ -44,7 +45,7 @@ def real_biases(content: bytes) -> dict[bytes, np.ndarray]:
     model, biases = model_file.view(content), {}
     graph = model.subgraphs[0]
     for operator in graph.operators:
-        if model_file.operator_name(model, operator) in WEIGHTED and min(operator.inputs) >= 0 and len(operator.inputs) == 3:
+        if model_file.operator_name(model, operator) in WEIGHTED and min(operator.inputs[2:], default=-1) >= 0:
             x, weights, bias = (graph.tensors[index] for index in operator.inputs)
             if model_file.is_quantised(x):
                 step = np.broadcast_to(x.quantization.scale * weights.quantization.scale, bias.shape)
@@ -72,9 +73,10 @@ def check_activation(trial: Trial) -> None:
     name = edit(trial, line)
     hold_written(trial, name, trial.case.feeds[-1], None)
     hold_biases(trial, name)
-    graph = model_file.view(trial.read(name)).subgraphs[0]
-    if b"inserted" in [tensor.name for tensor in graph.tensors] and not any(map(model_file.is_quantised, graph.tensors)):
-        hold_unchanged(trial, edit(trial, 'bypass op:"inserted"', source=trial.write("inserted.tflite", trial.read(name))))
+    tensors = model_file.view(trial.read(name)).subgraphs[0].tensors
+    if b"inserted" in [tensor.name for tensor in tensors] and not any(map(model_file.is_quantised, tensors)):
+        source = trial.write("inserted.tflite", trial.read(name))
+        hold_unchanged(trial, edit(trial, 'bypass op:"inserted"', source=source))
 
 
 def check_bypass(trial: Trial) -> None:
@@ -90,6 +92,26 @@ def check_bypass(trial: Trial) -> None:
     quantised = model_file.is_quantised(graph.tensors[gone.outputs[0]])
     hold_written(trial, name, feed, None if quantised else tflite.outputs(model_file.pack(model), feed))
     hold_biases(trial, name)
+
+
+def check_load(trial: Trial) -> None:
+    """New weights of another size are stored to within a step, and the bias beside them keeps its real values."""
+    model, graph = main_graph(trial)
+    position = any_of(trial.random, [position for position, operator in enumerate(graph.operators)
+                                     if model_file.operator_name(model, operator) in WEIGHTED
+                                     and model_file.is_constant(model, graph.tensors[operator.inputs[1]])])
+    shape = graph.tensors[graph.operators[position].inputs[1]].shape
+    wanted = (trial.random.uniform(-1, 1, shape) * any_of(trial.random, [0.05, 0.5, 3])).astype(np.float32)
+    np.save(trial.folder / "weights.npy", wanted)
+    name = edit(trial, f'load op:{position}.inputs[1] "weights.npy"')
+    edited = model_file.view(trial.read(name))
+    weights = edited.subgraphs[0].tensors[edited.subgraphs[0].operators[position].inputs[1]]
+    found = model_file.real_values(weights, model_file.constant_values(edited, weights))
+    step = np.max(weights.quantization.scale) if model_file.is_quantised(weights) else 0
+    if (error := np.max(np.abs(found - wanted))) > step:
+        raise Wrong(f"the loaded weights are up to {error} from those of the file, and a step is {step}")
+    hold_biases(trial, name)
+    hold_written(trial, name, trial.case.feeds[-1], None)
 
 
 def check_extract(trial: Trial) -> None:
@@ -120,7 +142,7 @@ def check_prune(trial: Trial) -> None:
 
 
 def check_paste(trial: Trial) -> None:
-    """Pasted into itself, a model computes its outputs twice. Two copies would share a variable, so those are left out."""
+    """Pasted into itself, a model computes its outputs twice. Not so with a variable, which the copies share."""
     graph, feed = main_graph(trial)[1], plain_feed(trial)
     if any(not operator.outputs for operator in graph.operators):
         raise Unfit

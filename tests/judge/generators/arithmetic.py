@@ -33,7 +33,8 @@ def fixed_range(kind: Kind, signed: bool) -> Tensor:
 @operators("RELU RELU6 RELU_N1_TO_1 RELU_0_TO_1 ELU HARD_SWISH ABS EXP LEAKY_RELU GELU", (*REALS, F16, F64, I32))
 @operators("NEG SIGN SQUARE SIN COS FLOOR CEIL ROUND", PLAIN)
 def unary(g: Graph, name: str, kind: Kind) -> None:
-    options = {"LEAKY_RELU": {"alpha": g.one_of(0.01, 0.2, 1.5)}, "GELU": {"approximate": g.chance()}}
+    options: dict[str, dict[str, float]] = {"LEAKY_RELU": {"alpha": g.one_of(0.01, 0.2, 1.5)},
+                                            "GELU": {"approximate": g.chance()}}
     x = any_input(g, kind)
     if name in ("FLOOR", "CEIL", "ROUND", "SIGN") and g.chance():
         x = g.inputs[0] = g.literal(g.random.integers(-9, 9, x.shape) / 2, kind)

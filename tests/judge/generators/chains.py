@@ -1,16 +1,14 @@
 """Chains of layers on an image, written without the converter."""
 
-from typing import Callable, Sequence
+from typing import Sequence
 
 import numpy as np
 
-from ..case import Case, Resized, Unfit
+from ..case import Case, Generator, Resized, Unfit
 from ..graph import F32, Q8, Graph, Kind, Tensor
 from . import layers
 from .layers import ORDINARY, SIZE_BOUND, Layer
 from .patterns import PATTERNS
-
-Generator = Callable[[np.random.Generator], Case]
 
 
 def image(g: Graph, kind: Kind) -> Tensor:

@@ -40,7 +40,8 @@ def loop(g: Graph, x: Tensor, assigns: bool) -> Tensor:
     body, body_index = g.subgraph()
     body.outputs = [binary(body, "ADD", body.input(I32, []), 1), step(body, body.input(F32, x.shape), assigns)]
     y = g.like(x)
-    g.add("WHILE", [g.integers(0), x], Tensor(I32, []), y, condSubgraphIndex=condition_index, bodySubgraphIndex=body_index)
+    g.add("WHILE", [g.integers(0), x], Tensor(I32, []), y, condSubgraphIndex=condition_index,
+          bodySubgraphIndex=body_index)
     return y
 
 

@@ -6,7 +6,7 @@ from typing import Callable
 import numpy as np
 import tensorflow as tf
 
-from ..case import Case, Feed, Resized, Unfit
+from ..case import Case, Feed, Generator, Resized, Unfit
 from ..isolated import Failed, Isolated
 from . import sources
 from .sources import CONTROL, CONVOLUTIONAL, IMAGE, SEQUENCE, Step, pick
@@ -54,7 +54,7 @@ def two_shapes(random: np.random.Generator, steps: list[Step]) -> tuple[list[int
     return first, [first[0] + batch, *(dim + length for dim in first[1:-1]), first[-1]]
 
 
-def graphs_of(*families: list[Step], weights: str = "float", dynamic: bool = False) -> Callable[[np.random.Generator], Case]:
+def graphs_of(*families: list[Step], weights: str = "float", dynamic: bool = False) -> Generator:
     def generate(random: np.random.Generator) -> Case:
         steps, seed = pick(random, *families), int(random.integers(2**31))
         first, second = two_shapes(random, steps)

@@ -21,7 +21,8 @@ def binary(g: Graph, name: str, a: Tensor | float, b: Tensor | float, fused: int
     kind = next(side.kind for side in (a, b) if isinstance(side, Tensor))
     left, right = (side if isinstance(side, Tensor) else g.literal(side, kind) for side in (a, b))
     rank = max(len(left.shape), len(right.shape))
-    shape = [p if np.all(p >= q) else q for p, q in zip(*([1] * (rank - len(t.shape)) + t.shape for t in (left, right)))]
+    aligned = ([1] * (rank - len(side.shape)) + side.shape for side in (left, right))
+    shape = [p if np.all(p >= q) else q for p, q in zip(*aligned)]
     if name in ("ADD", "MUL") and g.chance(0.3):
         left, right = right, left
     options = {"fusedActivationFunction": fused} if name in ("ADD", "SUB", "MUL", "DIV") else {}

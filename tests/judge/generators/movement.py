@@ -91,7 +91,8 @@ def transpose(g: Graph, name: str, kind: Kind) -> None:
 @operators("PAD PADV2 MIRROR_PAD")
 def pad(g: Graph, name: str, kind: Kind) -> None:
     x, symmetric = any_input(g, kind, 1), g.between(0, 1)
-    widths = [[g.between(0, min(dim - 1 + symmetric, 3) if name == "MIRROR_PAD" else 2) for _ in "ab"] for dim in x.shape]
+    widths = [[g.between(0, min(dim - 1 + symmetric, 3) if name == "MIRROR_PAD" else 2) for _ in "ab"]
+              for dim in x.shape]
     value = [sibling(g, x, g.one_of([], [1]))] if name == "PADV2" else []
     g.add(name, [x, indices(g, widths), *value], g.like(x), **({"mode": symmetric} if name == "MIRROR_PAD" else {}))
 
@@ -177,7 +178,8 @@ def strided_slice(g: Graph, name: str, kind: Kind) -> None:
             append(0, 0, 1, "newAxisMask")
         if not masks["ellipsisMask"] and g.chance(0.1):
             append(0, 0, 1, "ellipsisMask")
-            axis += g.between(0, len(x.shape) - axis)
+            # TFLite gives an ellipsis one axis even where it stands for none.
+            axis += g.between(1, len(x.shape) - axis)
             continue
         if g.chance(0.2):
             position = any_axis(g, dim)
@@ -222,7 +224,8 @@ def scatter_nd(g: Graph, name: str, kind: Kind) -> None:
     shape, count = any_shape(g, 1, 4), g.between(1, 5)
     depth = g.between(1, len(shape))
     updates = g.input(kind, [count, *shape[depth:]], (-9, 9))
-    g.add(name, [g.fed(g.integers(coordinates(g, shape[:depth], count)), 0.5), updates, g.integers(shape)], g.like(updates))
+    places = g.fed(g.integers(coordinates(g, shape[:depth], count)), 0.5)
+    g.add(name, [places, updates, g.integers(shape)], g.like(updates))
 
 
 @operators("SPARSE_TO_DENSE", PLAIN)

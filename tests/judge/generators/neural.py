@@ -1,6 +1,7 @@
 """Single operators with windows, weights or state."""
 
 from dataclasses import replace
+from typing import Any
 
 from ..graph import F32, I32, Q8, Graph, Kind, Tensor
 from .single import REALS, any_shape, operators
@@ -113,43 +114,67 @@ def state(*shape: int) -> Tensor:
     return Tensor(F32, list(shape), is_variable=True)
 
 
-def small(g: Graph, *shape: int) -> Tensor:
-    return g.constant(F32, shape, (-0.6, 0.6))
+def small(g: Graph, *shape: int, hybrid: bool = False) -> Tensor:
+    return g.filled(Tensor(Q8 if hybrid else F32, list(shape), g.random.uniform(0.6, 1) / 126), (-0.6, 0.6))
+
+
+def sequence(g: Graph, name: str, batch: int, depth: int, options: dict[str, Any]) -> Tensor:
+    """Notes in `options` which axis is time."""
+    if "SEQUENCE" not in name:
+        return g.input(F32, [batch, depth])
+    options["timeMajor"] = g.chance()
+    return g.input(F32, [*[g.between(1, 4), batch][::1 if options["timeMajor"] else -1], depth])
+
+
+def rounding(g: Graph) -> tuple[bool, dict[str, Any]]:
+    hybrid = g.chance(0.4)
+    return hybrid, {"asymmetricQuantizeInputs": hybrid and g.chance()}
 
 
 @operators("RNN UNIDIRECTIONAL_SEQUENCE_RNN", (F32,))
 def recurrent(g: Graph, name: str, kind: Kind) -> None:
-    batch, steps, depth, units = (g.between(1, 4) for _ in range(4))
-    options = {} if name == "RNN" else {"timeMajor": g.chance()}
-    lead = [batch] if name == "RNN" else [steps, batch] if options["timeMajor"] else [batch, steps]
-    inputs = [g.input(kind, [*lead, depth]), small(g, units, depth), small(g, units, units), small(g, units)]
-    g.add(name, [*inputs, state(batch, units)], g.tensor(kind), fusedActivationFunction=g.one_of(TANH, RELU), **options)
+    (batch, depth, units), (hybrid, options) = (g.between(1, 4) for _ in range(3)), rounding(g)
+    weights = [small(g, units, width, hybrid=hybrid) for width in (depth, units)]
+    g.add(name, [sequence(g, name, batch, depth, options), *weights, small(g, units), state(batch, units)],
+          g.tensor(kind), fusedActivationFunction=g.one_of(TANH, RELU), **options)
 
 
-@operators("LSTM UNIDIRECTIONAL_SEQUENCE_LSTM", (F32,))
+@operators("LSTM UNIDIRECTIONAL_SEQUENCE_LSTM BIDIRECTIONAL_SEQUENCE_LSTM", (F32,))
 def lstm(g: Graph, name: str, kind: Kind) -> None:
-    batch, steps, depth, cells = (g.between(1, 4) for _ in range(4))
-    coupled, peephole, projects, normalises = (g.chance(0.3) for _ in range(4))
-    units, cells = g.between(1, 4) if projects else cells + 2, cells + 2
-    options = {} if name == "LSTM" else {"timeMajor": g.chance()}
-    lead = [batch] if name == "LSTM" else [steps, batch] if options["timeMajor"] else [batch, steps]
+    batch, depth, cells = g.between(1, 3), g.between(1, 4), g.between(3, 6)
+    (coupled, peephole, projects, normalises), (hybrid, options) = (g.chance(0.3) for _ in range(4)), rounding(g)
+    units = g.between(1, 4) if projects else cells
+    options.update(fusedActivationFunction=TANH, cellClip=g.one_of(0.0, 0.4), projClip=g.one_of(0.0, 0.3) * projects)
 
-    def gates(*shape: int, count: int = 4, present: bool = True) -> list[Tensor | None]:
-        return [small(g, *shape) if present and (gate or not coupled) else None for gate in range(count)]
+    def gates(*shape: int, count: int = 4, present: bool = True, hybrid: bool = hybrid) -> list[Tensor | None]:
+        return [small(g, *shape, hybrid=hybrid) if present and (gate or not coupled) else None for gate in range(count)]
 
-    projection = [small(g, units, cells), g.one_of(small(g, units), None)] if projects else [None, None]
-    g.add(name, [g.input(kind, [*lead, depth]), *gates(cells, depth), *gates(cells, units),
-                 *gates(cells, count=3, present=peephole), *gates(cells), *projection, state(batch, units),
-                 state(batch, cells), *gates(cells, present=normalises)], g.tensor(kind), fusedActivationFunction=TANH,
-          cellClip=g.one_of(0.0, 0.4), projClip=g.one_of(0.0, 0.3) * projects, **options)
+    def direction() -> list[Tensor | None]:
+        projection = [small(g, units, cells, hybrid=hybrid), g.one_of(small(g, units), None)]
+        return [*gates(cells, depth), *gates(cells, units), *gates(cells, count=3, present=peephole),
+                *gates(cells, hybrid=False), *(projection if projects else [None, None])]
+
+    def states() -> list[Tensor | None]:
+        return [state(batch, units), state(batch, cells)]
+
+    x = sequence(g, name, batch, depth, options)
+    if name.startswith("BI"):
+        # With merged outputs and batches first, TFLite steps through the state by the output's width, and leaves it.
+        merges = g.chance() and (options["timeMajor"] or batch == 1)
+        g.add(name, [x, *direction(), *direction(), *states(), *states(), *[None] * 9],
+              *(g.tensor(kind) for _ in range(1 if merges else 2)), mergeOutputs=merges, **options)
+    else:
+        norms = gates(cells, present=normalises, hybrid=False)
+        g.add(name, [x, *direction(), *states(), *norms], g.tensor(kind), **options)
 
 
 @operators("SVDF", (F32,))
 def svdf(g: Graph, name: str, kind: Kind) -> None:
-    batch, depth, units, rank, memory = (g.between(1, 4) for _ in range(5))
-    g.add(name, [g.input(kind, [batch, depth]), small(g, units * rank, depth), small(g, units * rank, memory),
-                 g.one_of(small(g, units), None), state(batch, memory * units * rank)], g.tensor(kind), rank=rank,
-          fusedActivationFunction=g.one_of(0, RELU))
+    (batch, depth, units, rank, memory), (hybrid, options) = (g.between(1, 4) for _ in range(5)), rounding(g)
+    weights = [small(g, units * rank, width, hybrid=hybrid) for width in (depth, memory)]
+    inputs = [g.input(kind, [batch, depth]), *weights, g.one_of(small(g, units), None)]
+    g.add(name, [*inputs, state(batch, memory * units * rank)], g.tensor(kind), rank=rank,
+          fusedActivationFunction=g.one_of(0, RELU), **options)
 
 
 @operators("NON_MAX_SUPPRESSION_V4 NON_MAX_SUPPRESSION_V5", (F32,))

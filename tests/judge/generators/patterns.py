@@ -60,15 +60,11 @@ def reshapes(g: Graph, x: Tensor) -> Tensor:
 def identity(g: Graph, x: Tensor) -> Tensor:
     name = g.one_of("TRANSPOSE", "TILE", "PAD", "SLICE", "STRIDED_SLICE", "BROADCAST_TO", "CONCATENATION", "CAST")
     require(name != "CAST" or x.kind == F32)
-    if name == "SLICE":
-        operands = [[0] * 4, [-1] * 4 if g.dynamic else x.shape]
-    elif name == "STRIDED_SLICE":
-        operands = [[0] * 4, x.shape, [1] * 4]
-    else:
-        operands = {"TRANSPOSE": [[0, 1, 2, 3]], "TILE": [[1] * 4], "PAD": [[[0, 0]] * 4],
-                    "BROADCAST_TO": [x.shape]}.get(name, [])
+    operands: dict[str, list[object]] = {
+        "SLICE": [[0] * 4, [-1] * 4 if g.dynamic else x.shape], "STRIDED_SLICE": [[0] * 4, x.shape, [1] * 4],
+        "TRANSPOSE": [[0, 1, 2, 3]], "TILE": [[1] * 4], "PAD": [[[0, 0]] * 4], "BROADCAST_TO": [x.shape]}
     options = {"CONCATENATION": {"axis": 3}, "STRIDED_SLICE": {"beginMask": 0}}.get(name, {})
-    return g.add(name, [x, *map(g.integers, operands)], g.like(x), **options)
+    return g.add(name, [x, *map(g.integers, operands.get(name, []))], g.like(x), **options)
 
 
 def identity_at_stored_size(g: Graph, x: Tensor) -> Tensor:
@@ -85,7 +81,8 @@ def neutral(g: Graph, x: Tensor) -> Tensor:
     name, value = g.one_of(("ADD", 0), ("SUB", 0), ("MUL", 1), ("DIV", 1), ("MUL", -1), ("ADD", 1e-3))
     require(x.kind == F32 or name != "DIV")
     constant = g.literal(np.full(g.one_of([], [1], [1, 1, 1, 1]), value), x.kind)
-    return binary(g, name, constant, x) if name == "SUB" and g.chance(0.3) else binary(g, name, x, constant, activation(g))
+    operands = (constant, x) if name == "SUB" and g.chance(0.3) else (x, constant)
+    return binary(g, name, *operands, activation(g))
 
 
 def duplicates(g: Graph, x: Tensor) -> Tensor:
@@ -150,7 +147,8 @@ def normalised(g: Graph, x: Tensor, squares: Tensor, axes: list[int]) -> Tensor:
     if g.chance(0.15):
         return binary(g, "DIV", x, binary(g, "ADD", unary(g, "SQRT", mean), 0.1))
     shifted = binary(g, "ADD", mean, epsilon)
-    return binary(g, "MUL", x, unary(g, "RSQRT", shifted)) if g.chance() else binary(g, "DIV", x, unary(g, "SQRT", shifted))
+    name, root = g.one_of(("MUL", "RSQRT"), ("DIV", "SQRT"))
+    return binary(g, name, x, unary(g, root, shifted))
 
 
 def instance_norm(g: Graph, x: Tensor) -> Tensor:

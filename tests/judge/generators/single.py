@@ -5,8 +5,9 @@ from typing import Callable, Sequence
 import numpy as np
 
 from .. import tflite
-from ..case import Case, Unfit
-from ..graph import BOOL, C64, F16, F32, F64, I8, I16, I32, I64, Q8, Q16, QU8, U8, U16, U32, U64, Graph, Kind, Span, Tensor
+from ..case import Case, Generator, Unfit
+from ..graph import (BOOL, C64, F16, F32, F64, I8, I16, I32, I64, Q8, Q16, QU8, U8, U16, U32, U64, Graph, Kind, Span,
+                     Tensor)
 from ..isolated import Failed
 
 Build = Callable[[Graph, str, Kind], object]
@@ -16,7 +17,7 @@ NUMBERS = (*REALS, F16, F64, *INTEGERS)
 EVERY_KIND = (*NUMBERS, BOOL, C64)
 ATTEMPTS = 30
 
-generators: dict[str, Callable[[np.random.Generator], Case]] = {}
+generators: dict[str, Generator] = {}
 
 
 def operators(names: str, kinds: Sequence[Kind] = EVERY_KIND) -> Callable[[Build], Build]:
@@ -28,7 +29,7 @@ def operators(names: str, kinds: Sequence[Kind] = EVERY_KIND) -> Callable[[Build
     return register
 
 
-def generator(name: str, kinds: Sequence[Kind], build: Build) -> Callable[[np.random.Generator], Case]:
+def generator(name: str, kinds: Sequence[Kind], build: Build) -> Generator:
     def generate(random: np.random.Generator) -> Case:
         """Which types and forms an operator takes is for TFLite to say, so it draws until TFLite runs one."""
         for _ in range(ATTEMPTS):

@@ -68,7 +68,8 @@ def channels_first(random: np.random.Generator, x: Any) -> Any:
 
 def attention(random: np.random.Generator, x: Any) -> Any:
     batch, length = size(x, 0), size(x, 1)
-    query, key, value = (tf.transpose(tf.reshape(dense(random, x, 6), [batch, length, 2, 3]), [0, 2, 1, 3]) for _ in "qkv")
+    query, key, value = (tf.transpose(tf.reshape(dense(random, x, 6), [batch, length, 2, 3]), [0, 2, 1, 3])
+                         for _ in "qkv")
     mixed = tf.nn.softmax(tf.matmul(query, key, transpose_b=True)) @ value
     return tf.reshape(tf.transpose(mixed, [0, 2, 1, 3]), [batch, length, 6])
 
