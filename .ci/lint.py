@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Checks formatting, the layering of core, and clang-tidy. Run it as `./dev lint [PATH...]`.
+"""Checks formatting, the layering of core, clang-tidy, flake8 and mypy. Run it as `./dev lint [PATH...]`.
 
 clang-tidy spends most of its time in library headers, so files with the same flags are checked as one
 unit, unless they seem to define the same name. One that does not compile in company is tried again.
@@ -23,10 +23,12 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = ROOT / "build"
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "circlet" / "lint"
+JUDGE = ROOT / "tests" / "judge"
 TIDY = "clang-tidy-16"
 FILES_PER_UNIT = 32
 INCLUDE = re.compile(r'^#include "([^"]+)"', re.MULTILINE)
-DEFINITION = re.compile(r"^(?!namespace)(?:(?:class|struct|enum class|using) (\w+) [:{=]|\w[^(={;\n]*[ &*](\w+) ?[(={])", re.MULTILINE)
+DEFINITION = re.compile(
+    r"^(?!namespace)(?:(?:class|struct|enum class|using) (\w+) [:{=]|\w[^(={;\n]*[ &*](\w+) ?[(={])", re.MULTILINE)
 FINDING = re.compile(r"^(\S+?):\d+:\d+: (?:error|warning): .*\[([\w.,-]+)\]$", re.MULTILINE)
 
 
@@ -41,7 +43,7 @@ class Source:
 def sources_under(paths: list[str]) -> list[Path]:
     command = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", *paths]
     names = subprocess.run(command, cwd=ROOT, check=True, capture_output=True, text=True).stdout.split("\0")
-    return sorted({ROOT / name for name in names if name.endswith((".cpp", ".h")) and (ROOT / name).exists()})
+    return sorted({ROOT / name for name in names if name.endswith((".cpp", ".h", ".py")) and (ROOT / name).exists()})
 
 
 @functools.cache
@@ -60,7 +62,8 @@ def layering_faults(files: list[Path]) -> list[str]:
     faults = []
     for path in files:
         top, module = path.relative_to(ROOT).parts[:2]
-        allowed = {"views": ("core/", "views/"), "app": ("core/", f"app/{module}/"), "tests": ("",)}.get(top, ("core/",))
+        by_top = {"views": ("core/", "views/"), "app": ("core/", f"app/{module}/"), "tests": ("",)}
+        allowed = by_top.get(top, ("core/",))
         if top == "core":
             allowed = tuple(f"core/{name}/" for name in modules_open_to(module))
         elif (top, module) == ("app", "gui"):
@@ -108,7 +111,8 @@ def compiled_sources() -> dict[Path, Source]:
 def run_tidy(unit: list[Source]) -> tuple[int, str]:
     with tempfile.NamedTemporaryFile("w", suffix=".cpp") as joined:
         # As text, since clang cannot read what g++ made of it.
-        joined.writelines(f'#include "{header}"\n' for header in {source.precompiled_header for source in unit} if header)
+        headers = {source.precompiled_header for source in unit}
+        joined.writelines(f'#include "{header}"\n' for header in headers if header)
         for number, source in enumerate(unit):
             joined.write(f'#define main main{number}\n#include "{source.path}"\n#undef main\n')
         joined.flush()
@@ -154,12 +158,24 @@ def units_of(sources: list[Source]) -> list[list[Source]]:
     return sorted((files for units in alike.values() for files, _ in units), key=len, reverse=True)
 
 
+def python_is_clean(scripts: list[Path]) -> bool:
+    """Types are checked outside the tests, and in the judge, which is a program of its own."""
+    typed = [path for path in scripts if not path.is_relative_to(ROOT / "tests") or path.is_relative_to(JUDGE)]
+    commands = [["flake8", "--max-line-length=120", *map(str, scripts)]] if scripts else []
+    if typed:
+        commands.append(["mypy", f"--cache-dir={CACHE / 'mypy'}", "--no-error-summary", "--disallow-untyped-defs",
+                         "--ignore-missing-imports", *map(str, typed)])
+    return not [command for command in commands if subprocess.run(command, cwd=ROOT).returncode != 0]
+
+
 def main(paths: list[str]) -> int:
-    files = sources_under(paths)
-    if not files:
+    sources = sources_under(paths)
+    if not sources:
         print("there are no sources at these paths", file=sys.stderr)
         return 2
-    formatted = subprocess.run(["clang-format-16", "--dry-run", "--Werror", *files]).returncode == 0
+    files = [path for path in sources if path.suffix != ".py"]
+    python_clean = python_is_clean([path for path in sources if path.suffix == ".py"])
+    formatted = not files or subprocess.run(["clang-format-16", "--dry-run", "--Werror", *files]).returncode == 0
     faults = layering_faults(files)
 
     compiled = compiled_sources()
@@ -171,8 +187,8 @@ def main(paths: list[str]) -> int:
         faults += [fault for found in pool.map(tidy_faults, units_of(stale)) for fault in found]
 
     print(*faults, sep="\n")
-    clean = formatted and not faults
-    print(f"lint: {len(files)} files, {len(stale)} not cached, {'clean' if clean else 'FAULTS'}")
+    clean = python_clean and formatted and not faults
+    print(f"lint: {len(sources)} files, {len(stale)} not cached, {'clean' if clean else 'FAULTS'}")
     return 0 if clean else 1
 
 

@@ -10,7 +10,7 @@ import sys
 sys.dont_write_bytecode = True
 sys.path.insert(0, sys.argv[1])
 
-from circle_compare import differences, read
+from circle_compare import differences, read  # noqa: E402
 
 for first, second in zip(sys.argv[2::2], sys.argv[3::2]):
     print(" ".join(line.split(":")[0] for line in differences(read(first), read(second))))

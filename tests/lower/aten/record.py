@@ -15,7 +15,7 @@ from pathlib import Path
 
 import numpy
 import torch
-import torch.nn.functional as F
+import torch.nn.functional as F  # noqa: F401 (The expressions of the cases use it.)
 from torch import nn
 
 
