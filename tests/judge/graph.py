@@ -67,6 +67,7 @@ class Tensor:
     axis: int = 0
     values: Callable[[int], np.ndarray] | None = None  # At each size, of an input or a constant.
     is_variable: bool = False
+    is_packed: bool = False  # A constant of INT8 that is written as INT4.
     depends_on_data: Sequence[int] = ()  # Axes.
 
     def stored(self, real: Any) -> np.ndarray:
@@ -140,7 +141,7 @@ class Graph:
         return self.filled(self.tensor(kind, shape, span), span)
 
     def literal(self, real: Any, kind: Kind = F32) -> Tensor:
-        reach = (float(np.max(np.abs(real))) or 1) if kind.quantised else 0
+        reach = (float(np.max(np.abs(real), initial=0)) or 1) if kind.quantised else 0
         tensor = self.tensor(kind, np.shape(real), (-reach, reach))
         tensor.values = lambda size: tensor.stored(real)
         return tensor
@@ -218,8 +219,9 @@ class Graph:
         return graph
 
     def write_tensor(self, model: model_file.Model, tensor: Tensor, name: str, size: int) -> Any:
+        type_name = "INT4" if tensor.is_packed else tensor.kind.dtype.upper()
         written = schema.TensorT(name=name, shape=at_size(tensor.shape, size), isVariable=tensor.is_variable,
-                                 type=getattr(schema.TensorType, tensor.kind.dtype.upper()), hasRank=True)
+                                 type=getattr(schema.TensorType, type_name), hasRank=True)
         signature = [-1 if axis in tensor.depends_on_data or (self.dynamic and varies(dim)) else at_size(dim, size)
                      for axis, dim in enumerate(tensor.shape)]
         if -1 in signature:
@@ -230,5 +232,9 @@ class Graph:
                 scale=scales, zeroPoint=[tensor.zero] * len(scales), quantizedDimension=tensor.axis)
         if tensor.values and tensor not in self.inputs:
             written.buffer = len(model.buffers)
-            model.buffers.append(schema.BufferT(data=np.frombuffer(tensor.values(size).tobytes(), np.uint8)))
+            data = np.frombuffer(tensor.values(size).tobytes(), np.uint8)
+            if tensor.is_packed:
+                nibbles = np.pad(data & 15, (0, data.size % 2))
+                data = nibbles[::2] | nibbles[1::2] << 4
+            model.buffers.append(schema.BufferT(data=data))
         return written

@@ -25,7 +25,8 @@ def invoke(interpreter: Any, inputs: list[np.ndarray]) -> None:
             interpreter.resize_tensor_input(detail["index"], value.shape, strict=True)
     interpreter.allocate_tensors()
     for detail, value in zip(details, inputs):
-        interpreter.set_tensor(detail["index"], value)
+        if value.size > 0:
+            interpreter.set_tensor(detail["index"], value)
     interpreter.invoke()
 
 

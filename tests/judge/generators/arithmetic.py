@@ -4,8 +4,8 @@ import numpy as np
 
 from ..graph import BOOL, C64, F16, F32, F64, I32, I64, Q8, Q16, QU8, U8, Graph, Kind, Tensor
 from ..model_file import schema
-from .single import (EVERY_KIND, INTEGERS, NUMBERS, REALS, any_axis, any_input, any_shape, indices, operators, sibling,
-                     usual_span)
+from .single import (EVERY_KIND, INTEGERS, NUMBERS, REALS, any_axis, any_input, any_shape, indices, operators,
+                     perhaps_empty, sibling, usual_span)
 from .weights import activation
 
 PLAIN = (F32, F32, F16, F64, *INTEGERS)
@@ -16,7 +16,7 @@ def type_code(kind: Kind) -> int:
 
 
 def broadcast_shapes(g: Graph, count: int) -> list[list[int]]:
-    whole = any_shape(g)
+    whole = perhaps_empty(g, any_shape(g))
     if g.chance(0.3):
         return [whole] * count
     return [[g.one_of(1, dim, dim) for dim in whole[g.one_of(0, g.between(0, len(whole))):]] for _ in range(count)]
@@ -188,7 +188,7 @@ def bucketize(g: Graph, name: str, kind: Kind) -> None:
 @operators("MEAN SUM REDUCE_PROD REDUCE_MAX REDUCE_MIN", (*NUMBERS, *REALS))
 @operators("REDUCE_ANY REDUCE_ALL", (BOOL,))
 def reduction(g: Graph, name: str, kind: Kind) -> None:
-    shape = any_shape(g, 1, 2 if name == "REDUCE_PROD" else 5)
+    shape = perhaps_empty(g, any_shape(g, 1, 2 if name == "REDUCE_PROD" else 5))
     x = g.input(kind, shape, (-3, 3) if kind.is_integer else (-1.5, 1.5))
     axes = [any_axis(g, len(shape)) for _ in range(g.between(1, 3))]
     axes = [1, 2] if len(shape) == 4 and g.chance() else axes

@@ -51,7 +51,7 @@ def concatenation(g: Graph, name: str, kind: Kind) -> None:
     axis, parts = any_axis(g, len(x.shape)), [x]
     for _ in range(g.between(0, 3)):
         shape = list(x.shape)
-        shape[axis] = g.between(1, 3)
+        shape[axis] = g.one_of(0, 1, 1, 2, 2, 3)
         # Only for UINT8 may the scales differ.
         parts.append(g.input(kind, shape) if kind == QU8 and g.chance() else sibling(g, x, shape))
     g.add(name, parts, g.like(x), axis=axis)

@@ -26,17 +26,17 @@ def require_fit(sizes: list[int], windows: list[int], padding: int, dilations: l
 def convolution(g: Graph, name: str, kind: Kind) -> None:
     options, window = window_options(g), [g.between(1, 4), g.between(1, 4)]
     dilations = [g.one_of(1, 1, 2), g.one_of(1, 1, 3)]
-    hybrid = kind == F32 and g.chance(0.3)
+    hybrid, four_bits = kind == F32 and g.chance(0.3), g.chance(0.2)
     if name == "CONV_2D":
         groups, depth = 1 if hybrid else g.one_of(1, 1, 2, 3), g.between(1, 6)
         x = any_image(g, kind, groups * depth)
-        constants = weights_and_bias(g, x, [groups * g.between(1, 5), *window, depth], hybrid=hybrid)
+        constants = weights_and_bias(g, x, [groups * g.between(1, 5), *window, depth], 0, hybrid, four_bits)
     else:
         x = any_image(g, kind, g.between(1, 10))
         options["depthMultiplier"] = g.one_of(1, 1, 2, 3)
-        constants = weights_and_bias(g, x, [1, *window, x.shape[3] * options["depthMultiplier"]], 3, hybrid)
+        constants = weights_and_bias(g, x, [1, *window, x.shape[3] * options["depthMultiplier"]], 3, hybrid, four_bits)
     require_fit(x.shape[1:3], window, options["padding"], dilations)
-    g.fed(constants[0], 0 if hybrid else 0.1)
+    g.fed(constants[0], 0 if hybrid or four_bits else 0.1)
     g.add(name, [x, *constants], g.tensor(kind), dilationHFactor=dilations[0], dilationWFactor=dilations[1], **options)
 
 
@@ -75,8 +75,9 @@ def convolution_3d(g: Graph, name: str, kind: Kind) -> None:
 @operators("FULLY_CONNECTED", REALS)
 def fully_connected(g: Graph, name: str, kind: Kind) -> None:
     x, hybrid = g.input(kind, any_shape(g, 2, 4)), kind == F32 and g.chance(0.4)
-    weights, bias = weights_and_bias(g, x, [g.between(1, 20), x.shape[-1]], hybrid=hybrid)
-    g.add(name, [x, g.fed(weights, 0 if hybrid else 0.1), g.one_of(bias, bias, None)], g.tensor(kind),
+    weights, bias = weights_and_bias(g, x, [g.between(1, 20), x.shape[-1]], 0, hybrid, g.chance(0.2))
+    g.fed(weights, 0 if hybrid or weights.is_packed else 0.1)
+    g.add(name, [x, weights, g.one_of(bias, bias, None)], g.tensor(kind),
           fusedActivationFunction=activation(g), keepNumDims=g.chance(), asymmetricQuantizeInputs=hybrid and g.chance())
 
 

@@ -57,6 +57,12 @@ def any_shape(g: Graph, least_rank: int = 0, most_rank: int = 5) -> list[int]:
     return shape
 
 
+def perhaps_empty(g: Graph, shape: list[int]) -> list[int]:
+    if shape and g.chance(0.08):
+        shape[g.between(0, len(shape) - 1)] = 0
+    return shape
+
+
 def any_axis(g: Graph, rank: int) -> int:
     return g.between(-rank, rank - 1)
 
