@@ -50,7 +50,8 @@ public:
             "--inputs", inputs_,
             "A .npz or .h5 with all inputs, a .npy or raw file for each, or a file for each rank");
         arguments.optional("-o,--output", output_,
-                           "Write inputs and outputs to this .npz; ranks get OUT.0.npz, OUT.1.npz, ...");
+                           "Write inputs and outputs to a .npz, or the outputs to an .h5, .npy or .bin; "
+                           "ranks get OUT.0.npz, OUT.1.npz, ...");
         arguments.optional("--expect", expected_,
                            "Compare the outputs with those in this file, or a file for each rank");
         arguments.optional("--signature", signature_, "Run this signature");
@@ -79,7 +80,7 @@ public:
             }
             matches = report(ranks[index]) && matches;
         }
-        for (std::size_t index = 0; matches && !output_.empty() && index < ranks.size(); ++index) {
+        for (std::size_t index = 0; !output_.empty() && index < ranks.size(); ++index) {
             writeRun(outputPath(index), ranks[index].inputs, ranks[index].result.outputs);
         }
         return matches ? Status::Success : Status::Failure;
@@ -118,6 +119,7 @@ private:
         requireRunnable(rank.model);
         rank.entry = signature_.empty() ? EntryPoint::ofSubgraph(rank.model, run_.subgraphOrDefault())
                                         : EntryPoint::ofSignature(rank.model, signature_);
+        checkRunCanBeWritten(output_, rank.entry.outputs.size());
         if (!inputs_.empty()) {
             rank.inputs =
                 readInputs(rank.model, rank.entry, isDistributed() ? std::vector{fileOf(inputs_)} : inputs_);
@@ -176,7 +178,8 @@ private:
 
     std::string outputPath(std::size_t rank) const {
         std::filesystem::path path(output_);
-        return isDistributed() ? path.replace_extension(fmt::format("{}.npz", rank)).string() : output_;
+        const std::string ending = path.has_extension() ? path.extension().string() : ".npz";
+        return isDistributed() ? path.replace_extension(fmt::format("{}{}", rank, ending)).string() : output_;
     }
 
     std::vector<std::string> paths_;

@@ -1,6 +1,7 @@
 #include "core/edit/graph_copier.h"
 
 #include "core/base/error.h"
+#include "core/formats/metadata/references.h"
 #include "core/model/references.h"
 
 namespace circlet {
@@ -31,6 +32,10 @@ TensorId GraphCopier::copy(TensorId id, int subgraph) {
     const Tensor& original = source_.tensor(id);
     if (original.externalBuffer != 0 && !sameModel_) {
         fail("the data of tensor:{} lies in another file, and cannot be copied", source_.indexOf(id));
+    }
+    if (formats::hasLookupTable(source_, id)) {
+        fail("tensor:{} is compressed, and cannot be copied without its entry in COMPRESSION_METADATA",
+             source_.indexOf(id));
     }
     // Added first, since its quantisation may refer to it.
     const TensorId added = tensors_[id] = editor_.addTensor(subgraph, {});

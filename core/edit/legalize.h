@@ -8,8 +8,9 @@ namespace circlet {
 
 /// For RMS_NORM, INSTANCE_NORM, ROPE, GRU, HARD_SWISH and a few more, in FLOAT32.
 bool canDecompose(const Model& model, OpId id);
-/// Replaces the operator by simpler ones, which TFLite has.
-void decompose(Editor& editor, OpId id);
+std::optional<std::string> whyNotDecomposable(const Model& model, OpId id);
+/// Replaces the operators by simpler ones, which TFLite has.
+void decompose(Editor& editor, const std::vector<OpId>& ids);
 
 /// Whether merging or adding dimensions gives the operator a rank that ONE's kernels take, which it lacks.
 bool canLowerRank(const Model& model, OpId id);

@@ -1,5 +1,7 @@
 #include "core/edit/tidy.h"
 
+#include "core/formats/metadata/references.h"
+
 namespace circlet {
 
 void removeLeftovers(Editor& editor, const Operator& old) {
@@ -12,7 +14,8 @@ void removeLeftovers(Editor& editor, const Operator& old) {
 }
 
 void removeIfUnused(Editor& editor, TensorId id) {
-    if (!editor.model().contains(id) || editor.model().isReferenced(id)) {
+    if (!editor.model().contains(id) || editor.model().isReferenced(id) ||
+        formats::isHeldByMetadata(editor.model(), id)) {
         return;
     }
     const Tensor tensor = editor.model().tensor(id);
@@ -26,7 +29,8 @@ void removeIfUnused(Editor& editor, TensorId id) {
 
 void removeIfUnused(Editor& editor, BufferId id) {
     // Readers expect buffer 0 to be there.
-    if (editor.model().contains(id) && id.slot() != 0 && editor.model().useCount(id) == 0) {
+    if (editor.model().contains(id) && id.slot() != 0 && editor.model().useCount(id) == 0 &&
+        !formats::isHeldByMetadata(editor.model(), id)) {
         editor.removeBuffer(id);
     }
 }

@@ -1,10 +1,14 @@
 // ONE's test data. Kept apart from npy.cpp so that only programs which read it link HDF5.
+#include "core/formats/hdf5.h"
+
+#include "core/base/atomic_file.h"
 #include "core/base/checked.h"
 #include "core/base/text.h"
 #include "core/formats/npy.h"
 
 #include <hdf5.h>
 
+#include <map>
 #include <mutex>
 
 namespace circlet {
@@ -83,37 +87,127 @@ Array readHdf5Array(const Hdf5Handle& dataset) {
     return {type, shape, std::move(data)};
 }
 
+/// The children that are named by a number, which need not be consecutive.
+std::map<std::int64_t, std::string> numberedChildren(const Hdf5Handle& group) {
+    using Children = std::map<std::int64_t, std::string>;
+    const auto visit = [](hid_t, const char* name, const H5L_info_t*, void* found) -> herr_t {
+        if (const std::optional<std::int64_t> number = parseInteger(name)) {
+            static_cast<Children*>(found)->emplace(*number, name);
+        }
+        return 0;
+    };
+    Children children;
+    if (H5Literate(group.id(), H5_INDEX_NAME, H5_ITER_NATIVE, nullptr, visit, &children) < 0) {
+        fail("a list of its arrays is damaged");
+    }
+    return children;
+}
+
 std::vector<NamedArray> readHdf5Sample(const Hdf5Handle& group) {
     std::vector<NamedArray> arrays;
-    while (hasHdf5Child(group, std::to_string(arrays.size()))) {
-        const std::string name = std::to_string(arrays.size());
-        arrays.push_back({name, readHdf5Array(hdf5Child(group, name))});
+    for (const auto& [number, name] : numberedChildren(group)) {
+        arrays.push_back({std::to_string(number), readHdf5Array(hdf5Child(group, name))});
     }
     return arrays;
 }
 
-std::vector<std::vector<NamedArray>> readHdf5File(const std::string& path) {
-    // The library may be built for one thread at a time.
+/// The library may be built for one thread at a time.
+std::unique_lock<std::mutex> enterHdf5() {
     static std::mutex mutex;
-    const std::scoped_lock lock(mutex);
+    std::unique_lock lock(mutex);
     H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
     H5PLset_loading_state(0);
+    return lock;
+}
+
+std::vector<std::vector<NamedArray>> readHdf5File(const std::string& path) {
+    const auto lock = enterHdf5();
     const Hdf5Handle file(H5Fopen(path.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT), "part of it");
     if (!hasHdf5Child(file, "value")) {
         fail("it has no group \"value\", so it is not ONE's test data");
     }
     const Hdf5Handle values = hdf5Child(file, "value");
-    if (H5Iget_type(hdf5Child(values, "0").id()) == H5I_DATASET) {
+    const std::map<std::int64_t, std::string> children = numberedChildren(values);
+    if (children.empty()) {
+        fail("its group \"value\" holds nothing that is named by a number");
+    }
+    if (H5Iget_type(hdf5Child(values, children.begin()->second).id()) == H5I_DATASET) {
         return {readHdf5Sample(values)};
     }
     std::vector<std::vector<NamedArray>> samples;
-    while (hasHdf5Child(values, std::to_string(samples.size()))) {
-        samples.push_back(readHdf5Sample(hdf5Child(values, std::to_string(samples.size()))));
+    samples.reserve(children.size());
+    for (const auto& child : children) {
+        samples.push_back(readHdf5Sample(hdf5Child(values, child.second)));
     }
     return samples;
 }
 
+/// In a type that HDF5 has, without loss.
+Array storableInHdf5(const Array& array) {
+    const TensorType type = array.type();
+    if (type == TensorType::BOOL || (isInteger(type) && elementSize(type) == 0)) {
+        const bool isSigned = type != TensorType::BOOL && rangeOf(type).minimum < 0;
+        return array.converted(isSigned ? TensorType::INT8 : TensorType::UINT8);
+    }
+    if (!isInteger(type) && !isFloat(type)) {
+        fail("an .h5 file cannot hold {} values; a .npz can", nameOf(type));
+    }
+    return isInteger(type) || type == TensorType::FLOAT64 ? array : array.converted(TensorType::FLOAT32);
+}
+
+void addHdf5Array(const Hdf5Handle& group, const std::string& name, const Array& array) {
+    const bool isReal = isFloat(array.type());
+    const Hdf5Handle type(
+        H5Tcopy(!isReal ? H5T_STD_I64LE
+                        : (array.type() == TensorType::FLOAT64 ? H5T_IEEE_F64LE : H5T_IEEE_F32LE)),
+        "an array's type");
+    if (!isReal) {
+        H5Tset_size(type.id(), elementSize(array.type()));
+        H5Tset_sign(type.id(), rangeOf(array.type()).minimum < 0 ? H5T_SGN_2 : H5T_SGN_NONE);
+    }
+    const std::vector<hsize_t> sizes(array.shape().begin(), array.shape().end());
+    const Hdf5Handle space(H5Screate_simple(static_cast<int>(sizes.size()), sizes.data(), nullptr),
+                           "an array's shape");
+    const Hdf5Handle dataset(
+        H5Dcreate2(group.id(), name.c_str(), type.id(), space.id(), H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT),
+        "an array");
+    if (array.size() > 0 &&
+        H5Dwrite(dataset.id(), type.id(), H5S_ALL, H5S_ALL, H5P_DEFAULT, array.block().data()) < 0) {
+        fail("there is not enough memory for its arrays");
+    }
+}
+
+/// Made in memory, so that the file can be written atomically.
+std::string hdf5Image(const std::vector<Array>& arrays) {
+    const auto lock = enterHdf5();
+    const Hdf5Handle access(H5Pcreate(H5P_FILE_ACCESS), "the library");
+    H5Pset_fapl_core(access.id(), 1 << 20, false);
+    // The library looks for a file of the name, and there can be none of this.
+    const Hdf5Handle file(H5Fcreate("/dev/null/image", H5F_ACC_TRUNC, H5P_DEFAULT, access.id()),
+                          "the library");
+    const Hdf5Handle values(H5Gcreate2(file.id(), "value", H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT), "a group");
+    for (std::size_t index = 0; index < arrays.size(); ++index) {
+        addHdf5Array(values, std::to_string(index), storableInHdf5(arrays[index]));
+    }
+    H5Fflush(file.id(), H5F_SCOPE_GLOBAL);
+    std::string image(std::max<ssize_t>(H5Fget_file_image(file.id(), nullptr, 0), 0), '\0');
+    if (H5Fget_file_image(file.id(), image.data(), image.size()) <= 0) {
+        fail("HDF5 could not assemble it");
+    }
+    return image;
+}
+
 } // namespace
+
+void writeHdf5(const std::string& path, const std::vector<Array>& arrays) {
+    std::string image;
+    try {
+        image = hdf5Image(arrays);
+    } catch (const Error& error) {
+        fail("cannot write {}: {}", printable(path), error.what());
+    }
+    writeFile(path, image);
+}
 
 std::vector<std::vector<NamedArray>> readHdf5Samples(const std::string& path) {
     if (detectArrayFileKind(path) != ArrayFileKind::Hdf5) {

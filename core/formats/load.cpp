@@ -13,6 +13,9 @@ namespace {
 
 using namespace formats;
 
+/// Checking it takes about a tenth of a second.
+constexpr std::uint64_t largestCheckedAtOnce = std::uint64_t{256} << 20;
+
 std::int64_t buffersPastTheEnd(const Model& model) {
     return std::ranges::count_if(model.buffers(),
                                  [&](BufferId id) { return model.buffer(id).strayOffset > 1; });
@@ -27,7 +30,7 @@ void describeSource(ModelSource& source) {
     if (!facts.unknownFields.empty()) {
         facts.notes.push_back(
             fmt::format("The file has fields that Circlet does not know, perhaps from a newer "
-                        "schema: {}. Saving an edit will ask before it drops them.",
+                        "schema: {}. A save keeps them if it can, and asks before it drops them.",
                         joined(facts.unknownFields, ", ")));
     }
     if (const std::int64_t count = buffersPastTheEnd(source.pristine.model); count > 0) {
@@ -54,6 +57,7 @@ Decoded decodeContent(const Bytes& content, FileKind kind, const std::string& na
 /// Fills in the rest of a source that has its content.
 Model decodeSource(ModelSource source, const std::string& name, const Progress& progress) {
     source.pristine = decodeContent(source.content, source.contentKind, name, progress);
+    source.lookupTables = readLookupTables(source.pristine.model);
     describeSource(source);
     Editor editor(source.pristine.model);
     editor.setSource(std::make_shared<const ModelSource>(std::move(source)));
@@ -68,7 +72,12 @@ Model loadFromPackage(Package package, const LoadOptions& options) {
                     .packageIndex = package.choose(options.packageModel)};
     const std::string& entry = source.facts.packageModels[source.facts.packageIndex];
     const std::string name = fmt::format("{} in {}", printable(entry), package.path());
-    source.content = package.read(entry);
+    source.content = package.read(entry, largestCheckedAtOnce);
+    if (package.archive() && !package.archive()->isChecked(package.prefix() + entry)) {
+        source.facts.notes.push_back(
+            fmt::format("{} is over {}, so its checksum is left until it is run or saved.", name,
+                        formatBytes(largestCheckedAtOnce)));
+    }
     source.contentKind = detectContentKind(source.content, name);
     source.package = std::make_shared<const Package>(std::move(package));
     return decodeSource(std::move(source), name, options.progress);
@@ -99,6 +108,14 @@ Model loadModel(const std::string& path, const LoadOptions& options) {
 
 Model loadModel(const Bytes& content, const std::string& name, const Progress& progress) {
     return loadOfKind(content, detectContentKind(content, name), name, progress);
+}
+
+void checkSourceIsIntact(const Model& model) {
+    if (const ModelSource* source = model.source().get();
+        source != nullptr && source->package && source->package->archive()) {
+        const Package& package = *source->package;
+        package.archive()->check(package.prefix() + source->facts.packageModels[source->facts.packageIndex]);
+    }
 }
 
 const FileFacts* fileFacts(const Model& model) {

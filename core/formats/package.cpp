@@ -105,8 +105,9 @@ std::vector<std::string> Package::files() const {
     return found;
 }
 
-Bytes Package::read(const std::string& file) const {
-    return archive_ ? archive_->read(prefix_ + file) : wholeFile((fs::path(path_) / file).string());
+Bytes Package::read(const std::string& file, std::uint64_t mostChecked) const {
+    return archive_ ? archive_->read(prefix_ + file, UINT64_MAX, mostChecked)
+                    : wholeFile((fs::path(path_) / file).string());
 }
 
 } // namespace circlet::formats

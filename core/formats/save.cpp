@@ -26,7 +26,7 @@ bool isUnedited(const Model& model) {
     return changesBetween(loaded, model).empty() || equalModels(loaded, model);
 }
 
-void checkNothingIsLost(const Model& model, const SaveOptions& options, SaveReport& report) {
+void checkFormatHolds(const Model& model, SaveReport& report) {
     std::vector<std::string> hard;
     for (const Obstacle& obstacle : findObstacles(model, model.format())) {
         if (obstacle.hard) {
@@ -39,22 +39,40 @@ void checkNothingIsLost(const Model& model, const SaveOptions& options, SaveRepo
     if (!hard.empty()) {
         failWithObstacles(model.format(), hard);
     }
+}
+
+/// The file with the source's unknown fields in it; nothing if there are none, or if they are to be dropped.
+std::optional<std::vector<Bytes>> withUnknownFields(const Model& model, FileKind kind,
+                                                    const SaveOptions& options, SaveReport& report) {
     const FileFacts* facts = fileFacts(model);
     if (facts == nullptr || facts->unknownFields.empty()) {
-        return;
+        return std::nullopt;
     }
     const std::string fields = joined(facts->unknownFields, ", ");
-    if (!options.dropUnknown) {
-        fail<UnknownFieldsError>("saving would drop fields that Circlet does not know: {}", fields);
+    if (options.dropUnknown) {
+        report.notes.push_back(fmt::format("These unknown fields were dropped: {}.", fields));
+        return std::nullopt;
     }
-    report.notes.push_back(fmt::format("These unknown fields were dropped: {}.", fields));
+    try {
+        if (kind != model.source()->contentKind) {
+            fail<UnknownFieldsError>("they have a meaning only in a {} file",
+                                     nameOf(model.source()->contentKind));
+        }
+        std::vector<Bytes> pieces = writeWithUnknownFields(model, options.progress);
+        report.notes.push_back(fmt::format("These unknown fields were kept as they were: {}.", fields));
+        return pieces;
+    } catch (const UnknownFieldsError& error) {
+        fail<UnknownFieldsError>(
+            "saving would drop fields that Circlet does not know: {}\nThey cannot be kept: {}.", fields,
+            error.what());
+    }
 }
 
 /// One model's file, ready to be written.
 struct Prepared {
     Model model;
-    /// The source's own bytes will do.
-    bool isCopy = false;
+    /// Set when it is made of the source's own bytes.
+    std::optional<std::vector<Bytes>> pieces;
 };
 
 /// `kind` is Circle, TFLite or JSON.
@@ -62,19 +80,20 @@ Prepared prepareToSave(const Model& edited, FileKind kind, const SaveOptions& op
     if (kind == FileKind::Torch || kind == FileKind::Onnx || isPackageKind(kind)) {
         fail("a model cannot be written in this form: {}", nameOf(kind));
     }
+    checkSourceIsIntact(edited);
     const Model model =
         asSaved(kind == FileKind::Json ? edited : convertModel(edited, formatOf(kind)), &report);
     if (model.source() && model.source()->contentKind == kind && isUnedited(model)) {
-        return {model, true};
+        return {model, std::vector{model.source()->content}};
     }
-    checkNothingIsLost(model, options, report);
-    return {model, false};
+    checkFormatHolds(model, report);
+    return {model, withUnknownFields(model, kind, options, report)};
 }
 
 std::vector<Bytes> piecesOf(const Prepared& prepared, FileKind kind, const Progress& progress,
                             SaveReport& report) {
-    if (prepared.isCopy) {
-        return {prepared.model.source()->content};
+    if (prepared.pieces) {
+        return *prepared.pieces;
     }
     if (kind == FileKind::Json) {
         std::vector<Bytes> pieces;
@@ -113,7 +132,7 @@ SaveReport saveModel(const Model& model, const std::string& path, const SaveOpti
     const FileKind contentKind = isPackageKind(kind) ? kindOf(model.format()) : kind;
     SaveReport report;
     const Prepared prepared = prepareToSave(model, contentKind, options, report);
-    if (kind == FileKind::Json && !prepared.isCopy) {
+    if (kind == FileKind::Json && !prepared.pieces) {
         AtomicFile file(path, options.progress);
         writeJsonModel(
             prepared.model, [&](std::string_view text) { file.write(text); }, options.progress);
@@ -137,7 +156,7 @@ Bytes saveToBytes(const Model& model, const SaveOptions& options) {
 
 void printJson(const Model& model, const std::function<void(std::string_view)>& print) {
     SaveReport unread;
-    checkNothingIsLost(model, {.dropUnknown = true}, unread);
+    checkFormatHolds(model, unread);
     writeJsonModel(asSaved(model), print, {});
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/formats/codec/tables.h"
+#include "core/formats/metadata/references.h"
 #include "core/formats/model_file.h"
 
 namespace circlet {
@@ -16,8 +17,13 @@ struct ModelSource {
     FileKind contentKind = FileKind::Circle;
     /// The model as it was loaded.
     formats::Decoded pristine;
+    formats::LookupTables lookupTables;
     /// Null unless it came from an nnpackage.
     std::shared_ptr<const formats::Package> package;
 };
+
+/// Throws a `FileError` if the model came from a zip whose checksum for it is wrong. Opening checks only
+/// small ones, so whatever reads all the weights calls this.
+void checkSourceIsIntact(const Model& model);
 
 } // namespace circlet

@@ -6,10 +6,12 @@
 
 #include <unistd.h>
 #include <zip.h>
+#include <zlib.h>
 
 #include <filesystem>
 #include <mutex>
 #include <unordered_map>
+#include <unordered_set>
 
 namespace circlet {
 namespace {
@@ -101,6 +103,17 @@ private:
     std::exception_ptr failure_;
 };
 
+std::uint32_t checksumOf(const Bytes& bytes) {
+    std::vector<std::uint8_t> piece(std::min<std::uint64_t>(bytes.size(), 1 << 18));
+    uLong sum = 0;
+    for (std::uint64_t offset = 0; offset < bytes.size(); offset += piece.size()) {
+        piece.resize(std::min<std::uint64_t>(piece.size(), bytes.size() - offset));
+        bytes.read(offset, piece);
+        sum = crc32_z(sum, piece.data(), piece.size());
+    }
+    return static_cast<std::uint32_t>(sum);
+}
+
 using ZipHandle = std::unique_ptr<zip_t, decltype(&zip_discard)>;
 using EntryHandle = std::unique_ptr<zip_file_t, decltype(&zip_fclose)>;
 
@@ -170,6 +183,7 @@ struct ZipArchive::State {
     ZipHandle zip{nullptr, zip_discard};
     std::vector<std::string> entries;
     std::unordered_map<std::string, zip_uint64_t> indices;
+    std::unordered_set<std::string> checked;
     std::mutex mutex;
 };
 
@@ -219,7 +233,7 @@ bool ZipArchive::contains(const std::string& entry) const {
     return state_->indices.contains(entry);
 }
 
-Bytes ZipArchive::read(const std::string& entry, std::uint64_t limit) const {
+Bytes ZipArchive::read(const std::string& entry, std::uint64_t limit, std::uint64_t mostChecked) const {
     const std::scoped_lock lock(state_->mutex);
     const auto found = state_->indices.find(entry);
     if (found == state_->indices.end()) {
@@ -232,6 +246,7 @@ Bytes ZipArchive::read(const std::string& entry, std::uint64_t limit) const {
         state_->failToRead(entry, zip_strerror(zip));
     }
     if (stat.size == 0) {
+        state_->checked.insert(entry);
         return {};
     }
     limit = stat.comp_method == ZIP_CM_STORE ? limit : std::min(limit, maxUnpackedSize);
@@ -239,8 +254,31 @@ Bytes ZipArchive::read(const std::string& entry, std::uint64_t limit) const {
         state_->failToRead(entry, fmt::format("it holds {}; Circlet's limit is {}", formatBytes(stat.size),
                                               formatBytes(limit)));
     }
-    return stat.comp_method == ZIP_CM_STORE ? state_->storedRange(entry, file.get(), stat.size)
-                                            : state_->unpacked(entry, file.get(), stat);
+    const bool isStored = stat.comp_method == ZIP_CM_STORE;
+    Bytes content = isStored ? state_->storedRange(entry, file.get(), stat.size)
+                             : state_->unpacked(entry, file.get(), stat);
+    // PyTorch writes 0 when it is told to compute no checksums.
+    if (isStored && stat.crc != 0 && !state_->checked.contains(entry)) {
+        if (stat.size > mostChecked) {
+            return content;
+        }
+        if (checksumOf(content) != stat.crc) {
+            state_->failToRead(entry, "its data does not match its checksum, so the file is damaged");
+        }
+    }
+    state_->checked.insert(entry);
+    return content;
+}
+
+bool ZipArchive::isChecked(const std::string& entry) const {
+    const std::scoped_lock lock(state_->mutex);
+    return state_->checked.contains(entry);
+}
+
+void ZipArchive::check(const std::string& entry) const {
+    if (!isChecked(entry)) {
+        read(entry);
+    }
 }
 
 std::string ZipArchive::readText(const std::string& entry) const {

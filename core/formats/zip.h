@@ -25,9 +25,13 @@ public:
     /// In the archive's order. A folder's name ends in a slash.
     const std::vector<std::string>& entries() const;
     bool contains(const std::string& entry) const;
-    /// A stored entry is a range of the archive, and costs nothing until it is read. One that is larger than
-    /// `limit` is refused before it is unpacked.
-    Bytes read(const std::string& entry, std::uint64_t limit = UINT64_MAX) const;
+    /// A stored entry is a range of the archive, and takes no memory. One that is larger than `limit` is
+    /// refused before it is unpacked. Checksums are checked, but for a stored entry over `mostChecked` that
+    /// is left to `check`.
+    Bytes read(const std::string& entry, std::uint64_t limit = UINT64_MAX,
+               std::uint64_t mostChecked = UINT64_MAX) const;
+    bool isChecked(const std::string& entry) const;
+    void check(const std::string& entry) const;
     std::string readText(const std::string& entry) const;
 
     struct State;

@@ -1,5 +1,5 @@
 #include "core/base/text.h"
-#include "core/formats/metadata/entries.h"
+#include "core/formats/metadata/references.h"
 #include "core/model/constants.h"
 #include "core/ops/definition.h"
 #include "core/verify/problems.h"
@@ -109,10 +109,6 @@ private:
         return true;
     }
 
-    bool holdsPackedIndices() const {
-        return std::ranges::count(model_.info().metadata, formats::compressionName, &Metadata::name) != 0;
-    }
-
     void checkData() {
         const std::uint64_t size = model_.data(id_).size();
         if (size == 0 || tensor_.compression != CompressionType::NONE) {
@@ -144,7 +140,7 @@ private:
     void checkDenseSize(std::uint64_t size) {
         const auto count = elementCount(tensor_.shape);
         const auto needed = count ? storageSize(tensor_.type, *count) : std::nullopt;
-        if ((needed && static_cast<std::uint64_t>(*needed) == size) || holdsPackedIndices()) {
+        if ((needed && static_cast<std::uint64_t>(*needed) == size) || formats::hasLookupTable(model_, id_)) {
             return;
         }
         const std::string expected = needed ? counted(*needed, "byte") : "a size that no buffer can have";
@@ -251,7 +247,7 @@ private:
                 reportSecondWriter(producers);
             }
         } else if (model_.consumers(id_).empty() && !model_.isOutput(id_)) {
-            if (!model_.isReferenced(id_)) {
+            if (!model_.isReferenced(id_) && !formats::isHeldByMetadata(model_, id_)) {
                 problems_.warning("unused-tensor", place(), "nothing reads or writes {}", label());
             }
         } else if (bufferIsThere && !model_.isConstant(id_) && !model_.isInput(id_) && !tensor_.isVariable &&

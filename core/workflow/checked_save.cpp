@@ -1,6 +1,7 @@
 #include "core/workflow/checked_save.h"
 
 #include "core/verify/added_problems.h"
+#include "core/workflow/format_change.h"
 
 namespace circlet {
 namespace {
@@ -27,9 +28,10 @@ std::string CheckedSave::verdict() const {
 CheckedSave checkedSave(const Model& original, const Model& model, const std::string& path,
                         const SaveOptions& options, std::optional<Target> target) {
     const FileKind kind = options.kind ? *options.kind : kindToSave(model, path);
-    const Model written = asSaved(convertModel(model, formatWritten(model, kind)));
-
     CheckedSave result;
+    const Model converted = inFormat(model, formatWritten(model, kind), result.notes);
+    const Model written = asSaved(converted);
+
     result.verification = verify(written, target.value_or(readerOf(written.format())), options.progress);
     const ProblemCounts& counts = result.verification.counts();
     if (counts.errors + counts.warnings > 0) {
@@ -43,7 +45,8 @@ CheckedSave checkedSave(const Model& original, const Model& model, const std::st
         }
     }
     // Last, so that a cancelled check leaves nothing written.
-    result.notes = saveModel(model, path, options).notes;
+    const SaveReport report = saveModel(converted, path, {kind, options.dropUnknown, options.progress});
+    result.notes.insert(result.notes.end(), report.notes.begin(), report.notes.end());
     return result;
 }
 

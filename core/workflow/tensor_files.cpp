@@ -1,7 +1,9 @@
 #include "core/workflow/tensor_files.h"
 
+#include "core/base/atomic_file.h"
 #include "core/base/input_file.h"
 #include "core/base/text.h"
+#include "core/formats/hdf5.h"
 #include "core/formats/npy.h"
 #include "core/run/inputs.h"
 
@@ -94,13 +96,20 @@ Array restored(const ArrayFile& file, const Array& array, const Tensor& tensor) 
     if (file.mayBeRaw && array.type() == TensorType::UINT8 && array.shape().size() == 1) {
         return fromRawBytes(array, tensor, file.path);
     }
+    // onert stores BOOL as UINT8.
+    if (file.mayBeRaw && array.type() == TensorType::UINT8 && tensor.type == TensorType::BOOL) {
+        return restored(file, array.converted(TensorType::BOOL), tensor);
+    }
     const bool isPackedInteger = isInteger(tensor.type) && elementSize(tensor.type) == 0;
     const bool wasWidened = isPackedInteger
                                 ? elementSize(array.type()) == 1 && array.fitsExactly(tensor.type)
                                 : tensor.type == TensorType::BFLOAT16 && array.type() == TensorType::FLOAT32;
     // Lowering makes a model of 16-bit floats FLOAT32, and its recorded values should still fit it.
     const bool widens = array.type() == TensorType::FLOAT16 && tensor.type == TensorType::FLOAT32;
-    const Array typed = wasWidened || widens ? array.converted(tensor.type) : array;
+    // Our .h5 files hold small floats as FLOAT32.
+    const bool narrows = file.mayBeRaw && array.type() == TensorType::FLOAT32 && isFloat(tensor.type) &&
+                         array.fitsExactly(tensor.type);
+    const Array typed = wasWidened || widens || narrows ? array.converted(tensor.type) : array;
     return typed.size() == 1 && elementCount(tensor.dims()) == 1 ? typed.reshaped(tensor.shape) : typed;
 }
 
@@ -137,6 +146,27 @@ std::vector<std::string> sampleFilesIn(const std::string& folder) {
     }
     std::ranges::sort(paths);
     return paths;
+}
+
+enum class RunFile : std::uint8_t { Npz, Npy, Hdf5, Raw };
+
+RunFile runFileOf(const std::string& path, std::size_t outputCount) {
+    const std::string ending = lowercased(std::filesystem::path(path).extension().string());
+    const auto isAmong = [&](std::initializer_list<std::string_view> endings) {
+        return std::ranges::count(endings, ending) != 0;
+    };
+    if (isAmong(
+            {".json", ".csv", ".tsv", ".txt", ".pb", ".pt", ".mat", ".png", ".jpg", ".circle", ".tflite"})) {
+        fail("a run cannot be written as {}; name a .npz, .h5, .npy or .bin file", ending);
+    }
+    if (!isAmong({".npy", ".bin", ".raw"})) {
+        return isAmong({".h5", ".hdf5"}) ? RunFile::Hdf5 : RunFile::Npz;
+    }
+    if (outputCount != 1) {
+        fail("a {} file holds one array, and the model has {}; name a .npz or .h5 file", ending,
+             counted(static_cast<std::int64_t>(outputCount), "output"));
+    }
+    return ending == ".npy" ? RunFile::Npy : RunFile::Raw;
 }
 
 } // namespace
@@ -195,7 +225,17 @@ std::vector<Array> readRecordedOutputs(const Model& model, const EntryPoint& ent
     return outputs;
 }
 
+void checkRunCanBeWritten(const std::string& path, std::size_t outputCount) {
+    runFileOf(path, outputCount);
+}
+
 void writeRun(const std::string& path, const std::vector<Array>& inputs, const std::vector<Array>& outputs) {
+    switch (runFileOf(path, outputs.size())) {
+    case RunFile::Npy: writeNpy(path, outputs.front()); return;
+    case RunFile::Hdf5: writeHdf5(path, outputs); return;
+    case RunFile::Raw: writeFile(path, asText(outputs.front().block().bytes())); return;
+    case RunFile::Npz: break;
+    }
     std::vector<NamedArray> arrays;
     for (const auto& [role, list] : {std::pair("input", &inputs), std::pair("output", &outputs)}) {
         for (std::size_t index = 0; index < list->size(); ++index) {

@@ -19,7 +19,12 @@ bool holdsInputs(const std::string& path);
 /// By `output_N`, by name or in order. They need not fit the model.
 std::vector<Array> readRecordedOutputs(const Model& model, const EntryPoint& entry, const std::string& path);
 
-/// A .npz with `input_N` and `output_N`, which can be given back as inputs and as recorded outputs.
+/// Throws if the path's ending names a kind of file that cannot hold so many outputs, or that we do not
+/// write.
+void checkRunCanBeWritten(const std::string& path, std::size_t outputCount);
+/// By the path's ending: an .h5 of the outputs, a .npy or raw bytes (.bin, .raw) of the only one, and
+/// otherwise a .npz with `input_N` and `output_N`. Each can be given back as recorded outputs, and the last
+/// as inputs too.
 void writeRun(const std::string& path, const std::vector<Array>& inputs, const std::vector<Array>& outputs);
 
 } // namespace circlet

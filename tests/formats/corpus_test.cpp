@@ -200,7 +200,9 @@ private slots:
 
     void newerFieldsAreNotDroppedInSilence() {
         const Model model = unusual("newer_fields");
-        const Model edited = renamedTensor(model, 0, "renamed");
+        QCOMPARE(fileFacts(reopened(renamedTensor(model, 0, "renamed")))->unknownFields,
+                 fileFacts(model)->unknownFields);
+        const Model edited = renamedTensor(model, 2, "renamed");
         QVERIFY_THROWS_EXCEPTION(UnknownFieldsError, saveToBytes(edited));
         VERIFY_FAILS(saveToBytes(edited), "Tensor slot 14");
         VERIFY_FAILS(saveToBytes(model, {.kind = FileKind::Json}), "Options slot 5");

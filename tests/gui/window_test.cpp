@@ -186,7 +186,7 @@ private slots:
         WindowFixture f;
         const std::string path = f.scratch().copy(corpusPath("unusual/newer_fields.circle"));
         const std::string original = readFile(path);
-        f.openFile(path).apply({"set tensor:0.name renamed"});
+        f.openFile(path).apply({"set tensor:2.name renamed"});
         f.answerNextQuestion("Cancel");
         f.press("Ctrl+S");
         QVERIFY(f.lastQuestion().contains("slot 14"));
@@ -194,7 +194,7 @@ private slots:
         f.answerNextQuestion("Save Without Them");
         f.press("Ctrl+S");
         const Model saved = loadModel(path);
-        QCOMPARE(saved.tensor(saved.tensors(0).front()).name, "renamed");
+        QCOMPARE(saved.tensor(saved.tensors(0)[2]).name, "renamed");
     }
 
     void opensEveryModelOfAPackage() {

@@ -43,8 +43,10 @@ void exportRun(Workbench& workbench, const RunPanel& panel, Job& job) {
     if (!report) {
         fail("Run the whole model first.");
     }
-    const QString path = workbench.askSavePath(QObject::tr("Export Inputs and Outputs"), "run.npz",
-                                               QObject::tr("NumPy archives (*.npz)"));
+    const QString path = workbench.askSavePath(
+        QObject::tr("Export Inputs and Outputs"), "run.npz",
+        QObject::tr("NumPy archive (*.npz);;Outputs as onert's HDF5 (*.h5);;"
+                    "The only output, for NumPy (*.npy);;The only output, raw (*.bin)"));
     if (!path.isEmpty()) {
         job.start(
             QObject::tr("Exporting"),

@@ -6,11 +6,16 @@
 namespace circlet {
 namespace {
 
-void legalizeEach(EditCall& call, void (*rewrite)(Editor&, OpId), std::string_view verb) {
-    const std::vector<OpId> operators = call.operators();
-    for (const OpId id : operators) {
-        rewrite(call.editor(), id);
+template <void (*Rewrite)(Editor&, OpId)>
+void each(Editor& editor, const std::vector<OpId>& ids) {
+    for (const OpId id : ids) {
+        Rewrite(editor, id);
     }
+}
+
+void legalize(EditCall& call, void (*rewrite)(Editor&, const std::vector<OpId>&), std::string_view verb) {
+    const std::vector<OpId> operators = call.operators();
+    rewrite(call.editor(), operators);
     call.keepShapes();
     const std::string subject = operators.size() == 1 ? objectName(call.before(), Object::of(operators[0]))
                                                       : counted(std::ssize(operators), "operator");
@@ -21,12 +26,12 @@ void legalizeEach(EditCall& call, void (*rewrite)(Editor&, OpId), std::string_vi
 
 void addLegalizeCommands(std::vector<EditCommand>& commands) {
     commands.push_back({"decompose", "OPERATORS", "Writes an operator out in simpler ones",
-                        [](EditCall& call) { legalizeEach(call, decompose, "Decompose"); }});
+                        [](EditCall& call) { legalize(call, decompose, "Decompose"); }});
     commands.push_back({"lower-rank", "OPERATORS",
                         "Runs an operator at a rank that ONE takes, between RESHAPEs",
-                        [](EditCall& call) { legalizeEach(call, lowerRank, "Change the rank of"); }});
+                        [](EditCall& call) { legalize(call, each<lowerRank>, "Change the rank of"); }});
     commands.push_back({"widen-weights", "OPERATORS", "Stores an operator's FLOAT16 weights as FLOAT32",
-                        [](EditCall& call) { legalizeEach(call, widenWeights, "Widen the weights of"); }});
+                        [](EditCall& call) { legalize(call, each<widenWeights>, "Widen the weights of"); }});
 }
 
 } // namespace circlet

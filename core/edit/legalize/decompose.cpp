@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 
 namespace circlet {
 namespace {
@@ -66,14 +67,17 @@ void expandRope(const Expansion& e) {
     e.finish(ADD, {e.b.add(MUL, {e.in(), e.in(2)}), e.b.add(MUL, {turned, e.in(1)})});
 }
 
-/// With more rows, ONE's kernels and the formula disagree.
-bool ropeHasOneMeaning(const Model& model, const Operator& op, const Options& options) {
+const char* obstacleOfRope(const Model& model, const Operator& op, const Options& options) {
     const auto isOneRow = [&](TensorId id) {
         const Shape dims = model.tensor(id).dims();
         return dims.size() == 4 && elementCount(dims) == dims.back();
     };
-    return options.choice<RoPEMode>("mode") == RoPEMode::GPT_NEOX && isOneRow(op.input(1)) &&
-           isOneRow(op.input(2));
+    if (options.choice<RoPEMode>("mode") != RoPEMode::GPT_NEOX) {
+        return "no kernel of ONE defines a mode other than GPT_NEOX";
+    }
+    return isOneRow(op.input(1)) && isOneRow(op.input(2))
+               ? nullptr
+               : "its tables have several rows, and ONE's kernels, unlike the formula, use only the first";
 }
 
 void expandGru(const Expansion& e) {
@@ -94,14 +98,21 @@ void expandGru(const Expansion& e) {
     e.reshaped(state, {1, 1, units}, e.op.output());
 }
 
-bool gruCanUnroll(const Model& model, const Operator& op, const Options& options) {
+const char* obstacleOfGru(const Model& model, const Operator& op, const Options& options) {
     const Shape sequence = model.tensor(op.input(0)).dims();
     const Shape state = model.tensor(op.input(5)).dims();
     // Some files have the two matrices the other way round.
     const Shape inputWeights = model.tensor(op.input(1)).dims();
-    return sequence.size() == 3 && inputWeights.size() == 2 && inputWeights[1] == sequence[2] &&
-           sequence[0] >= 1 && sequence[0] <= longestUnrolling && sequence[1] == 1 && !state.empty() &&
-           elementCount(state) == state.back() && !options.flag("return_sequences");
+    if (sequence.size() != 3 || inputWeights.size() != 2 || inputWeights[1] != sequence[2] || state.empty()) {
+        return "its weights do not fit its input";
+    }
+    if (sequence[0] < 1 || sequence[0] > longestUnrolling) {
+        return "it has no fixed number of steps, or too many to unroll";
+    }
+    if (sequence[1] != 1 || elementCount(state) != state.back()) {
+        return "no kernel of ONE defines a batch other than 1";
+    }
+    return options.flag("return_sequences") ? "no kernel of ONE defines return_sequences" : nullptr;
 }
 
 void expandHardSwish(const Expansion& e) {
@@ -127,14 +138,15 @@ void expandCeil(const Expansion& e) {
 struct Decomposition {
     Opcode opcode;
     void (*expand)(const Expansion&);
-    bool (*applies)(const Model&, const Operator&, const Options&) = nullptr;
+    /// Gives null if there is none.
+    const char* (*obstacle)(const Model&, const Operator&, const Options&) = nullptr;
 };
 
 constexpr std::array decompositions{
     Decomposition{RMS_NORM, expandRmsNorm},
     Decomposition{INSTANCE_NORM, expandInstanceNorm},
-    Decomposition{ROPE, expandRope, ropeHasOneMeaning},
-    Decomposition{GRU, expandGru, gruCanUnroll},
+    Decomposition{ROPE, expandRope, obstacleOfRope},
+    Decomposition{GRU, expandGru, obstacleOfGru},
     Decomposition{HARD_SWISH, expandHardSwish},
     Decomposition{RELU_0_TO_1, expandClampToOne<0>},
     Decomposition{RELU_N1_TO_1, expandClampToOne<-1>},
@@ -142,41 +154,63 @@ constexpr std::array decompositions{
     Decomposition{CEIL, expandCeil},
 };
 
-const Decomposition* decompositionOf(const Model& model, OpId id) {
-    const auto* found = std::ranges::find(decompositions, model.opcode(id), &Decomposition::opcode);
-    const Operator& op = model.op(id);
-    const auto isFloat32 = [&](TensorId tensor) {
-        return tensor.isNone() || storedFacts(model, tensor).type == TensorType::FLOAT32;
-    };
-    if (found == decompositions.end() || !std::ranges::all_of(op.inputs, isFloat32) ||
-        model.producers(op.output()).size() != 1 ||
-        check(model, definitionOf(found->opcode), op).firstError() != nullptr) {
-        return nullptr;
-    }
-    return found->applies == nullptr || found->applies(model, op, effectiveOptions(model, id)) ? found
-                                                                                               : nullptr;
+const Decomposition* decompositionOf(Opcode opcode) {
+    const auto* found = std::ranges::find(decompositions, opcode, &Decomposition::opcode);
+    return found != decompositions.end() ? found : nullptr;
 }
 
-} // namespace
-
-bool canDecompose(const Model& model, OpId id) {
-    return decompositionOf(model, id) != nullptr;
-}
-
-void decompose(Editor& editor, OpId id) {
-    const Decomposition* decomposition = decompositionOf(editor.model(), id);
-    if (decomposition == nullptr) {
-        fail("{} cannot be written out in simpler operators", objectName(editor.model(), Object::of(id)));
-    }
+void expand(Builder& builder, OpId id) {
+    Editor& editor = builder.editor();
+    const Opcode opcode = editor.model().opcode(id);
     const Operator op = editor.model().op(id);
-    Builder builder(editor, editor.model().subgraphOf(id));
     builder.insertBefore(id);
     builder.setNamePrefix(std::string(editor.model().name(id)) + "/");
     editor.setCurrentOrigins(op.origins);
     editor.changeOperator(id, [](Operator& old) { old.outputs.clear(); });
-    decomposition->expand({builder, op, effectiveOptions(definitionOf(decomposition->opcode), op)});
+    decompositionOf(opcode)->expand({builder, op, effectiveOptions(definitionOf(opcode), op)});
     editor.setCurrentOrigins({});
     removeWithLeftovers(editor, id);
+}
+
+} // namespace
+
+std::optional<std::string> whyNotDecomposable(const Model& model, OpId id) {
+    const Decomposition* decomposition = decompositionOf(model.opcode(id));
+    const Operator& op = model.op(id);
+    const auto isFloat32 = [&](TensorId tensor) {
+        return tensor.isNone() || storedFacts(model, tensor).type == TensorType::FLOAT32;
+    };
+    if (decomposition == nullptr) {
+        return "Circlet has no formula for it";
+    }
+    if (!std::ranges::all_of(op.inputs, isFloat32)) {
+        return "its inputs are not all FLOAT32; the edit command `float` makes them so";
+    }
+    if (model.producers(op.output()).size() != 1 ||
+        check(model, definitionOf(decomposition->opcode), op).firstError() != nullptr) {
+        return "it has an error, which `verify` shows";
+    }
+    const char* obstacle = decomposition->obstacle != nullptr
+                               ? decomposition->obstacle(model, op, effectiveOptions(model, id))
+                               : nullptr;
+    return obstacle != nullptr ? std::optional<std::string>(obstacle) : std::nullopt;
+}
+
+bool canDecompose(const Model& model, OpId id) {
+    return !whyNotDecomposable(model, id);
+}
+
+void decompose(Editor& editor, const std::vector<OpId>& ids) {
+    // A builder reads all the names of its subgraph, so one serves many operators.
+    std::map<int, Builder> builders;
+    for (const OpId id : ids) {
+        if (const std::optional<std::string> reason = whyNotDecomposable(editor.model(), id)) {
+            fail("{} cannot be written out in simpler operators: {}",
+                 objectName(editor.model(), Object::of(id)), *reason);
+        }
+        const int subgraph = editor.model().subgraphOf(id);
+        expand(builders.try_emplace(subgraph, editor, subgraph).first->second, id);
+    }
 }
 
 } // namespace circlet

@@ -18,6 +18,10 @@ struct FlatFile {
 FlatFile writeFlatFile(const Model& model, const Progress& progress,
                        std::uint64_t limit = FlatReader::maxSize - 1);
 
+/// The edited model as a file of its source's kind, with the fields that the schema lacks still in it. Throws
+/// an `UnknownFieldsError` that gives only the reason, if the edit does not allow that.
+std::vector<Bytes> writeWithUnknownFields(const Model& model, const Progress& progress);
+
 /// The bytes that followed the model in its source, fit to be written at `offset`.
 Bytes movedTrailer(const Decoded& source, std::uint64_t offset);
 

@@ -182,11 +182,12 @@ private:
         const Compression before = readCompression(content);
         Compression now{.version = before.version};
         now.subgraphs.resize(std::min<std::size_t>(before.subgraphs.size(), model_.subgraphCount()));
-        for (int subgraph = 0; std::cmp_less(subgraph, before.subgraphs.size()); ++subgraph) {
+        for (int subgraph = 0;
+             std::cmp_less(subgraph, before.subgraphs.size()) && loaded_.hasSubgraph(subgraph); ++subgraph) {
             for (const Compression::Entry& entry : before.subgraphs[subgraph]) {
                 const TensorId tensor = idAtIndex(loaded_.tensors(subgraph), entry.tensor);
                 const BufferId values = idAtIndex(loaded_.buffers(), entry.valueBuffer);
-                if (!model_.contains(tensor)) {
+                if (!hasLookupTable(model_, tensor)) {
                     continue;
                 }
                 if (!model_.contains(values)) {
@@ -197,8 +198,22 @@ private:
                                 static_cast<std::uint32_t>(model_.indexOf(values)), entry.indexBits});
             }
         }
-        if (now.subgraphs != before.subgraphs) {
-            store(compressionName, writeCompression(now));
+        if (now.subgraphs == before.subgraphs) {
+            return;
+        }
+        // TFLite Micro refuses an empty list.
+        while (!now.subgraphs.empty() && now.subgraphs.back().empty()) {
+            now.subgraphs.pop_back();
+        }
+        if (now.subgraphs.empty()) {
+            remove(compressionName);
+            note("{} was left out, since no compressed tensor is left.", compressionName);
+            return;
+        }
+        store(compressionName, writeCompression(now));
+        if (std::ranges::count(now.subgraphs, std::vector<Compression::Entry>()) > 0) {
+            note("{} now lists no tensor for one of the subgraphs, which TFLite Micro refuses.",
+                 compressionName);
         }
     }
 

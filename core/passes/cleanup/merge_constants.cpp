@@ -1,4 +1,5 @@
 #include "core/base/text.h"
+#include "core/formats/metadata/references.h"
 #include "core/passes/pass_list.h"
 
 #include <fmt/format.h>
@@ -28,7 +29,8 @@ bool isMergeable(const Rewriter& rewriter, TensorId id) {
         return rewriter.inScope(use.op) && rewriter.isPure(use.op);
     };
     return model.isConstant(id) && !readers.empty() && !model.isOutput(id) && !model.tensor(id).sparsity &&
-           model.tensor(id).compression == CompressionType::NONE && std::ranges::all_of(readers, onlyReads);
+           model.tensor(id).compression == CompressionType::NONE && !formats::hasLookupTable(model, id) &&
+           std::ranges::all_of(readers, onlyReads);
 }
 
 void mergeConstantsOf(Rewriter& rewriter, int subgraph) {

@@ -1,5 +1,6 @@
 #include "core/base/text.h"
 #include "core/edit/tidy.h"
+#include "core/formats/metadata/references.h"
 #include "core/ops/effects.h"
 #include "core/passes/pass_list.h"
 
@@ -29,7 +30,7 @@ void removeDeadTensors(Rewriter& rewriter) {
     const Model& model = rewriter.model();
     for (int subgraph = 0; subgraph < model.subgraphCount(); ++subgraph) {
         for (const TensorId id : model.tensors(subgraph)) {
-            if (model.contains(id) && !model.isReferenced(id)) {
+            if (model.contains(id) && !model.isReferenced(id) && !formats::isHeldByMetadata(model, id)) {
                 rewriter.note("tensor " + inQuotes(model.tensor(id).name) + " is unused");
                 removeIfUnused(rewriter.editor(), id);
             }

@@ -1,0 +1,28 @@
+// The buffers and tensors that the content of a metadata entry names, which `Model::useCount` and
+// `Model::isReferenced` cannot see. COMPRESSION_METADATA is the one entry that has such references.
+#pragma once
+
+#include "core/model/model.h"
+
+#include <map>
+#include <set>
+
+namespace circlet::formats {
+
+/// Whether the part has to stay, for the metadata to remain true. Each takes any id.
+bool isHeldByMetadata(const Model& model, BufferId id);
+bool isHeldByMetadata(const Model& model, TensorId id);
+/// Whether the tensor's buffer holds indices into a lookup table, and not its values.
+bool hasLookupTable(const Model& model, TensorId id);
+
+struct LookupTables {
+    std::set<TensorId> tensors;
+    std::set<BufferId> buffers;
+    /// Its references are not known.
+    bool isDamaged = false;
+};
+
+/// With the entry's indices taken to count in this very model.
+LookupTables readLookupTables(const Model& model);
+
+} // namespace circlet::formats
