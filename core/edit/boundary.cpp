@@ -23,6 +23,15 @@ void addEntry(const Model& model, std::vector<SignatureEntry>& entries, TensorId
     entries.push_back({.alias = alias, .tensor = id});
 }
 
+/// The tensor that takes the place of one that leaves the list, or else that one itself.
+TensorId heirOf(TensorId id, const std::vector<TensorId>& old, const std::vector<TensorId>& tensors) {
+    const auto position = static_cast<std::size_t>(std::ranges::find(old, id) - old.begin());
+    const bool hasHeir = position < std::min(old.size(), tensors.size()) && tensors[position].valid() &&
+                         std::ranges::count(tensors, id) == 0 &&
+                         std::ranges::count(old, tensors[position]) == 0;
+    return hasHeir ? tensors[position] : id;
+}
+
 } // namespace
 
 void setBoundary(Editor& editor, int subgraph, Side side, const std::vector<TensorId>& tensors) {
@@ -35,6 +44,9 @@ void setBoundary(Editor& editor, int subgraph, Side side, const std::vector<Tens
             continue;
         }
         std::vector<SignatureEntry>& entries = side == Side::Inputs ? signature.inputs : signature.outputs;
+        for (SignatureEntry& entry : entries) {
+            entry.tensor = heirOf(entry.tensor, old, tensors);
+        }
         std::erase_if(entries, [&](const SignatureEntry& entry) {
             return std::ranges::count(old, entry.tensor) > 0 &&
                    std::ranges::count(tensors, entry.tensor) == 0;
@@ -63,6 +75,39 @@ void removeFromBoundary(Editor& editor, Side side, TensorId id) {
     if (std::erase(tensors, id) > 0) {
         setBoundary(editor, subgraph, side, tensors);
     }
+}
+
+void replaceInBoundary(Editor& editor, Side side, TensorId old, TensorId heir) {
+    const int subgraph = editor.model().subgraphOf(old);
+    std::vector<TensorId> tensors = boundaryOf(editor.model(), subgraph, side);
+    std::ranges::replace(tensors, old, heir);
+    setBoundary(editor, subgraph, side, tensors);
+}
+
+void addInputAsHeir(Editor& editor, TensorId old, TensorId heir) {
+    editor.changeInfo([&](ModelInfo& info) {
+        for (Signature& signature : info.signatures) {
+            const auto entry = std::ranges::find(signature.inputs, old, &SignatureEntry::tensor);
+            if (entry != signature.inputs.end()) {
+                entry->tensor = heir;
+                addEntry(editor.model(), signature.inputs, old);
+            }
+        }
+    });
+    addToBoundary(editor, Side::Inputs, heir);
+}
+
+void setAlias(Editor& editor, Side side, TensorId id, const std::string& alias) {
+    editor.changeInfo([&](ModelInfo& info) {
+        for (Signature& signature : info.signatures) {
+            std::vector<SignatureEntry>& entries =
+                side == Side::Inputs ? signature.inputs : signature.outputs;
+            const auto entry = std::ranges::find(entries, id, &SignatureEntry::tensor);
+            if (entry != entries.end() && std::ranges::count(entries, alias, &SignatureEntry::alias) == 0) {
+                entry->alias = alias;
+            }
+        }
+    });
 }
 
 Signature signatureOf(const Model& model, int subgraph, std::string key) {

@@ -34,7 +34,7 @@ std::vector<IdType> distinctIds(const Model& model, const script::Address& addre
 
 EditCall::EditCall(script::Line& line, Editor& editor, const EditSettings& settings, EditResult& result)
     : line_(line), editor_(editor), before_(editor.model()), settings_(settings), result_(result),
-      followsShapes_(settings.followShapes) {}
+      scales_{.baseline = before_} {}
 
 bool EditCall::atEnd() const {
     return line_.peek() == nullptr;

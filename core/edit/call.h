@@ -5,6 +5,8 @@
 #include "core/edit/command.h"
 #include "core/model/editor.h"
 
+#include <unordered_set>
+
 namespace circlet {
 
 namespace script {
@@ -12,9 +14,20 @@ struct Line;
 struct Address;
 } // namespace script
 
+/// What a command tells the step that keeps the real values of a quantised model (quantized/restore.h).
+struct ScaleRequest {
+    /// The operators of this model are to compute on the same real values afterwards. It is the model before
+    /// the line, unless the command brings in operators that have scales of their own already.
+    Model baseline;
+    /// Tensors whose type or scale the line gave by hand, which keep it.
+    std::unordered_set<TensorId> pinned;
+    /// If false, nothing else changes, and notes say what no longer fits.
+    bool follow = true;
+};
+
 /// One line as it runs. A command reads its arguments in order, then changes the model through `editor`.
 /// It fails with `fail`; the error gets the column of the argument that was read last. Arguments left
-/// unread are an error. Afterwards shapes follow whatever it changed.
+/// unread are an error. Afterwards scales and shapes follow whatever it changed.
 class EditCall {
 public:
     EditCall(script::Line& line, Editor& editor, const EditSettings& settings, EditResult& result);
@@ -66,9 +79,10 @@ public:
         result_.assumptions.push_back(std::move(assumption));
     }
     void addCreated(const Object& object) { result_.created.push_back(object); }
-    /// For a command that sets every shape itself.
-    void keepShapes() { followsShapes_ = false; }
-    bool followsShapes() const { return followsShapes_; }
+    /// For a command that sets every shape and scale itself.
+    void keepShapes() { isComplete_ = true; }
+    bool isComplete() const { return isComplete_; }
+    ScaleRequest& scales() { return scales_; }
 
 private:
     script::Line& line_;
@@ -76,7 +90,8 @@ private:
     Model before_;
     const EditSettings& settings_;
     EditResult& result_;
-    bool followsShapes_;
+    ScaleRequest scales_;
+    bool isComplete_ = false;
 };
 
 struct EditCommand {

@@ -4,6 +4,7 @@
 #include "core/base/text.h"
 #include "core/edit/call.h"
 #include "core/edit/follow_shapes.h"
+#include "core/edit/quantized/restore.h"
 #include "core/edit/script/line.h"
 #include "core/edit/script/values.h"
 
@@ -40,12 +41,16 @@ void runLine(script::Line& line, Editor& editor, const EditSettings& settings, E
     const EditCommand& command = commandNamed(line.take("a command").text);
     EditCall call(line, editor, settings, result);
     const bool keepsShapes = call.flag("keep-shapes");
+    call.scales().follow = !call.flag("keep-scales");
     call.setLabel(std::string(command.name));
     command.run(call);
     if (!call.atEnd()) {
         fail("unexpected {}; the form is: {} {}", script::shown(call.word("")), command.name, command.usage);
     }
-    if (call.followsShapes() && !keepsShapes) {
+    if (!call.isComplete()) {
+        quantized::restoreQuantization(call);
+    }
+    if (!call.isComplete() && settings.followShapes && !keepsShapes) {
         followShapes(editor, call.before(), settings.progress);
     }
     result.script.push_back(line.replayable() + (settings.followShapes || keepsShapes ? "" : " keep-shapes"));

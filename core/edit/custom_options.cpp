@@ -10,6 +10,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <cmath>
 
 namespace circlet {
 namespace {
@@ -149,6 +150,10 @@ OptionNode parseScalarOption(std::string_view text) {
         const auto single = static_cast<float>(*real);
         return {.kind = Kind::Float, .real = parseDouble(formatNumber(single)) == real ? single : *real};
     }
+    if (const std::size_t first = text.find_first_not_of("+-.");
+        first != std::string_view::npos && std::isdigit(static_cast<unsigned char>(text[first])) != 0) {
+        fail("{} is no number; put it in quotes if it is a text", script::shown(text));
+    }
     const bool isBlob = equalsIgnoringCase(text.substr(0, 4), "hex:");
     return {.kind = isBlob ? Kind::Blob : Kind::String, .bytes = script::parseBytes(text)};
 }
@@ -179,6 +184,39 @@ OptionNode parseNestedOption(std::string_view text, int depth) {
     OptionNode node{.kind = isMap ? Kind::Map : Kind::Vector};
     for (const std::string_view item : script::splitOutsideGroups(text.substr(1, text.size() - 2), ",")) {
         node.children.push_back(isMap ? parseMember(item, depth + 1) : parseNestedOption(item, depth + 1));
+    }
+    return node;
+}
+
+std::string_view wordsFor(Kind kind) {
+    switch (kind) {
+    case Kind::Null: break;
+    case Kind::Bool: return "true or false";
+    case Kind::Integer: return "a whole number";
+    case Kind::Unsigned: return "a whole number that is not negative";
+    case Kind::Float: return "a number";
+    case Kind::String: return "a text";
+    case Kind::Blob: return "bytes";
+    case Kind::Vector: return "a list";
+    case Kind::Map: return "a map";
+    }
+    return "nothing";
+}
+
+/// As that kind if nothing is lost by it, and otherwise as it is.
+OptionNode convertedTo(Kind kind, OptionNode node) {
+    if (node.kind == Kind::Float && kind != Kind::Float && node.real == std::trunc(node.real) &&
+        std::abs(node.real) < 0x1p53) {
+        node = {.kind = Kind::Integer, .key = node.key, .integer = static_cast<std::int64_t>(node.real)};
+    }
+    if (node.kind != Kind::Integer) {
+        return node;
+    }
+    if (kind == Kind::Float) {
+        return {.kind = kind, .key = node.key, .real = static_cast<double>(node.integer)};
+    }
+    if (node.integer >= 0 && (kind == Kind::Unsigned || (kind == Kind::Bool && node.integer <= 1))) {
+        node.kind = kind;
     }
     return node;
 }
@@ -228,6 +266,36 @@ std::string formatOption(const OptionNode& node) {
 
 OptionNode parseOption(std::string_view text) {
     return parseNestedOption(trimmed(text), 0);
+}
+
+const OptionNode* typicalElement(const OptionNode& list) {
+    const bool isUniform = list.kind == Kind::Vector && !list.children.empty() &&
+                           std::ranges::count(list.children, list.children[0].kind, &OptionNode::kind) ==
+                               std::ssize(list.children);
+    return isUniform ? list.children.data() : nullptr;
+}
+
+OptionNode inFormOf(const OptionNode& old, OptionNode node) {
+    if (old.kind == Kind::Null) {
+        return node;
+    }
+    node = convertedTo(old.kind, std::move(node));
+    if (node.kind != old.kind) {
+        fail("the option takes {}, not {}; unset it first to give it another type", wordsFor(old.kind),
+             elided(formatOption(node), 60));
+    }
+    node.typed = old.typed;
+    node.fixed = old.fixed;
+    const OptionNode* element = typicalElement(old);
+    for (OptionNode& child : node.children) {
+        const auto namesake = old.kind == Kind::Map
+                                  ? std::ranges::find(old.children, child.key, &OptionNode::key)
+                                  : old.children.end();
+        if (const OptionNode* model = namesake != old.children.end() ? &*namesake : element) {
+            child = inFormOf(*model, std::move(child));
+        }
+    }
+    return node;
 }
 
 std::string optionPathStep(const OptionNode& parent, std::size_t child) {

@@ -32,6 +32,11 @@ Bytes encodeCustomOptions(const OptionNode& root);
 /// As `set` takes it: `2`, `0.5`, `true`, `"text"`, `hex:00ff`, `[1, 2]`, `{a: 1}`, `none`.
 std::string formatOption(const OptionNode& node);
 OptionNode parseOption(std::string_view text);
+/// A new value for an option, in the type of the old one: 1 over 0.5 means 1.0, since a runtime that asks
+/// for a float may not take an integer. Throws if it has no such reading.
+OptionNode inFormOf(const OptionNode& old, OptionNode node);
+/// The first element of a list whose elements are all of one kind; otherwise null.
+const OptionNode* typicalElement(const OptionNode& list);
 /// What leads from `parent` to one of its children: `.key`, `["odd key"]` or `[2]`. The path of the root
 /// is `op:3.custom_options`.
 std::string optionPathStep(const OptionNode& parent, std::size_t child);

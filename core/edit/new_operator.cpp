@@ -1,172 +1,18 @@
 #include "core/edit/new_operator.h"
 
 #include "core/edit/boundary.h"
+#include "core/edit/default_values.h"
 #include "core/edit/operands.h"
+#include "core/edit/quantized/kernels.h"
+#include "core/edit/quantized/ranges.h"
+#include "core/edit/quantized/real_values.h"
 #include "core/edit/tidy.h"
 #include "core/ops/inference.h"
 
 #include <algorithm>
-#include <array>
-#include <numeric>
 
 namespace circlet {
 namespace {
-
-/// An identity matrix for a vocabulary-sized dimension would take gigabytes.
-constexpr std::int64_t maxDefaultChannels = 2048;
-
-/// What defaults are derived from.
-struct Surroundings {
-    Opcode opcode;
-    /// The main input, and the operator's weights if it has them yet.
-    Tensor input;
-    std::optional<Tensor> weights;
-
-    std::int64_t rank() const { return std::ssize(input.shape); }
-    std::int64_t channels() const {
-        return input.shape.empty() ? 1 : std::max<std::int64_t>(input.shape.back(), 1);
-    }
-    std::int64_t spatialRank() const { return std::max<std::int64_t>(rank() - 2, 1); }
-    std::int64_t lastAxis() const { return std::max<std::int64_t>(rank() - 1, 0); }
-};
-
-Array indexVector(const std::vector<std::int64_t>& values) {
-    return Array::ofIntegers(TensorType::INT32, {std::ssize(values)}, values);
-}
-
-Array indexFill(Shape shape, double value) {
-    return Array::filled(TensorType::INT32, std::move(shape), value);
-}
-
-Array realFill(Shape shape, double value) {
-    return Array::filled(TensorType::FLOAT32, std::move(shape), value);
-}
-
-/// An identity matrix with `before` and `between` dimensions of size 1 in front of and between its two.
-Array identity(const Surroundings& around, std::size_t before, std::size_t between) {
-    const std::int64_t columns = around.channels();
-    const std::int64_t rows = columns > maxDefaultChannels ? 1 : columns;
-    Shape shape(before + between + 2, 1);
-    shape[before] = rows;
-    shape.back() = columns;
-    Array matrix(TensorType::FLOAT32, shape);
-    for (std::int64_t i = 0; i < rows; ++i) {
-        matrix.setReal(i * columns + i, 1);
-    }
-    return matrix;
-}
-
-Array zeroBias(const Surroundings& around) {
-    if (!around.weights || around.weights->shape.empty()) {
-        return realFill({around.channels()}, 0);
-    }
-    const Shape& shape = around.weights->shape;
-    const bool channelsLast = around.opcode == Opcode::DEPTHWISE_CONV_2D || around.opcode == Opcode::CONV_3D;
-    return realFill({channelsLast ? shape.back() : shape.front()}, 0);
-}
-
-Array zeroDiagonal(const Surroundings& around) {
-    Shape shape = around.input.shape;
-    if (shape.size() >= 2) {
-        shape.pop_back();
-        shape.back() = std::min(shape.back(), around.channels());
-    }
-    return realFill(shape, 0);
-}
-
-Array identityPermutation(const Surroundings& around) {
-    std::vector<std::int64_t> axes(around.input.shape.size());
-    std::iota(axes.begin(), axes.end(), 0);
-    return indexVector(axes);
-}
-
-Array imageSize(const Surroundings& around) {
-    const Shape& shape = around.input.shape;
-    return shape.size() == 4 ? indexVector({shape[1], shape[2]}) : indexVector({1, 1});
-}
-
-Array sameShape(const Surroundings& around) {
-    return indexVector(around.input.shape);
-}
-
-Array onesByAxis(const Surroundings& around) {
-    return indexFill({around.rank()}, 1);
-}
-
-Array zerosByAxis(const Surroundings& around) {
-    return indexFill({around.rank()}, 0);
-}
-
-Array noSpatialMargins(const Surroundings& around) {
-    return indexFill({around.spatialRank(), 2}, 0);
-}
-
-struct OperandDefault {
-    std::string_view operand;
-    /// `noOpcode` for any.
-    Opcode opcode;
-    Array (*make)(const Surroundings&);
-};
-
-using Around = const Surroundings&;
-/// The first that fits counts.
-constexpr auto operandDefaults = std::to_array<OperandDefault>({
-    {"filter", Opcode::DEPTHWISE_CONV_2D,
-     [](Around a) {
-         return realFill({1, 1, 1, a.channels()}, 1);
-     }},
-    {"filter", Opcode::CONV_3D, [](Around a) { return identity(a, 3, 0); }},
-    {"filter", Opcode::CONV_3D_TRANSPOSE, [](Around a) { return identity(a, 3, 0); }},
-    {"filter", noOpcode, [](Around a) { return identity(a, 0, 2); }},
-    {"weights", Opcode::FULLY_CONNECTED, [](Around a) { return identity(a, 0, 0); }},
-    {"y", Opcode::BATCH_MATMUL, [](Around a) { return identity(a, 0, 0); }},
-    {"y", Opcode::ADD, [](Around) { return realFill({1}, 0); }},
-    {"y", Opcode::SUB, [](Around) { return realFill({1}, 0); }},
-    {"y", noOpcode, [](Around) { return realFill({1}, 1); }},
-    {"constant_value", noOpcode, [](Around) { return realFill({}, 0); }},
-    {"diagonal", noOpcode, zeroDiagonal},
-    {"bias", noOpcode, zeroBias},
-    {"gamma", noOpcode, [](Around a) { return realFill({a.channels()}, 1); }},
-    {"beta", noOpcode, [](Around a) { return realFill({a.channels()}, 0); }},
-    {"alpha", noOpcode, [](Around a) { return realFill({a.channels()}, 0.25); }},
-    {"perm", noOpcode, identityPermutation},
-    {"paddings", Opcode::SPACE_TO_BATCH_ND, noSpatialMargins},
-    {"crops", noOpcode, noSpatialMargins},
-    {"paddings", noOpcode,
-     [](Around a) {
-         return indexFill({a.rank(), 2}, 0);
-     }},
-    {"block_shape", noOpcode, [](Around a) { return indexFill({a.spatialRank()}, 1); }},
-    {"size", Opcode::SLICE, [](Around a) { return indexFill({a.rank()}, -1); }},
-    {"size", noOpcode, imageSize},
-    {"shape", Opcode::RESHAPE, [](Around a) { return indexVector(a.input.dims()); }},
-    {"shape", noOpcode, sameShape},
-    {"output_shape", noOpcode, sameShape},
-    {"dims", noOpcode, sameShape},
-    {"end", noOpcode, sameShape},
-    {"begin", noOpcode, zerosByAxis},
-    {"start_indices", noOpcode, zerosByAxis},
-    {"strides", noOpcode, onesByAxis},
-    {"multiples", noOpcode, onesByAxis},
-    {"dilations", noOpcode, onesByAxis},
-    {"size_splits", noOpcode, [](Around a) { return indexVector({a.channels()}); }},
-    {"axes", noOpcode, [](Around a) { return indexVector({a.lastAxis()}); }},
-    {"axis", noOpcode, [](Around a) { return indexFill({}, static_cast<double>(a.lastAxis())); }},
-});
-
-std::optional<Array> defaultValues(const Operand& operand, const Surroundings& around) {
-    for (const OperandDefault& entry : operandDefaults) {
-        if (entry.operand == operand.name && (entry.opcode == noOpcode || entry.opcode == around.opcode)) {
-            return entry.make(around);
-        }
-    }
-    const Shape smallest(static_cast<std::size_t>(operand.minRank), 1);
-    if (operand.isIndex()) {
-        return operand.role == Role::Structure ? indexFill(smallest, 1)
-                                               : indexFill(smallest.empty() ? Shape{1} : smallest, 0);
-    }
-    return operand.maxRank <= 1 || operand.optional ? std::optional(realFill(smallest, 0)) : std::nullopt;
-}
 
 TensorType fittingType(const Operand& operand, TensorType wanted) {
     const std::vector<TensorType> members = operand.types.members();
@@ -184,21 +30,28 @@ TensorType operandType(const Operand& operand, const Tensor& input) {
     return fittingType(operand, wide && operand.role == Role::Weights ? TensorType::INT8 : input.type);
 }
 
-/// A scale of 1 holds the defaults exactly; a bias has the product of the other two.
-Quantization operandQuantization(const Operand& operand, const Surroundings& around) {
-    Quantization quantization{.scale = {1}, .zeroPoint = {0}};
-    if (operand.role == Role::Bias && around.weights && around.weights->isQuantized()) {
-        quantization.scale = around.weights->quantization->scale;
-        quantization.zeroPoint.assign(quantization.scale.size(), 0);
-        for (float& scale : quantization.scale) {
-            scale *= around.input.quantization->scale[0];
-        }
+/// Zeros fit any scale, and kernels lose least on one that is near their other input's.
+void quantizeDefault(EditCall& call, Use input, const Operand& operand, const Array& values,
+                     const Surroundings& around) {
+    const TensorId id = call.model().op(input.op).input(static_cast<std::size_t>(input.slot));
+    const TensorType type = call.model().tensor(id).type;
+    const bool isZero = values == Array(values.type(), values.shape());
+    const auto accumulator =
+        operand.role == Role::Bias ? quantized::accumulatorOf(call.model(), input.op) : std::nullopt;
+    if (isZero && (accumulator || type == around.input.type)) {
+        call.editor().changeTensor(id, [&](Tensor& tensor) {
+            tensor.quantization = accumulator.value_or(Grid::of(*around.input.quantization).quantization());
+        });
+        quantized::storeAtGivenScales(call, id, values);
+    } else {
+        quantized::storeAtNewScales(call.editor(), id, values, type);
     }
-    return quantization;
 }
 
 Surroundings surroundingsOf(const Model& model, const OperatorDefinition& definition, const Operator& op) {
-    Surroundings around{definition.opcode, {.shape = {1, 8, 8, 4}}, std::nullopt};
+    Surroundings around{.opcode = definition.opcode,
+                        .input = {.shape = {1, 8, 8, 4}},
+                        .options = effectiveOptions(definition, op)};
     for (std::size_t slot = op.inputs.size(); slot-- > 0;) {
         const Operand* operand = definition.input(slot);
         const Tensor* tensor = model.findTensor(op.inputs[slot]);
@@ -206,6 +59,7 @@ Surroundings surroundingsOf(const Model& model, const OperatorDefinition& defini
             around.weights = *tensor;
         } else if (operand != nullptr && tensor != nullptr && operand->role == Role::Data) {
             around.input = *tensor;
+            around.inputId = op.inputs[slot];
         }
     }
     return around;
@@ -214,6 +68,10 @@ Surroundings surroundingsOf(const Model& model, const OperatorDefinition& defini
 void addInputOperand(EditCall& call, Use input, const Operand& operand, const Tensor& like) {
     Tensor tensor{.name = call.freshName(std::string(operand.name)), .type = operandType(operand, like)};
     Shape dims = like.dims();
+    if (operand.name == "diagonal" && dims.size() >= 2) {
+        dims.end()[-2] = std::min(dims.end()[-2], dims.back());
+        dims.pop_back();
+    }
     dims.resize(static_cast<std::size_t>(
                     std::clamp<std::int64_t>(std::ssize(dims), operand.minRank, operand.maxRank)),
                 1);
@@ -227,29 +85,31 @@ void addInputOperand(EditCall& call, Use input, const Operand& operand, const Te
     }
 }
 
-/// Operators with a bounded result prescribe its quantisation.
-std::optional<Quantization> prescribedQuantization(Opcode opcode, TensorType type) {
-    const bool zeroToOne = opcode == Opcode::LOGISTIC || opcode == Opcode::SOFTMAX;
-    if (!zeroToOne && opcode != Opcode::TANH && opcode != Opcode::L2_NORMALIZATION) {
-        return std::nullopt;
+/// For a new QUANTIZE.
+Quantization quantizationFor(EditCall& call, TensorId input, TensorType type) {
+    if (const auto encoding = quantized::quantizedEncodingOf(call.model(), input);
+        encoding && isInteger(type)) {
+        return encoding->as(type).grid.quantization();
     }
-    if (type == TensorType::INT16) {
-        return Quantization{.scale = {1.0F / 32768}, .zeroPoint = {0}};
+    if (const auto range = quantized::knownRange(call.model(), input); range && isInteger(type)) {
+        return quantized::Encoding::covering(*range, type).grid.quantization();
     }
-    return Quantization{.scale = {zeroToOne ? 1.0F / 256 : 1.0F / 128},
-                        .zeroPoint = {rangeOf(type).minimum + (zeroToOne ? 0 : 128)}};
+    call.addNote("nothing tells the range of the values that the QUANTIZE reads, so it rounds them to whole "
+                 "numbers until you set the scale of its output");
+    return Grid().quantization();
 }
 
-Tensor outputLike(const TensorFacts& facts, const Surroundings& around, std::optional<TensorType> type) {
+/// A quantised result starts with the input's scale; `restoreQuantization` gives it another if it needs one.
+Tensor outputLike(EditCall& call, const TensorFacts& facts, const Surroundings& around,
+                  std::optional<TensorType> type) {
     const bool quantizes = around.opcode == Opcode::QUANTIZE;
     const TensorType usual = quantizes ? TensorType::INT8 : around.input.type;
     Tensor tensor{.type = facts.type.value_or(type.value_or(usual)), .quantization = facts.quantization};
     tensor.setDims(facts.shape.value_or(around.input.dims()));
-    if (!tensor.quantization && around.input.isQuantized() && tensor.type == around.input.type) {
-        const std::optional<Quantization> fixed = prescribedQuantization(around.opcode, tensor.type);
-        tensor.quantization = fixed ? *fixed : around.input.quantization;
-    } else if (!tensor.quantization && quantizes) {
-        tensor.quantization = Quantization{.scale = {1}, .zeroPoint = {0}};
+    if (quantizes) {
+        tensor.quantization = quantizationFor(call, around.inputId, tensor.type);
+    } else if (!tensor.quantization && around.input.isQuantized() && tensor.type == around.input.type) {
+        tensor.quantization = around.input.quantization;
     }
     return tensor;
 }
@@ -281,6 +141,11 @@ void addDefaultOperand(EditCall& call, Use input) {
         fail("{} takes no more than {} inputs", definition.name, definition.inputs.size());
     }
     const Surroundings around = surroundingsOf(call.model(), definition, call.model().op(input.op));
+    if (const TensorId computed = addComputedDefault(call.editor(), input.op, *operand, around);
+        computed.valid()) {
+        reconnect(call.editor(), input, computed);
+        return;
+    }
     const std::optional<Array> values = operand->variadic ? std::nullopt : defaultValues(*operand, around);
     if (!values || operand->role == Role::State) {
         addInputOperand(call, input, *operand, around.input);
@@ -288,8 +153,7 @@ void addDefaultOperand(EditCall& call, Use input) {
     }
     const TensorId id = addOperand(call, input, values->converted(operandType(*operand, around.input)));
     if (around.input.isQuantized() && !operand->isIndex() && isInteger(call.model().tensor(id).type)) {
-        call.editor().changeTensor(
-            id, [&](Tensor& tensor) { tensor.quantization = operandQuantization(*operand, around); });
+        quantizeDefault(call, input, *operand, *values, around);
     }
 }
 
@@ -311,7 +175,7 @@ void addMissingOutputs(EditCall& call, OpId id, const std::string& name, std::op
     std::vector<TensorFacts> facts = infer(call.model(), definition, op).outputs;
     facts.resize(std::max(facts.size(), definition.outputs.size()));
     for (std::size_t slot = op.outputs.size(); slot < facts.size(); ++slot) {
-        Tensor tensor = outputLike(facts[slot], around, type);
+        Tensor tensor = outputLike(call, facts[slot], around, type);
         tensor.name = slot == 0 ? name : call.freshName(fmt::format("{}:{}", name, slot));
         op.outputs.push_back(call.editor().addTensor(call.model().subgraphOf(id), std::move(tensor)));
     }

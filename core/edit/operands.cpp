@@ -66,20 +66,6 @@ void checkHoldsValues(const Model& model, TensorId id) {
     }
 }
 
-bool storesQuantized(const Tensor& tensor) {
-    return tensor.isQuantized() && isInteger(tensor.type);
-}
-
-Array convertedWithNote(EditCall& call, const Array& values, TensorType type) {
-    if (values.type() == type) {
-        return values;
-    }
-    if (!values.fitsExactly(type)) {
-        call.addNote(fmt::format("{} cannot hold every value exactly, so some were rounded", nameOf(type)));
-    }
-    return values.converted(type);
-}
-
 bool dependsOnItself(const Model& model, OpId id) {
     std::vector<bool> seen(model.operatorSlots());
     for (std::vector<OpId> pending{id}; !pending.empty();) {
@@ -131,6 +117,11 @@ void changeOperand(EditCall& call, const script::Subject& subject, bool allReade
     }
 }
 
+TensorId ownOperand(EditCall& call, Use input) {
+    const TensorId id = call.model().op(input.op).input(static_cast<std::size_t>(input.slot));
+    return hasOtherReaders(call.model(), id) ? copyFor(call, input, id) : id;
+}
+
 TensorId addOperand(EditCall& call, Use input, const Array& values) {
     const Model& model = call.model();
     const OperatorDefinition* definition = findDefinition(model, input.op);
@@ -148,8 +139,7 @@ void setOperand(EditCall& call, Use input, const Array& values) {
     if (!call.model().isConstant(id)) {
         addOperand(call, input, values);
     } else if (smallConstant(call.model(), id) != values) {
-        const bool copies = hasOtherReaders(call.model(), id);
-        writeConstant(call.editor(), copies ? copyFor(call, input, id) : id, values);
+        writeConstant(call.editor(), ownOperand(call, input), values);
         copyShapeToOption(call.editor(), input);
     }
 }
@@ -164,47 +154,6 @@ void storeValues(Editor& editor, TensorId id, const Array& values) {
 Array valuesOf(const Model& model, TensorId id) {
     checkHoldsValues(model, id);
     return readConstant(model, id);
-}
-
-Array realValuesOf(const Model& model, TensorId id) {
-    const Tensor& tensor = model.tensor(id);
-    return storesQuantized(tensor) ? dequantize(valuesOf(model, id), *tensor.quantization)
-                                   : valuesOf(model, id);
-}
-
-void storeRealValues(EditCall& call, TensorId id, const Array& real) {
-    const Tensor tensor = call.model().tensor(id);
-    storeValues(call.editor(), id,
-                storesQuantized(tensor)
-                    ? quantize(real.converted(TensorType::FLOAT32), tensor.type, *tensor.quantization)
-                    : convertedWithNote(call, real, tensor.type));
-}
-
-void castValues(EditCall& call, TensorId id, TensorType type) {
-    const Tensor tensor = call.model().tensor(id);
-    if (tensor.type == type) {
-        return;
-    }
-    // Between integer types the scale stays, so the stored numbers are what must be kept.
-    const bool dequantizes = storesQuantized(tensor) && !isInteger(type);
-    const Array values = dequantizes ? realValuesOf(call.model(), id) : valuesOf(call.model(), id);
-    const bool changesSign = storesQuantized(tensor) && isInteger(type) && !values.fitsExactly(type) &&
-                             elementSize(type) == 1 && elementSize(tensor.type) == 1;
-    if (changesSign) {
-        const Array real = realValuesOf(call.model(), id);
-        call.editor().changeTensor(id, [&](Tensor& edited) {
-            edited.type = type;
-            for (std::int64_t& zeroPoint : edited.quantization.edit().zeroPoint) {
-                zeroPoint += rangeOf(type).minimum - rangeOf(tensor.type).minimum;
-            }
-        });
-        storeRealValues(call, id, real);
-        return;
-    }
-    storeValues(call.editor(), id, convertedWithNote(call, values, type));
-    if (dequantizes) {
-        call.editor().changeTensor(id, [](Tensor& edited) { edited.quantization = {}; });
-    }
 }
 
 void copyShapeToOption(Editor& editor, Use input) {

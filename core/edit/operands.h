@@ -16,18 +16,14 @@ void changeOperand(EditCall& call, const script::Subject& subject, bool allReade
 /// Makes an input read these values: in the constant that is there if nothing else reads it, otherwise in
 /// a new one.
 void setOperand(EditCall& call, Use input, const Array& values);
+/// The tensor that the input reads, which is first copied for it if anything else reads it too.
+TensorId ownOperand(EditCall& call, Use input);
 /// Adds a constant that is named after the input, and connects it.
 TensorId addOperand(EditCall& call, Use input, const Array& values);
 /// `writeConstant`, unless the tensor holds just these values. Throws if it is computed or an input.
 void storeValues(Editor& editor, TensorId id, const Array& values);
 /// Throws, saying what the tensor is instead, unless it is a readable constant.
 Array valuesOf(const Model& model, TensorId id);
-/// Dequantised, if the tensor is quantised.
-Array realValuesOf(const Model& model, TensorId id);
-/// Stores real values in the tensor's type, by its quantisation if it has one.
-void storeRealValues(EditCall& call, TensorId id, const Array& real);
-/// Gives a constant another type and keeps its real values.
-void castValues(EditCall& call, TensorId id, TensorType type);
 
 /// If the input is a RESHAPE's constant shape, makes the `new_shape` option say the same.
 void copyShapeToOption(Editor& editor, Use input);

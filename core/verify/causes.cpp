@@ -66,7 +66,7 @@ public:
 private:
     /// Holds back what may turn out to follow from a broken link anywhere in the subgraph.
     bool setAside(Diagnostic& diagnostic) {
-        if (isOneOf(diagnostic.code, {"unused-tensor", "unused-buffer", "dead-operator"})) {
+        if (isOneOf(diagnostic.code, {"unused-tensor", "unused-input", "unused-buffer", "dead-operator"})) {
             leftovers_.push_back(std::move(diagnostic));
             return true;
         }

@@ -3,6 +3,7 @@
 #include "core/verify/problems.h"
 #include "core/verify/rules.h"
 
+#include <set>
 #include <unordered_set>
 
 namespace circlet::verifier {
@@ -31,6 +32,26 @@ void checkInputsDiffer(const Model& model, int subgraph, Problems& problems) {
                 "duplicate-input", {.subgraph = subgraph, .tensor = id},
                 "{} is listed more than once among the inputs of sg:{}; one tensor cannot hold two values",
                 labelOf(model, id), subgraph);
+        }
+    }
+}
+
+/// A subgraph that an operator calls has to take all of that operator's arguments, so only those count
+/// where a run starts.
+void checkInputsAreRead(const Model& model, Problems& problems) {
+    std::set<std::int64_t> entries{0};
+    for (const Signature& signature : model.info().signatures) {
+        entries.insert(signature.subgraph);
+    }
+    std::erase_if(entries, [&](std::int64_t index) { return !model.hasSubgraph(index); });
+    for (const std::int64_t index : entries) {
+        const auto subgraph = static_cast<int>(index);
+        for (const TensorId id : model.subgraph(subgraph).inputs) {
+            if (model.contains(id) && model.consumers(id).empty() && !model.isOutput(id)) {
+                problems.warning("unused-input", {.subgraph = subgraph, .tensor = id},
+                                 "{} is an input of sg:{}, but nothing reads it", labelOf(model, id),
+                                 subgraph);
+            }
         }
     }
 }
@@ -141,6 +162,7 @@ void checkModel(const Model& model, const MetadataHealth& metadata, std::vector<
         checkEnds(model, subgraph, "output", model.subgraph(subgraph).outputs, problems);
         checkInputsDiffer(model, subgraph, problems);
     }
+    checkInputsAreRead(model, problems);
     checkSignatures(model, problems);
     checkMetadata(model, metadata, problems);
     checkBuffersAreUsed(model, problems);

@@ -1,1 +1,1 @@
-circlet_tests(USES edit)
+circlet_tests(USES verify run)

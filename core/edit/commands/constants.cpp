@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 #include "core/edit/boundary.h"
 #include "core/edit/operands.h"
+#include "core/edit/quantized/real_values.h"
 #include "core/edit/script/values.h"
 #include "core/edit/tidy.h"
 #include "core/formats/npy.h"
@@ -32,7 +33,7 @@ void storeLoaded(EditCall& call, TensorId id, const Array& values) {
         }
         storeValues(call.editor(), id, values.converted(tensor.type));
     } else {
-        storeRealValues(call, id, values);
+        quantized::storeRealValues(call, id, values);
     }
 }
 
@@ -50,7 +51,7 @@ void loadConstant(EditCall& call) {
 void storeTyped(EditCall& call, TensorId id, std::string_view text) {
     const Tensor tensor = call.model().tensor(id);
     const TensorType type = tensor.isQuantized() ? TensorType::FLOAT32 : tensor.type;
-    storeRealValues(call, id, script::parseArray(type, tensor.shape, text));
+    quantized::storeRealValues(call, id, script::parseArray(type, tensor.shape, text));
 }
 
 void fillConstant(EditCall& call) {
@@ -66,8 +67,10 @@ void castConstant(EditCall& call) {
     const bool allReaders = call.flag("all-readers");
     const script::Address address = call.address();
     const TensorType type = call.type();
-    const std::string what =
-        changeConstants(call, address, allReaders, [&](TensorId id) { castValues(call, id, type); });
+    const std::string what = changeConstants(call, address, allReaders, [&](TensorId id) {
+        call.scales().pinned.insert(id);
+        quantized::castValues(call, id, type);
+    });
     call.setLabel(fmt::format("Cast {} to {}", what, nameOf(type)));
 }
 

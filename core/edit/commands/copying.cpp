@@ -25,7 +25,26 @@ void duplicateOperators(EditCall& call) {
     for (const OpId id : part.operators) {
         call.addCreated(Object::of(copier.copy(id, part.subgraph, old.next(part.operators.back()))));
     }
+    call.scales().baseline = call.model();
     call.setLabel("Duplicate " + script::summarize(old, part.operators));
+}
+
+/// Makes a pasted tensor an input or output, under the name that its own model's signature has for it.
+void expose(Editor& editor, Side side, TensorId id, const Model& source, TensorId original) {
+    const Model& model = editor.model();
+    if (!model.contains(id) || (side == Side::Inputs ? model.isInput(id) : model.isOutput(id))) {
+        return;
+    }
+    addToBoundary(editor, side, id);
+    for (const Signature& signature : source.info().signatures) {
+        const std::vector<SignatureEntry>& entries =
+            side == Side::Inputs ? signature.inputs : signature.outputs;
+        if (const auto entry = std::ranges::find(entries, original, &SignatureEntry::tensor);
+            entry != entries.end()) {
+            setAlias(editor, side, id, entry->alias);
+            return;
+        }
+    }
 }
 
 void pasteModel(EditCall& call) {
@@ -37,33 +56,38 @@ void pasteModel(EditCall& call) {
     const Subgraph& graph = source.subgraph(0);
     GraphCopier copier(source, call.editor(), false, freshNames(call));
     int subgraph = 0;
-    std::size_t bound = 0;
+    std::vector<TensorId> given;
     while (!call.atEnd()) {
         for (const script::Subject& subject : call.address().subjects) {
             if (subject.object.kind != Object::Kind::Subgraph) {
-                if (bound == graph.inputs.size()) {
+                if (given.size() == graph.inputs.size()) {
                     fail("the pasted graph has only {}", counted(std::ssize(graph.inputs), "input"));
                 }
-                copier.bind(graph.inputs[bound++], script::tensorOf(call.before(), subject));
+                given.push_back(script::tensorOf(call.before(), subject));
             }
             subgraph = subgraphOf(call.before(), subject.object);
         }
     }
-    const auto expose = [&](Side side, TensorId id) {
-        if (id.valid()) {
-            addToBoundary(call.editor(), side, copier.copy(id, subgraph));
-        }
-    };
-    for (; bound < graph.inputs.size(); ++bound) {
-        expose(Side::Inputs, graph.inputs[bound]);
-    }
+    const std::vector<TensorId> inputs = copier.copy(graph.inputs, subgraph);
     for (const OpId id : source.operators(0)) {
         call.addCreated(Object::of(copier.copy(id, subgraph)));
     }
-    for (const TensorId id : graph.outputs) {
-        expose(Side::Outputs, id);
-    }
+    std::vector<TensorId> outputs = copier.copy(graph.outputs, subgraph);
     copier.copyCalledSubgraphs();
+    // The part is joined only now, so that what it expects can be held against what it gets.
+    call.scales().baseline = call.model();
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+        if (i >= given.size()) {
+            expose(call.editor(), Side::Inputs, inputs[i], source, graph.inputs[i]);
+        } else if (inputs[i].valid()) {
+            call.editor().replaceConsumers(inputs[i], given[i]);
+            std::ranges::replace(outputs, inputs[i], given[i]);
+            removeIfUnused(call.editor(), inputs[i]);
+        }
+    }
+    for (std::size_t i = 0; i < outputs.size(); ++i) {
+        expose(call.editor(), Side::Outputs, outputs[i], source, graph.outputs[i]);
+    }
     call.setLabel("Paste " + counted(std::ssize(source.operators(0)), "operator"));
 }
 

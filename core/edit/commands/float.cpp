@@ -1,5 +1,5 @@
 // x(i8) → OP → y(i8)   becomes   x(i8) → DEQUANTIZE → OP in float → QUANTIZE → y(i8)
-#include "core/edit/operands.h"
+#include "core/edit/quantized/real_values.h"
 #include "core/edit/script/values.h"
 #include "core/edit/tidy.h"
 #include "core/model/constants.h"
@@ -83,7 +83,7 @@ private:
         }
         const TensorId twin = addTwin(id);
         if (model_.isConstant(id)) {
-            writeConstant(editor_, twin, realValuesOf(model_, id));
+            writeConstant(editor_, twin, quantized::realValuesOf(model_, id));
         } else if (!model_.tensor(id).isVariable) {
             addConversion(Opcode::DEQUANTIZE, id, twin, reader);
         }

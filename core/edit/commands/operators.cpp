@@ -1,5 +1,6 @@
 // The commands that make an operator or change its type.
 #include "core/base/text.h"
+#include "core/edit/default_values.h"
 #include "core/edit/fields/assignment.h"
 #include "core/edit/new_operator.h"
 #include "core/edit/operands.h"
@@ -107,6 +108,9 @@ OpId createOperator(EditCall& call, const Recipe& recipe, int subgraph, const st
     Operator op{.code = editor.codeFor(definition.opcode, recipe.customCode),
                 .inputs = placeInputs(call.model(), definition, given),
                 .options = definition.initialOptions};
+    if (!given.empty()) {
+        avoidDynamicDimensions(definition.opcode, call.model().tensor(given[0]).dims(), op.options);
+    }
     applyRecipeOptions(call.model(), recipe, op);
     const std::string name = recipe.name ? *recipe.name : call.freshName(lowercased(recipe.typeName()));
     // The operands are named after the output, whose shape can only be inferred once they exist.

@@ -1,6 +1,7 @@
 #include "core/base/text.h"
 #include "core/edit/boundary.h"
 #include "core/edit/operands.h"
+#include "core/edit/quantized/encoding.h"
 #include "core/edit/script/values.h"
 #include "core/edit/tidy.h"
 #include "core/ops/definition.h"
@@ -16,8 +17,49 @@ bool isRead(const Model& model, TensorId id) {
     return !model.consumers(id).empty();
 }
 
+/// The first data input that is not a constant, or else the first that is.
+TensorId bypassSource(const Model& model, OpId id) {
+    const OperatorDefinition* definition = findDefinition(model, id);
+    const Operator& op = model.op(id);
+    TensorId source;
+    for (std::size_t slot = 0; slot < op.inputs.size(); ++slot) {
+        const Operand* operand = definition != nullptr ? definition->input(slot) : nullptr;
+        const bool isData = operand == nullptr || operand->role == Role::Data || op.inputs.size() == 1;
+        if (isData && (source.isNone() || (model.isConstant(source) && !model.isConstant(op.inputs[slot])))) {
+            source = op.inputs[slot];
+        }
+    }
+    return source;
+}
+
+/// Follows the main inputs of deleted operators back from a result, to the tensor that went into them.
+class DeletedPaths {
+public:
+    DeletedPaths(const Model& old, const Model& model) : old_(old), model_(model) {}
+
+    TensorId startOf(TensorId id) {
+        std::vector<TensorId> path;
+        // An entry that is not filled in yet ends a cycle.
+        while (old_.producer(id).valid() && !model_.contains(old_.producer(id)) &&
+               starts_.emplace(id, TensorId()).second) {
+            path.push_back(id);
+            id = bypassSource(old_, old_.producer(id));
+        }
+        const TensorId start = starts_.contains(id) ? starts_[id] : id;
+        for (const TensorId passed : path) {
+            starts_[passed] = start;
+        }
+        return start;
+    }
+
+private:
+    const Model& old_;
+    const Model& model_;
+    std::unordered_map<TensorId, TensorId> starts_;
+};
+
 /// The graph is closed around the hole: a result that is still read becomes an input, and where an output
-/// goes, what fed it takes its place.
+/// goes, what fed it takes its place. The names in the signatures move with the ends of the graph.
 void deleteOperators(Editor& editor, const std::vector<OpId>& ids) {
     const Model old = editor.model();
     const Model& model = editor.model();
@@ -25,14 +67,26 @@ void deleteOperators(Editor& editor, const std::vector<OpId>& ids) {
     for (const OpId id : ids) {
         editor.removeOperator(id);
     }
+    DeletedPaths paths(old, model);
+    std::unordered_set<TensorId> succeeded;
     for (const OpId id : ids) {
         for (const TensorId output : old.op(id).outputs) {
             if (!model.contains(output) || model.producer(output).valid()) {
                 continue;
             }
+            const TensorId start = paths.startOf(output);
+            const bool isLoose = !isRead(model, start) && !model.isOutput(start);
             losesOutput |= model.isOutput(output);
+            if (model.isOutput(output) && isLoose && model.producer(start).valid()) {
+                replaceInBoundary(editor, Side::Outputs, output, start);
+            }
             removeFromBoundary(editor, Side::Outputs, output);
-            if (isRead(model, output) && !model.isConstant(output)) {
+            if (!isRead(model, output) || model.isConstant(output)) {
+                continue;
+            }
+            if (isLoose && old.isInput(start) && succeeded.insert(start).second) {
+                addInputAsHeir(editor, start, output);
+            } else {
                 addToBoundary(editor, Side::Inputs, output);
             }
         }
@@ -94,21 +148,6 @@ void deleteObjects(EditCall& call) {
     }
 }
 
-/// The first data input that is not a constant, or else the first that is.
-TensorId bypassSource(const Model& model, OpId id) {
-    const OperatorDefinition* definition = findDefinition(model, id);
-    const Operator& op = model.op(id);
-    TensorId source;
-    for (std::size_t slot = 0; slot < op.inputs.size(); ++slot) {
-        const Operand* operand = definition != nullptr ? definition->input(slot) : nullptr;
-        const bool isData = operand == nullptr || operand->role == Role::Data || op.inputs.size() == 1;
-        if (isData && (source.isNone() || (model.isConstant(source) && !model.isConstant(op.inputs[slot])))) {
-            source = op.inputs[slot];
-        }
-    }
-    return source;
-}
-
 void bypassOperator(EditCall& call, OpId id, std::optional<std::int64_t> slot) {
     Editor& editor = call.editor();
     const Model& model = editor.model();
@@ -125,6 +164,15 @@ void bypassOperator(EditCall& call, OpId id, std::optional<std::int64_t> slot) {
     // Whoever runs the model knows its outputs by name.
     if (model.isOutput(op.output()) && !model.isOutput(source) && !model.isInput(source)) {
         editor.changeTensor(source, [&](Tensor& tensor) { tensor.name = model.tensor(op.output()).name; });
+    }
+    // Whoever takes the conversion off an input means to give the values as the graph reads them.
+    const auto read = quantized::encodingOf(model, op.output());
+    const bool converts = model.opcode(op) == Opcode::QUANTIZE || model.opcode(op) == Opcode::DEQUANTIZE;
+    if (converts && read && call.scales().follow && model.subgraphOf(id) == 0 && model.isInput(source) &&
+        model.consumers(source).size() == 1 && !model.isOutput(source)) {
+        editor.changeTensor(source, [&](Tensor& tensor) { read->applyTo(tensor); });
+        call.addNote(
+            fmt::format("input {} is {} now", script::shown(model.tensor(source).name), read->text()));
     }
     editor.replaceConsumers(op.output(), source);
     editor.replaceOutputs(op.output(), source);

@@ -1,22 +1,13 @@
 // The commands that fixes need beyond the general ones.
 #include "core/base/text.h"
 #include "core/edit/operands.h"
+#include "core/model/quantization.h"
 #include "core/ops/definition.h"
 
 #include <algorithm>
 
 namespace circlet {
 namespace {
-
-/// Kernels add a quantised bias to their accumulator, whose scale is the input's times the weights'.
-Quantization accumulatorQuantization(const Tensor& input, const Tensor& weights) {
-    Quantization quantization;
-    for (const float scale : weights.quantization->scale) {
-        quantization.scale.push_back(scale * input.quantization->scale[0]);
-    }
-    quantization.zeroPoint.resize(quantization.scale.size());
-    return quantization;
-}
 
 void addZeroBias(EditCall& call, OpId id) {
     const Model model = call.model();
@@ -45,8 +36,9 @@ void addZeroBias(EditCall& call, OpId id) {
         addOperand(call, {id, definition->slotOf(Role::Bias)},
                    Array(isInteger(input->type) ? integerType : input->type, {output->shape.back()}));
     if (isInteger(input->type) && input->isQuantized() && weights->isQuantized()) {
-        call.editor().changeTensor(
-            bias, [&](Tensor& tensor) { tensor.quantization = accumulatorQuantization(*input, *weights); });
+        call.editor().changeTensor(bias, [&](Tensor& tensor) {
+            tensor.quantization = accumulatorQuantization(*input->quantization, *weights->quantization);
+        });
     }
 }
 

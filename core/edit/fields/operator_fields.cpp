@@ -90,22 +90,6 @@ std::vector<OptionNode>::iterator findChild(OptionNode& parent, const Step& step
                : children.insert(found, {.kind = OptionNode::Kind::Map, .key = step.name});
 }
 
-/// Typing 1 over 0.5 means 1.0: a runtime that asks for a float may not take an integer.
-OptionNode inFormOf(const OptionNode& old, OptionNode node) {
-    using Kind = OptionNode::Kind;
-    node.typed = old.typed && node.kind == Kind::Vector;
-    node.fixed = old.fixed && node.typed;
-    if (old.kind == Kind::Float && node.kind == Kind::Integer) {
-        node = {.kind = Kind::Float, .key = node.key, .real = static_cast<double>(node.integer)};
-    } else if (old.kind == Kind::Unsigned && node.kind == Kind::Integer && node.integer >= 0) {
-        node.kind = Kind::Unsigned;
-    }
-    for (OptionNode& element : node.children) {
-        element = node.typed && !old.children.empty() ? inFormOf(old.children[0], element) : element;
-    }
-    return node;
-}
-
 void storeCustomOptions(Operator& op, Bytes bytes) {
     Buffer& stored = op.rare.edit().customOptions;
     const Placement placement = stored.placement == Placement::Absent ? Placement::Inline : stored.placement;
@@ -212,8 +196,14 @@ void setCustomOption(Operator& op, Path path, std::optional<std::string_view> te
     }
     OptionNode root = old.value_or(OptionNode());
     OptionNode* node = &root;
+    // What the value has to be like: the one that it replaces, or the others in its list.
+    OptionNode form = root.children.empty() ? OptionNode() : root;
     for (const Step& step : path) {
+        const std::size_t count = node->children.size();
+        const OptionNode* sibling = typicalElement(*node);
+        form = sibling != nullptr ? *sibling : OptionNode();
         const auto child = findChild(*node, step, text.has_value());
+        form = node->children.size() == count ? *child : form;
         if (!text && &step == &path.back()) {
             node->children.erase(child);
         } else {
@@ -223,7 +213,7 @@ void setCustomOption(Operator& op, Path path, std::optional<std::string_view> te
     if (text) {
         OptionNode parsed = parseOption(*text);
         parsed.key = node->key;
-        *node = inFormOf(*node, std::move(parsed));
+        *node = inFormOf(form, std::move(parsed));
     }
     if (root != old) {
         storeCustomOptions(op, encodeCustomOptions(root));

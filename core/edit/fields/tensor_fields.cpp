@@ -2,10 +2,13 @@
 #include "core/base/text.h"
 #include "core/edit/fields/assignment.h"
 #include "core/edit/operands.h"
+#include "core/edit/quantized/encoding.h"
+#include "core/edit/quantized/real_values.h"
 #include "core/edit/script/line.h"
 #include "core/edit/script/values.h"
 #include "core/edit/tidy.h"
 #include "core/model/constants.h"
+#include "core/ops/inference.h"
 
 #include <algorithm>
 
@@ -84,21 +87,45 @@ void setQuantization(const Assignment& value, TensorId id, script::Path path) {
         setQuantizationField(quantization.edit(), path, value.text);
     }
     const bool keepsValues = value.keep == Keep::Values && value.model().isConstant(id);
-    const Array real = keepsValues ? realValuesOf(value.model(), id) : Array();
+    const Array real = keepsValues ? quantized::realValuesOf(value.model(), id) : Array();
     value.editor().changeTensor(id, [&](Tensor& tensor) { tensor.quantization = quantization; });
     if (keepsValues) {
-        storeRealValues(value.call, id, real);
+        quantized::storeAtGivenScales(value.call, id, real);
     }
+    value.call.scales().pinned.insert(id);
+    value.call.scales().follow &= value.keep == Keep::Values;
+}
+
+/// Another type for a quantised input or output of a sound graph, to hold the same real values.
+std::optional<quantized::Encoding> boundaryEncoding(const Model& model, TensorId id, TensorType type) {
+    const std::optional<quantized::Encoding> old = quantized::quantizedEncodingOf(model, id);
+    const auto isWrong = [&](OpId op) {
+        return op.valid() && std::ranges::any_of(checkOperator(model, op), &Diagnostic::isWrongForEverybody);
+    };
+    const bool applies = old && old->type != type && (model.isInput(id) || model.isOutput(id)) &&
+                         (type == TensorType::FLOAT32 || quantized::isActivationType(type)) &&
+                         !isWrong(model.producer(id)) &&
+                         std::ranges::none_of(model.consumers(id), isWrong, &Use::op);
+    return applies ? std::optional(old->as(type)) : std::nullopt;
 }
 
 void setType(const Assignment& value, TensorId id) {
     const TensorType type = script::parseType(value.text);
-    if (value.keep == Keep::Bytes || !value.model().isConstant(id)) {
+    const bool isConstant = value.model().isConstant(id);
+    const auto encoding =
+        value.keep == Keep::Bytes || isConstant ? std::nullopt : boundaryEncoding(value.model(), id, type);
+    value.call.scales().pinned.insert(id);
+    if (encoding) {
+        value.editor().changeTensor(id, [&](Tensor& tensor) { encoding->applyTo(tensor); });
+        value.call.addNote(
+            fmt::format("{} is {} now", script::shown(value.model().tensor(id).name), encoding->text()));
+    } else if (value.keep == Keep::Bytes || !isConstant) {
         value.editor().changeTensor(id, [&](Tensor& tensor) { tensor.type = type; });
+        value.call.scales().follow = false;
     } else if (const std::optional<std::string> reason = whyUnreadable(value.model(), id)) {
         fail("the values cannot be kept: {}. Add keep-bytes to change the type alone", *reason);
     } else {
-        castValues(value.call, id, type);
+        quantized::castValues(value.call, id, type);
     }
 }
 
@@ -130,22 +157,40 @@ Array withElementSet(Array array, const script::Step& step, std::string_view tex
     return Array::ofStrings(array.shape(), strings);
 }
 
-void setValues(const Assignment& value, TensorId id, script::Path rest) {
-    if (!rest.empty()) {
-        script::expectEnd(rest.subspan(1));
-        storeValues(value.editor(), id, withElementSet(valuesOf(value.model(), id), rest[0], value.text));
-        return;
-    }
-    const Tensor tensor = value.model().tensor(id);
-    const Array values = script::parseArray(tensor.type, value.text);
+/// In a quantised tensor, whole numbers are the stored ones, as they are in a file for `load`.
+bool meansRealValues(const Tensor& tensor, std::string_view text) {
+    return quantized::storesQuantized(tensor) && text.find_first_of(".eE") != std::string_view::npos;
+}
+
+Array shapedFor(const Tensor& tensor, const Array& values) {
     if (elementCount(tensor.shape) == values.size()) {
-        storeValues(value.editor(), id, values.reshaped(tensor.shape));
-    } else if (tensor.shape.size() <= 1 || values.shape().size() == tensor.shape.size()) {
-        storeValues(value.editor(), id, values.shape().empty() ? values.reshaped({1}) : values);
-    } else {
+        return values.reshaped(tensor.shape);
+    }
+    if (tensor.shape.size() > 1 && values.shape().size() != tensor.shape.size()) {
         fail("the shape {} takes {}, not {}; nest the list to change the shape too",
              formatShape(tensor.shape), counted(elementCount(tensor.shape).value_or(0), "value"),
              values.size());
+    }
+    return values.shape().empty() ? values.reshaped({1}) : values;
+}
+
+void setValues(const Assignment& value, TensorId id, script::Path rest) {
+    const Tensor tensor = value.model().tensor(id);
+    const bool isReal = meansRealValues(tensor, value.text);
+    Array values;
+    if (rest.empty()) {
+        values =
+            shapedFor(tensor, script::parseArray(isReal ? TensorType::FLOAT32 : tensor.type, value.text));
+    } else {
+        script::expectEnd(rest.subspan(1));
+        values =
+            withElementSet(isReal ? quantized::realValuesOf(value.model(), id) : valuesOf(value.model(), id),
+                           rest[0], value.text);
+    }
+    if (isReal) {
+        quantized::storeRealValues(value.call, id, values);
+    } else {
+        storeValues(value.editor(), id, values);
     }
 }
 

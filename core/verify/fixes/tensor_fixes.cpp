@@ -148,6 +148,10 @@ void removeTensor(Proposal& proposal) {
     }
 }
 
+void removeInput(Proposal& proposal) {
+    proposal.offer("Remove the input", "delete " + proposal.tensorName());
+}
+
 void giveValue(Proposal& proposal) {
     proposal.offer("Make it an input of the subgraph", "mark-input " + proposal.tensorName());
     if (proposal.model.consumers(proposal.place.tensor).empty()) {
@@ -230,6 +234,7 @@ std::vector<FixRule> tensorFixRules() {
         {"operator-order", sortOperators},
         {"dead-operator", pruneOperators},
         {"unused-tensor", removeTensor, Needs::Tensor},
+        {"unused-input", removeInput, Needs::Tensor},
         {"never-produced", giveValue, Needs::Tensor},
         {"multiple-producers", dropSecondProducer, Needs::Operator},
         {"dangling-tensor", tidyEnds},
