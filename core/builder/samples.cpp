@@ -273,14 +273,14 @@ Model sampleBrokenModel() {
                     Padding::SAME, {1, 16, 16, 3});
     const TensorId order = b.weights("decoder/order", Array::ofIntegers(INT32, {4}, {0, 3, 1, 2}));
     x = b.add(Opcode::TRANSPOSE, {x, order}, {}, named("decoder/planes", {1, 3, 16, 16}));
-    const TensorId image = build::sigmoid(b, x, named("image", {1, 3, 16, 16}));
-    b.output(image);
+    const TensorId levels = build::sigmoid(b, x, named("decoder/levels", {1, 3, 16, 16}));
+    b.output(b.add(Opcode::MUL, {levels, b.scalar(FLOAT32, 255)}, {}, named("image", {1, 3, 16, 16})));
 
     // The builder refuses mistakes, so they are made afterwards: one that is wrong for everybody, one that
     // only ONE's importer minds, and a stale shape.
     writeConstant(b.editor(), block, readConstant(b.model(), block).converted(FLOAT32));
     writeConstant(b.editor(), order, readConstant(b.model(), order).converted(INT64));
-    b.editor().changeTensor(image, [](Tensor& tensor) { tensor.setDims({1, 16, 16, 3}); });
+    b.editor().changeTensor(levels, [](Tensor& tensor) { tensor.setDims({1, 16, 16, 3}); });
     return described(b, "An image decoder that is broken on purpose");
 }
 

@@ -50,6 +50,8 @@ void addConstantValues(const Model& model, TensorId id, TensorFacts& facts) {
     }
     try {
         if (const auto array = smallConstant(model, id, isInteger(*facts.type) ? maxKnownValues : 1)) {
+            // Rules count the values by the shape, and a constant's is static whatever its signature says.
+            facts.shape = array->shape();
             addValues(facts, *array);
         }
     } catch (const FileError&) {

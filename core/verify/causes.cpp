@@ -1,3 +1,7 @@
+// Findings are taken in file order: the model's, the tensors', then the operators'. Each becomes a root
+// unless an earlier root accounts for it: one that spoils its tensor or its operator, or a misdeclared input
+// without which the operator, inferred again, would not have it. What is unused or unwritten is judged last,
+// since a broken link anywhere in the subgraph explains it.
 #include "core/verify/causes.h"
 
 #include "core/ops/inference.h"
@@ -284,11 +288,12 @@ Causes findCauses(const Model& model, Findings findings) {
 }
 
 std::vector<std::size_t> readingOrder(const Model& model, const std::vector<Diagnostic>& roots) {
-    std::vector<std::array<std::int64_t, 4>> keys;
+    std::vector<std::array<std::int64_t, 5>> keys;
     keys.reserve(roots.size());
     for (const Diagnostic& root : roots) {
         const Place& place = root.place;
-        keys.push_back({-static_cast<int>(root.severity), place.subgraph, model.indexOf(place.op),
+        const int removal = root.code == "dead-operator" ? 2 : root.code == "unused-tensor" ? 1 : 0;
+        keys.push_back({-static_cast<int>(root.severity), removal, place.subgraph, model.indexOf(place.op),
                         place.op.valid() ? 0 : model.indexOf(place.tensor)});
     }
     std::vector<std::size_t> order(roots.size());

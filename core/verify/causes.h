@@ -21,7 +21,8 @@ struct Causes {
 
 Causes findCauses(const Model& model, Findings findings);
 
-/// Errors, warnings, then notes, each in file order: the index of each root in turn.
+/// Errors, warnings, then notes, each in file order: the index of each root in turn. Warnings whose fix
+/// removes things come last, so that no later fix names what is gone.
 std::vector<std::size_t> readingOrder(const Model& model, const std::vector<Diagnostic>& roots);
 
 } // namespace circlet::verifier

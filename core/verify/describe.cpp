@@ -108,12 +108,11 @@ std::string formatDiagnostic(const Model& model, const Diagnostic& diagnostic, s
         text += fmt::format("  then: {} more\n", consequences.size() - mostConsequences);
     }
     for (const Fix& fix : diagnostic.fixes) {
-        std::string how = "circlet-cli fix";
-        if (!fix.safe) {
-            how = "a choice: " + elided(printable(joined(fix.commands, "; ")), 160);
+        text += fmt::format("  fix:  {}{}  ({})\n", lowercased(fix.title.substr(0, 1)), fix.title.substr(1),
+                            fix.safe ? "safe" : "a choice");
+        for (const std::string& line : fix.commands) {
+            text += fmt::format("          {}\n", line);
         }
-        text +=
-            fmt::format("  fix:  {}{}  ({})\n", lowercased(fix.title.substr(0, 1)), fix.title.substr(1), how);
     }
     return text;
 }

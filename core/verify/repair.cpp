@@ -3,7 +3,7 @@
 #include "core/base/text.h"
 #include "core/edit/command.h"
 #include "core/edit/script/names.h"
-#include "core/verify/fixes/fixes.h"
+#include "core/verify/fixes/trial.h"
 #include "core/verify/problems.h"
 
 #include <set>
@@ -21,53 +21,39 @@ struct Batch {
     std::set<std::vector<std::string>> done;
     circlet::script::NameIndex names{model};
 
-    /// Each fix is worked out afresh, since the ones before it may have renumbered the model.
-    void apply(Target target, const Diagnostic& diagnostic, std::size_t choice, const Progress& progress) {
+    void apply(const Verification& source, const Diagnostic& diagnostic, std::size_t choice,
+               const Progress& progress) {
         progress.checkCancelled();
-        const std::vector<Fix> fixes = verifier::fixesFor(model, target, diagnostic);
-        if (choice >= fixes.size() || choice >= diagnostic.fixes.size() ||
-            fixes[choice].safe != diagnostic.fixes[choice].safe) {
+        if (choice >= diagnostic.fixes.size() || !done.insert(diagnostic.fixes[choice].commands).second) {
             return;
         }
-        const Fix& fix = fixes[choice];
-        const bool isGeneral = verifier::isOneOf(diagnostic.code, {"operator-order", "dead-operator"});
-        if (isGeneral && !done.insert(fix.commands).second) {
-            return;
-        }
-        AppliedFix entry{describePlace(model, diagnostic.place), fix.title};
+        const Fix& fix = diagnostic.fixes[choice];
+        AppliedFix entry{describePlace(source.model(), diagnostic.place), fix.title};
+        std::optional<std::string> refusal;
         try {
+            names.countFrom(source.model());
             EditResult result = applyLines(model, fix.commands, {.names = &names});
-            if (!result.changes.empty()) {
+            refusal = fix.safe ? verifier::whyUnsafe(model, diagnostic, result) : std::nullopt;
+            if (!refusal && !result.changes.empty()) {
                 model = std::move(result.model);
-                applied.push_back(std::move(entry));
+                applied.push_back(entry);
                 std::ranges::move(result.script, std::back_inserter(script));
             }
         } catch (const ScriptError& error) {
-            entry.title += ": " + error.cause();
-            skipped.push_back(std::move(entry));
+            refusal = error.cause();
+        }
+        if (refusal) {
+            skipped.push_back({std::move(entry.place), entry.title + ": " + *refusal});
         }
     }
 };
 
-/// Entries of a list go by position, so the last is dealt with first.
 Batch batchOf(const Verification& verification, std::span<const Diagnostic* const> diagnostics,
               std::size_t choice, const Progress& progress) {
     Batch batch{.model = verification.model()};
-    const auto isEntry = [](const Diagnostic* diagnostic) {
-        return diagnostic->place.field.find('[') != std::string::npos;
-    };
-    std::vector<const Diagnostic*> ordered(diagnostics.begin(), diagnostics.end());
-    const auto entries = std::ranges::stable_partition(ordered, std::not_fn(isEntry));
-    std::ranges::sort(entries, std::greater(), [](const Diagnostic* diagnostic) {
-        const std::string& field = diagnostic->place.field;
-        return std::pair(field.size(), field);
-    });
-    const auto repeats = std::ranges::unique(
-        entries, {}, [](const Diagnostic* diagnostic) { return diagnostic->place.field; });
-    ordered.erase(repeats.begin(), repeats.end());
-    for (std::size_t index = 0; index < ordered.size(); ++index) {
-        progress.report("Fixing", static_cast<double>(index) / static_cast<double>(ordered.size()));
-        batch.apply(verification.target(), *ordered[index], choice, progress);
+    for (std::size_t index = 0; index < diagnostics.size(); ++index) {
+        progress.report("Fixing", static_cast<double>(index) / static_cast<double>(diagnostics.size()));
+        batch.apply(verification, *diagnostics[index], choice, progress);
     }
     return batch;
 }
@@ -139,7 +125,7 @@ private:
                 break;
             }
             if (!diagnostic.fixes.empty() && diagnostic.fixes.front().safe &&
-                tried_.emplace(identityOf(diagnostic), diagnostic.fixes.front().title).second) {
+                tried_.emplace(identityOf(diagnostic), diagnostic.fixes.front().commands.front()).second) {
                 candidates.push_back(&diagnostic);
             }
         }
@@ -155,7 +141,8 @@ private:
             if (error == nullptr || error->fixes.empty() || !error->fixes.front().safe) {
                 break;
             }
-            batch.apply(result.target(), *error, 0, progress_);
+            batch.done.clear();
+            batch.apply(result, *error, 0, progress_);
             result = verifyEdited(result, batch.model, progress_);
         }
         return result;

@@ -6,7 +6,7 @@
 namespace circlet {
 
 struct AppliedFix {
-    /// As `describePlace` gave it when the fix was applied.
+    /// As `describePlace` gave it when the problem was found.
     std::string place;
     std::string title;
 };

@@ -3,6 +3,7 @@
 #include "core/base/alongside.h"
 #include "core/verify/causes.h"
 #include "core/verify/fixes/fixes.h"
+#include "core/verify/fixes/trial.h"
 #include "core/verify/importer/blame.h"
 #include "core/verify/problems.h"
 #include "core/verify/state.h"
@@ -30,8 +31,7 @@ void publish(State& state, std::vector<Diagnostic> roots, const std::vector<impo
     state.diagnostics.reserve(roots.size());
     for (const std::size_t root : readingOrder(state.model, roots)) {
         positions[root] = state.diagnostics.size();
-        Diagnostic& diagnostic = state.diagnostics.emplace_back(std::move(roots[root]));
-        diagnostic.fixes = fixesFor(state.model, state.target, diagnostic);
+        state.diagnostics.push_back(std::move(roots[root]));
     }
     for (std::size_t index = 0; index < blamed.size(); ++index) {
         state.messages.push_back({positions[blamed[index]], stops[index].failure, stops[index].message});
@@ -39,8 +39,9 @@ void publish(State& state, std::vector<Diagnostic> roots, const std::vector<impo
     state.counts = countProblems(state.diagnostics);
 }
 
-Verification examine(const Model& model, Target target, Survey survey, importer::Beliefs beliefs,
-                     const Progress& progress) {
+/// Everything but the fixes.
+std::shared_ptr<State> diagnose(const Model& model, Target target, Survey survey, importer::Beliefs beliefs,
+                                const Progress& progress) {
     auto state =
         std::make_shared<State>(State{.model = model, .target = target, .beliefs = std::move(beliefs)});
     auto simulation = alongside(survey.scope.operators.size(),
@@ -61,6 +62,16 @@ Verification examine(const Model& model, Target target, Survey survey, importer:
         blamed = importer::blame(model, stops, state->beliefs, causes);
     }
     publish(*state, std::move(causes.roots), stops, blamed);
+    return state;
+}
+
+Verification examine(const Model& model, Target target, Survey survey, importer::Beliefs beliefs,
+                     const Progress& progress) {
+    std::shared_ptr<State> state = diagnose(model, target, std::move(survey), std::move(beliefs), progress);
+    proposeFixes(model, target, *state->survey.namesakes, state->diagnostics);
+    tryFixes(model, state->diagnostics, [&](const Model& fixed) {
+        return std::move(diagnose(fixed, target, surveyOf(fixed, true), {}, progress)->diagnostics);
+    });
     return Verification(std::move(state));
 }
 

@@ -166,7 +166,9 @@ Html problemText(const Model& model, const Diagnostic& problem) {
         text += element("p.muted", "Note: " + note);
     }
     for (const Fix& fix : problem.fixes) {
-        text += element("p", element("b", fix.safe ? "Safe fix: " : "Possible fix: ") + fix.title);
+        const bool isFirst = &fix == problem.fixes.data();
+        const char* label = !isFirst ? "Or instead: " : fix.safe ? "Safe fix: " : "Possible fix: ";
+        text += element("p", element("b", label) + fix.title);
         text += element("div.script", elements("div", {fix.commands.begin(), fix.commands.end()}));
     }
     std::vector<Html> consequences;

@@ -39,7 +39,8 @@ private slots:
                                         "must be INT32 or INT64 (INT32 for luci)");
         VERIFY_CONTAINS(outcome.output, "broken model.circle  op:3 \"decoder/to_space\", input 1, tensor:");
         VERIFY_CONTAINS(outcome.output, "\"Invalid operator: BATCH_TO_SPACE_ND\"");
-        VERIFY_CONTAINS(outcome.output, "to INT32  (circlet-cli fix)");
+        VERIFY_CONTAINS(outcome.output,
+                        "to INT32  (safe)\n          cast op:\"decoder/to_space\".inputs[1] INT32\n");
         QCOMPARE(runCli({"verify", right_}).status, 0);
     }
 

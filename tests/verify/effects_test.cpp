@@ -100,6 +100,18 @@ private slots:
         }
     }
 
+    void safeSortingKeepsAWriteBeforeItsRead() {
+        Builder b;
+        const TensorId x = b.input("x", real, {});
+        const TensorId late = b.add(Opcode::ABS, {x});
+        assign(b, "v", late);
+        b.output(b.add(Opcode::ADD, {readOf(b, "v"), x}));
+        const IdList<OpId> operators = b.model().operators(0);
+        b.editor().moveOperator(operators[0], operators[5]);
+        const Model sorted = applySafeFixes(verify(b.model(), Target::None)).verification.model();
+        QVERIFY(sorted.precedes(operators[2], operators[4]));
+    }
+
     void verificationAgreesWithPrune() {
         const Verification verification = verify(model_, Target::None);
         std::size_t dead = 0;

@@ -109,8 +109,8 @@ const std::vector<Mistake> mistakes{
     {"set op:0.options none", "error options-table op:0", "import crash, import crash"},
     {"set op:3.options none", "error target-options-table op:3", "import crash, import crash", true},
     {"set tensor:\"conv\".shape 1x4x4x7", "error output-shape op:0 +1", "accept, accept", true},
-    {"set tensor:\"y\".shape 1x6", "error output-shape op:4", "validate, validate", true},
-    {"set tensor:\"y\".type INT32", "error output-type op:4", "type crash, validate", true},
+    {"set tensor:\"y\".shape 1x6", "error output-shape op:4", "validate, validate"},
+    {"set tensor:\"y\".type INT32", "error output-type op:4", "type crash, validate"},
     {"cast tensor:\"perm\" INT64", "error target-index-type op:1", "shape crash, accept", true},
     {"cast tensor:\"perm\" FLOAT32", "error input-type op:1", "shape crash, shape", true},
     {"set tensor:\"perm\".shape 1x4", "error input-rank op:1", "accept, accept", true},
@@ -360,9 +360,9 @@ private slots:
 
     void repairsTheBrokenSample() {
         const Verification result = verify(sampleBrokenModel());
-        QCOMPARE(
-            outline(result),
-            std::string("error input-type op:3; error target-index-type op:6 +1; error output-shape op:7"));
+        QCOMPARE(outline(result),
+                 std::string(
+                     "error input-type op:3; error target-index-type op:6 +1; error output-shape op:7 +1"));
         const Repair repair = applySafeFixes(result);
         QCOMPARE(repair.verification.status(), std::string("ONE's importer will take this model"));
         VERIFY_CONTAINS(joined(describeChanges(result.model(), repair.verification.model(), 9), "\n"),

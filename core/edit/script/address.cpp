@@ -106,14 +106,19 @@ Object objectByIndex(const Model& model, Object::Kind kind, int subgraph, std::s
 }
 
 Object takeObject(NameIndex& names, Object::Kind kind, int subgraph, std::string_view& text) {
-    if (!names.model().hasSubgraph(subgraph)) {
+    const bool isFirstIndex = !text.starts_with("@\"") && takePrefix(text, "@");
+    const Model& model = isFirstIndex ? names.firstModel() : names.model();
+    if (!model.hasSubgraph(subgraph)) {
         fail("the model has no subgraph");
     }
     const Object object = text.starts_with('"')
                               ? objectByName(names, kind, subgraph, takeQuoted(text))
-                              : objectByIndex(names.model(), kind, subgraph, takeUntil(text, ".[("));
+                              : objectByIndex(model, kind, subgraph, takeUntil(text, ".[("));
     if (text.starts_with('(')) {
-        checkGuard(names.model(), object, takeBracketed(text));
+        checkGuard(model, object, takeBracketed(text));
+    }
+    if (!exists(names.model(), object)) {
+        fail("what was {} at the start has been removed", objectName(model, object));
     }
     return object;
 }

@@ -18,9 +18,27 @@ std::size_t keyOf(const Model& model, TensorId id) {
     return keyOf(model.subgraphOf(id), model.tensor(id).name);
 }
 
+std::string guardOf(const Model& model, const Object& object) {
+    if (object.kind == Object::Kind::Operator) {
+        const std::string type = model.typeName(object.op);
+        return opcodeNamed(type) ? type : inQuotes(type);
+    }
+    const Tensor& tensor = model.tensor(object.tensor);
+    std::string guard = fmt::format("{} {}", nameOf(tensor.type), shapeArgument(tensor.dims()));
+    return tensor.name.empty() ? guard : fmt::format("{} {}", guard, inQuotes(tensor.name));
+}
+
+std::string_view nameOf(const Model& model, const Object& object) {
+    return object.kind == Object::Kind::Operator ? model.name(object.op)
+                                                 : std::string_view(model.tensor(object.tensor).name);
+}
+
 } // namespace
 
 void NameIndex::follow(Model edited) {
+    if (!first_) {
+        first_ = edited;
+    }
     if (!table_.empty()) {
         const Changes<TensorId> tensors = changesBetween(model_, edited).tensors;
         for (const std::vector<TensorId>* ids : {&tensors.removed, &tensors.changed, &tensors.added}) {
@@ -76,28 +94,29 @@ std::vector<Object> NameIndex::find(Object::Kind kind, int subgraph, std::string
     return found;
 }
 
-std::string NameIndex::guardOf(const Object& object) const {
-    if (object.kind == Object::Kind::Operator) {
-        const std::string type = model_.typeName(object.op);
-        return opcodeNamed(type) ? type : inQuotes(type);
-    }
-    const Tensor& tensor = model_.tensor(object.tensor);
-    std::string guard = fmt::format("{} {}", nameOf(tensor.type), shapeArgument(tensor.dims()));
-    return tensor.name.empty() ? guard : fmt::format("{} {}", guard, inQuotes(tensor.name));
-}
-
 std::string NameIndex::referenceTo(const Object& object) {
     const bool isOperator = object.kind == Object::Kind::Operator;
     if (!isOperator && object.kind != Object::Kind::Tensor) {
         return objectName(model_, object);
     }
     const int subgraph = subgraphOf(model_, object);
-    const std::string_view name = isOperator ? model_.name(object.op) : model_.tensor(object.tensor).name;
+    const std::string_view name = nameOf(model_, object);
     if (name.empty() || find(object.kind, subgraph, name).size() != 1) {
-        return fmt::format("{}({})", objectName(model_, object), guardOf(object));
+        return fmt::format("{}({})", objectName(model_, object), guardOf(model_, object));
     }
+    return referenceByName(model_, object);
+}
+
+std::string referenceByName(const Model& model, const Object& object) {
+    const int subgraph = subgraphOf(model, object);
     return fmt::format("{}{}:{}", subgraph == 0 ? "" : fmt::format("sg:{}/", subgraph),
-                       isOperator ? "op" : "tensor", inQuotes(name));
+                       object.kind == Object::Kind::Operator ? "op" : "tensor",
+                       inQuotes(nameOf(model, object)));
+}
+
+std::string referenceByFirstIndex(const Model& model, const Object& object) {
+    std::string reference = objectName(model, object);
+    return fmt::format("{}({})", reference.insert(reference.rfind(':') + 1, "@"), guardOf(model, object));
 }
 
 std::string shapeArgument(const Shape& shape) {

@@ -1,7 +1,7 @@
 #include "core/verify/fixes/fixes.h"
 
 #include "core/base/text.h"
-#include "core/edit/reference.h"
+#include "core/edit/script/names.h"
 #include "core/verify/fixes/proposal.h"
 
 #include <fmt/format.h>
@@ -13,7 +13,8 @@ namespace {
 
 std::multimap<std::string_view, FixRule> fixRulesByCode() {
     std::multimap<std::string_view, FixRule> rules;
-    for (const std::vector<FixRule>& group : {legalizingFixRules(), operatorFixRules(), tensorFixRules()}) {
+    for (const std::vector<FixRule>& group :
+         {legalizingFixRules(), outputFixRules(), operatorFixRules(), tensorFixRules()}) {
         for (const FixRule& rule : group) {
             rules.emplace(rule.code, rule);
         }
@@ -35,32 +36,41 @@ bool applies(const FixRule& rule, const Proposal& proposal) {
 
 } // namespace
 
-Proposal::Proposal(const Model& model, Target target, const Diagnostic& diagnostic)
-    : model(model), target(target), diagnostic(diagnostic), place(diagnostic.place),
-      op(model.contains(place.op) ? &model.op(place.op) : nullptr), tensor(model.findTensor(place.tensor)),
+Proposal::Proposal(SharedFacts& shared, const Diagnostic& diagnostic)
+    : shared(shared), model(shared.model), target(shared.target), diagnostic(diagnostic),
+      place(diagnostic.place), op(model.contains(place.op) ? &model.op(place.op) : nullptr),
+      tensor(model.findTensor(place.tensor)),
       definition(op != nullptr ? findDefinition(model, *op) : nullptr) {}
 
 const Operand* Proposal::operand() const {
     return definition != nullptr && place.input >= 0 ? definition->input(std::size_t(place.input)) : nullptr;
 }
 
+std::string Proposal::referenceTo(const Object& object) const {
+    const TensorId named = object.op.valid() ? model.op(object.op).output() : object.tensor;
+    const bool isUnique = model.contains(named) && !model.tensor(named).name.empty() &&
+                          !shared.namesakes.contains(named) &&
+                          (!object.op.valid() || model.producers(named).size() == 1);
+    return isUnique ? script::referenceByName(model, object) : script::referenceByFirstIndex(model, object);
+}
+
 std::string Proposal::opName() const {
-    return objectName(model, Object::of(place.op));
+    return referenceTo(Object::of(place.op));
 }
 
 std::string Proposal::tensorName() const {
-    return objectName(model, Object::of(place.tensor));
+    return referenceTo(Object::of(place.tensor));
 }
 
 std::string Proposal::inputName() const {
-    return circlet::inputName(model, {place.op, place.input});
+    return fmt::format("{}.inputs[{}]", opName(), place.input);
 }
 
 std::string Proposal::listOf(const std::vector<TensorId>& tensors) const {
     std::vector<std::string> names;
     names.reserve(tensors.size());
     for (const TensorId id : tensors) {
-        names.push_back(model.contains(id) ? objectName(model, Object::of(id)) : "none");
+        names.push_back(model.contains(id) ? referenceTo(Object::of(id)) : "none");
     }
     return fmt::format("[{}]", joined(names, ", "));
 }
@@ -79,21 +89,33 @@ std::vector<Fix> Proposal::take() {
     return std::move(fixes_);
 }
 
-std::vector<Fix> fixesFor(const Model& model, Target target, const Diagnostic& diagnostic) {
+void proposeFixes(const Model& model, Target target, const Namesakes& namesakes,
+                  std::vector<Diagnostic>& diagnostics) {
     static const std::multimap<std::string_view, FixRule> rules = fixRulesByCode();
-    const Place& place = diagnostic.place;
-    if ((place.op.valid() && !model.contains(place.op)) ||
-        (place.tensor.valid() && !model.contains(place.tensor))) {
-        return {};
+    SharedFacts shared{.model = model, .target = target};
+    for (const auto& [repeat, owner] : namesakes) {
+        shared.namesakes.insert({repeat, owner});
     }
-    Proposal proposal(model, target, diagnostic);
-    const auto [first, last] = rules.equal_range(diagnostic.code);
-    for (auto rule = first; rule != last; ++rule) {
-        if (applies(rule->second, proposal)) {
-            rule->second.propose(proposal);
+    for (const Diagnostic& diagnostic : diagnostics) {
+        shared.doubtsShapes |= diagnostic.code == "output-shape" || diagnostic.code == "dynamic-lost";
+        if (diagnostic.code == "metadata") {
+            shared.damaged.insert(diagnostic.place.field);
+        }
+        if (diagnostic.isWrongForEverybody()) {
+            shared.wrong.insert(diagnostic.place.op);
         }
     }
-    return proposal.take();
+    for (Diagnostic& diagnostic : diagnostics) {
+        Proposal proposal(shared, diagnostic);
+        const auto [first, last] = rules.equal_range(diagnostic.code);
+        for (auto rule = first; rule != last; ++rule) {
+            if (applies(rule->second, proposal)) {
+                rule->second.propose(proposal);
+            }
+        }
+        diagnostic.fixes = proposal.take();
+        std::ranges::move(proposal.notes, std::back_inserter(diagnostic.notes));
+    }
 }
 
 } // namespace circlet::verifier

@@ -1,11 +1,13 @@
 #pragma once
 
 #include "core/ops/diagnostic.h"
+#include "core/verify/topology.h"
 
 namespace circlet::verifier {
 
-/// The safe one first, if there is one. They go by the diagnostic's ids, so they can be had afresh for a
-/// model that other fixes have renumbered since.
-std::vector<Fix> fixesFor(const Model& model, Target target, const Diagnostic& diagnostic);
+/// Gives each root diagnostic its fixes, the safe one first if there is one. Their lines name objects so that
+/// they mean the same alone and in one script after those of earlier diagnostics.
+void proposeFixes(const Model& model, Target target, const Namesakes& namesakes,
+                  std::vector<Diagnostic>& diagnostics);
 
 } // namespace circlet::verifier

@@ -1,4 +1,4 @@
-// Fixes for an operator's inputs, options and outputs.
+// Fixes for an operator's inputs and options.
 #include "core/base/text.h"
 #include "core/model/constants.h"
 #include "core/ops/inference.h"
@@ -67,8 +67,8 @@ void reshapeInput(Proposal& proposal) {
     }
     if (proposal.model.isConstant(proposal.place.tensor)) {
         // Kernels read such an operand as a flat list.
-        const bool isSafe =
-            proposal.operand()->role == Role::Structure || proposal.operand()->role == Role::Bias;
+        const Role role = proposal.operand()->role;
+        const bool isSafe = !proposal.isExplained && (role == Role::Structure || role == Role::Bias);
         proposal.add(isSafe, "Reshape the constant to " + formatShape(*shape),
                      {fmt::format("set {}.shape {}", proposal.inputName(), formatList(*shape))});
     } else {
@@ -90,7 +90,8 @@ void dropEmptyInputs(Proposal& proposal) {
         return tensor != nullptr && std::ranges::count(tensor->dims(), 0) != 0;
     });
     if (dropped > 0 && !inputs.empty()) {
-        setInputs(proposal, true, dropped == 1 ? "Drop the empty input" : "Drop the empty inputs", inputs);
+        setInputs(proposal, !proposal.isExplained,
+                  dropped == 1 ? "Drop the empty input" : "Drop the empty inputs", inputs);
     }
 }
 
@@ -101,9 +102,9 @@ void storeKnownValues(Proposal& proposal) {
         return;
     }
     const std::string values = formatList(*facts.values);
-    proposal.addSafe(
-        "Store its values, " + elided(values, 40),
-        fmt::format("constant {} INT32 {} {}", proposal.inputName(), formatList(*facts.shape), values));
+    proposal.add(
+        !proposal.shared.doubtsShapes, "Store its values, " + elided(values, 40),
+        {fmt::format("constant {} INT32 {} {}", proposal.inputName(), formatList(*facts.shape), values)});
 }
 
 void completeInputs(Proposal& proposal) {
@@ -158,40 +159,25 @@ void dropMissingInput(Proposal& proposal) {
 
 // Options.
 
-/// The declared output often still tells what a stride or a window was.
-FieldValue valueThatFitsTheOutputs(const Proposal& proposal, const FieldValue& usual) {
-    constexpr std::int64_t largestTried = 32;
-    const std::string& field = proposal.place.field;
-    const auto* first = usual.get<std::int64_t>();
-    if (first == nullptr || proposal.op->options.table() != proposal.definition->optionsTable ||
-        proposal.definition->optionsTable->find(field)->kind != schema::Kind::Integer) {
-        return usual;
-    }
-    Operator attempt = *proposal.op;
-    for (std::int64_t number = *first; number <= largestTried; ++number) {
-        attempt.options.set(field, number);
-        if (check(proposal.model, *proposal.definition, attempt).firstError() == nullptr) {
-            return number;
-        }
-    }
-    return usual;
-}
-
 void correctOption(Proposal& proposal) {
     const std::string& field = proposal.place.field;
     const std::optional<FieldValue>& value = proposal.diagnostic.remedy.value;
-    if (!proposal.definition->initialOptions.has(field)) {
+    if (!proposal.definition->initialOptions.has(field) || proposal.isExplained) {
         return;
     }
-    // These only repeat what the tensors say, and kernels go by the tensors.
-    const bool isRedundant =
-        proposal.diagnostic.code == "reshape-option" ||
-        isOneOf(field, {"values_count", "depth_multiplier", "in_data_type", "out_data_type", "output_type",
-                        "out_type", "idx_out_type", "num", "num_splits"});
+    const Diagnostic& diagnostic = proposal.diagnostic;
+    bool isSafe = false;
+    if (diagnostic.code == "reshape-option") {
+        // If the operator is wrong, the option may be the last trace of the shape that was meant.
+        isSafe = !proposal.shared.wrong.contains(proposal.place.op);
+    } else if (value && onlyRepeatsTensors(field) && proposal.op->options.has(field)) {
+        Operator corrected = *proposal.op;
+        corrected.options.set(field, *value);
+        isSafe = check(proposal.model, *proposal.definition, corrected).firstError() == nullptr;
+    }
     // With consequences, it may be the tensors that are wrong.
-    const bool safe = value && isRedundant && proposal.diagnostic.consequences.empty();
-    const FieldValue usual = value.value_or(proposal.definition->initialOptions.value(field));
-    proposal.setOption(safe, field, isRedundant ? usual : valueThatFitsTheOutputs(proposal, usual));
+    proposal.setOption(isSafe && diagnostic.consequences.empty(), field,
+                       value.value_or(proposal.definition->initialOptions.value(field)));
 }
 
 void correctOptionIfKnown(Proposal& proposal) {
@@ -233,6 +219,9 @@ void replaceTable(Proposal& proposal) {
         proposal.addSafe("Remove the options table", set + ".options none");
         return;
     }
+    if (proposal.isExplained) {
+        return;
+    }
     const bool wasMissing = !proposal.op->options;
     std::vector<std::string> commands{set + ".options default"};
     // A missing table stands for the schema's defaults, which are not always those of a new operator.
@@ -264,46 +253,6 @@ void writeBothCodeFields(Proposal& proposal) {
     }
 }
 
-// Outputs.
-
-void writeShape(Proposal& proposal) {
-    const std::optional<Shape>& shape = proposal.diagnostic.remedy.shape;
-    if (shape && std::ranges::all_of(*shape, std::in_range<std::int32_t, std::int64_t>)) {
-        // Some targets need static shapes, so making one dynamic is for the person to decide.
-        proposal.add(proposal.diagnostic.code != "dynamic-lost",
-                     fmt::format("Write the shape {} and carry it downstream", formatShape(*shape)),
-                     {fmt::format("set {}.shape {}", proposal.tensorName(), formatList(*shape))});
-    }
-}
-
-void writeType(Proposal& proposal) {
-    if (const std::optional<TensorType>& type = proposal.diagnostic.remedy.type) {
-        // CAST converts to the type of its output, so there either of the two may be what was meant.
-        proposal.add(!proposal.is(Opcode::CAST),
-                     fmt::format("Write the type {} and carry it downstream", nameOf(*type)),
-                     {fmt::format("set {}.type {}", proposal.tensorName(), nameOf(*type))});
-        if (proposal.is(Opcode::CAST)) {
-            proposal.setOption(false, "out_data_type", proposal.tensor->type);
-        }
-    }
-}
-
-void dropExtraOutputs(Proposal& proposal) {
-    const auto wanted = std::size_t(parseInteger(proposal.diagnostic.expected).value_or(INT32_MAX));
-    std::vector<TensorId> outputs = proposal.op->outputs;
-    if (outputs.size() <= wanted) {
-        return;
-    }
-    const auto isRead = [&](TensorId id) {
-        return proposal.model.isOutput(id) || !proposal.model.consumers(id).empty();
-    };
-    if (std::none_of(outputs.begin() + std::ptrdiff_t(wanted), outputs.end(), isRead)) {
-        outputs.resize(wanted);
-        proposal.addSafe("Drop the extra outputs, which nothing reads",
-                         fmt::format("set {}.outputs {}", proposal.opName(), proposal.listOf(outputs)));
-    }
-}
-
 // Where the importer's shape rule parts from the true one.
 
 void flattenForFullyConnected(Proposal& proposal) {
@@ -326,19 +275,24 @@ void putLargerOperandFirst(Proposal& proposal) {
 }
 
 void storeComputedOperands(Proposal& proposal) {
+    std::vector<std::string> names;
+    std::vector<std::string> commands;
     for (std::size_t slot = 0; slot < proposal.op->inputs.size(); ++slot) {
         const Operand* operand = proposal.definition->input(slot);
         if (operand == nullptr || operand->role != Role::Structure || proposal.input(slot) == nullptr) {
             continue;
         }
         const Diagnostic about{.place = placeOfInput(proposal.model, proposal.place.op, slot)};
-        Proposal inner(proposal.model, proposal.target, about);
+        Proposal inner(proposal.shared, about);
         storeKnownValues(inner);
         for (Fix& fix : inner.take()) {
-            proposal.add(true, fmt::format("Store the values of its {}", operand->name),
-                         std::move(fix.commands));
-            return;
+            names.emplace_back(operand->name);
+            commands.push_back(std::move(fix.commands[0]));
         }
+    }
+    if (!names.empty()) {
+        proposal.add(!proposal.shared.doubtsShapes, "Store the values of its " + joined(names, " and "),
+                     std::move(commands));
     }
 }
 
@@ -366,11 +320,6 @@ std::vector<FixRule> operatorFixRules() {
         {"target-options-table", replaceTable, Operator},
         {"target-type", runInFloat, Operator},
         {"operator-code", writeBothCodeFields, Operator},
-        {"output-shape", writeShape, Tensor},
-        {"shape-unknown", writeShape, Tensor},
-        {"dynamic-lost", writeShape, Tensor},
-        {"output-type", writeType, Tensor},
-        {"output-count", dropExtraOutputs, Operator},
         {"importer-shape", flattenForFullyConnected, Operator},
         {"importer-shape", putLargerOperandFirst, Operator},
         {"importer-shape", storeComputedOperands, Operator},

@@ -1,14 +1,35 @@
 // What the fixes for one diagnostic are written with.
 #pragma once
 
-#include "core/ops/definition.h"
+#include "core/verify/fixes/single_change.h"
+#include "core/verify/topology.h"
+
+#include <unordered_set>
 
 namespace circlet::verifier {
 
+/// What the fixes for all the diagnostics of one model have in common.
+struct SharedFacts {
+    const Model& model;
+    Target target;
+    ChangeSearch search{model};
+    /// The tensors whose name does not tell them from another.
+    std::unordered_set<TensorId> namesakes;
+    /// The operators that are wrong for everybody.
+    std::unordered_set<OpId> wrong;
+    /// Some stored shape is wrong, or static where it should not be, so none may be baked into a constant.
+    bool doubtsShapes = false;
+    /// Entries of the model's lists, as `Place::field` names them: the metadata that is damaged, and what
+    /// earlier fixes remove.
+    std::set<std::string> damaged;
+    std::set<std::string> removedEntries;
+};
+
 class Proposal {
 public:
-    Proposal(const Model& model, Target target, const Diagnostic& diagnostic);
+    Proposal(SharedFacts& shared, const Diagnostic& diagnostic);
 
+    SharedFacts& shared;
     const Model& model;
     const Target target;
     const Diagnostic& diagnostic;
@@ -18,12 +39,18 @@ public:
     const Tensor* const tensor;
     const OperatorDefinition* const definition;
 
+    /// For the diagnostic: the evidence for its fixes.
+    std::vector<std::string> notes;
+    /// A change of one option or shape operand would cure it, so no other fix is the only one.
+    bool isExplained = false;
+
     bool is(Opcode opcode) const { return definition != nullptr && definition->opcode == opcode; }
     /// The input that the place names, if it does.
     const Operand* operand() const;
     const Tensor* input(std::size_t slot) const { return model.findTensor(op->input(slot)); }
 
-    // As scripts write them.
+    // As scripts write them, in a form that earlier lines do not renumber.
+    std::string referenceTo(const Object& object) const;
     std::string opName() const;
     std::string tensorName() const;
     std::string inputName() const;
@@ -51,6 +78,10 @@ struct FixRule {
     enum class Needs : std::uint8_t { Nothing, Tensor, Operator, Input } needs = Needs::Nothing;
 };
 
+/// Whether the option only repeats what the tensors say. Kernels go by the tensors.
+bool onlyRepeatsTensors(std::string_view field);
+
+std::vector<FixRule> outputFixRules();
 std::vector<FixRule> operatorFixRules();
 std::vector<FixRule> tensorFixRules();
 std::vector<FixRule> legalizingFixRules();

@@ -40,8 +40,11 @@ void rewriteSignature(Proposal& proposal) {
         signature[axis] = proposal.tensor->shapeSignature[axis] == dynamicDim ? dynamicDim : signature[axis];
     }
     const std::string text = isStatic(signature) ? "none" : formatList(signature);
-    proposal.addSafe("Set shape_signature to " + text,
-                     setLine(proposal, "shape_signature", text) + " keep-shapes");
+    // With another rank, nothing says which dimension was to be dynamic.
+    const Shape& stored = proposal.tensor->shapeSignature;
+    proposal.add(stored.size() == signature.size() || std::ranges::count(stored, dynamicDim) == 0,
+                 "Set shape_signature to " + text,
+                 {setLine(proposal, "shape_signature", text) + " keep-shapes"});
 }
 
 void completeFields(Proposal& proposal) {
@@ -102,7 +105,9 @@ void pairZeroPoints(Proposal& proposal) {
     const std::vector<std::int64_t>& zeros = quantization.zeroPoint;
     if (std::ranges::adjacent_find(zeros, std::not_equal_to()) == zeros.end()) {
         const std::vector<std::int64_t> paired(quantization.scale.size(), zeros.empty() ? 0 : zeros[0]);
-        proposal.add(!zeros.empty(), fmt::format("Give each scale the zero point {}", paired[0]),
+        // One scale beside several zero points may be all that is left of a scale for each channel.
+        proposal.add(!zeros.empty() && paired.size() > 1,
+                     fmt::format("Give each scale the zero point {}", paired[0]),
                      {setLine(proposal, "zero_point", formatList(paired))});
     }
 }
@@ -169,9 +174,10 @@ void dropSecondProducer(Proposal& proposal) {
     const bool isCopy = first.code == second.code && first.inputs == second.inputs &&
                         first.outputs == second.outputs && first.options == second.options &&
                         first.extras() == second.extras();
-    const std::string name = objectName(proposal.model, related[0]);
+    const std::string name = proposal.referenceTo(related[0]);
     proposal.add(isCopy && isPureFunction(proposal.model, proposal.place.op),
-                 fmt::format("Delete {}{}", name, isCopy ? ", which repeats the first" : ""),
+                 fmt::format("Delete {}{}", objectName(proposal.model, related[0]),
+                             isCopy ? ", which repeats the first" : ""),
                  {fmt::format("set {}.outputs [] keep-shapes", name), "delete " + name});
 }
 
@@ -195,17 +201,59 @@ void tidyEnds(Proposal& proposal) {
         fmt::format("set sg:{}.{} {}", place.subgraph, inputs ? "inputs" : "outputs", proposal.listOf(ends)));
 }
 
+/// `["name"]` for the entry at this position, or nothing if another has its name.
+template <class Entry>
+std::optional<std::string> stepByName(const std::vector<Entry>& entries, std::string Entry::*key,
+                                      std::size_t index) {
+    const std::string& name = entries[index].*key;
+    return std::ranges::count(entries, name, key) == 1 ? std::optional('[' + inQuotes(name) + ']')
+                                                       : std::nullopt;
+}
+
+/// `signatures[0].inputs[2]` as `signatures["key"].inputs["alias"]`, if those names are unique.
+std::optional<std::string> pathByNames(const ModelInfo& info, std::string_view field) {
+    const auto indexAfter = [&](std::size_t bracket) {
+        return std::size_t(
+            parseInteger(field.substr(bracket + 1, field.find(']', bracket) - bracket - 1)).value_or(0));
+    };
+    const std::size_t index = indexAfter(field.find('['));
+    if (field.starts_with("metadata")) {
+        const auto step = stepByName(info.metadata, &Metadata::name, index);
+        return step ? "metadata" + *step : step;
+    }
+    const auto step = stepByName(info.signatures, &Signature::key, index);
+    if (!step || field.find('.') == std::string_view::npos) {
+        return step ? "signatures" + *step : step;
+    }
+    const bool isInput = field.find(".inputs") != std::string_view::npos;
+    const Signature& signature = info.signatures[index];
+    const auto inner = stepByName(isInput ? signature.inputs : signature.outputs, &SignatureEntry::alias,
+                                  indexAfter(field.rfind('[')));
+    return inner ? fmt::format("signatures{}.{}{}", *step, isInput ? "inputs" : "outputs", *inner) : inner;
+}
+
 void removeEntry(Proposal& proposal) {
     const std::string& field = proposal.place.field;
-    if (field.starts_with("metadata[") || field.starts_with("signatures[")) {
-        // An entry that names a real tensor may be what a caller relies on.
-        const bool isSafe = proposal.tensor == nullptr && proposal.diagnostic.code != "target-metadata";
-        proposal.add(isSafe,
-                     field.starts_with("signatures[") && field.find('.') == std::string::npos
-                         ? "Remove the signature"
-                         : "Remove the entry",
-                     {"unset model." + field});
+    if (!field.starts_with("metadata[") && !field.starts_with("signatures[")) {
+        return;
     }
+    // An entry goes once, and a position holds only for the first that leaves its list. The others get their
+    // fix when the model is verified again.
+    std::set<std::string>& removed = proposal.shared.removedEntries;
+    const std::string list = field.substr(0, field.find('['));
+    const std::optional<std::string> path = pathByNames(proposal.model.info(), field);
+    if (removed.contains(field) || removed.contains(field.substr(0, field.find('.'))) ||
+        (!path && removed.contains(list))) {
+        return;
+    }
+    removed.insert({field, list});
+    // An entry that names a real tensor may be what a caller relies on, and so may metadata that is intact.
+    const bool isSafe = proposal.tensor == nullptr && (proposal.diagnostic.code != "target-metadata" ||
+                                                       proposal.shared.damaged.contains(field));
+    proposal.add(isSafe,
+                 list == "signatures" && field.find('.') == std::string::npos ? "Remove the signature"
+                                                                              : "Remove the entry",
+                 {"unset model." + path.value_or(field)});
 }
 
 void removeBuffers(Proposal& proposal) {

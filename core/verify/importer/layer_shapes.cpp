@@ -8,7 +8,17 @@ Shape broadcastOrFail(Node& node, const Shape& a, const Shape& b, int slot) {
     std::optional<Shape> shape = broadcastShapes(a, b);
     node.demand(shape.has_value(), "Cannot produce expand_dimension of two shapes", slot,
                 "shapes that broadcast");
-    return std::move(shape).value_or(Shape());
+    Shape result = std::move(shape).value_or(Shape());
+    // It takes the larger of two sizes, so 0 with 1 gives 1, and a missing dimension counts as 1.
+    const auto sizeAt = [](const Shape& operand, std::size_t fromEnd) {
+        return fromEnd <= operand.size() ? operand[operand.size() - fromEnd] : 1;
+    };
+    for (std::size_t fromEnd = 1; fromEnd <= result.size(); ++fromEnd) {
+        if (std::int64_t& size = result[result.size() - fromEnd]; size == 0) {
+            size = std::max(sizeAt(a, fromEnd), sizeAt(b, fromEnd));
+        }
+    }
+    return result;
 }
 
 struct Window {
