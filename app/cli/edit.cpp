@@ -42,7 +42,7 @@ public:
         std::vector<std::string> lines;
         for (std::size_t i = 0; i < sources_.size(); ++i) {
             const EditResult result = apply(model, i);
-            printNotes(result.notes);
+            printRemarks(result);
             model = result.model;
             lines.insert(lines.end(), result.script.begin(), result.script.end());
         }

@@ -2,6 +2,7 @@
 
 #include "app/cli/terminal.h"
 #include "core/base/text.h"
+#include "core/edit/command.h"
 #include "core/lower/lowering.h"
 #include "core/verify/groups.h"
 
@@ -32,6 +33,13 @@ void printProblems(const CheckedSave& saved, const std::string& path) {
 void printNotes(const std::vector<std::string>& notes) {
     for (const std::string& note : notes) {
         printMessage("note: " + printable(note));
+    }
+}
+
+void printRemarks(const EditResult& result) {
+    printNotes(result.notes);
+    for (const Assumption& assumption : result.assumptions) {
+        printLine(assumption.text());
     }
 }
 

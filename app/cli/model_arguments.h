@@ -5,10 +5,16 @@
 #include "core/workflow/checked_save.h"
 #include "core/workflow/open.h"
 
+namespace circlet {
+struct EditResult;
+}
+
 namespace circlet::cli {
 
 /// To standard error, each after "note: ".
 void printNotes(const std::vector<std::string>& notes);
+/// An edit's notes, and on standard output what it assumes.
+void printRemarks(const EditResult& result);
 
 /// FILE, and `--model` to choose within an nnpackage.
 struct ModelInput {

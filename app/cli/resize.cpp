@@ -32,6 +32,7 @@ public:
         input_.declare(arguments);
         output_.declare(arguments);
         arguments.required("--input", requests_, "NAME_OR_INDEX=1x128x128x3; ? makes a dimension dynamic");
+        arguments.optional("--assume", answers_, "'OPERATOR READING', as an \"assumes\" line offers it");
         arguments.flag("--force", force_, "Write the model even if the new sizes add errors");
     }
 
@@ -40,6 +41,13 @@ public:
         std::string line = "resize";
         for (const std::string& request : requests_) {
             line += resizeArguments(model, request);
+        }
+        for (const std::string& answer : answers_) {
+            if (split(trimmed(answer), ' ').size() < 2 || answer.find_first_of("\r\n") != std::string::npos) {
+                fail<UsageError>("--assume takes an operator and a reading, such as 'op:3 dim1=15', not {}",
+                                 inQuotes(answer));
+            }
+            line += " assume " + answer;
         }
         const Model resized = resize(model, line);
         output_.save(model, resized);
@@ -55,7 +63,7 @@ private:
     Model resize(const Model& model, const std::string& line) const {
         try {
             const EditResult result = checkedEdit(model, line, {}, force_);
-            printNotes(result.notes);
+            printRemarks(result);
             return result.model;
         } catch (const ScriptError& error) {
             throw Error(error.cause());
@@ -65,6 +73,7 @@ private:
     ModelInput input_;
     ModelOutput output_;
     std::vector<std::string> requests_;
+    std::vector<std::string> answers_;
     bool force_ = false;
 };
 

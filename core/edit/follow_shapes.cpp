@@ -17,23 +17,6 @@ bool differsForInference(const Tensor& a, const Tensor& b) {
            a.hasShape != b.hasShape || a.buffer != b.buffer || a.isVariable != b.isVariable;
 }
 
-/// The dimensions that a tensor should have now that its inferred shape has gone from `was` to `is`.
-std::optional<Shape> followedDims(const Tensor& tensor, const std::optional<Shape>& was,
-                                  const std::optional<Shape>& is) {
-    Shape dims = tensor.dims();
-    const auto fitsFile = [](std::int64_t size) { return std::in_range<std::int32_t>(size); };
-    if (!is || is == was || !std::ranges::all_of(*is, fitsFile) || (!was && shapesAgree(dims, *is))) {
-        return std::nullopt;
-    }
-    if (!was || was->size() != is->size() || dims.size() != is->size()) {
-        return is;
-    }
-    for (std::size_t axis = 0; axis < dims.size(); ++axis) {
-        dims[axis] = (*was)[axis] == (*is)[axis] ? dims[axis] : (*is)[axis];
-    }
-    return dims;
-}
-
 Tensor followedTensor(Tensor tensor, const TensorFacts& was, const TensorFacts& is) {
     if (const std::optional<Shape> dims = followedDims(tensor, was.shape, is.shape);
         dims && dims != tensor.dims()) {
@@ -53,16 +36,13 @@ public:
     ShapeFollower(Editor& editor, const Model& before)
         : editor_(editor), before_(before), start_(editor.model()), pending_(ExecutionOrder{&start_}) {}
 
-    void run(const Progress& progress, const std::function<void(OpId)>& prepare) {
+    void run(const Progress& progress) {
         queueChanges(changesBetween(before_, start_));
         while (!pending_.empty()) {
             progress.checkCancelled();
             const OpId id = pending_.extract(pending_.begin()).value();
             if (updates_[id] >= maxUpdates || passIntoCalledSubgraphs(id)) {
                 continue;
-            }
-            if (prepare) {
-                prepare(id);
             }
             updateOutputs(id);
         }
@@ -197,9 +177,24 @@ private:
 
 } // namespace
 
-void followShapes(Editor& editor, const Model& before, const Progress& progress,
-                  const std::function<void(OpId)>& prepare) {
-    ShapeFollower(editor, before).run(progress, prepare);
+std::optional<Shape> followedDims(const Tensor& tensor, const std::optional<Shape>& was,
+                                  const std::optional<Shape>& is) {
+    Shape dims = tensor.dims();
+    const auto fitsFile = [](std::int64_t size) { return std::in_range<std::int32_t>(size); };
+    if (!is || is == was || !std::ranges::all_of(*is, fitsFile) || (!was && shapesAgree(dims, *is))) {
+        return std::nullopt;
+    }
+    if (!was || was->size() != is->size() || dims.size() != is->size()) {
+        return is;
+    }
+    for (std::size_t axis = 0; axis < dims.size(); ++axis) {
+        dims[axis] = (*was)[axis] == (*is)[axis] ? dims[axis] : (*is)[axis];
+    }
+    return dims;
+}
+
+void followShapes(Editor& editor, const Model& before, const Progress& progress) {
+    ShapeFollower(editor, before).run(progress);
 }
 
 } // namespace circlet

@@ -1,7 +1,6 @@
 #include "core/base/text.h"
 #include "core/builder/builder.h"
 #include "core/edit/extract.h"
-#include "core/edit/resize/reshape_target.h"
 #include "core/formats/model_file.h"
 #include "core/formats/npy.h"
 #include "core/ops/definition.h"
@@ -24,11 +23,6 @@ std::string boundaryOf(const Model& model) {
         text += "| ";
     }
     return text.substr(0, text.size() - 3);
-}
-
-std::string reshaped(const Shape& was, const Shape& is, const Shape& output,
-                     const std::vector<resize::Growth>& growths) {
-    return formatList(resize::reshapeTarget(was, is, output, growths));
 }
 
 } // namespace
@@ -159,37 +153,6 @@ private slots:
         const Model part = edited(loop, "extract ops(type:WHILE)");
         QCOMPARE(part.subgraphCount(), 3);
         QCOMPARE(firstErrorOf(part), "");
-    }
-
-    void reshapesFindTheDimensionThatGrew() {
-        QCOMPARE(reshaped({1, 16, 32}, {4, 16, 32}, {16, 32}, {{1, 4}}), "[64, 32]");
-        QCOMPARE(reshaped({16, 32}, {64, 32}, {1, 16, 32}, {{1, 4}}), "[4, 16, 32]");
-        QCOMPARE(reshaped({16, 32}, {64, 32}, {1, 16, 32}, {{16, 64}}), "[1, 64, 32]");
-        QCOMPARE(reshaped({16, 32}, {128, 32}, {1, 16, 4, 8}, {{1, 4}, {16, 32}}), "[4, 32, 4, 8]");
-        QCOMPARE(reshaped({1, 1, 8}, {1, 5, 8}, {1, 1, 2, 4}, {{1, 5}}), "[1, 5, 2, 4]");
-        QCOMPARE(reshaped({1, 7, 7, 3}, {-1, 9, 9, 3}, {1, 49, 3}, {{1, -1}, {28, 36}}), "[-1, 81, 3]");
-    }
-
-    void aReshapeThatMovesTheBatchBecomesATranspose() {
-        const Model model = edited(model_, "set op:2.new_shape [8, 1, 8, 4]\nresize tensor:0 3x8x8x4");
-        QCOMPARE(valuesAt(model, "op:2.perm"), "[1, 0, 2, 3]");
-        QCOMPARE(shapeAt(model, "y"), "[8, 3, 8, 4]");
-        VERIFY_FAILS(edited(model_, "set op:2.new_shape [8, 1, 32]\nresize tensor:0 3x8x8x4"),
-                     "stops at op:2");
-    }
-
-    void resizeRewritesConstantsOrSaysWhereItStops() {
-        const Model batched = edited(model_, "resize tensor:0 3x8x8x4");
-        QCOMPARE(valuesAt(batched, "sizes"), "[3, -1]");
-        const Model dynamic = edited(model_, "resize tensor:0 ?x8x8x4");
-        QCOMPARE(valuesAt(dynamic, "sizes"), "[-1, 256]");
-        QCOMPARE(shapeAt(dynamic, "y"), "[-1, 256]");
-        VERIFY_FAILS(edited(model_, "resize tensor:0 1x8x8x8"),
-                     "stops at op:0 (CONV_2D \"a\"): its weights are made for");
-        VERIFY_FAILS(edited(model_, "resize tensor:0 ?x?x8x4"), "stops at op:2");
-        const Model pooled =
-            edited(model_, "replace op:1 AVERAGE_POOL_2D filter_width=8 filter_height=8 padding=VALID");
-        QCOMPARE(shapeAt(edited(pooled, "resize tensor:0 1x12x20x4"), "y"), "[1, 4]");
     }
 };
 

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "core/edit/call.h"
+#include "core/edit/resize/rules/site.h"
+
+namespace circlet::resize {
+
+/// Makes the changes that an operator's rule asked for.
+void applyRewrite(EditCall& call, OpId id, const Rewrite& rewrite);
+
+} // namespace circlet::resize
