@@ -15,13 +15,21 @@ public:
         arguments.flag(
             "--raw", raw_,
             "Leave a .pt2 or .onnx as it is lowered, without the clean-up, layout and fusion passes");
+        arguments.flag("--compare", compare_,
+                       "Compare the outputs before and after those passes even if the model is large");
+        arguments.flag("--no-compare", noCompare_, "Verify those passes, but do not run the model");
     }
 
     Status run() override {
+        if (compare_ && noCompare_) {
+            fail<UsageError>("give --compare or --no-compare, not both");
+        }
         const bool toTflite = kindToSave(Model(), output_.path) == FileKind::Tflite;
-        const Model model = input_.open({.boundInputs = boundInputs(),
-                                         .raw = raw_,
-                                         .destination = toTflite ? Format::Tflite : Format::Circle});
+        const Model model =
+            input_.open({.boundInputs = boundInputs(),
+                         .raw = raw_,
+                         .destination = toTflite ? Format::Tflite : Format::Circle,
+                         .comparePasses = compare_ || noCompare_ ? std::optional(compare_) : std::nullopt});
         output_.save(model, model);
         return Status::Success;
     }
@@ -45,6 +53,8 @@ private:
     ModelOutput output_;
     std::vector<Arguments::Occurrence> bindings_;
     bool raw_ = false;
+    bool compare_ = false;
+    bool noCompare_ = false;
 };
 
 const Registration<Convert> convertRegistration("convert",

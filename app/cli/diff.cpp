@@ -11,33 +11,69 @@ namespace circlet::cli {
 namespace {
 
 constexpr std::size_t worstShown = 10;
+constexpr std::size_t consequencesShown = 3;
 
 std::string operatorLine(const Model& model, OpId id) {
     return fmt::format("{} {} {}", objectName(model, Object::of(id)), printable(model.typeName(id)),
                        inQuotes(model.name(id)));
 }
 
-void printChanges(const std::vector<FieldChange>& changes) {
-    for (const FieldChange& change : changes) {
-        printLine(fmt::format("    {}: {} -> {}", change.field, change.before, change.after));
-    }
+std::string changeLine(const FieldChange& change) {
+    return fmt::format("{}: {} -> {}", change.field, change.before, change.after);
 }
 
-void printDiff(const Model& a, const Model& b, const ModelDiff& diff) {
-    if (!diff.model.empty()) {
-        printLine("~ model");
-        printChanges(diff.model);
+class DiffPrinter {
+public:
+    DiffPrinter(const Model& a, const Model& b, const ModelDiff& diff, bool all)
+        : a_(a), b_(b), diff_(diff), all_(all) {}
+
+    void print() const {
+        bool hasHeading = false;
+        for (const FoldedEntry& edit : diff_.folded()) {
+            if (edit.entry.inModel && !std::exchange(hasHeading, true)) {
+                printLine("~ model");
+            }
+            edit.entry.inModel ? printLine("    " + changeLine(diff_.model[edit.entry.index]))
+                               : printOperator(edit.entry.index, "");
+            printConsequences(edit.consequences);
+        }
+        printLine(diff_.summary());
     }
-    for (const OperatorDifference& each : diff.operators) {
-        printLine(each.inB.valid() ? (each.inA.valid() ? "~ " : "+ ") + operatorLine(b, each.inB)
-                                   : "- " + operatorLine(a, each.inA));
-        printChanges(each.changes);
+
+private:
+    void printOperator(std::size_t index, const std::string& indent) const {
+        const OperatorDifference& each = diff_.operators[index];
+        printLine(indent + (each.inB.valid() ? (each.inA.valid() ? "~ " : "+ ") + operatorLine(b_, each.inB)
+                                             : "- " + operatorLine(a_, each.inA)));
+        for (const FieldChange& change : each.changes) {
+            printLine(indent + "    " + changeLine(change));
+        }
     }
-    printLine(diff.summary());
-}
+
+    void printConsequences(std::span<const DiffEntry> entries) const {
+        if (entries.empty()) {
+            return;
+        }
+        const std::string indent(8, ' ');
+        const bool folds = !all_ && entries.size() > consequencesShown;
+        printLine(fmt::format("      {}{}:", counted(std::ssize(entries), "consequence"),
+                              folds ? " (--all lists them), such as" : ""));
+        for (const DiffEntry entry : entries.first(folds ? 1 : entries.size())) {
+            entry.inModel ? printLine(indent + "~ model " + changeLine(diff_.model[entry.index]))
+                          : printOperator(entry.index, indent);
+        }
+    }
+
+    const Model& a_;
+    const Model& b_;
+    const ModelDiff& diff_;
+    bool all_;
+};
 
 void printComparisons(const Model& b, const std::vector<const TensorComparison*>& list, bool own) {
     std::vector<std::vector<std::string>> rows{{"", "type", "max error", "cosine", "SNR dB", "name"}};
+    const bool hasSeveral =
+        std::ranges::any_of(list, [&](const auto* each) { return each->signature != list[0]->signature; });
     for (const TensorComparison* each : list) {
         const Deviation& deviation = own ? *each->own : each->total;
         rows.push_back({objectName(b, each->op.valid() ? Object::of(each->op) : Object::of(each->inB)),
@@ -45,7 +81,8 @@ void printComparisons(const Model& b, const std::vector<const TensorComparison*>
                         deviation.sizesDiffer() ? "other size" : fmt::format("{:.3g}", deviation.maxError()),
                         fmt::format("{:.6f}", deviation.cosine()),
                         fmt::format("{:.1f}", deviation.signalToNoise()),
-                        elided(printable(b.tensor(each->inB).name), 60)});
+                        elided(printable(b.tensor(each->inB).name), 60) +
+                            (hasSeveral ? " in " + inQuotes(each->signature) : "")});
     }
     printTable(rows, "  ");
 }
@@ -59,13 +96,22 @@ std::vector<const TensorComparison*> pointersTo(const std::vector<TensorComparis
     return pointers;
 }
 
-void printValues(const Model& b, const ValueComparison& values) {
+void printValues(const Model& b, const ValueComparison& values, bool all) {
     printLine(fmt::format("Tensors, over {}:", counted(values.samples, "sample")));
     printComparisons(b, pointersTo(values.tensors), false);
     if (auto ranked = values.rankedByOwnError(); !ranked.empty()) {
-        ranked.resize(std::min(ranked.size(), worstShown));
+        const std::size_t hidden = all ? 0 : ranked.size() - std::min(ranked.size(), worstShown);
+        ranked.resize(ranked.size() - hidden);
         printLine("\nLargest own errors, each operator fed the first model's tensors:");
         printComparisons(b, ranked, true);
+        if (hidden > 0) {
+            printLine(fmt::format("  and {} smaller; --all lists them", hidden));
+        }
+    }
+    if (!values.unranked.empty()) {
+        printLine(fmt::format("No own error for {} without a counterpart or unable to run alone, first {}",
+                              counted(std::ssize(values.unranked), "operator"),
+                              operatorLine(b, values.unranked.front())));
     }
     printLine("\nOutputs:");
     printComparisons(b, pointersTo(values.outputs), false);
@@ -75,7 +121,11 @@ void printValues(const Model& b, const ValueComparison& values) {
                                               ? operatorLine(b, first->op)
                                               : "input " + inQuotes(b.tensor(first->inB).name)));
     }
-    printLine(values.outputsAgree() ? "the outputs agree" : "the outputs differ");
+    printNotes(values.notes);
+    if (!values.judgement.reason.empty()) {
+        printLine(values.judgement.reason);
+    }
+    printLine(values.verdict());
 }
 
 void writeOperator(JsonWriter& json, const Model& model, OpId id) {
@@ -108,6 +158,21 @@ void writeDiff(JsonWriter& json, const Model& a, const Model& b, const ModelDiff
         json.endObject();
     }
     json.endArray();
+    const auto writeEntry = [&](DiffEntry entry) {
+        json.beginObject().field("list", std::string_view(entry.inModel ? "model" : "operators"));
+        json.field("index", static_cast<std::int64_t>(entry.index));
+    };
+    json.key("edits").beginArray();
+    for (const FoldedEntry& edit : diff.folded()) {
+        writeEntry(edit.entry);
+        json.key("consequences").beginArray();
+        for (const DiffEntry entry : edit.consequences) {
+            writeEntry(entry);
+            json.endObject();
+        }
+        json.endArray().endObject();
+    }
+    json.endArray();
 }
 
 void writeComparison(JsonWriter& json, const Model& b, const TensorComparison& each, bool own) {
@@ -115,7 +180,11 @@ void writeComparison(JsonWriter& json, const Model& b, const TensorComparison& e
     json.beginObject().field("tensor", b.indexOf(each.inB)).field("name", b.tensor(each.inB).name);
     json.field("operator", each.op.valid() ? std::optional(b.indexOf(each.op)) : std::nullopt);
     json.field("max_error", deviation.maxError()).field("cosine", deviation.cosine());
-    json.field("snr_db", deviation.signalToNoise()).field("diverges", each.diverges).endObject();
+    json.field("snr_db", deviation.signalToNoise()).field("diverges", each.diverges());
+    json.field("subgraph", b.subgraphOf(each.inB)).field("signature", each.signature);
+    json.field("agreement", nameOf(each.judgement.agreement))
+        .field("reason", each.judgement.reason)
+        .endObject();
 }
 
 void writeValues(JsonWriter& json, const Model& b, const ValueComparison& values) {
@@ -128,6 +197,7 @@ void writeValues(JsonWriter& json, const Model& b, const ValueComparison& values
         json.endArray();
     };
     json.beginObject().field("samples", values.samples).field("outputs_agree", values.outputsAgree());
+    json.field("agreement", nameOf(values.judgement.agreement)).field("reason", values.judgement.reason);
     if (const TensorComparison* first = values.firstDivergence()) {
         writeComparison(json.key("first_divergence"), b, *first, false);
     } else {
@@ -136,7 +206,15 @@ void writeValues(JsonWriter& json, const Model& b, const ValueComparison& values
     writeList("outputs", pointersTo(values.outputs), false);
     writeList("tensors", pointersTo(values.tensors), false);
     writeList("own_errors", values.rankedByOwnError(), true);
-    json.endObject();
+    json.key("unranked").beginArray();
+    for (const OpId id : values.unranked) {
+        writeOperator(json, b, id);
+    }
+    json.endArray().key("notes").beginArray();
+    for (const std::string& note : values.notes) {
+        json.value(note);
+    }
+    json.endArray().endObject();
 }
 
 class Diff : public Command {
@@ -152,6 +230,8 @@ public:
         arguments.optional("--samples", samples_, "How many random samples to compare on (default 1)");
         arguments.flag("--rank", ranks_,
                        "Rank the operators by their own error (default if the quantisation differs)");
+        arguments.optional("--signature", signature_, "Compare the values of this signature only");
+        arguments.flag("--all", all_, "List every consequence of an edit, and every own error");
         run_.declare(arguments);
     }
 
@@ -170,9 +250,9 @@ public:
             print(json.endObject().take());
         } else if (values) {
             printLine("Structure: " + diff.summary() + "\n");
-            printValues(b, *values);
+            printValues(b, *values, all_);
         } else {
-            printDiff(a, b, diff);
+            DiffPrinter(a, b, diff, all_).print();
         }
         return (values ? values->outputsAgree() : diff.empty()) ? Status::Success : Status::Failure;
     }
@@ -180,9 +260,13 @@ public:
 private:
     void checkUsage() const {
         checkRange("--samples", samples_, 1, 1'000'000);
-        if (!values_ &&
-            (!inputs_.empty() || samples_ || ranks_ || run_.seed || run_.tolerance || run_.subgraph)) {
-            fail<UsageError>("--inputs, --seed, --samples, --tolerance, --subgraph and --rank need --values");
+        if (!values_ && (!inputs_.empty() || samples_ || ranks_ || run_.seed || run_.tolerance ||
+                         run_.subgraph || !signature_.empty())) {
+            fail<UsageError>(
+                "--inputs, --seed, --samples, --tolerance, --subgraph, --signature and --rank need --values");
+        }
+        if (!signature_.empty() && run_.subgraph) {
+            fail<UsageError>("give --signature or --subgraph, not both");
         }
         if (!inputs_.empty() && (run_.seed || samples_)) {
             fail<UsageError>("--inputs does not go with --seed or --samples");
@@ -192,14 +276,35 @@ private:
     ValueComparison compare(const Model& a, const Model& b) const {
         CompareOptions options{.seed = run_.seedOrDefault(),
                                .randomSamples = static_cast<int>(samples_.value_or(1)),
-                               .subgraph = run_.subgraphOrDefault(),
+                               .tolerance = run_.tolerance,
+                               .subgraph =
+                                   run_.subgraph ? std::optional(run_.subgraphOrDefault()) : std::nullopt,
+                               .signature = signature_,
                                .ownErrors = ranks_ || differInQuantization(a, b),
                                .run = run_.options()};
-        options.tolerance = run_.tolerance.value_or(options.tolerance);
         if (!inputs_.empty()) {
-            options.samples = readSamples(a, EntryPoint::ofSubgraph(a, options.subgraph), inputs_);
+            options.samples = samplesFor(a);
         }
         return checkedComparison(a, b, options);
+    }
+
+    /// In the order of the subgraph's inputs, which a signature may not have.
+    std::vector<std::vector<Array>> samplesFor(const Model& a) const {
+        if (signature_.empty()) {
+            return readSamples(a, EntryPoint::ofSubgraph(a, run_.subgraphOrDefault()), inputs_);
+        }
+        const EntryPoint named = EntryPoint::ofSignature(a, signature_);
+        const std::vector<TensorId>& order = a.subgraph(named.subgraph).inputs;
+        std::vector<std::vector<Array>> samples = readSamples(a, named, inputs_);
+        for (std::vector<Array>& sample : samples) {
+            const std::vector<Array> given = std::exchange(sample, {});
+            for (const TensorId id : order) {
+                if (const auto found = std::ranges::find(named.inputs, id); found != named.inputs.end()) {
+                    sample.push_back(given[static_cast<std::size_t>(found - named.inputs.begin())]);
+                }
+            }
+        }
+        return samples;
     }
 
     ModelInput first_;
@@ -207,6 +312,8 @@ private:
     bool json_ = false;
     bool values_ = false;
     bool ranks_ = false;
+    bool all_ = false;
+    std::string signature_;
     std::string inputs_;
     std::optional<std::int64_t> samples_;
     RunArguments run_;

@@ -38,6 +38,7 @@ struct Rank {
     EntryPoint entry;
     std::vector<Array> inputs;
     std::optional<std::vector<Array>> recorded;
+    std::unordered_map<TensorId, Array> recordedTensors;
     RunResult result;
 };
 
@@ -130,6 +131,7 @@ private:
         }
         if (!expected_.empty()) {
             rank.recorded = readRecordedOutputs(rank.model, rank.entry, fileOf(expected_));
+ rank.recordedTensors = readRecordedTensors(rank.model, rank.entry, fileOf(expected_));
         }
         return rank;
     }
@@ -159,7 +161,8 @@ private:
     bool report(const Rank& rank) const {
         const std::vector<Array>& outputs = rank.result.outputs;
         const std::vector<OutputCheck> checks =
-            rank.recorded ? checkOutputs(rank.model, rank.entry, outputs, *rank.recorded, run_.tolerance)
+            rank.recorded ? checkOutputs({rank.model, rank.entry, rank.inputs, outputs, *rank.recorded,
+                                          run_.tolerance, run_.options(), rank.recordedTensors})
                           : std::vector<OutputCheck>();
         std::vector<std::vector<std::string>> rows;
         for (std::size_t index = 0; index < outputs.size(); ++index) {

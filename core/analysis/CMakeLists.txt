@@ -1,1 +1,1 @@
-circlet_module(analysis USES run)
+circlet_module(analysis USES run edit)

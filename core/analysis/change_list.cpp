@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/model/constants.h"
+#include "core/model/object.h"
 
 #include <fmt/core.h>
 
@@ -88,11 +89,51 @@ std::string declaredShape(const Tensor& tensor) {
     return tensor.hasShape ? formatShape(tensor.dims()) : "none";
 }
 
-std::string fieldOrDefault(const Options& options, const schema::Field& field, const Options& defaults) {
-    return printable(formatField(field, (options ? options : defaults).value(field)));
+std::string variantsText(const Tensor& tensor) {
+    std::vector<std::string> parts;
+    for (const Record& variant : tensor.variantTensors) {
+        for (const schema::Field& field : variant.table()->fields) {
+            parts.push_back(field.name + " " + formatField(field, variant.value(field)));
+        }
+    }
+    return parts.empty() ? "none" : joined(parts, ", ");
+}
+
+std::string detailsText(const Model& model, const QuantizationDetails& details) {
+    const Shape dimensions(details.quantizedDimensions.begin(), details.quantizedDimensions.end());
+    return fmt::format(
+        "kind {}, axis {}, block size {}, {} custom bytes, scales {}, zero points {}, dimensions {}",
+        static_cast<int>(details.kind), details.axis, details.blockSize, details.custom.size(),
+        referenceText(model, details.scales), referenceText(model, details.zeroPoints),
+        formatList(dimensions));
+}
+
+/// What is wrong with the way to its data, which `Model::data` passes over.
+std::string bufferFaultOf(const Model& model, const Tensor& tensor) {
+    return model.contains(tensor.buffer)      ? strayRangeText(model.buffer(tensor.buffer))
+           : model.indexOf(tensor.buffer) > 0 ? fmt::format("missing buffer {}", model.indexOf(tensor.buffer))
+                                              : "none";
+}
+
+/// The operator that computes it, or the subgraph that takes it, answers for any other tensor.
+bool belongsToReaders(const Model& model, TensorId id) {
+    return model.contains(id) && !model.producer(id).valid() && !model.isInput(id);
 }
 
 } // namespace
+
+std::string referenceText(const Model& model, TensorId id) {
+    if (!model.contains(id)) {
+        return id.isNone() ? "none" : fmt::format("missing tensor {}", model.indexOf(id));
+    }
+    return inQuotes(model.tensor(id).name);
+}
+
+std::string strayRangeText(const Buffer& buffer) {
+    return buffer.strayOffset == 0 && buffer.straySize == 0
+               ? "none"
+               : fmt::format("offset {}, size {}", buffer.strayOffset, buffer.straySize);
+}
 
 void ChangeList::add(ChangeKind kind, std::string field, std::string before, std::string after) {
     if (before != after) {
@@ -100,34 +141,88 @@ void ChangeList::add(ChangeKind kind, std::string field, std::string before, std
     }
 }
 
+void ChangeList::addDiffering(ChangeKind kind, std::string field, std::string before, std::string after) {
+    after += before == after ? ", with other content" : "";
+    add(kind, std::move(field), std::move(before), std::move(after));
+}
+
 void ChangeList::addBytes(ChangeKind kind, std::string field, const Bytes& before, const Bytes& after) {
     if (before != after) {
         const auto size = [](const Bytes& bytes) {
             return bytes.empty() ? "none" : formatBytes(bytes.size());
         };
-        add(kind, std::move(field), size(before),
-            size(after) + (size(before) == size(after) ? ", with other content" : ""));
+        addDiffering(kind, std::move(field), size(before), size(after));
     }
 }
 
+void ChangeList::lastIsAbout(TensorId inA, TensorId inB) {
+    changes_.back().inA = inA;
+    changes_.back().inB = inB;
+}
+
+void ChangeList::addReference(const std::string& role, TensorId inA, TensorId inB) {
+    const std::size_t known = changes_.size();
+    if (belongsToReaders(a_, inA) && belongsToReaders(b_, inB)) {
+        addTensor(role, inA, inB);
+    } else if (!a_.contains(inA) || !b_.contains(inB)) {
+        add(ChangeKind::Connection, role, referenceText(a_, inA), referenceText(b_, inB));
+    } else if (match_.counterpart(inA) != inB) {
+        addDiffering(ChangeKind::Connection, role,
+                     objectName(a_, Object::of(inA)) + " " + referenceText(a_, inA),
+                     objectName(b_, Object::of(inB)) + " " + referenceText(b_, inB));
+    }
+    if (changes_.size() > known) {
+        lastIsAbout(inA, inB);
+    }
+}
+
+void ChangeList::addOwned(const std::string& role, TensorId inA, TensorId inB) {
+    a_.contains(inA) && b_.contains(inB) ? addTensor(role, inA, inB) : addReference(role, inA, inB);
+}
+
 void ChangeList::addTensor(const std::string& role, TensorId inA, TensorId inB) {
+    const std::size_t known = changes_.size();
     const Tensor& before = a_.tensor(inA);
     const Tensor& after = b_.tensor(inB);
-    if (before == after) {
-        addData(role, inA, inB);
-        return;
+    if (before != after) {
+        add(ChangeKind::Name, role + " name", inQuotes(before.name), inQuotes(after.name));
+        addForm(role, before, after);
+        addQuantization(role, before, after);
     }
-    add(ChangeKind::Name, role + " name", inQuotes(before.name), inQuotes(after.name));
-    add(ChangeKind::Type, role + " type", nameOf(before.type), nameOf(after.type));
-    add(ChangeKind::Shape, role + " shape", declaredShape(before), declaredShape(after));
-    add(ChangeKind::Type, role + " is_variable", before.isVariable ? "true" : "false",
-        after.isVariable ? "true" : "false");
+    add(ChangeKind::Weights, role + " buffer", bufferFaultOf(a_, before), bufferFaultOf(b_, after));
+    addData(role, inA, inB);
+    for (FieldChange& change : std::span(changes_).subspan(known)) {
+        change.inA = inA;
+        change.inB = inB;
+    }
+}
+
+void ChangeList::addForm(const std::string& role, const Tensor& before, const Tensor& after) {
+    const auto addText = [&](ChangeKind kind, const char* field, auto textOf) {
+        add(kind, role + field, textOf(before), textOf(after));
+    };
+    addText(ChangeKind::Type, " type", [](const Tensor& each) { return nameOf(each.type); });
+    addText(ChangeKind::Shape, " shape", declaredShape);
+    if (declaredShape(before) == declaredShape(after)) {
+        addText(ChangeKind::Shape, " stored shape",
+                [](const Tensor& each) { return formatList(each.shape); });
+        addText(ChangeKind::Shape, " shape_signature",
+                [](const Tensor& each) { return formatList(each.shapeSignature); });
+    }
+    addText(ChangeKind::Shape, " has_rank",
+            [](const Tensor& each) { return each.hasRank ? "true" : "false"; });
+    addText(ChangeKind::Type, " is_variable",
+            [](const Tensor& each) { return each.isVariable ? "true" : "false"; });
+    addText(ChangeKind::Type, " variant_tensors", variantsText);
+    addText(ChangeKind::Weights, " compression_type", [](const Tensor& each) {
+        return schema::enumeration("CompressionType").nameOf(static_cast<std::int64_t>(each.compression));
+    });
+    addText(ChangeKind::Weights, " external_buffer",
+            [](const Tensor& each) { return std::to_string(each.externalBuffer); });
     if (before.sparsity != after.sparsity) {
         add(ChangeKind::Weights, role + " sparsity", before.sparsity ? "sparse" : "dense",
             after.sparsity ? (before.sparsity ? "sparse, in another pattern" : "sparse") : "dense");
     }
-    addQuantization(role, before, after);
-    addData(role, inA, inB);
 }
 
 void ChangeList::addQuantization(const std::string& role, const Tensor& before, const Tensor& after) {
@@ -145,11 +240,9 @@ void ChangeList::addQuantization(const std::string& role, const Tensor& before, 
     addList(" max", listChange(olds.max, news.max));
     addList(" quantized_dimension",
             {std::to_string(olds.quantizedDimension), std::to_string(news.quantizedDimension)});
-    const auto details = [](const QuantizationDetails& each) {
-        return fmt::format("kind {}, axis {}, block size {}, {} custom bytes", static_cast<int>(each.kind),
-                           each.axis, each.blockSize, each.custom.size());
-    };
-    addList(" quantization details", {details(olds.details), details(news.details)});
+    addList(" quantization details", {detailsText(a_, olds.details), detailsText(b_, news.details)});
+    addBytes(ChangeKind::Quantization, role + " custom quantization", Bytes::copyOf(olds.details.custom),
+             Bytes::copyOf(news.details.custom));
 }
 
 void ChangeList::addData(const std::string& role, TensorId inA, TensorId inB) {
@@ -172,22 +265,6 @@ void ChangeList::addData(const std::string& role, TensorId inA, TensorId inB) {
         changes.empty() ? TextPair(briefData(a_, inA), briefData(b_, inB)) : changes.texts();
     add(ChangeKind::Weights, field, texts.first,
         texts.second + (texts.first == texts.second ? ", in other bytes" : ""));
-}
-
-/// A missing table counts as one with the defaults.
-void ChangeList::addOptions(const Options& before, const Options& after) {
-    if (before == after) {
-        return;
-    }
-    if (before && after && before.table() != after.table()) {
-        add(ChangeKind::Option, "options", before.table()->name, after.table()->name);
-        return;
-    }
-    const Options defaults(before ? *before.table() : *after.table());
-    for (const schema::Field& field : defaults.table()->fields) {
-        add(ChangeKind::Option, field.name, fieldOrDefault(before, field, defaults),
-            fieldOrDefault(after, field, defaults));
-    }
 }
 
 } // namespace circlet::analysis

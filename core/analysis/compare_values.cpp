@@ -1,18 +1,18 @@
 #include "core/analysis/compare_values.h"
 
+#include "core/analysis/drift.h"
 #include "core/analysis/own_error.h"
 #include "core/analysis/real_values.h"
+#include "core/analysis/trials.h"
 #include "core/base/text.h"
-#include "core/run/inputs.h"
 
 #include <algorithm>
 
 namespace circlet {
 namespace {
 
-bool isExactType(const Tensor& tensor) {
-    return !isFloat(tensor.type) && !holdsQuantizedValues(tensor);
-}
+using analysis::EntryPair;
+using analysis::PairedRun;
 
 template <class Action>
 auto inModel(std::string_view which, Action action) {
@@ -25,154 +25,342 @@ auto inModel(std::string_view which, Action action) {
     }
 }
 
+Shape withoutOnes(Shape shape) {
+    std::erase(shape, 1);
+    return shape;
+}
+
+/// Compares what one signature computes, and adds that to the result.
 class Comparer {
 public:
-    Comparer(const Model& a, const Model& b, const CompareOptions& options)
-        : a_(a), b_(b), options_(options), first_(inModel("first", [&] { return interpreterFor(a); })),
-          second_(inModel("second", [&] { return interpreterFor(b); })) {
-        if (first_.entry().inputs.size() != second_.entry().inputs.size()) {
-            fail("the first model takes {}, and the second {}",
-                 counted(std::ssize(first_.entry().inputs), "input"), second_.entry().inputs.size());
+    Comparer(const Model& a, const Model& b, const EntryPair& pair, const CompareOptions& options)
+        : a_(a), b_(b), pair_(pair), options_(options),
+          first_(inModel("first", [&] { return interpreterFor(a, pair.inA); })),
+          second_(inModel("second", [&] { return interpreterFor(b, pair.inB); })),
+          mayDrift_(!options.tolerance && canDrift(a) && !differInQuantization(a, b)),
+          callsTwice_(keepsState(a) || keepsState(b)) {
+        if (pair.inA.inputs.size() != pair.inB.inputs.size()) {
+            fail("the first model takes {}, and the second {}", counted(std::ssize(pair.inA.inputs), "input"),
+                 pair.inB.inputs.size());
         }
-        if (!options.outputsOnly) {
-            pairTensors();
-        }
-        pairOutputs();
+        const ModelMatch match = matchSubgraphs(a, pair.inA.subgraph, b, pair.inB.subgraph);
+        pairInputs();
+        pairOutputs(match);
+        pairTensors(match);
     }
 
-    ValueComparison run() {
-        for (const std::vector<Array>& sample : options_.samples) {
-            addSample(sample);
+    ValueComparison run(const std::vector<std::vector<Array>>& samples) {
+        for (const std::vector<Array>& sample : samples) {
+            addSample(sample, runFirst(sample));
         }
-        for (int index = 0; options_.samples.empty() && index < std::max(options_.randomSamples, 1);
-             ++index) {
-            addSample(randomInputs(a_, first_.entry(), options_.seed + static_cast<std::uint64_t>(index)));
+        for (int index = 0; samples.empty() && index < std::max(options_.randomSamples, 1); ++index) {
+            addRandomSample(options_.seed + static_cast<std::uint64_t>(index));
         }
-        for (auto* list : {&result_.outputs, &result_.tensors}) {
-            for (TensorComparison& each : *list) {
-                const bool exact = isExactType(a_.tensor(each.inA)) && isExactType(b_.tensor(each.inB));
-                each.diverges = each.total.relativeError() > (exact ? 0 : options_.tolerance);
-            }
+        result_.samples =
+            samples.empty() ? std::max(options_.randomSamples, 1) : static_cast<int>(samples.size());
+        for (const TensorComparison& output : result_.outputs) {
+            Judgement named = output.judgement;
+            named.reason =
+                named.reason.empty()
+                    ? ""
+                    : fmt::format("output {}: {}", inQuotes(b_.tensor(output.inB).name), named.reason);
+            result_.judgement.add(std::move(named));
         }
         // A pass may reuse a name for a tensor of another form, which is no divergence of values.
         std::erase_if(result_.tensors, [&](const TensorComparison& each) {
-            return each.diverges && a_.tensor(each.inA).shape != b_.tensor(each.inB).shape &&
+            return each.diverges() && a_.tensor(each.inA).shape != b_.tensor(each.inB).shape &&
                    result_.outputsAgree();
         });
+        listUnranked();
         return std::move(result_);
     }
 
 private:
-    Interpreter interpreterFor(const Model& model) const {
+    Interpreter interpreterFor(const Model& model, const EntryPoint& entry) const {
         const RunOptions& given = options_.run;
         return {model,
-                EntryPoint::ofSubgraph(model, options_.subgraph),
+                entry,
                 {.threads = given.threads,
                  .referenceKernels = given.referenceKernels,
                  .memoryLimit = given.memoryLimit,
                  .maxIterations = given.maxIterations,
                  .progress = given.progress,
-                 .keepTensors = !options_.outputsOnly}};
+                 .keepTensors = true}};
     }
 
-    void pairTensors() {
-        for (const auto& [inA, inB] : matchModels(a_, b_).tensors) {
-            if (a_.producer(inA).valid() || a_.isInput(inA)) {
-                originOf_[inB] = inA;
-            }
-        }
-        // Inputs are fed by position, whatever their names.
-        for (std::size_t index = 0; index < first_.entry().inputs.size(); ++index) {
-            const TensorId inB = second_.entry().inputs[index];
-            originOf_[inB] = first_.entry().inputs[index];
-            result_.tensors.push_back({.inA = originOf_[inB], .inB = inB});
-        }
-        for (const OpId id : b_.operators(options_.subgraph)) {
-            for (const TensorId output : b_.op(id).outputs) {
-                if (originOf_.contains(output)) {
-                    result_.tensors.push_back({.inA = originOf_[output], .inB = output, .op = id});
-                }
-            }
+    TensorComparison comparisonOf(TensorId inA, TensorId inB) const {
+        return {.inA = inA, .inB = inB, .op = b_.producer(inB), .signature = pair_.signature};
+    }
+
+    void note(std::string text) {
+        if (!text.empty() && std::ranges::count(result_.notes, text) == 0) {
+            result_.notes.push_back(std::move(text));
         }
     }
 
-    /// If one model has more outputs, those that both have count.
-    void pairOutputs() {
-        const std::vector<TensorId>& inA = first_.entry().outputs;
-        const std::vector<TensorId>& inB = second_.entry().outputs;
+    void pairInputs() {
+        for (const auto& position : analysis::pairInputs(a_, b_, pair_)) {
+            const TensorId inB = pair_.inB.inputs[inputPositions_.size()];
+            inputPositions_.push_back(position.value_or(0));
+            origins_[inB] = pair_.inA.inputs[inputPositions_.back()];
+            result_.tensors.push_back(comparisonOf(origins_[inB], inB));
+        }
+        note(std::ranges::is_sorted(inputPositions_)
+                 ? ""
+                 : "The inputs are in another order, and were paired by name.");
+    }
+
+    void pairOutputs(const ModelMatch& match) {
+        const std::vector<TensorId>& inA = pair_.inA.outputs;
+        const std::vector<TensorId>& inB = pair_.inB.outputs;
+        const analysis::Positions positions = analysis::pairOutputs(a_, b_, pair_, match);
+        std::vector<bool> paired(inA.size());
         for (std::size_t index = 0; index < inB.size(); ++index) {
-            const auto origin = originOf_.find(inB[index]);
-            const auto matched =
-                origin == originOf_.end() ? inA.end() : std::ranges::find(inA, origin->second);
-            const std::size_t other =
-                inA.size() == inB.size() ? index : static_cast<std::size_t>(matched - inA.begin());
-            if (other < inA.size()) {
-                outputPositions_.emplace_back(other, index);
-                result_.outputs.push_back(
-                    {.inA = inA[other], .inB = inB[index], .op = b_.producer(inB[index])});
+            if (const auto position = positions[index]) {
+                paired[*position] = true;
+                outputPositions_.emplace_back(*position, index);
+                result_.outputs.push_back(comparisonOf(inA[*position], inB[index]));
+                origins_.emplace(inB[index], inA[*position]);
+            } else {
+                note(fmt::format("Only the second model has the output {}.",
+                                 inQuotes(b_.tensor(inB[index]).name)));
             }
         }
         if (result_.outputs.empty() && inA.size() != inB.size()) {
             fail("the first model gives {}, and the second {}", counted(std::ssize(inA), "output"),
                  inB.size());
         }
+        if (const auto lost = std::ranges::find(paired, false); lost != paired.end()) {
+            const TensorId id = inA[static_cast<std::size_t>(lost - paired.begin())];
+            result_.judgement.add(
+                {Agreement::Differs, "the second model lacks the output " + inQuotes(a_.tensor(id).name)});
+        }
+        note(std::ranges::is_sorted(outputPositions_)
+                 ? ""
+                 : "The outputs are in another order, and were paired by name.");
+        note(inA.empty() ? "It has no outputs, so only its tensors were compared." : "");
     }
 
-    void addSample(const std::vector<Array>& inputs) {
+    void pairTensors(const ModelMatch& match) {
+        origins_ = analysis::findOrigins(a_, b_, pair_, match, origins_);
+        for (const OpId id : b_.operators(pair_.inB.subgraph)) {
+            for (const TensorId output : b_.op(id).outputs) {
+                if (origins_.contains(output)) {
+                    result_.tensors.push_back(comparisonOf(origins_.at(output), output));
+                }
+            }
+        }
+    }
+
+    RunResult runFirst(const std::vector<Array>& inputs) {
         first_.resetVariables();
-        second_.resetVariables();
-        const RunResult before = inModel("first", [&] { return first_.run(inputs); });
+        return inModel("first", [&] { return first_.run(inputs); });
+    }
+
+    /// Where the first model runs at another size and the second does not, that is a difference.
+    void addRandomSample(std::uint64_t seed) {
+        std::exception_ptr failure;
+        bool isFirstSize = true;
+        note(tryTwoSizes(a_, pair_.inA, seed, [&](const std::vector<Array>& inputs) {
+            const RunResult before = runFirst(inputs);
+            sizes_ = isFirstSize ? "" : " " + describeSizes(inputs);
+            try {
+                addSample(inputs, before);
+            } catch (const FileError&) {
+                throw;
+            } catch (const Error& error) {
+                if (isFirstSize) {
+                    failure = std::current_exception();
+                } else if (takes(inputs)) {
+                    result_.judgement.add({Agreement::Differs, fmt::format("only the first model runs{}; {}",
+                                                                           sizes_, error.what())});
+                } else {
+                    note("The second model fixes a size that is dynamic in the first, so other sizes were "
+                         "not compared.");
+                }
+            }
+            isFirstSize = false;
+        }));
+        if (failure) {
+            std::rethrow_exception(failure);
+        }
+    }
+
+    bool takes(const std::vector<Array>& inputs) const {
+        for (std::size_t index = 0; index < inputs.size(); ++index) {
+            if (!shapesAgree(b_.tensor(pair_.inB.inputs[index]).dims(),
+                             inputs[inputPositions_[index]].shape())) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    RunResult runSecond(const std::vector<Array>& inputs) {
         std::vector<Array> converted(inputs.size());
         for (std::size_t index = 0; index < inputs.size(); ++index) {
-            converted[index] = valuesAsStoredIn(b_.tensor(second_.entry().inputs[index]),
-                                                a_.tensor(first_.entry().inputs[index]), inputs[index]);
+            const std::size_t position = inputPositions_[index];
+            converted[index] = valuesAsStoredIn(b_.tensor(pair_.inB.inputs[index]),
+                                                a_.tensor(pair_.inA.inputs[position]), inputs[position]);
         }
-        const RunResult after = inModel("second", [&] { return second_.run(converted); });
-        for (std::size_t index = 0; index < outputPositions_.size(); ++index) {
-            TensorComparison& each = result_.outputs[index];
-            measure(each, each.total, before.outputs[outputPositions_[index].first],
-                    after.outputs[outputPositions_[index].second]);
-        }
+        return inModel("second", [&] { return second_.run(converted); });
+    }
+
+    void addSample(const std::vector<Array>& inputs, const RunResult& before) {
+        second_.resetVariables();
+        const RunResult after = runSecond(inputs);
+        const PairedRun paired(a_, b_, origins_, before);
+        judgeOutputs(before, after, &paired);
         for (std::size_t done = 0; TensorComparison & each : result_.tensors) {
             options_.run.progress.report("Comparing", static_cast<double>(done++) /
                                                           static_cast<double>(result_.tensors.size()));
             if (before.tensors.contains(each.inA) && after.tensors.contains(each.inB)) {
-                measure(each, each.total, before.tensors.at(each.inA), after.tensors.at(each.inB));
-                addOwnError(each, before);
+                const auto [expected, actual] =
+                    observeInner(each, before.tensors.at(each.inA), after.tensors.at(each.inB));
+                each.total.add(expected.values, actual.values);
+                each.judgement.add(judgeValues(expected, actual, options_.tolerance));
+                addOwnError(each, paired);
             }
         }
-        ++result_.samples;
+        if (callsTwice_) {
+            // What a call leaves in its variables shows only in the next.
+            judgeOutputs(inModel("first", [&] { return first_.run(inputs); }), runSecond(inputs), nullptr);
+        }
     }
 
-    void measure(const TensorComparison& pair, Deviation& deviation, const Array& inA,
-                 const Array& inB) const {
-        deviation.add(realValuesOf(a_.tensor(pair.inA), inA), realValuesOf(b_.tensor(pair.inB), inB));
+    /// Inside a model, dimensions of size 1 come and go without changing a value.
+    std::pair<Observed, Observed> observeInner(const TensorComparison& pair, const Array& inA,
+                                               const Array& inB) const {
+        std::pair both(Observed::in(a_, pair.inA, inA), Observed::in(b_, pair.inB, inB));
+        if (inA.shape() != inB.shape() && withoutOnes(inA.shape()) == withoutOnes(inB.shape())) {
+            both.second.values = both.second.values.reshaped(inA.shape());
+        }
+        return both;
     }
 
-    void addOwnError(TensorComparison& pair, const RunResult& before) const {
+    /// `paired` is null for a second call.
+    void judgeOutputs(const RunResult& before, const RunResult& after, const PairedRun* paired) {
+        std::optional<bool> operatorsAgree;
+        for (std::size_t index = 0; index < outputPositions_.size(); ++index) {
+            TensorComparison& each = result_.outputs[index];
+            const Observed expected =
+                Observed::in(a_, each.inA, before.outputs[outputPositions_[index].first]);
+            const Observed actual = Observed::in(b_, each.inB, after.outputs[outputPositions_[index].second]);
+            each.total.add(expected.values, actual.values);
+            Judgement judgement = judgeValues(expected, actual, options_.tolerance);
+            const bool hasDrifted = !judgement.agrees() && mayDrift_ && isFloat(expected.values.type()) &&
+                                    expected.values.shape() == actual.values.shape() &&
+                                    origins_.at(each.inB) == each.inA;
+            if (hasDrifted && paired != nullptr) {
+                operatorsAgree = operatorsAgree ? *operatorsAgree : eachOperatorAgrees(*paired);
+            }
+            if (hasDrifted && operatorsAgree.value_or(false)) {
+                Deviation drift;
+                drift.add(expected.values, actual.values);
+                judgement = driftedByRounding(drift, "each operator agrees on the same inputs");
+            } else if (hasDrifted && paired == nullptr && each.judgement.agreement == Agreement::ByOperator) {
+                judgement = {Agreement::Unsure, "the operators cannot be judged one by one"};
+            }
+            if (!judgement.agrees()) {
+                judgement.reason += (paired == nullptr ? " in a second call" : "") + sizes_;
+            }
+            each.judgement.add(std::move(judgement));
+        }
+    }
+
+    bool eachOperatorAgrees(const PairedRun& paired) const {
+        return std::ranges::all_of(result_.tensors, [&](const TensorComparison& each) {
+            options_.run.progress.checkCancelled();
+            if (!each.op.valid()) {
+                return a_.tensor(each.inA).quantization == b_.tensor(each.inB).quantization ||
+                       !holdsQuantizedValues(b_.tensor(each.inB));
+            }
+            const auto alone = paired.runAlone(each.inB, PairedRun::Purpose::Proof);
+            if (!alone) {
+                return false;
+            }
+            const auto [expected, actual] = observeInner(each, alone->expected, alone->actual);
+            return judgeValues(expected, actual).agrees();
+        });
+    }
+
+    void addOwnError(TensorComparison& pair, const PairedRun& paired) const {
         if (options_.ownErrors && !pair.op.valid()) {
             pair.own = pair.total;
         } else if (options_.ownErrors) {
-            if (const auto alone = analysis::runAlone({a_, b_, originOf_, before}, pair.inB)) {
-                measure(pair, pair.own ? *pair.own : pair.own.emplace(), alone->expected, alone->actual);
+            if (const auto alone = paired.runAlone(pair.inB, PairedRun::Purpose::Blame)) {
+                (pair.own ? *pair.own : pair.own.emplace())
+                    .add(realValuesOf(a_.tensor(pair.inA), alone->expected),
+                         realValuesOf(b_.tensor(pair.inB), alone->actual));
             }
         }
+    }
+
+    void listUnranked() {
+        std::unordered_set<OpId> ranked;
+        for (const TensorComparison* each : result_.rankedByOwnError()) {
+            ranked.insert(each->op);
+        }
+        std::ranges::copy_if(b_.operators(pair_.inB.subgraph), std::back_inserter(result_.unranked),
+                             [&](OpId id) { return options_.ownErrors && !ranked.contains(id); });
     }
 
     const Model& a_;
     const Model& b_;
+    const EntryPair& pair_;
     const CompareOptions& options_;
     Interpreter first_;
     Interpreter second_;
-    std::unordered_map<TensorId, TensorId> originOf_;
+    bool mayDrift_;
+    bool callsTwice_;
+    analysis::Origins origins_;
+    std::vector<std::size_t> inputPositions_;
     std::vector<std::pair<std::size_t, std::size_t>> outputPositions_;
+    /// To follow a reason, while the inputs are not of the first size.
+    std::string sizes_;
     ValueComparison result_;
 };
 
+std::vector<EntryPair> chosenEntries(const Model& a, const Model& b, const CompareOptions& options) {
+    const int subgraph = inModel("first", [&] {
+        return options.signature.empty() ? EntryPoint::ofSubgraph(a, options.subgraph.value_or(0)).subgraph
+                                         : EntryPoint::ofSignature(a, options.signature).subgraph;
+    });
+    if (options.subgraph || b.subgraphCount() == 0) {
+        inModel("second", [&] { return EntryPoint::ofSubgraph(b, subgraph); });
+        return {analysis::pairSubgraphs(a, b, subgraph)};
+    }
+    std::vector<EntryPair> pairs = analysis::pairEntries(a, b);
+    std::erase_if(pairs, [&](const EntryPair& pair) {
+        return !options.signature.empty() && pair.signature != options.signature;
+    });
+    return pairs;
+}
+
+/// `label` tells one signature from the others.
+void append(ValueComparison& whole, ValueComparison part, const std::string& label) {
+    std::ranges::move(part.outputs, std::back_inserter(whole.outputs));
+    std::ranges::move(part.tensors, std::back_inserter(whole.tensors));
+    std::ranges::move(part.unranked, std::back_inserter(whole.unranked));
+    whole.samples = whole.samples > 0 ? whole.samples : part.samples;
+    for (const std::string& note : part.notes) {
+        whole.notes.push_back(label.empty() ? note : fmt::format("{} ({})", note, label));
+    }
+    if (!label.empty() && !part.judgement.reason.empty()) {
+        part.judgement.reason = label + ", " + part.judgement.reason;
+    }
+    whole.judgement.add(std::move(part.judgement));
+}
+
 } // namespace
 
-bool ValueComparison::outputsAgree() const {
-    return std::ranges::none_of(outputs, &TensorComparison::diverges);
+std::string ValueComparison::verdict() const {
+    switch (judgement.agreement) {
+    case Agreement::Differs: return "the outputs differ";
+    case Agreement::Unsure: return "cannot tell whether the two compute the same";
+    case Agreement::ByOperator: return "the outputs agree, judged operator by operator";
+    default: return "the outputs agree";
+    }
 }
 
 const TensorComparison* ValueComparison::firstDivergence() const {
@@ -198,7 +386,44 @@ std::vector<const TensorComparison*> ValueComparison::rankedByOwnError() const {
 }
 
 ValueComparison compareValues(const Model& a, const Model& b, const CompareOptions& options) {
-    return Comparer(a, b, options).run();
+    const std::vector<EntryPair> pairs = chosenEntries(a, b, options);
+    const std::vector<std::vector<Array>> noSamples;
+    ValueComparison whole;
+    for (const EntryPair& pair : pairs) {
+        const bool isFirst = pair.inA.subgraph == pairs.front().inA.subgraph;
+        ValueComparison part;
+        try {
+            if (pair.exists) {
+                part = Comparer(a, b, pair, options).run(isFirst ? options.samples : noSamples);
+            } else {
+                part.judgement = {Agreement::Differs, "which the second model lacks"};
+            }
+        } catch (const FileError&) {
+            throw;
+        } catch (const Error& error) {
+            if (isFirst) {
+                throw;
+            }
+            part.judgement = {Agreement::Unsure,
+                              fmt::format("which could not be compared: {}", error.what())};
+        }
+        if (!isFirst && !options.samples.empty() && part.samples > 0) {
+            part.notes.emplace_back(
+                "The given inputs are for the first subgraph, so this ran on random ones.");
+        }
+        append(whole, std::move(part), pairs.size() > 1 || !pair.exists ? pair.label() : "");
+    }
+    const bool isWhole = !options.subgraph && options.signature.empty();
+    for (const int subgraph : isWhole ? entrySubgraphs(b) : std::vector<int>()) {
+        const auto covers = [&](const EntryPair& pair) {
+            return pair.exists && pair.inB.subgraph == subgraph;
+        };
+        if (std::ranges::none_of(pairs, covers)) {
+            whole.notes.push_back(
+                fmt::format("Only the second model has a way in at its subgraph {}.", subgraph));
+        }
+    }
+    return whole;
 }
 
 } // namespace circlet

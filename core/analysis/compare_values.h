@@ -1,38 +1,12 @@
 // Whether two models compute the same values, and where they begin to differ.
 #pragma once
 
+#include "core/analysis/agreement.h"
+#include "core/analysis/deviation.h"
 #include "core/analysis/diff.h"
 #include "core/run/interpreter.h"
 
 namespace circlet {
-
-/// How far some values lie from the expected ones. It adds up over several samples.
-class Deviation {
-public:
-    /// Arrays of any types; quantised ones should be dequantised first. NaN equals NaN, and an infinity
-    /// itself; against anything else they are an infinite error, and so is another number of elements.
-    void add(const Array& expected, const Array& actual);
-
-    double maxError() const { return maxError_; }
-    /// The largest finite magnitude among the expected values.
-    double magnitude() const { return magnitude_; }
-    /// `maxError` over `magnitude`.
-    double relativeError() const;
-    /// 1 if both are all zeros, 0 if only one is.
-    double cosine() const;
-    /// In decibels; infinite for equal values.
-    double signalToNoise() const;
-    bool sizesDiffer() const { return sizesDiffer_; }
-
-private:
-    double maxError_ = 0;
-    double magnitude_ = 0;
-    double expectedSquares_ = 0;
-    double actualSquares_ = 0;
-    double products_ = 0;
-    double errorSquares_ = 0;
-    bool sizesDiffer_ = false;
-};
 
 /// A tensor that both models compute.
 struct TensorComparison {
@@ -40,45 +14,59 @@ struct TensorComparison {
     TensorId inB;
     /// Its producer in B; none for an input.
     OpId op;
+    /// The key of the signature that was run, if there is one.
+    std::string signature;
     /// With each model run from its inputs.
     Deviation total;
-    /// With B's operator alone, fed A's tensors. Nothing unless asked for and its inputs are matched.
+    /// With B's operator alone, fed A's tensors. Nothing unless asked for and it can run alone.
     std::optional<Deviation> own;
-    /// Beyond the tolerance. Tensors of integers or bool that are not quantised must be equal.
-    bool diverges = false;
+    /// The worst over the samples.
+    Judgement judgement;
+
+    bool diverges() const { return !judgement.agrees(); }
 };
 
 struct CompareOptions {
-    /// Each sample holds the inputs of A; they are quantised or dequantised for B as needed. If there
-    /// are none, `randomSamples` are drawn from `seed`.
+    /// Each sample holds the inputs of A's first subgraph, or of the chosen one; they are quantised or
+    /// dequantised for B as needed. Otherwise `randomSamples` are drawn from `seed`, each at two sizes of the
+    /// dynamic dimensions.
     std::vector<std::vector<Array>> samples;
     std::uint64_t seed = 0;
     int randomSamples = 1;
-    /// Of a tensor's largest magnitude.
-    double tolerance = 1e-4;
-    int subgraph = 0;
-    /// Leaves `ValueComparison::tensors` empty, which saves keeping every tensor.
-    bool outputsOnly = false;
+    /// As `judgeValues` takes it.
+    std::optional<double> tolerance;
+    /// With neither, every signature is compared, and every subgraph that nothing calls.
+    std::optional<int> subgraph;
+    std::string signature;
     bool ownErrors = false;
     /// Its threads, kernels, memory limit and progress count.
     RunOptions run;
 };
 
 struct ValueComparison {
-    /// By position.
+    /// One signature after the other, in B's order.
     std::vector<TensorComparison> outputs;
     /// The matched tensors, in B's order of execution.
     std::vector<TensorComparison> tensors;
+    /// Of B, if own errors were asked for: those that have no counterpart, or cannot run alone.
+    std::vector<OpId> unranked;
     int samples = 0;
+    /// On all outputs together, and on those that B lacks.
+    Judgement judgement;
+    /// What the person should know about how they were compared, as sentences.
+    std::vector<std::string> notes;
 
-    bool outputsAgree() const;
+    bool outputsAgree() const { return judgement.agrees(); }
+    /// "the outputs agree", "the outputs differ" or "cannot tell whether the two compute the same".
+    std::string verdict() const;
     /// Null if none diverges.
     const TensorComparison* firstDivergence() const;
     /// Those with an own error, the worst signal-to-noise ratio first.
     std::vector<const TensorComparison*> rankedByOwnError() const;
 };
 
-/// Runs both on the same inputs. Throws if either cannot run, or their inputs or outputs do not pair up.
+/// Runs both on the same inputs. Throws if either cannot run its first subgraph, or the chosen one, or if the
+/// inputs or outputs there do not pair up.
 ValueComparison compareValues(const Model& a, const Model& b, const CompareOptions& options = {});
 
 } // namespace circlet

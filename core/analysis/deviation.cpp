@@ -1,4 +1,4 @@
-#include "core/analysis/compare_values.h"
+#include "core/analysis/deviation.h"
 
 #include <algorithm>
 #include <cmath>
@@ -11,6 +11,14 @@ constexpr double endless = std::numeric_limits<double>::infinity();
 
 } // namespace
 
+std::vector<double> numbersOf(const Array& array) {
+    if (array.type() != TensorType::COMPLEX64 && array.type() != TensorType::COMPLEX128) {
+        return array.toDoubles();
+    }
+    const TensorType part = array.type() == TensorType::COMPLEX64 ? TensorType::FLOAT32 : TensorType::FLOAT64;
+    return Array(part, {array.size() * 2}, array.block()).toDoubles();
+}
+
 void Deviation::add(const Array& expected, const Array& actual) {
     const bool hasStrings = expected.type() == TensorType::STRING || actual.type() == TensorType::STRING;
     if (expected.size() != actual.size() || hasStrings) {
@@ -20,8 +28,12 @@ void Deviation::add(const Array& expected, const Array& actual) {
         }
         return;
     }
-    const std::vector<double> wanted = expected.toDoubles();
-    const std::vector<double> found = actual.toDoubles();
+    const std::vector<double> wanted = numbersOf(expected);
+    const std::vector<double> found = numbersOf(actual);
+    if (wanted.size() != found.size()) {
+        maxError_ = errorSquares_ = endless;
+        return;
+    }
     for (std::size_t i = 0; i < wanted.size(); ++i) {
         if (!std::isfinite(wanted[i]) || !std::isfinite(found[i])) {
             if (wanted[i] != found[i] && !(std::isnan(wanted[i]) && std::isnan(found[i]))) {

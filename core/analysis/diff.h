@@ -20,6 +20,21 @@ struct ModelMatch {
 
 /// By name and, where names differ, by structure. Subgraphs are paired by index.
 ModelMatch matchModels(const Model& a, const Model& b);
+ModelMatch matchSubgraphs(const Model& a, int inA, const Model& b, int inB);
+
+/// An element of `ModelDiff::model` or of `ModelDiff::operators`.
+struct DiffEntry {
+    bool inModel = false;
+    std::size_t index = 0;
+
+    bool operator==(const DiffEntry&) const = default;
+};
+
+/// An edit, with what only follows from it.
+struct FoldedEntry {
+    DiffEntry entry;
+    std::vector<DiffEntry> consequences;
+};
 
 /// One field that differs. The texts are `printable`.
 struct FieldChange {
@@ -40,6 +55,11 @@ struct FieldChange {
     std::string field;
     std::string before;
     std::string after;
+    /// The tensors that have the field, or that it names; none for an option.
+    TensorId inA;
+    TensorId inB;
+    /// For a change to the model as a whole, as for an operator.
+    std::optional<DiffEntry> cause;
 };
 
 struct OperatorDifference {
@@ -51,6 +71,8 @@ struct OperatorDifference {
     OpId inB;
     /// For a changed one: its options, its connections, its constants and its outputs.
     std::vector<FieldChange> changes;
+    /// The edit from which all its changes follow. That has no cause itself.
+    std::optional<DiffEntry> cause;
 };
 
 struct ModelDiff {
@@ -62,6 +84,8 @@ struct ModelDiff {
 
     bool empty() const { return operators.empty() && model.empty(); }
     std::size_t count(OperatorDifference::Kind kind) const;
+    /// Every entry once: those without a cause, the model's first, and the others under them.
+    std::vector<FoldedEntry> folded() const;
     /// "2 operators added, 1 removed, 3 changed", or "no differences".
     std::string summary() const;
 };

@@ -65,11 +65,12 @@ void pairUnique(const Model& a, const Ids& inA, const Model& b, const Ids& inB, 
 
 struct Side {
     const Model& model;
+    int subgraph = 0;
     std::unordered_set<OpId> pairedOperators;
 
     bool isFree(OpId id) const { return id.valid() && !pairedOperators.contains(id); }
 
-    std::vector<OpId> freeOperators(int subgraph) const {
+    std::vector<OpId> freeOperators() const {
         std::vector<OpId> free;
         std::ranges::copy_if(model.operators(subgraph), std::back_inserter(free),
                              [&](OpId id) { return isFree(id); });
@@ -107,13 +108,13 @@ struct Side {
 
 class SubgraphMatcher {
 public:
-    SubgraphMatcher(const Model& a, const Model& b, int subgraph, ModelMatch& match)
-        : a_{a}, b_{b}, subgraph_(subgraph), match_(match) {}
+    SubgraphMatcher(const Model& a, int inA, const Model& b, int inB, ModelMatch& match)
+        : a_{a, inA}, b_{b, inB}, match_(match) {}
 
     void run() {
         const auto tensorName = [](const Model& model, TensorId id) { return model.tensor(id).name; };
-        pairUnique(a_.model, a_.model.tensors(subgraph_), b_.model, b_.model.tensors(subgraph_), tensorName,
-                   [this](TensorId x, TensorId y) { pairTensors(x, y); });
+        pairUnique(a_.model, a_.model.tensors(a_.subgraph), b_.model, b_.model.tensors(b_.subgraph),
+                   tensorName, [this](TensorId x, TensorId y) { pairTensors(x, y); });
         pairFreeBy([](const Model& model, OpId id) {
             return model.name(id).empty() ? std::string()
                                           : model.typeName(id) + " " + std::string(model.name(id));
@@ -138,7 +139,7 @@ private:
     /// One side has no operator left to pair.
     bool isComplete() const {
         return a_.pairedOperators.size() ==
-               std::min(a_.model.operators(subgraph_).size(), b_.model.operators(subgraph_).size());
+               std::min(a_.model.operators(a_.subgraph).size(), b_.model.operators(b_.subgraph).size());
     }
 
     void pairTensors(TensorId x, TensorId y) {
@@ -164,13 +165,13 @@ private:
 
     template <class Key>
     void pairFreeBy(Key keyOf) {
-        pairUnique(a_.model, a_.freeOperators(subgraph_), b_.model, b_.freeOperators(subgraph_), keyOf,
+        pairUnique(a_.model, a_.freeOperators(), b_.model, b_.freeOperators(), keyOf,
                    [this](OpId x, OpId y) { pairOperators(x, y); });
     }
 
     void addEnds() {
-        const Subgraph& inA = a_.model.subgraph(subgraph_);
-        const Subgraph& inB = b_.model.subgraph(subgraph_);
+        const Subgraph& inA = a_.model.subgraph(a_.subgraph);
+        const Subgraph& inB = b_.model.subgraph(b_.subgraph);
         for (std::size_t index = 0; index < inA.inputs.size(); ++index) {
             pairTensors(inA.inputs[index], index < inB.inputs.size() ? inB.inputs[index] : TensorId());
             edges_.push_back({inA.inputs[index], match_.counterpart(inA.inputs[index])});
@@ -253,7 +254,6 @@ private:
 
     Side a_;
     Side b_;
-    int subgraph_;
     ModelMatch& match_;
     std::unordered_set<TensorId> pairedTensors_;
     std::vector<Edge> edges_;
@@ -273,10 +273,16 @@ TensorId ModelMatch::counterpart(TensorId inA) const {
     return found == tensors.end() ? TensorId() : found->second;
 }
 
+ModelMatch matchSubgraphs(const Model& a, int inA, const Model& b, int inB) {
+    ModelMatch match;
+    SubgraphMatcher(a, inA, b, inB, match).run();
+    return match;
+}
+
 ModelMatch matchModels(const Model& a, const Model& b) {
     ModelMatch match;
     for (int subgraph = 0; subgraph < std::min(a.subgraphCount(), b.subgraphCount()); ++subgraph) {
-        SubgraphMatcher(a, b, subgraph, match).run();
+        SubgraphMatcher(a, subgraph, b, subgraph, match).run();
     }
     return match;
 }

@@ -61,43 +61,148 @@ Model withInputsLike(const Model& model, TensorId output, OperandValues& operand
     return editor.model();
 }
 
-std::optional<OwnResult> runBoth(const PairedRun& run, TensorId inB) {
-    const OpId id = run.b.producer(inB);
-    OperandValues forA;
-    OperandValues forB;
-    for (const TensorId input : run.b.op(id).inputs) {
-        const auto origin = run.originOf.find(input);
-        if (origin != run.originOf.end() && run.ofA.tensors.contains(origin->second)) {
-            const Tensor& source = run.a.tensor(origin->second);
-            forB[input] = valuesAsStoredIn(run.b.tensor(input), source, run.ofA.tensors.at(origin->second));
-            forA[origin->second] = valuesAsStoredIn(source, run.b.tensor(input), forB[input]);
-        } else if (!input.isNone() && !run.b.isConstant(input)) {
-            return std::nullopt;
-        }
+/// Longer stretches without a counterpart are not run again for each of their readers.
+constexpr int mostUnpairedOperators = 64;
+
+/// Both models have run as a whole, so an error means that an operator cannot run alone on these tensors.
+template <class Action>
+auto unlessUnfit(Action action) -> std::optional<decltype(action())> {
+    try {
+        return action();
+    } catch (const FileError&) {
+        throw;
+    } catch (const Error&) {
+        return std::nullopt;
     }
-    realignBias(run.b, id, forB);
-    const Model b = hasTrait(run.b, id, Trait::MovesData) ? withInputsLike(run.b, inB, forB) : run.b;
-    const TensorId inA = run.originOf.at(inB);
-    const OpId producer = run.a.producer(inA);
-    const auto isFed = [&](TensorId input) {
-        return input.isNone() || run.a.isConstant(input) || forA.contains(input);
+}
+
+void requireRepeatable(const Model& model, OpId id) {
+    const auto isResource = [&](TensorId tensor) {
+        return model.contains(tensor) && model.tensor(tensor).type == TensorType::RESOURCE;
     };
-    const bool readsTheSame = producer.valid() && std::ranges::all_of(run.a.op(producer).inputs, isFed);
-    return OwnResult{readsTheSame ? outputGiven(run.a, inA, forA) : run.ofA.tensors.at(inA),
-                     outputGiven(b, inB, forB)};
+    if (!id.valid() || hasTrait(model, id, Trait::Random) ||
+        std::ranges::any_of(model.op(id).inputs, isResource) ||
+        std::ranges::any_of(model.op(id).outputs, isResource)) {
+        fail("it cannot run alone");
+    }
+}
+
+/// What a variable holds when its only operator first runs.
+Array initialState(const Model& model, TensorId id) {
+    const Tensor& tensor = model.tensor(id);
+    if (model.consumers(id).size() > 1) {
+        fail("it shares its state");
+    }
+    if (!model.data(id).empty()) {
+        return readConstant(model, id);
+    }
+    return holdsQuantizedValues(tensor)
+               ? quantize(Array(TensorType::FLOAT32, tensor.shape), tensor.type, *tensor.quantization)
+               : Array(tensor.type, tensor.shape);
 }
 
 } // namespace
 
-std::optional<OwnResult> runAlone(const PairedRun& run, TensorId inB) {
-    try {
-        return runBoth(run, inB);
-    } catch (const FileError&) {
-        throw;
-    } catch (const Error&) {
-        // B has run as a whole, so it is a tensor of A that does not fit.
-        return std::nullopt;
+// NOLINTBEGIN(misc-no-recursion): the budget bounds the depth.
+class PairedRun::Attempt {
+public:
+    Attempt(const PairedRun& run, Purpose purpose) : run_(run), blames_(purpose == Purpose::Blame) {}
+
+    Array actualFor(TensorId inB) { return computeInB(inB); }
+
+    OwnResult resultFor(TensorId inB) {
+        Array actual = computeInB(inB);
+        const TensorId inA = run_.origins_.at(inB);
+        budget_ = mostUnpairedOperators;
+        // A conversion that only B has is held against its own input.
+        if (const auto fed = forA_.find(inA); fed != forA_.end()) {
+            return {fed->second, std::move(actual)};
+        }
+        const std::optional<Array> expected = unlessUnfit([&] { return computeInA(inA); });
+        return {expected ? *expected : recorded(inA), std::move(actual)};
     }
+
+private:
+    const Array& recorded(TensorId inA) const {
+        const auto found = run_.ofA_.tensors.find(inA);
+        if (found == run_.ofA_.tensors.end()) {
+            fail("the first model did not compute it");
+        }
+        return found->second;
+    }
+
+    /// Fills in the operands of the producer of `output`, taking those that are computed from `valueOf`.
+    template <class ValueOf>
+    OperandValues operandsFor(const Model& model, TensorId output, OperandValues& known, ValueOf valueOf) {
+        const OpId id = model.producer(output);
+        requireRepeatable(model, id);
+        if (--budget_ < 0) {
+            fail("too many operators have no counterpart");
+        }
+        OperandValues operands;
+        for (const TensorId input : model.op(id).inputs) {
+            if (input.isNone() || model.isConstant(input)) {
+                continue;
+            }
+            if (!known.contains(input)) {
+                Array values = model.tensor(input).isVariable ? initialState(model, input) : valueOf(input);
+                known.emplace(input, std::move(values));
+            }
+            operands[input] = known.at(input);
+        }
+        return operands;
+    }
+
+    Array feed(TensorId inB, TensorId inA) {
+        const Tensor& source = run_.a_.tensor(inA);
+        Array values = valuesAsStoredIn(run_.b_.tensor(inB), source, recorded(inA));
+        forA_[inA] = blames_ ? valuesAsStoredIn(source, run_.b_.tensor(inB), values) : recorded(inA);
+        return values;
+    }
+
+    Array computeInB(TensorId output) {
+        const Model& b = run_.b_;
+        OperandValues operands = operandsFor(b, output, forB_, [&](TensorId input) {
+            const auto origin = run_.origins_.find(input);
+            return origin != run_.origins_.end() ? feed(input, origin->second) : computeInB(input);
+        });
+        if (!blames_) {
+            return outputGiven(b, output, operands);
+        }
+        realignBias(b, b.producer(output), operands);
+        const Model aligned =
+            hasTrait(b, b.producer(output), Trait::MovesData) ? withInputsLike(b, output, operands) : b;
+        return outputGiven(aligned, output, operands);
+    }
+
+    Array computeInA(TensorId output) {
+        const Model& a = run_.a_;
+        return outputGiven(a, output, operandsFor(a, output, forA_, [&](TensorId input) {
+                               return run_.pairedInA_.contains(input) ? recorded(input) : computeInA(input);
+                           }));
+    }
+
+    const PairedRun& run_;
+    bool blames_;
+    int budget_ = mostUnpairedOperators;
+    OperandValues forA_;
+    OperandValues forB_;
+};
+// NOLINTEND(misc-no-recursion)
+
+PairedRun::PairedRun(const Model& a, const Model& b, const Origins& origins, const RunResult& ofA)
+    : a_(a), b_(b), origins_(origins), ofA_(ofA) {
+    for (const auto& [inB, inA] : origins) {
+        pairedInA_.insert(inA);
+    }
+}
+
+std::optional<OwnResult> PairedRun::runAlone(TensorId inB, Purpose purpose) const {
+    return unlessUnfit([&] { return Attempt(*this, purpose).resultFor(inB); });
+}
+
+std::optional<Array> PairedRun::computeAlone(TensorId inB) const {
+    return unlessUnfit([&] { return Attempt(*this, Purpose::Proof).actualFor(inB); });
 }
 
 } // namespace circlet::analysis

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/analysis/agreement.h"
 #include "core/passes/passes.h"
 #include "core/run/interpreter.h"
 
@@ -23,25 +24,41 @@ public:
     Verdict compare(const Model& model, const std::vector<TensorId>& channelsLast);
     /// Known after the first `compare`; empty if the original runs.
     const std::string& whyNot() const { return whyNot_; }
+    /// What the comparisons so far have left open, or had to judge in another way, as sentences.
+    const std::vector<std::string>& notes() const { return notes_; }
 
 private:
-    struct Entry {
+    /// One way in, at one size.
+    struct Trial {
         EntryPoint point;
         std::vector<Array> inputs;
+        /// With variables, those of a second call follow those of the first.
         std::vector<Array> expected;
+        /// To follow a failure, unless the inputs are the first for their subgraph.
+        std::string sizes;
+    };
+    struct Measure {
+        double deviation = 0;
+        Judgement judgement;
     };
 
     void prepare();
-    void runOriginal();
+    void addTrials(int subgraph);
+    void note(std::string text);
     RunOptions runOptions() const;
-    Verdict measure(const Model& model, const std::vector<TensorId>& channelsLast) const;
+    std::vector<Array> outputsOf(const Model& model, const EntryPoint& point,
+                                 const std::vector<Array>& inputs) const;
+    Measure measure(const Model& model, const Trial& trial, const std::vector<TensorId>& channelsLast) const;
+    Measure measureClosely(const Model& model, const Trial& trial, const std::vector<TensorId>& channelsLast);
 
     Model original_;
     const OptimizeOptions& options_;
     bool prepared_ = false;
     bool referenceKernels_ = false;
+    bool callsTwice_ = false;
     std::string whyNot_;
-    std::vector<Entry> entries_;
+    std::vector<std::string> notes_;
+    std::vector<Trial> trials_;
 };
 
 } // namespace circlet::passes

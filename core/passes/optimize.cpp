@@ -4,6 +4,7 @@
 #include "core/base/text.h"
 #include "core/passes/baseline.h"
 #include "core/passes/rewriter.h"
+#include "core/passes/true_sizes.h"
 #include "core/verify/verify.h"
 
 #include <fmt/format.h>
@@ -54,10 +55,11 @@ std::vector<const Pass*> inRunningOrder(std::vector<const Pass*> chosen) {
 class Driver {
 public:
     Driver(const Model& model, const OptimizeOptions& options)
-        : options_(options), passes_(inRunningOrder(options.passes)), scope_(model, options),
-          baseline_(model, options), result_{.model = model} {}
+        : options_(options), passes_(inRunningOrder(options.passes)), scope_(model, options), sizes_(model),
+          marked_(sizes_.marked()), baseline_(model, options), result_{.model = model} {}
 
-    Optimization run() {
+    /// Nothing if it was to compare at the end, and the outputs differ there.
+    std::optional<Optimization> run() {
         // It is done when every pass in a row has found nothing.
         std::size_t idle = 0;
         for (std::size_t turn = 0; idle < passes_.size() && turn < mostRounds * passes_.size(); ++turn) {
@@ -70,6 +72,15 @@ public:
         if (idle < passes_.size()) {
             result_.notes.push_back(fmt::format(
                 "The passes were stopped after {} rounds, while still finding work.", mostRounds));
+        }
+        if (options_.compareAtEnd && std::ranges::any_of(result_.steps, &PassStep::kept)) {
+            const passes::Baseline::Verdict verdict = baseline_.compare(result_.model, channelsLast_);
+            if (!verdict.failure.empty()) {
+                return std::nullopt;
+            }
+            for (PassStep& step : result_.steps) {
+                step.deviation = step.kept() ? verdict.deviation : std::nullopt;
+            }
         }
         return finish();
     }
@@ -86,19 +97,20 @@ private:
     struct Draft {
         PassStep step;
         std::vector<TensorId> channelsLast;
+        Model marked;
     };
 
     Draft draft(const Pass& pass) const {
-        passes::Rewriter rewriter(result_.model, scope_, options_);
+        passes::Rewriter rewriter(marked_, scope_, options_);
         PassStep step{.pass = &pass, .before = result_.model, .after = result_.model};
         try {
             pass.sweep != nullptr ? pass.sweep(rewriter) : rewriter.applyEverywhere(pass.pattern);
-            step.after = rewriter.model();
+            step.after = rewriter.changes().empty() ? step.before : sizes_.unmarked(rewriter.model());
         } catch (const Error& error) {
             step.failure = error.what();
         }
         step.changes = rewriter.changes();
-        return {std::move(step), rewriter.channelsLast()};
+        return {std::move(step), rewriter.channelsLast(), rewriter.model()};
     }
 
     /// Most turns find nothing, so in a large model the next pass looks at the same time.
@@ -130,6 +142,7 @@ private:
         }
         if (step.kept()) {
             result_.model = step.after;
+            marked_ = proposed.marked;
         }
         return result_.steps.emplace_back(std::move(step)).kept();
     }
@@ -140,7 +153,8 @@ private:
             return;
         }
         std::ranges::copy(channelsLast_, std::back_inserter(channelsLast));
-        const passes::Baseline::Verdict verdict = baseline_.compare(step.after, channelsLast);
+        const passes::Baseline::Verdict verdict =
+            options_.compareAtEnd ? passes::Baseline::Verdict() : baseline_.compare(step.after, channelsLast);
         step.deviation = verdict.deviation;
         step.failure = verdict.failure;
         if (step.kept()) {
@@ -153,6 +167,7 @@ private:
             result_.summaries.push_back(summaryOf(pass, result_.steps));
         }
         result_.notCompared = baseline_.whyNot();
+        std::ranges::copy(baseline_.notes(), std::back_inserter(result_.notes));
         if (const auto broken = static_cast<std::int64_t>(scope_.brokenCount()); broken > 0) {
             result_.notes.push_back(
                 fmt::format("Left alone because of errors: {}.", counted(broken, "operator")));
@@ -163,6 +178,9 @@ private:
     const OptimizeOptions& options_;
     std::vector<const Pass*> passes_;
     passes::Scope scope_;
+    passes::TrueSizes sizes_;
+    /// The current model, as the passes see it.
+    Model marked_;
     passes::Baseline baseline_;
     std::vector<TensorId> channelsLast_;
     std::optional<Draft> ahead_;
@@ -186,7 +204,12 @@ std::string Optimization::summary() const {
 }
 
 Optimization optimize(const Model& model, const OptimizeOptions& options) {
-    return Driver(model, options).run();
+    if (std::optional<Optimization> result = Driver(model, options).run()) {
+        return std::move(*result);
+    }
+    OptimizeOptions stepByStep = options;
+    stepByStep.compareAtEnd = false;
+    return Driver(model, stepByStep).run().value_or(Optimization{.model = model});
 }
 
 } // namespace circlet

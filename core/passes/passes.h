@@ -43,6 +43,10 @@ struct OptimizeOptions {
     std::optional<std::vector<OpId>> selection;
     /// Whether to run the model before and after each step. Verification cannot be turned off.
     bool compare = true;
+    /// Compares only the last model, and each step only if that differs. It saves a run for each step.
+    bool compareAtEnd = false;
+    /// For those runs, as `RunOptions` takes it.
+    std::uint64_t memoryLimit = 0;
     std::uint64_t seed = 0;
     Progress progress;
 };

@@ -71,7 +71,11 @@ bool onlyReshapes(const Rewriter& rewriter, OpId id) {
     if (const auto permutation = permutationOf(rewriter, id)) {
         return keepsOrder(*permutation, rewriter.dims(rewriter.input(id)));
     }
-    return rewriter.inScope(id) && hasTrait(rewriter.model(), id, Trait::Reshapes);
+    // Without a list, SQUEEZE also drops a dynamic dimension whenever that is 1.
+    const bool rankVaries = rewriter.opcode(id) == Opcode::SQUEEZE &&
+                            !isStatic(rewriter.dims(rewriter.input(id))) &&
+                            rewriter.options(id).integers("squeeze_dims").empty();
+    return rewriter.inScope(id) && hasTrait(rewriter.model(), id, Trait::Reshapes) && !rankVaries;
 }
 
 bool canReshapeFromAnyShape(const Rewriter& rewriter, OpId id) {

@@ -1,69 +1,34 @@
 #include "core/workflow/checked_run.h"
 
-#include "core/analysis/real_values.h"
 #include "core/base/text.h"
+#include "core/formats/npy.h"
 #include "core/verify/verify.h"
 
-#include <algorithm>
+#include <array>
 #include <cmath>
-#include <set>
 
 namespace circlet {
 namespace {
 
-constexpr double floatTolerance = 1e-4;
-constexpr double leastCosine = 0.99;
-
-struct QuantizationUse {
-    std::int64_t operators = 0;
-    std::set<TensorType> types;
-};
-
-/// An operator counts if it rounds what it gives, or what it takes to meet quantised weights.
-QuantizationUse quantizationUseOf(const Model& model) {
-    QuantizationUse use;
-    for (int subgraph = 0; subgraph < model.subgraphCount(); ++subgraph) {
-        for (const OpId id : model.operators(subgraph)) {
-            for (const TensorId tensor : {model.op(id).output(), model.op(id).input(1)}) {
-                if (model.contains(tensor) && holdsQuantizedValues(model.tensor(tensor))) {
-                    ++use.operators;
-                    use.types.insert(model.tensor(tensor).type);
-                    break;
-                }
-            }
+std::string verdictText(const RecordedOutput& output) {
+    const Judgement& judgement = output.judgement;
+    if (judgement.agreement == Agreement::Equal) {
+        return "matches exactly";
+    }
+    std::vector<std::string> parts;
+    if (const double error = output.deviation.maxError(); error > 0 && !output.deviation.sizesDiffer()) {
+        parts.push_back(fmt::format("largest error {:.3g}", error));
+        if (judgement.commonStep > 0) {
+            parts.back() += fmt::format(" ({})", counted(std::llround(error / judgement.commonStep), "step"));
         }
     }
-    return use;
-}
-
-OutputCheck checkOutput(const Tensor& tensor, const Array& output, const Array& recorded,
-                        std::optional<double> tolerance, bool roundingAddsUp) {
-    const bool quantized = holdsQuantizedValues(tensor);
-    const bool comparable = recorded.type() == output.type() ||
-                            (isFloat(recorded.type()) && (quantized || isFloat(output.type())));
-    if (!comparable || (recorded.shape() != output.shape() && (recorded.size() != 1 || output.size() != 1))) {
-        return {false, fmt::format("differs: {} {} was recorded", nameOf(recorded.type()),
-                                   formatShape(recorded.shape()))};
+    if (!judgement.reason.empty()) {
+        parts.push_back(judgement.reason);
     }
-    Deviation deviation;
-    deviation.add(isFloat(recorded.type()) ? recorded : realValuesOf(tensor, recorded),
-                  realValuesOf(tensor, output));
-    if (deviation.maxError() == 0) {
-        return {true, "matches exactly"};
-    }
-    const bool exact = !quantized && !isFloat(output.type());
-    const double steps = quantized ? deviation.maxError() / std::ranges::max(tensor.quantization->scale) : 0;
-    const bool close = quantized && !tolerance
-                           ? steps < 1.01
-                           : deviation.relativeError() <= tolerance.value_or(floatTolerance);
-    const bool matches =
-        !exact && (close || (roundingAddsUp && !tolerance && deviation.cosine() >= leastCosine));
-    return {matches, fmt::format("{}: largest error {:.3g}{}, cosine {:.6f}", matches ? "matches" : "differs",
-                                 deviation.maxError(),
-                                 quantized ? fmt::format(" ({:.3g} step{})", steps,
-                                                         std::abs(steps - 1) < 0.001 ? "" : "s")
-                                           : "",
-                                 deviation.cosine())};
+    constexpr std::array words{"matches", "matches", "matches operator by operator", "cannot tell",
+                               "differs"};
+    return fmt::format("{}: {}", words.at(static_cast<std::size_t>(judgement.agreement)),
+                       joined(parts, "; "));
 }
 
 std::optional<RunError> whyNotRunnable(const Model& model, std::string_view subject,
@@ -109,18 +74,32 @@ ValueComparison checkedComparison(const Model& a, const Model& b, const CompareO
     return compareValues(a, b, options);
 }
 
-bool differInQuantization(const Model& a, const Model& b) {
-    return quantizationUseOf(a).types != quantizationUseOf(b).types;
+std::unordered_map<TensorId, Array> readRecordedTensors(const Model& model, const EntryPoint& entry, const std::string& path) {
+    std::unordered_map<TensorId, Array> tensors;
+    if (detectArrayFileKind(path) != ArrayFileKind::Npz) {
+        return tensors;
+    }
+    // A name that several tensors have stands for none.
+    std::unordered_map<std::string, TensorId> named;
+    for (const TensorId id : model.tensors(entry.subgraph)) {
+        if (const auto [known, isNew] = named.emplace(model.tensor(id).name, id); !isNew) {
+            known->second = TensorId();
+        }
+    }
+    for (NamedArray& each : readNpz(path)) {
+        const TensorId id = named[each.name];
+        if (model.producer(id).valid() && !model.isOutput(id) && model.tensor(id).type == each.array.type() &&
+            model.tensor(id).shape.size() == each.array.shape().size()) {
+            tensors[id] = std::move(each.array);
+        }
+    }
+    return tensors;
 }
 
-std::vector<OutputCheck> checkOutputs(const Model& model, const EntryPoint& entry,
-                                      const std::vector<Array>& outputs, const std::vector<Array>& recorded,
-                                      std::optional<double> tolerance) {
-    const bool roundingAddsUp = quantizationUseOf(model).operators > 1;
-    std::vector<OutputCheck> checks(outputs.size());
-    for (std::size_t index = 0; index < outputs.size(); ++index) {
-        checks[index] = checkOutput(model.tensor(entry.outputs.at(index)), outputs[index], recorded.at(index),
-                                    tolerance, roundingAddsUp);
+std::vector<OutputCheck> checkOutputs(const RecordedRun& run) {
+    std::vector<OutputCheck> checks;
+    for (const RecordedOutput& output : judgeAgainstRecording(run)) {
+        checks.push_back({output.judgement.agreement, output.judgement.agrees(), verdictText(output)});
     }
     return checks;
 }

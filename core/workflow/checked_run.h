@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/analysis/compare_values.h"
+#include "core/analysis/drift.h"
 
 namespace circlet {
 
@@ -14,21 +15,17 @@ RunResult checkedRun(const Model& model, const EntryPoint& entry, const std::vec
                      const RunOptions& options = {});
 ValueComparison checkedComparison(const Model& a, const Model& b, const CompareOptions& options = {});
 
-/// Whether one of the two computes on quantised values and the other does not, or does so in other types.
-bool differInQuantization(const Model& a, const Model& b);
-
 /// One output against its recorded values.
 struct OutputCheck {
+    Agreement agreement = Agreement::Differs;
     bool matches = false;
-    /// "matches: largest error 2.4e-07", "differs: the recorded shape is 1×12"
+    /// "matches: largest error 2.4e-07", "differs: its shape is 1×10, not 1×12"
     std::string verdict;
 };
 
-/// Integers and bool must be equal, and other values lie within `tolerance` of the recorded ones' largest
-/// magnitude. Without a tolerance, floats get 1e-4 and quantised values one step; and where several
-/// quantised operators add up their rounding, a cosine similarity of 0.99 is enough.
-std::vector<OutputCheck> checkOutputs(const Model& model, const EntryPoint& entry,
-                                      const std::vector<Array>& outputs, const std::vector<Array>& recorded,
-                                      std::optional<double> tolerance = {});
+/// The arrays of a .npz that have the name, type and rank of a tensor that the entry's subgraph computes.
+std::unordered_map<TensorId, Array> readRecordedTensors(const Model& model, const EntryPoint& entry, const std::string& path);
+
+std::vector<OutputCheck> checkOutputs(const RecordedRun& run);
 
 } // namespace circlet

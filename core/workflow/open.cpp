@@ -6,6 +6,7 @@
 #include "core/lower/onnx/onnx.h"
 #include "core/lower/tidy.h"
 #include "core/lower/torch/torch.h"
+#include "core/ops/definition.h"
 #include "core/passes/passes.h"
 
 #include <fmt/format.h>
@@ -16,10 +17,45 @@ namespace circlet {
 
 namespace {
 
+/// A run holds the weights two or three times over, where lowering leaves most of them in the file.
+constexpr std::uint64_t mostComparedWeights = 256 << 20;
+constexpr std::uint64_t mostComparedMemory = 1 << 30;
+constexpr double mostComparedOperations = 1e11;
+
+/// Empty if it is small enough to be run without being asked.
+std::string whyTooLargeToCompare(const Model& model) {
+    std::uint64_t weights = 0;
+    for (const BufferId id : model.buffers()) {
+        weights += model.buffer(id).data.size();
+    }
+    if (weights > mostComparedWeights) {
+        return fmt::format("a run would have to load {} of weights", formatBytes(weights));
+    }
+    double operations = 0;
+    for (int subgraph = 0; subgraph < model.subgraphCount(); ++subgraph) {
+        for (const OpId id : model.operators(subgraph)) {
+            operations += static_cast<double>(costOf(model, id).operations);
+        }
+    }
+    return operations > mostComparedOperations ? fmt::format("a run takes {:.1e} operations", operations)
+                                               : "";
+}
+
 void applyDefaultPasses(Lowered& lowered, const OpenOptions& options) {
     const Target target = options.destination == Format::Tflite ? Target::Tflite : Target::Luci;
+    const std::string tooLarge = options.comparePasses ? "" : whyTooLargeToCompare(lowered.model);
     const Optimization result =
-        optimize(lowered.model, {.target = target, .compare = false, .progress = options.progress});
+        optimize(lowered.model, {.target = target,
+                                 .compare = options.comparePasses.value_or(tooLarge.empty()),
+                                 .compareAtEnd = true,
+                                 .memoryLimit = options.comparePasses ? 0 : mostComparedMemory,
+                                 .progress = options.progress});
+    if (!result.notCompared.empty()) {
+        lowered.report.notes.push_back(fmt::format(
+            "The passes were verified, but not compared by value: {}.",
+            tooLarge.empty() ? result.notCompared : tooLarge + "; convert --compare does it anyway"));
+    }
+    std::ranges::copy(result.notes, std::back_inserter(lowered.report.notes));
     Editor editor(result.model);
     dropBorrowedOrigins(editor);
     lowered.model = editor.model();

@@ -24,6 +24,8 @@ struct OpenOptions {
     bool raw = false;
     /// What it will be saved as: no pass brings in an operator that this format lacks.
     Format destination = Format::Circle;
+    /// Whether to run the model before and after the passes. Left open, it is done unless the model is large.
+    std::optional<bool> comparePasses;
 };
 
 struct OpenedModel {

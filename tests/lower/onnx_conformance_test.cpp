@@ -61,9 +61,7 @@ public:
         std::string found;
         for (std::size_t index = 0; index < graph_.outputs.size(); ++index) {
             const auto type = lower::onnx::typeOfCode(graph_.outputs[index].typeCode);
-            const double tolerance = type == TensorType::BFLOAT16  ? 2e-2
-                                     : type == TensorType::FLOAT16 ? 2e-3
-                                                                   : 1e-4;
+            const auto tolerance = toleranceFor(type.value_or(TensorType::FLOAT32));
             found += mismatchOf(tensor("output", index, graph_.outputs[index]), outputs.at(index), tolerance);
         }
         return found;
@@ -146,7 +144,8 @@ private slots:
                 requireComplete(lowered.report, path);
                 // Wherever they spell out a GELU, it is recognised, so nothing is approximated.
                 problems = joined(lowered.report.notes, " ") + luciErrors(lowered.model);
-                problems += outputMismatches(lowered.model, path.substr(0, path.rfind('.')) + ".npz", 1e-4);
+                problems +=
+                    outputMismatches(lowered.model, path.substr(0, path.rfind('.')) + ".npz", std::nullopt);
             });
             QVERIFY2(problems.empty() && failure.empty(),
                      fmt::format("{}: {}{}", path, problems, failure).c_str());

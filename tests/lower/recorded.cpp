@@ -1,7 +1,8 @@
 #include "tests/lower/recorded.h"
 
-#include "core/analysis/compare_values.h"
+#include "core/analysis/agreement.h"
 #include "core/formats/npy.h"
+#include "core/run/interpreter.h"
 #include "core/verify/verify.h"
 
 #include <algorithm>
@@ -25,26 +26,30 @@ std::vector<Array> numberedArrays(const std::vector<NamedArray>& arrays, std::st
 
 } // namespace
 
-double toleranceFor(const LoweringReport& report) {
+std::optional<double> toleranceFor(TensorType source) {
+    if (source == TensorType::BFLOAT16 || source == TensorType::FLOAT16) {
+        return source == TensorType::BFLOAT16 ? 2e-2 : 2e-3;
+    }
+    return std::nullopt;
+}
+
+std::optional<double> toleranceFor(const LoweringReport& report) {
     const auto mentions = [&](const char* type) {
         return std::ranges::any_of(report.notes,
                                    [type](const std::string& note) { return note.starts_with(type); });
     };
-    return mentions("BFLOAT16") ? 2e-2 : mentions("FLOAT16") ? 2e-3 : 1e-4;
+    return toleranceFor(mentions("BFLOAT16")  ? TensorType::BFLOAT16
+                        : mentions("FLOAT16") ? TensorType::FLOAT16
+                                              : TensorType::FLOAT32);
 }
 
-std::string mismatchOf(const Array& expected, const Array& actual, double tolerance) {
+std::string mismatchOf(const Array& expected, const Array& actual, std::optional<double> tolerance) {
     if (expected.type() != actual.type() || expected.shape() != actual.shape()) {
         return fmt::format("is {} {}, not {} {}", nameOf(actual.type()), formatShape(actual.shape()),
                            nameOf(expected.type()), formatShape(expected.shape()));
     }
-    Deviation deviation;
-    deviation.add(expected, actual);
-    if (deviation.maxError() <= (isFloat(expected.type()) ? tolerance * deviation.magnitude() : 0)) {
-        return {};
-    }
-    return fmt::format("is off by {}: {}, not {}", deviation.maxError(), formatValues(actual, 6),
-                       formatValues(expected, 6));
+    const Judgement judgement = judgeValues({expected}, {actual}, tolerance);
+    return judgement.agrees() ? "" : "differs: " + judgement.reason;
 }
 
 std::string luciErrors(const Model& model, const std::vector<Opcode>& lacking) {
@@ -60,7 +65,7 @@ std::string luciErrors(const Model& model, const std::vector<Opcode>& lacking) {
     return errors;
 }
 
-std::string outputMismatches(const Model& model, const std::string& npzPath, double tolerance,
+std::string outputMismatches(const Model& model, const std::string& npzPath, std::optional<double> tolerance,
                              const std::vector<std::string_view>& labels) {
     const std::vector<NamedArray> recorded = readNpz(npzPath);
     const std::vector<Array> expected = numberedArrays(recorded, "output");

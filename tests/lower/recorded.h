@@ -9,15 +9,16 @@ namespace circlet::test {
 /// to have.
 std::string luciErrors(const Model& model, const std::vector<Opcode>& lacking = {});
 
-/// Of an output's largest magnitude, by the precision of the source.
-double toleranceFor(const LoweringReport& report);
+/// For a source of 16-bit floats, whose rounding the FLOAT32 outputs do not show. Otherwise nothing.
+std::optional<double> toleranceFor(TensorType source);
+std::optional<double> toleranceFor(const LoweringReport& report);
 
 /// Empty unless they differ in type, shape or value.
-std::string mismatchOf(const Array& expected, const Array& actual, double tolerance);
+std::string mismatchOf(const Array& expected, const Array& actual, std::optional<double> tolerance);
 
-/// One line for each output that differs from the .npz in type, shape or value; empty if none does. Floats
-/// may be off by `tolerance` of the output's largest magnitude. `labels` name the outputs.
-std::string outputMismatches(const Model& model, const std::string& npzPath, double tolerance,
+/// One line for each output that differs from the .npz in type, shape or value; empty if none does.
+/// `labels` name the outputs.
+std::string outputMismatches(const Model& model, const std::string& npzPath, std::optional<double> tolerance,
                              const std::vector<std::string_view>& labels = {});
 
 } // namespace circlet::test

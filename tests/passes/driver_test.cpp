@@ -1,7 +1,9 @@
 // What the driver promises whatever the passes: checks, roll-back, scope, bounds and provenance.
 
+#include "core/analysis/agreement.h"
 #include "core/builder/samples.h"
 #include "core/passes/rewriter.h"
+#include "core/run/inputs.h"
 #include "tests/passes/graph_text.h"
 #include "tests/support/checks.h"
 
@@ -31,6 +33,14 @@ void makeInvalid(passes::Rewriter& rewriter, OpId id) {
 void goInCircles(passes::Rewriter& rewriter, OpId id) {
     rewriter.note(id, "again");
     rewriter.setInput(id, 0, rewriter.input(id));
+}
+
+/// Right while the dimension that is summed over has its stored size of 1.
+void sumAsMean(passes::Rewriter& rewriter, OpId id) {
+    if (rewriter.opcode(id) == Opcode::SUM) {
+        rewriter.note(id, "becomes a mean");
+        rewriter.replace(id, Opcode::MEAN, rewriter.model().op(id).inputs);
+    }
 }
 
 Optimization withFaultyPass(const Pass& faulty) {
@@ -64,6 +74,56 @@ private slots:
             QVERIFY(result.summaries.back().pass == &faulty && result.summaries.back().rolledBack);
             VERIFY_CONTAINS(result.summaries.back().check, reason);
         }
+    }
+
+    void aPassThatIsRightAtOneSizeIsRolledBack() {
+        const Pass faulty{.name = "faulty", .pattern = sumAsMean};
+        for (const bool atEnd : {false, true}) {
+            for (const char* graph : {"x ?x4; y = SUM x [0]; out y", "x ?x?x4; y = SUM x [1]; out y",
+                                      "x 1x?x?x1; p = MAX_POOL_2D x filter_width=9 filter_height=9 "
+                                      "padding=VALID; y = SUM p [1]; out y"}) {
+                const Optimization result =
+                    optimize(graphOf(graph), {.passes = {&faulty}, .compareAtEnd = atEnd});
+                VERIFY_CONTAINS(result.summaries.back().check, "rolled back: output \"y\" moved");
+            }
+        }
+    }
+
+    void saysWhenOnlyOneSizeRuns() {
+        const Optimization result =
+            optimize(graphOf("x ?x4; r = RESHAPE x [4]; a = ADD r r; y = RELU a; out y"));
+        VERIFY_CONTAINS(result.notes.at(0), "one size only");
+    }
+
+    void noStoredSizeIsBakedInAfterADynamicOne_data() {
+        QTest::addColumn<std::string>("graph");
+        const auto add = [](const char* name, const char* graph) {
+            QTest::newRow(name) << "x 1x?x?x2; t = TANH x; " + std::string(graph) +
+                                       "; z = ADD y y; o = RELU z; out o";
+        };
+        add("shape", "s = SHAPE t; g = GATHER s [1]s; y = ADD g g");
+        add("fill", "s = SHAPE t; f = FILL s 1.5; u = SHAPE f; y = ADD u u");
+        add("reshapes", "a = RESHAPE t [-1,2]; y = RESHAPE a [2,-1]");
+        add("transpose", "y = TRANSPOSE t [0,2,1,3]");
+        add("slice", "y = SLICE t [0,0,0,0] [1,1,1,2]");
+        add("strided slice", "y = STRIDED_SLICE t [0,0,0,0] [1,1,1,2] [1,1,1,1]");
+        add("padding", "w 2x3x3x2 ~; p = PAD t [0,0|1,1|1,1|0,0]; y = CONV_2D p w - padding=VALID stride_w=2 "
+                       "stride_h=2");
+    }
+
+    void noStoredSizeIsBakedInAfterADynamicOne() {
+        QFETCH(std::string, graph);
+        const bool givesIntegers =
+            graph.find("SHAPE t") != std::string::npos && graph.find("RESHAPE") == std::string::npos;
+        const Model model = withoutInnerSignatures(
+            graphOf(givesIntegers ? graph.substr(0, graph.find("; z =")) + "; out y" : graph));
+        // Without the comparison, which would roll a wrong step back.
+        const Model result = optimize(model, {.compare = false}).model;
+        const std::vector<Array> inputs = randomInputs(graphOf("x 1x4x6x2; out x"), 0);
+        QCOMPARE(judgeValues({runModel(model, inputs).at(0)}, {runModel(result, inputs).at(0)}).reason, "");
+        QVERIFY(givesIntegers || operatorsOf(result).ends_with("ADD+RELU"));
+        const TensorId output = model.subgraph(0).outputs[0];
+        QVERIFY(result.tensor(output) == model.tensor(output));
     }
 
     void lookingAheadInALargeModelChangesNothing() {

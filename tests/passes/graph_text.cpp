@@ -114,6 +114,16 @@ Model graphOf(std::string_view text) {
     return GraphReader().read(text);
 }
 
+Model withoutInnerSignatures(const Model& model) {
+    Editor editor(model);
+    for (const TensorId id : model.tensors(0)) {
+        if (!model.isInput(id)) {
+            editor.changeTensor(id, [](Tensor& tensor) { tensor.shapeSignature.clear(); });
+        }
+    }
+    return editor.model();
+}
+
 std::string operatorsOf(const Model& model) {
     std::vector<std::string> names;
     for (int subgraph = 0; subgraph < model.subgraphCount(); ++subgraph) {

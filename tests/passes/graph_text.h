@@ -12,6 +12,8 @@
 namespace circlet::test {
 
 Model graphOf(std::string_view text);
+/// Only the inputs say what is dynamic, as in the files of older converters.
+Model withoutInnerSignatures(const Model& model);
 /// "CONV_2D+RELU MUL", in order, over all subgraphs.
 std::string operatorsOf(const Model& model);
 

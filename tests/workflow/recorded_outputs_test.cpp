@@ -21,10 +21,15 @@ std::string whyNotAsRecorded(const Model& model, const EntryPoint& entry, const 
                              bool reference) {
     std::string reasons;
     const std::string error = errorOf([&] {
-        const RunResult result = checkedRun(model, entry, readInputs(model, entry, {recording}),
-                                            {.threads = 1, .referenceKernels = reference});
-        for (const OutputCheck& check :
-             checkOutputs(model, entry, result.outputs, readRecordedOutputs(model, entry, recording))) {
+        const std::vector<Array> inputs = readInputs(model, entry, {recording});
+        const RunOptions options{.threads = 1, .referenceKernels = reference};
+        for (const OutputCheck& check : checkOutputs({model,
+                                                      entry,
+                                                      inputs,
+                                                      checkedRun(model, entry, inputs, options).outputs,
+                                                      readRecordedOutputs(model, entry, recording),
+                                                      {},
+                                                      options})) {
             reasons += check.matches ? "" : check.verdict + "; ";
         }
     });
@@ -90,11 +95,10 @@ private slots:
             const std::string package = corpusPath("wild/nnpackage/v1.0.0/" + name);
             const Model model = loadModel(package);
             const EntryPoint entry = EntryPoint::ofSubgraph(model);
-            const std::vector<Array> outputs =
-                runModel(model, readInputs(model, entry, {package + "/metadata/tc/input.h5"}));
+            const std::vector<Array> inputs = readInputs(model, entry, {package + "/metadata/tc/input.h5"});
             const OutputCheck check =
-                checkOutputs(model, entry, outputs,
-                             readRecordedOutputs(model, entry, package + "/metadata/tc/expected.h5"))
+                checkOutputs({model, entry, inputs, runModel(model, inputs),
+                              readRecordedOutputs(model, entry, package + "/metadata/tc/expected.h5")})
                     .at(0);
             QVERIFY2(check.matches, check.verdict.c_str());
         }

@@ -1,5 +1,6 @@
 #include "views/diff/diff_list.h"
 
+#include "core/base/text.h"
 #include "core/scene/names.h"
 #include "views/run/operator_label.h"
 #include "views/text.h"
@@ -106,31 +107,68 @@ DiffList::DiffList(QWidget* parent)
                              comparison_->placeOf(*difference, Comparison::Side::After));
         }
     });
+    // Queued, since the rows must outlive the event that opens one.
+    connect(this, &RowList::rowOpened, this, &DiffList::toggleFold, Qt::QueuedConnection);
 }
 
 void DiffList::setComparison(const std::shared_ptr<const Comparison>& comparison) {
     clearRows();
     comparison_ = comparison;
-    rows_.clear();
-    if (!comparison) {
+    edits_ = comparison ? comparison->diff.folded() : std::vector<FoldedEntry>();
+    std::ranges::stable_partition(edits_, [](const FoldedEntry& edit) { return !edit.entry.inModel; });
+    unfolded_.assign(edits_.size(), false);
+    listRows();
+}
+
+void DiffList::addRows(DiffEntry entry, std::size_t edit, bool isConsequence) {
+    if (entry.inModel) {
+        rows_.push_back({nullptr, &comparison_->diff.model[entry.index], edit, isConsequence});
         return;
     }
-    for (const OperatorDifference& difference : comparison->diff.operators) {
-        if (difference.changes.empty()) {
-            rows_.push_back({&difference});
-        }
-        for (const FieldChange& change : difference.changes) {
-            rows_.push_back({&difference, &change});
-        }
+    const OperatorDifference& difference = comparison_->diff.operators[entry.index];
+    if (difference.changes.empty()) {
+        rows_.push_back({&difference, nullptr, edit, isConsequence});
     }
-    for (const FieldChange& change : comparison->diff.model) {
-        rows_.push_back({nullptr, &change});
+    for (const FieldChange& change : difference.changes) {
+        rows_.push_back({&difference, &change, edit, isConsequence});
+    }
+}
+
+void DiffList::listRows() {
+    clearRows();
+    rows_.clear();
+    for (std::size_t edit = 0; edit < edits_.size(); ++edit) {
+        const std::vector<DiffEntry>& consequences = edits_[edit].consequences;
+        addRows(edits_[edit].entry, edit, false);
+        if (!consequences.empty()) {
+            rows_.push_back({.edit = edit});
+        }
+        for (std::size_t index = 0; unfolded_[edit] && index < consequences.size(); ++index) {
+            addRows(consequences[index], edit, true);
+        }
     }
     setRows(static_cast<int>(rows_.size()), [this](int row, int column) { return cellAt(row, column); });
 }
 
+void DiffList::toggleFold(int row) {
+    if (const auto index = static_cast<std::size_t>(row); index < rows_.size() && rows_[index].isFold()) {
+        unfolded_[rows_[index].edit].flip();
+        listRows();
+        setCurrentRow(row);
+    }
+}
+
 RowList::Cell DiffList::cellAt(int row, int column) const {
-    const auto [difference, change] = rows_[static_cast<std::size_t>(row)];
+    const Row& shown = rows_[static_cast<std::size_t>(row)];
+    const auto [difference, change, edit, isConsequence] = shown;
+    if (shown.isFold()) {
+        const QString text = (unfolded_[edit] ? "▾ " : "▸ ") +
+                             displayText(counted(std::ssize(edits_[edit].consequences), "consequence"));
+        return column == OperatorColumn ? Cell{text, row, Color::MutedText} : Cell();
+    }
+    if (column == KindColumn && isConsequence) {
+        return {tr("follows"), {}, Color::MutedText};
+    }
     if (column >= FieldColumn) {
         return change == nullptr
                    ? Cell()

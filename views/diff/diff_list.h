@@ -26,7 +26,8 @@ private:
     std::unordered_map<OpId, OpId> originOf_;
 };
 
-/// One row for each added or removed operator, and for each changed field.
+/// One row for each added or removed operator, and for each changed field. The consequences of an edit are
+/// folded into a row under it, which opens with Enter or a double click.
 class DiffList : public RowList {
     Q_OBJECT
 
@@ -45,11 +46,21 @@ private:
         /// Null for a change to the model as a whole.
         const OperatorDifference* difference = nullptr;
         const FieldChange* change = nullptr;
+        /// Its position in `edits_`.
+        std::size_t edit = 0;
+        bool isConsequence = false;
+
+        bool isFold() const { return difference == nullptr && change == nullptr; }
     };
 
+    void addRows(DiffEntry entry, std::size_t edit, bool isConsequence);
+    void listRows();
+    void toggleFold(int row);
     Cell cellAt(int row, int column) const;
 
     std::shared_ptr<const Comparison> comparison_;
+    std::vector<FoldedEntry> edits_;
+    std::vector<bool> unfolded_;
     std::vector<Row> rows_;
 };
 

@@ -23,13 +23,17 @@ namespace {
 const char* const diffOverlayId = "diff";
 
 QString summaryOfValues(const Model& second, const ValueComparison& values) {
-    QString text =
-        values.outputsAgree() ? DiffPanel::tr("The outputs agree") : DiffPanel::tr("The outputs differ");
+    QString text = displayText(values.verdict());
+    text[0] = text[0].toUpper();
     double worst = 0;
     for (const TensorComparison& output : values.outputs) {
         worst = std::max(worst, output.total.maxError());
     }
-    text += worst == 0 ? DiffPanel::tr(" exactly") : DiffPanel::tr(": max error %1").arg(worst, 0, 'g', 3);
+    if (worst > 0) {
+        text += DiffPanel::tr(": max error %1").arg(worst, 0, 'g', 3);
+    } else if (values.outputsAgree()) {
+        text += DiffPanel::tr(" exactly");
+    }
     if (const auto ranked = values.rankedByOwnError();
         !ranked.empty() && ranked.front()->own->maxError() > 0) {
         text += DiffPanel::tr("; largest own error at %1")
@@ -38,7 +42,11 @@ QString summaryOfValues(const Model& second, const ValueComparison& values) {
         text +=
             DiffPanel::tr("; first divergence at %1").arg(displayText(objectName(second, placeOf(*first))));
     }
-    return text + " (" + displayText(counted(values.samples, "sample")) + ')';
+    text += " (" + displayText(counted(values.samples, "sample")) + ')';
+    if (!values.judgement.reason.empty()) {
+        text += "; " + displayText(values.judgement.reason);
+    }
+    return values.notes.empty() ? text : text + ". " + displayText(joined(values.notes, " "));
 }
 
 } // namespace
@@ -131,6 +139,8 @@ void DiffPanel::fillValuesMenu(QMenu& menu) {
     });
     menu.addSeparator();
     QMenu& tolerances = *menu.addMenu(tr("Tolerance"));
+    addSetting(tolerances, tr("Rounding Only"), !settings_.tolerance,
+               [](ValueSettings& settings) { settings.tolerance.reset(); });
     for (const double tolerance : {0.0, 1e-6, 1e-4, 1e-3, 1e-2, 1e-1}) {
         addSetting(tolerances, tr("%1 of the Largest Value").arg(tolerance), settings_.tolerance == tolerance,
                    [tolerance](ValueSettings& settings) { settings.tolerance = tolerance; });

@@ -52,7 +52,8 @@ private:
         /// Empty for random inputs.
         std::string samples;
         int randomSamples = 1;
-        double tolerance = CompareOptions().tolerance;
+        /// Left open, only rounding is allowed.
+        std::optional<double> tolerance;
         /// Left open, they are measured if the two models are quantised differently.
         std::optional<bool> ownErrors;
     };

@@ -41,7 +41,7 @@ RowList::Cell valueCell(const Model& model, const TensorComparison& each, int ro
     case ErrorColumn:
         return {total.sizesDiffer() ? ValuesView::tr("other size")
                                     : QString::number(total.maxError(), 'g', 3),
-                total.maxError(), each.diverges ? Color::Changed : Color::MutedText};
+                total.maxError(), each.diverges() ? Color::Changed : Color::MutedText};
     case CosineColumn: return {QString::number(total.cosine(), 'f', 5), total.cosine()};
     case RatioColumn: return ratioCell(total);
     default: return each.own ? ratioCell(*each.own) : RowList::Cell();
@@ -62,7 +62,7 @@ GraphOverlay errorOverlay(const QString& id, const ValueComparison& values) {
                          .describe = [](double share) { return QString::number(share * 100, 'g', 3) + '%'; },
                          .heatAdds = false};
     for (const TensorComparison& each : values.tensors) {
-        if (each.op.valid() && (own ? each.own.has_value() : each.diverges)) {
+        if (each.op.valid() && (own ? each.own.has_value() : each.diverges())) {
             const double ratio = each.own.value_or(each.total).signalToNoise();
             overlay.marks[each.op] = {.heat = std::min(std::pow(10, -ratio / 20), 1.0),
                                       .badge = decibelText(ratio)};

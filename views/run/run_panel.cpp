@@ -170,9 +170,12 @@ QString RunPanel::summary() const {
                         circlet::objectName(report_->model, Object::of(report_->request.stopAfter))));
     }
     if (!report_->checks.empty()) {
-        text += std::ranges::all_of(report_->checks, &OutputCheck::matches)
-                    ? tr("; outputs as recorded")
-                    : tr("; outputs differ from the recorded ones");
+        switch (std::ranges::max(report_->checks, {}, &OutputCheck::agreement).agreement) {
+        case Agreement::Differs: text += tr("; outputs differ from the recorded ones"); break;
+        case Agreement::Unsure: text += tr("; cannot tell whether the outputs are as recorded"); break;
+        case Agreement::ByOperator: text += tr("; outputs as recorded, judged operator by operator"); break;
+        default: text += tr("; outputs as recorded");
+        }
     }
     return text;
 }

@@ -106,8 +106,9 @@ void fillReport(RunReport& report, const Progress& progress) {
     auto result = std::make_shared<RunResult>(checkedRun(model, report.entry, report.inputs, options));
     report.operators = reportOperators(model, *result, progress);
     if (!request.recordedOutputs.empty() && !request.stopAfter.valid()) {
-        report.checks = checkOutputs(model, report.entry, result->outputs,
-                                     readRecordedOutputs(model, report.entry, request.recordedOutputs));
+        const std::vector<Array> recorded = readRecordedOutputs(model, report.entry, request.recordedOutputs);
+        report.checks =
+            checkOutputs({model, report.entry, report.inputs, result->outputs, recorded, {}, options, readRecordedTensors(model, report.entry, request.recordedOutputs)});
     }
     report.result = std::move(result);
 }

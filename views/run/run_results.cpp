@@ -104,9 +104,9 @@ RowList::Cell portCell(const RunReport& report, int row, int column) {
                 Color::MutedText};
     }
     if (index < report.checks.size()) {
-        return {displayText(report.checks[index].verdict),
-                {},
-                report.checks[index].matches ? Color::Success : Color::Error};
+        const OutputCheck& check = report.checks[index];
+        const Color failure = check.agreement == Agreement::Unsure ? Color::Warning : Color::Error;
+        return {displayText(check.verdict), {}, check.matches ? Color::Success : failure};
     }
     return {firstValues(tensor, array)};
 }

@@ -51,7 +51,8 @@ bool changesNothing(const Rewriter& rewriter, OpId id, const Shape& dims) {
         const TensorId shape = rewriter.input(id, 1);
         const auto freeDimensions = rewriter.opcode(id) == BROADCAST_TO ? 0 : 1;
         const bool decided = shape.isNone() || rewriter.model().isConstant(shape);
-        return decided && std::ranges::count(dims, dynamicDim) <= freeDimensions;
+        return decided && std::ranges::count(dims, dynamicDim) <= freeDimensions &&
+               (rewriter.opcode(id) != SQUEEZE || onlyReshapes(rewriter, id));
     }
     return rewriter.opcode(id) == CAST ||
            (rewriter.opcode(id) == CONCATENATION && rewriter.model().op(id).inputs.size() == 1 &&

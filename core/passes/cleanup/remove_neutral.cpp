@@ -15,7 +15,9 @@ void removeNeutralAt(Rewriter& rewriter, OpId id) {
         const bool mayStandHere = slot == 1 || rewriter.is(id, {ADD, MUL});
         // A constant that broadcasts the other input to a larger shape is not neutral.
         if (mayStandHere && rewriter.uniformValue(rewriter.input(id, slot)) == (additive ? 0.0 : 1.0) &&
-            rewriter.dims(other) == rewriter.dims(output) && rewriter.canForward(output, other)) {
+            broadcastShapes(rewriter.dims(other), rewriter.dims(rewriter.input(id, slot))) ==
+                rewriter.dims(other) &&
+            rewriter.canForward(output, other)) {
             rewriter.note(id, additive ? "has zero as its operand" : "has one as its operand");
             rewriter.forward(output, other);
             return;
