@@ -1,42 +1,39 @@
 #include "core/builder/attention.h"
 
-#include "core/base/checked.h"
-#include "core/builder/composite.h"
-#include "core/builder/elementwise.h"
-#include "core/builder/layers.h"
+#include "core/builder/formula/delivery.h"
+#include "core/builder/formula/layers.h"
 
 #include <cmath>
 #include <limits>
 
 namespace circlet::build {
 
+using formula::Delivery;
+using formula::Value;
+
 TensorId rope(Builder& b, TensorId positions, TensorId x, const RopeOptions& options, TensorId output) {
     const Delivery deliver(b, output);
+    const Value input(b, x);
     const std::int64_t half = options.headSize / 2;
-    if (b.rank(x) != 3 || b.rank(positions) != 2 || half < 1 || options.headSize % 2 != 0 ||
-        staticSize(b, x, 2, "RoPE") % options.headSize != 0) {
+    if (input.rank() != 3 || b.rank(positions) != 2 || half < 1 || options.headSize % 2 != 0 ||
+        input.staticDim(2) % options.headSize != 0) {
         fail("RoPE with heads of {} cannot take positions {} and an input {}", options.headSize,
-             formatShape(b.dims(positions)), formatShape(b.dims(x)));
+             formatShape(b.dims(positions)), formatShape(input.dims()));
     }
-    Array frequencies(b.type(x), {half});
+    Array frequencies(input.type(), {half});
     for (std::int64_t i = 0; i < half; ++i) {
         frequencies.setReal(i, std::pow(options.base, -static_cast<double>(i) / static_cast<double>(half)));
     }
-    const TensorId times = unsqueeze(b, cast(b, positions, b.type(x)), {2, 3});
-    const TensorId angles = mul(b, times, b.constant(frequencies, "frequencies"));
-    const TensorId sine = b.add(Opcode::SIN, {angles});
-    const TensorId cosine = b.add(Opcode::COS, {angles});
+    const Value times = unsqueezeAll(cast(input.with(positions), input.type()), {2, 3});
+    const Value angles = times * input.with(b.constant(frequencies, "frequencies"));
+    const Value sine = formula::emit(Opcode::SIN, {angles});
+    const Value cosine = formula::emit(Opcode::COS, {angles});
 
-    const Sizes sizes = sizesOf(b, x);
-    const TensorId heads =
-        reshapeTo(b, x, {sizes[0], sizes[1], sizes[2].value / options.headSize, options.headSize});
-    const std::vector<TensorId> halves = splitEvenly(b, heads, -1, 2);
-    const auto turned = [&](Opcode combine, TensorId own, TensorId other) {
-        return b.add(combine, {mul(b, own, cosine), mul(b, other, sine)});
-    };
-    const TensorId rotated =
-        concat(b, {turned(Opcode::SUB, halves[0], halves[1]), turned(Opcode::ADD, halves[1], halves[0])}, -1);
-    return deliver(reshapeTo(b, rotated, sizes));
+    const Value heads = regroup(input, 2, 3, {input.dim(2) / options.headSize, options.headSize});
+    const formula::Values halves = splitEvenly(heads, -1, 2);
+    const Value rotated =
+        formula::concat({halves[0] * cosine - halves[1] * sine, halves[1] * cosine + halves[0] * sine}, -1);
+    return deliver(reshape(rotated, sizesOf(input)));
 }
 
 AttentionOutputs attentionWithCache(Builder& b, const AttentionInputs& inputs,
@@ -47,23 +44,23 @@ AttentionOutputs attentionWithCache(Builder& b, const AttentionInputs& inputs,
                  formatShape(b.dims(inputs.keyCache)), formatShape(b.dims(token)));
         }
     }
-    const std::int64_t length = staticSize(b, inputs.keyCache, 2, "attention");
-    const std::int64_t size = staticSize(b, inputs.query, 3, "attention");
-    const TensorId position = reshapeTo(b, inputs.position, {1});
-    const Array rows = Array::ofIntegers(b.type(position), {length}, axisRange(0, narrow<int>(length)));
+    const Value query(b, inputs.query);
+    const std::int64_t length = query.with(inputs.keyCache).staticDim(2);
+    const Value position = reshape(query.with(inputs.position), {1});
+    const Value rows = query.with(
+        b.constant(Array::ofIntegers(position.type(), {length}, formula::axesFrom(0, length)), "rows"));
 
-    const TensorId isCurrent =
-        b.add(Opcode::EQUAL, {b.constant(rows.reshaped({length, 1}), "rows"), position});
+    const TensorId isCurrent = equal(unsqueeze(rows, 1), position).id();
     AttentionOutputs made;
-    made.keyCache = where(b, isCurrent, inputs.key, inputs.keyCache, outputs.keyCache);
-    made.valueCache = where(b, isCurrent, inputs.value, inputs.valueCache, outputs.valueCache);
+    made.keyCache = b.add(Opcode::SELECT_V2, {isCurrent, inputs.key, inputs.keyCache}, {}, outputs.keyCache);
+    made.valueCache =
+        b.add(Opcode::SELECT_V2, {isCurrent, inputs.value, inputs.valueCache}, {}, outputs.valueCache);
 
-    const TensorId products = matmul(b, inputs.query, made.keyCache, {.transposeRight = true});
-    const TensorId scores = affine(b, products, 1 / std::sqrt(static_cast<double>(size)));
-    const TensorId isVisible = b.add(Opcode::LESS_EQUAL, {b.constant(rows, "rows"), position});
-    const TensorId masked =
-        where(b, isVisible, scores, scalarLike(b, scores, std::numeric_limits<float>::lowest()));
-    made.result = matmul(b, softmax(b, masked), made.valueCache, {}, outputs.result);
+    const Value scores = matrixProduct(query, query.with(made.keyCache), {.transposeRight = true}) *
+                         (1 / std::sqrt(static_cast<double>(query.staticDim(3))));
+    const Value masked =
+        where(binary(Opcode::LESS_EQUAL, rows, position), scores, std::numeric_limits<float>::lowest());
+    made.result = matmul(b, softmax(masked, -1).id(), made.valueCache, {}, outputs.result);
     return made;
 }
 

@@ -79,7 +79,7 @@ TensorId pad(Builder& b, TensorId x, const PadOptions& options, TensorId output 
 
 /// Constant indices may count from the end. For computed ones that may, pass `wrapIndices` of them.
 TensorId gather(Builder& b, TensorId x, TensorId indices, std::int64_t axis = 0, TensorId output = {});
-/// Shaped like `indices`, which give the coordinate along the axis. Needs static shapes.
+/// Shaped like `indices`, which give the coordinate along the axis.
 TensorId gatherElements(Builder& b, TensorId x, TensorId indices, std::int64_t axis = 0,
                         TensorId output = {});
 /// Indices into dimension `axis` of x, with the negative ones counted from its end.

@@ -2,7 +2,8 @@
 
 #include "core/base/text.h"
 #include "core/base/version.h"
-#include "core/builder/elementwise.h"
+#include "core/builder/builder.h"
+#include "core/builder/formula/functions.h"
 #include "core/lower/spelled_gelu.h"
 #include "core/lower/tidy.h"
 #include "core/run/evaluate.h"
@@ -190,7 +191,7 @@ void LoweringSession::reportUnsupported(const std::string& reason) {
 }
 
 TensorId LoweringSession::erf(Builder& builder, TensorId x) {
-    return erfs_.emplace_back(x, build::erf(builder, x)).second;
+    return erfs_.emplace_back(x, formula::errorFunctionOf({builder, x}).id()).second;
 }
 
 void LoweringSession::note(std::string text) {

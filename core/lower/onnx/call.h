@@ -1,7 +1,7 @@
 #pragma once
 
+#include "core/lower/notation.h"
 #include "core/lower/onnx/program.h"
-#include "core/lower/tensors/shaping.h"
 
 #include <functional>
 

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "core/lower/notation.h"
 #include "core/lower/onnx/program.h"
 #include "core/lower/session.h"
-#include "core/lower/tensors/value.h"
 
 #include <unordered_map>
 #include <unordered_set>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/lower/tensors/shaping.h"
+#include "core/lower/notation.h"
 #include "core/lower/torch/program.h"
 
 namespace circlet::lower::torch {

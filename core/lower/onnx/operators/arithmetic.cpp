@@ -1,5 +1,5 @@
+#include "core/builder/formula/functions.h"
 #include "core/lower/onnx/registry.h"
-#include "core/lower/tensors/functions.h"
 
 namespace circlet::lower::onnx {
 namespace {

@@ -1,6 +1,6 @@
+#include "core/builder/formula/indexing.h"
 #include "core/lower/onnx/registry.h"
 #include "core/lower/onnx/scope.h"
-#include "core/lower/tensors/indexing.h"
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,5 @@
-#include "core/lower/tensors/functions.h"
+#include "core/builder/formula/functions.h"
 
-#include "core/builder/elementwise.h"
 #include "core/lower/onnx/registry.h"
 #include "core/lower/onnx/scope.h"
 
@@ -44,7 +43,7 @@ Results lowerPrelu(Call& call) {
 
 Results lowerHardSigmoid(Call& call) {
     const Value x = call.input();
-    return x.with(build::hardSigmoid(x.builder(), x.id(), call.real("alpha", 0.2), call.real("beta", 0.5)));
+    return clipped(x * call.real("alpha", 0.2) + call.real("beta", 0.5), 0, 1);
 }
 
 Results lowerShrink(Call& call) {

@@ -1,4 +1,4 @@
-#include "core/lower/tensors/indexing.h"
+#include "core/builder/formula/indexing.h"
 
 #include "core/lower/onnx/registry.h"
 

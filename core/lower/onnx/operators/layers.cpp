@@ -1,10 +1,11 @@
-#include "core/builder/layers.h"
 
+#include "core/builder/formula/layers.h"
+
+#include "core/builder/formula/einsum.h"
+#include "core/builder/formula/functions.h"
+#include "core/builder/formula/indexing.h"
+#include "core/builder/formula/normalization.h"
 #include "core/lower/onnx/registry.h"
-#include "core/lower/tensors/einsum.h"
-#include "core/lower/tensors/functions.h"
-#include "core/lower/tensors/indexing.h"
-#include "core/lower/tensors/layers.h"
 
 #include <algorithm>
 
@@ -38,9 +39,8 @@ Results lowerBatchNormalization(Call& call) {
     if (call.flag("training_mode")) {
         call.refuse("training_mode", "updates the running statistics");
     }
-    return x.with(build::batchNorm(
-        x.builder(), x.id(),
-        {call.input(1).id(), call.input(2).id(), call.input(3).id(), call.input(4).id(), epsilonOf(call)}));
+    return batchNorm(
+        x, {call.input(1).id(), call.input(2).id(), call.input(3).id(), call.input(4).id(), epsilonOf(call)});
 }
 
 build::NormOptions normOf(Call& call) {
@@ -51,7 +51,7 @@ build::NormOptions normOf(Call& call) {
 Results lowerLayerNormalization(Call& call) {
     const Value x = call.input();
     const build::NormOptions options = normOf(call);
-    Values results{x.with(build::layerNorm(x.builder(), x.id(), options))};
+    Values results{layerNorm(x, options)};
     if (call.isResultUsed(1) || call.isResultUsed(2)) {
         const Axes axes = axesFrom(x.axis(options.axis), x.rank());
         const Value mean = results.emplace_back(reduce(Opcode::MEAN, x, axes, true));
@@ -63,7 +63,7 @@ Results lowerLayerNormalization(Call& call) {
 
 Results lowerRmsNormalization(Call& call) {
     const Value x = call.input();
-    return x.with(build::rmsNorm(x.builder(), x.id(), normOf(call)));
+    return rmsNorm(x, normOf(call));
 }
 
 Results lowerGroupNormalization(Call& call) {
@@ -78,9 +78,8 @@ Results lowerGroupNormalization(Call& call) {
 
 Results lowerLrn(Call& call) {
     const Value x = call.input();
-    return x.with(build::lrn(
-        x.builder(), x.id(),
-        {call.integer("size"), call.real("alpha", 1e-4), call.real("beta", 0.75), call.real("bias", 1)}));
+    return lrn(
+        x, {call.integer("size"), call.real("alpha", 1e-4), call.real("beta", 0.75), call.real("bias", 1)});
 }
 
 Results lowerLpNormalization(Call& call) {

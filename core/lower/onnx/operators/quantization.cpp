@@ -1,8 +1,8 @@
+#include "core/builder/formula/functions.h"
+#include "core/builder/formula/layers.h"
 #include "core/lower/onnx/operators/windows.h"
 #include "core/lower/onnx/registry.h"
 #include "core/lower/onnx/scope.h"
-#include "core/lower/tensors/functions.h"
-#include "core/lower/tensors/layers.h"
 
 namespace circlet::lower::onnx {
 namespace {

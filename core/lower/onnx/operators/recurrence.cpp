@@ -1,5 +1,5 @@
+#include "core/builder/formula/layers.h"
 #include "core/lower/onnx/registry.h"
-#include "core/lower/tensors/layers.h"
 
 #include <algorithm>
 #include <set>

@@ -1,7 +1,7 @@
+#include "core/builder/formula/functions.h"
+#include "core/builder/formula/indexing.h"
+#include "core/builder/formula/layers.h"
 #include "core/lower/onnx/registry.h"
-#include "core/lower/tensors/functions.h"
-#include "core/lower/tensors/indexing.h"
-#include "core/lower/tensors/layers.h"
 
 #include <functional>
 

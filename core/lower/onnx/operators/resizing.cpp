@@ -1,4 +1,4 @@
-#include "core/builder/resize.h"
+#include "core/builder/formula/images.h"
 #include "core/lower/onnx/registry.h"
 
 namespace circlet::lower::onnx {
@@ -12,7 +12,7 @@ Value applyResizing(Call& call, const Resizing& options) {
     if (x.type() != call.input().type()) {
         fail("only floats can be interpolated");
     }
-    return x.with(build::resize(x.builder(), x.id(), options));
+    return resize(x, options);
 }
 
 Resizing::Mode modeOf(Call& call) {

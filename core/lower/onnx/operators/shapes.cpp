@@ -1,7 +1,7 @@
-#include "core/builder/shapes.h"
 
+#include "core/builder/formula/images.h"
+#include "core/builder/formula/indexing.h"
 #include "core/lower/onnx/registry.h"
-#include "core/lower/tensors/indexing.h"
 
 #include <algorithm>
 #include <unordered_set>
@@ -29,8 +29,7 @@ bool followsFromShapes(const Value& value) {
 
 Results lowerShape(Call& call) {
     const Value x = call.input();
-    return slice(x.with(build::shape(x.builder(), x.id())), 0, call.integer("start", 0),
-                 call.integer("end", INT32_MAX));
+    return slice(shapeOf(x, TensorType::INT64), 0, call.integer("start", 0), call.integer("end", INT32_MAX));
 }
 
 Results lowerReshape(Call& call) {
@@ -49,7 +48,7 @@ Results lowerReshape(Call& call) {
 
 Results lowerFlatten(Call& call) {
     const Value x = call.input();
-    return x.with(build::flatten(x.builder(), x.id(), call.integer("axis", 1)));
+    return flattenAt(x, call.integer("axis", 1));
 }
 
 Results lowerSqueeze(Call& call) {
@@ -58,17 +57,18 @@ Results lowerSqueeze(Call& call) {
     if (axes.empty() && !isStatic(x.dims())) {
         fail("without axes, its result's rank depends on dynamic sizes");
     }
-    return x.with(build::squeeze(x.builder(), x.id(), axes));
+    return axes.empty() ? squeezeAll(x) : squeeze(x, axes);
 }
 
 Results lowerUnsqueeze(Call& call) {
     const Value x = call.input();
-    return x.with(build::unsqueeze(x.builder(), x.id(), call.integers("axes", 1)));
+    return unsqueezeAll(x, call.integers("axes", 1));
 }
 
 Results lowerTranspose(Call& call) {
     const Value x = call.input();
-    return x.with(build::transpose(x.builder(), x.id(), call.integers("perm")));
+    const Axes order = call.integers("perm");
+    return order.empty() ? transposed(x) : permute(x, order);
 }
 
 Results lowerSplit(Call& call) {
@@ -77,8 +77,7 @@ Results lowerSplit(Call& call) {
     const auto count = static_cast<std::int64_t>(call.resultCount());
     call.ignore({"num_outputs"});
     const Sizes lengths = call.has(1) ? call.sizes(1) : sizesOf(call.integers("split"));
-    return lengths.empty() ? valuesOf(x.builder(), build::splitEvenly(x.builder(), x.id(), axis, count))
-                           : split(x, axis, lengths);
+    return lengths.empty() ? splitEvenly(x, axis, count) : split(x, axis, lengths);
 }
 
 Results lowerSlice(Call& call) {
@@ -96,7 +95,7 @@ Results lowerSlice(Call& call) {
             x = slice(x, axis, starts[index], ends.at(index), steps.at(index));
         }
     }
-    return x.with(build::slice(x.builder(), x.id(), fixed));
+    return slice(x, fixed);
 }
 
 Results lowerExpand(Call& call) {
@@ -145,9 +144,7 @@ Results lowerPad(Call& call) {
     options.value = call.has(2) && call.input(2).isConstant() && call.input(2).staticCount() > 0
                         ? call.constantInput(2).real(0)
                         : call.real("value", 0);
-    const auto padded = [&](const Value& inner) {
-        return x.with(build::pad(x.builder(), inner.id(), options));
-    };
+    const auto padded = [&](const Value& inner) { return pad(inner, options); };
     if (isComputed) {
         return call.narrowed(where(equal(padded(broadcastTo(x.scalar(1), sizesOf(x))), 0),
                                    reshape(call.operand(2), {}), padded(x)));
@@ -158,7 +155,7 @@ Results lowerPad(Call& call) {
 Results lowerDepthToSpace(Call& call) {
     const Value x = call.input();
     const auto order = static_cast<build::BlockOrder>(call.choice("mode", {"DCR", "CRD"}));
-    return x.with(build::depthToSpace(x.builder(), x.id(), call.integer("blocksize"), order));
+    return depthToSpace(x, call.integer("blocksize"), order);
 }
 
 Results lowerSpaceToDepth(Call& call) {

@@ -1,8 +1,9 @@
 #include "core/lower/onnx/operators/windows.h"
 
+#include "core/builder/formula/functions.h"
+#include "core/builder/formula/images.h"
+#include "core/builder/formula/layers.h"
 #include "core/lower/onnx/registry.h"
-#include "core/lower/tensors/functions.h"
-#include "core/lower/tensors/layers.h"
 
 #include <algorithm>
 
@@ -80,8 +81,7 @@ Results lowerConvTranspose(Call& call) {
             options.window, axis,
             full - (wanted.empty() ? size * stride : wanted.at(wanted.size() - kernel.size() + axis)), mode);
     }
-    return x.with(
-        build::convTransposed(x.builder(), x.id(), call.input(1).id(), call.optionalInput(2).id(), options));
+    return convTransposed(x, call.input(1), call.optionalInput(2), options);
 }
 
 build::PoolOptions poolingOf(Call& call) {
@@ -93,13 +93,13 @@ Results lowerMaxPool(Call& call) {
     // It concerns only the indices.
     call.ignore({"storage_order"});
     const Value x = cast(call.input(), TensorType::FLOAT32);
-    return call.narrowed(x.with(build::maxPool(x.builder(), x.id(), poolingOf(call))));
+    return call.narrowed(pool(x, false, poolingOf(call)));
 }
 
 Value averaged(Call& call, const Value& x, bool countPadding) {
     build::PoolOptions options = poolingOf(call);
     options.countPadding = countPadding;
-    return x.with(build::averagePool(x.builder(), x.id(), options));
+    return pool(x, true, options);
 }
 
 Results lowerLpPool(Call& call) {

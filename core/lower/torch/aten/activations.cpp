@@ -84,20 +84,20 @@ Results lowerSafeSoftmax(Call& call) {
 
 void addActivations(Registry& registry) {
     using V = const Value&;
-    registry.add("relu", formula(relu));
-    registry.add("relu6", formula([](V x) { return clipped(x, 0, 6); }));
+    registry.add("relu", ofSelf(relu));
+    registry.add("relu6", ofSelf([](V x) { return clipped(x, 0, 6); }));
     registry.add("hardtanh", lowerHardTanh);
     registry.add("leaky_relu", lowerLeakyRelu);
     registry.add("prelu", lowerPrelu);
     registry.add("elu", lowerElu);
     registry.add("celu", lowerCelu);
-    registry.add("selu", formula(selu));
+    registry.add("selu", ofSelf(selu));
     registry.add("gelu", lowerGelu);
     registry.add("sigmoid special_expit", unaryOperator(Opcode::LOGISTIC));
-    registry.add("log_sigmoid", formula([](V x) { return -softplus(-x); }));
-    registry.add("silu", formula([](V x) { return x * sigmoid(x); }));
-    registry.add("mish", formula(mish));
-    registry.add("hardsigmoid", formula([](V x) { return clipped(x + 3, 0, 6) * (1.0 / 6); }));
+    registry.add("log_sigmoid", ofSelf([](V x) { return -softplus(-x); }));
+    registry.add("silu", ofSelf([](V x) { return x * sigmoid(x); }));
+    registry.add("mish", ofSelf(mish));
+    registry.add("hardsigmoid", ofSelf([](V x) { return clipped(x + 3, 0, 6) * (1.0 / 6); }));
     registry.add("hardswish", unaryOperator(Opcode::HARD_SWISH));
     registry.add("softplus", lowerSoftplus);
     registry.add("hardshrink", lowerHardShrink);

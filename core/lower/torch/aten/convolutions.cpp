@@ -1,4 +1,4 @@
-#include "core/builder/layers.h"
+#include "core/builder/formula/images.h"
 #include "core/lower/torch/aten/formulas.h"
 
 #include <algorithm>
@@ -46,8 +46,7 @@ Value convolve(Call& call, Layout layout, bool transposed) {
         if (!transposed && x.staticDim(channelAxis) != weight.dim(channelAxis) * groups) {
             call.refuse("groups", "does not fit the channels of input and weight");
         }
-        return transposed ? x.with(build::convTransposed(x.builder(), x.id(), weight.id(), bias.id(),
-                                                         {window, outputPadding, groups}))
+        return transposed ? convTransposed(x, weight, bias, {window, outputPadding, groups})
                           : convolution(x, weight, bias, window);
     });
 }

@@ -1,9 +1,9 @@
 // What several families compute with.
 #pragma once
 
-#include "core/lower/tensors/functions.h"
-#include "core/lower/tensors/indexing.h"
-#include "core/lower/tensors/layers.h"
+#include "core/builder/formula/functions.h"
+#include "core/builder/formula/indexing.h"
+#include "core/builder/formula/layers.h"
 #include "core/lower/torch/registry.h"
 
 #include <functional>
@@ -14,7 +14,7 @@ namespace circlet::lower::torch {
 Lower unaryOperator(Opcode opcode);
 Lower binaryOperator(Opcode opcode);
 /// The lowering of a function of `self` alone.
-Lower formula(Value (*function)(const Value&));
+Lower ofSelf(Value (*function)(const Value&));
 
 /// The type in which PyTorch compares these arguments, widened to one that Circle can compare.
 TensorType commonType(Call& call, std::string_view a, std::string_view b);

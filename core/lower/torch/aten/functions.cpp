@@ -43,7 +43,7 @@ Lower unaryOperator(Opcode opcode) {
     return [opcode](Call& call) { return emit(opcode, {call.operand()}); };
 }
 
-Lower formula(Value (*function)(const Value&)) {
+Lower ofSelf(Value (*function)(const Value&)) {
     return [function](Call& call) { return function(call.operand()); };
 }
 
@@ -51,38 +51,38 @@ void addFunctions(Registry& registry) {
     using std::numbers::ln10;
     using std::numbers::ln2;
     using V = const Value&;
-    registry.add("abs absolute", formula(abs));
+    registry.add("abs absolute", ofSelf(abs));
     registry.add("neg negative", unaryOperator(Opcode::NEG));
-    registry.add("sign sgn", formula(signOf));
+    registry.add("sign sgn", ofSelf(signOf));
     registry.add("floor", rounding(Opcode::FLOOR));
     registry.add("ceil", rounding(Opcode::CEIL));
     registry.add("round", lowerRound);
-    registry.add("trunc fix", formula(truncated));
-    registry.add("frac", formula([](V x) { return x - truncated(x); }));
-    registry.add("reciprocal", formula([](V x) { return 1 / x; }));
-    registry.add("square", formula(square));
+    registry.add("trunc fix", ofSelf(truncated));
+    registry.add("frac", ofSelf([](V x) { return x - truncated(x); }));
+    registry.add("reciprocal", ofSelf([](V x) { return 1 / x; }));
+    registry.add("square", ofSelf(square));
     registry.add("sqrt", unaryOperator(Opcode::SQRT));
     registry.add("rsqrt", unaryOperator(Opcode::RSQRT));
     registry.add("exp", unaryOperator(Opcode::EXP));
-    registry.add("exp2", formula([](V x) { return binary(Opcode::POW, 2, x); }));
-    registry.add("expm1", formula(expMinusOne));
+    registry.add("exp2", ofSelf([](V x) { return binary(Opcode::POW, 2, x); }));
+    registry.add("expm1", ofSelf(expMinusOne));
     registry.add("log", unaryOperator(Opcode::LOG));
-    registry.add("log2", formula([](V x) { return log(x) / ln2; }));
-    registry.add("log10", formula([](V x) { return log(x) / ln10; }));
-    registry.add("log1p", formula(logOnePlus));
+    registry.add("log2", ofSelf([](V x) { return log(x) / ln2; }));
+    registry.add("log10", ofSelf([](V x) { return log(x) / ln10; }));
+    registry.add("log1p", ofSelf(logOnePlus));
     registry.add("logit", lowerLogit);
     registry.add("sin", unaryOperator(Opcode::SIN));
     registry.add("cos", unaryOperator(Opcode::COS));
-    registry.add("tan", formula(tangent));
-    registry.add("asin", formula(arcSine));
-    registry.add("acos", formula(arcCosine));
-    registry.add("atan", formula(arcTangent));
-    registry.add("sinh", formula(hyperbolicSine));
-    registry.add("cosh", formula(hyperbolicCosine));
+    registry.add("tan", ofSelf(tangent));
+    registry.add("asin", ofSelf(arcSine));
+    registry.add("acos", ofSelf(arcCosine));
+    registry.add("atan", ofSelf(arcTangent));
+    registry.add("sinh", ofSelf(hyperbolicSine));
+    registry.add("cosh", ofSelf(hyperbolicCosine));
     registry.add("tanh", unaryOperator(Opcode::TANH));
-    registry.add("asinh", formula(areaSine));
-    registry.add("acosh", formula(areaCosine));
-    registry.add("atanh", formula(areaTangent));
+    registry.add("asinh", ofSelf(areaSine));
+    registry.add("acosh", ofSelf(areaCosine));
+    registry.add("atanh", ofSelf(areaTangent));
     registry.add("erf special_erf", errorFunction);
     registry.add("erfc special_erfc", [](Call& call) { return 1 - errorFunction(call); });
 }

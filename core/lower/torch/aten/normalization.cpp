@@ -1,4 +1,5 @@
-#include "core/builder/layers.h"
+#include "core/builder/formula/normalization.h"
+
 #include "core/lower/torch/aten/formulas.h"
 
 namespace circlet::lower::torch {
@@ -11,12 +12,11 @@ ChannelAffine affineOf(Call& call) {
 }
 
 Value withRunningStatistics(Call& call, const Value& x) {
-    return x.with(build::batchNorm(x.builder(), x.id(),
-                                   {.scale = call.optionalOperand("weight").id(),
-                                    .bias = call.optionalOperand("bias").id(),
-                                    .mean = call.operand("running_mean").id(),
-                                    .variance = call.operand("running_var").id(),
-                                    .epsilon = call.real("eps", defaultEpsilon)}));
+    return batchNorm(x, {.scale = call.optionalOperand("weight").id(),
+                         .bias = call.optionalOperand("bias").id(),
+                         .mean = call.operand("running_mean").id(),
+                         .variance = call.operand("running_var").id(),
+                         .epsilon = call.real("eps", defaultEpsilon)});
 }
 
 /// Whether the node measures its input instead of using stored statistics.
@@ -62,13 +62,12 @@ build::NormOptions overLastAxes(Call& call, double epsilon) {
 
 Results lowerLayerNorm(Call& call) {
     const Value x = call.operand("input");
-    return x.with(build::layerNorm(x.builder(), x.id(), overLastAxes(call, defaultEpsilon)));
+    return layerNorm(x, overLastAxes(call, defaultEpsilon));
 }
 
 Results lowerRmsNorm(Call& call) {
     const Value x = call.operand("input");
-    return x.with(
-        build::rmsNorm(x.builder(), x.id(), overLastAxes(call, std::numeric_limits<float>::epsilon())));
+    return rmsNorm(x, overLastAxes(call, std::numeric_limits<float>::epsilon()));
 }
 
 Results lowerWeightNorm(Call& call) {

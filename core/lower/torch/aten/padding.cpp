@@ -1,4 +1,3 @@
-#include "core/builder/shapes.h"
 #include "core/lower/torch/aten/formulas.h"
 
 #include <algorithm>
@@ -42,10 +41,10 @@ Value padWith(Call& call, std::string_view name, PadMode mode) {
     options.value = isFloat(x.type()) ? call.real("value", 0) : std::trunc(call.real("value", 0));
     if (mode == PadMode::Reflect || mode == PadMode::Edge) {
         // PyTorch copies from the whole input, also from what the other end cuts off.
-        x = x.with(build::pad(x.builder(), x.id(), amountsWithin(options, 0, INT32_MAX)));
+        x = pad(x, amountsWithin(options, 0, INT32_MAX));
         options = amountsWithin(options, INT32_MIN, 0);
     }
-    return x.with(build::pad(x.builder(), x.id(), options));
+    return pad(x, options);
 }
 
 Results lowerPad(Call& call) {

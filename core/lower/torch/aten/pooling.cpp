@@ -1,4 +1,4 @@
-#include "core/builder/layers.h"
+#include "core/builder/formula/images.h"
 #include "core/lower/torch/aten/formulas.h"
 
 #include <algorithm>
@@ -18,10 +18,8 @@ build::PoolOptions poolOptions(Call& call) {
 }
 
 Value pooled(const Value& input, bool average, const build::PoolOptions& options) {
-    return withBatch(input, std::ssize(options.kernel) + 1, [&](const Value& x) {
-        return x.with(average ? build::averagePool(x.builder(), x.id(), options)
-                              : build::maxPool(x.builder(), x.id(), options));
-    });
+    return withBatch(input, std::ssize(options.kernel) + 1,
+                     [&](const Value& x) { return pool(x, average, options); });
 }
 
 Results lowerAveragePool(Call& call) {

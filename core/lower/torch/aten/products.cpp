@@ -1,4 +1,4 @@
-#include "core/lower/tensors/einsum.h"
+#include "core/builder/formula/einsum.h"
 #include "core/lower/torch/aten/formulas.h"
 
 namespace circlet::lower::torch {

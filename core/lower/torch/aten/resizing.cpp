@@ -1,4 +1,4 @@
-#include "core/builder/resize.h"
+#include "core/builder/formula/images.h"
 #include "core/lower/torch/aten/formulas.h"
 
 #include <algorithm>
@@ -47,7 +47,7 @@ ResizeOptions changingAxes(Call& call, const Value& x) {
 }
 
 Value resized(const Value& x, const ResizeOptions& options) {
-    return options.axes.empty() ? x : x.with(build::resize(x.builder(), x.id(), options));
+    return options.axes.empty() ? x : resize(x, options);
 }
 
 /// In single precision, as PyTorch does: which entry is nearest can hang on the rounding.

@@ -1,4 +1,3 @@
-#include "core/builder/shapes.h"
 #include "core/lower/torch/aten/formulas.h"
 
 #include <algorithm>
@@ -33,7 +32,7 @@ Results lowerImageToColumns(Call& call) {
     const std::int64_t channelAxis = image.axis(-3);
     Shape amounts(channelAxis + 1);
     std::ranges::copy(call.perDimension("padding", 2), std::back_inserter(amounts));
-    const Value framed = image.with(build::pad(image.builder(), image.id(), {amounts, amounts}));
+    const Value framed = pad(image, {amounts, amounts});
     return regroup(patchesOf(call, framed), channelAxis, channelAxis + 2, {-1});
 }
 

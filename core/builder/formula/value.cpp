@@ -1,11 +1,11 @@
-#include "core/lower/tensors/value.h"
+#include "core/builder/formula/value.h"
 
-#include "core/builder/elementwise.h"
+#include "core/builder/builder.h"
 #include "core/model/constants.h"
 
 #include <algorithm>
 
-namespace circlet::lower {
+namespace circlet::formula {
 namespace {
 
 bool isNumber(const Operand& operand, double number) {
@@ -13,6 +13,14 @@ bool isNumber(const Operand& operand, double number) {
 }
 
 } // namespace
+
+std::int64_t axisAmong(std::int64_t position, std::int64_t rank) {
+    const std::optional<int> normal = normalizedAxis(position, rank);
+    if (!normal) {
+        fail("dimension {} is out of range for a tensor of rank {}", position, rank);
+    }
+    return *normal;
+}
 
 Builder& Value::builder() const {
     if (builder_ == nullptr) {
@@ -30,11 +38,7 @@ Shape Value::dims() const {
 }
 
 std::int64_t Value::axis(std::int64_t position) const {
-    const std::optional<int> normal = normalizedAxis(position, std::max<std::int64_t>(rank(), 1));
-    if (!normal) {
-        fail("dimension {} is out of range for a tensor of rank {}", position, rank());
-    }
-    return *normal;
+    return rank() == 0 && normalizedAxis(position, 1) ? 0 : properAxis(position);
 }
 
 std::int64_t Value::dim(std::int64_t position) const {
@@ -67,6 +71,16 @@ Array Value::values() const {
         fail("it needs values that are known only when the model runs");
     }
     return readConstant(builder().model(), id_);
+}
+
+std::optional<Array> Value::plainValues() const {
+    const Model& model = builder().model();
+    return isConstant() && !model.tensor(id_).isQuantized() ? smallConstant(model, id_, INT64_MAX - 1)
+                                                            : std::nullopt;
+}
+
+Value Value::derived(const Array& array) const {
+    return with(builder().constant(array, builder().model().tensor(id_).name));
 }
 
 Value Value::constant(const Array& array) const {
@@ -105,7 +119,8 @@ Value emit(Opcode opcode, const Values& inputs, const std::vector<NamedValue>& o
 }
 
 Value cast(const Value& x, TensorType type) {
-    return x.with(build::cast(x.builder(), x.id(), type));
+    return x.type() == type ? x
+                            : emit(Opcode::CAST, {x}, {{"in_data_type", x.type()}, {"out_data_type", type}});
 }
 
 TensorType arithmeticType(TensorType type) {
@@ -122,7 +137,7 @@ Value widened(const Value& x) {
 void adoptStaticSizes(const Value& value, const Shape& stated) {
     Editor& editor = value.builder().editor();
     Shape dims = value.dims();
-    for (std::size_t axis = 0; axis < dims.size(); ++axis) {
+    for (std::size_t axis = 0; axis < dims.size() && dims.size() == stated.size(); ++axis) {
         dims[axis] = dims[axis] == dynamicDim ? stated[axis] : dims[axis];
     }
     if (dims != value.dims() && editor.model().producer(value.id()).valid()) {
@@ -219,4 +234,4 @@ Value logicalNot(const Value& x) {
     return emit(Opcode::LOGICAL_NOT, {x});
 }
 
-} // namespace circlet::lower
+} // namespace circlet::formula

@@ -1,12 +1,12 @@
-#include "core/builder/composite.h"
+#include "core/builder/formula/delivery.h"
 
 #include "core/base/text.h"
-#include "core/model/constants.h"
+#include "core/builder/builder.h"
+#include "core/builder/formula/size.h"
 
 #include <algorithm>
-#include <numeric>
 
-namespace circlet::build {
+namespace circlet::formula {
 namespace {
 
 void checkOutput(const Builder& b, TensorId result, TensorId output) {
@@ -28,12 +28,21 @@ void checkOutput(const Builder& b, TensorId result, TensorId output) {
     }
 }
 
+TensorId copyInto(const Value& x, TensorId output) {
+    const Shape dims = x.dims();
+    return std::ranges::count(dims, dynamicDim) > 1
+               ? x.builder().add(Opcode::RESHAPE, {x.id(), shapeOf(x, TensorType::INT32).id()}, {}, output)
+               : x.builder().add(Opcode::RESHAPE, {x.id(), x.indices(dims).id()}, {{"new_shape", dims}},
+                                 output);
+}
+
 } // namespace
 
 Delivery::Delivery(Builder& builder, TensorId output)
     : builder_(builder), output_(output), firstNewSlot_(builder.model().tensorSlots()) {}
 
-TensorId Delivery::operator()(TensorId result) const {
+TensorId Delivery::operator()(const Value& value) const {
+    const TensorId result = value.id();
     if (output_.isNone()) {
         return result;
     }
@@ -41,7 +50,7 @@ TensorId Delivery::operator()(TensorId result) const {
     const Model& model = builder_.model();
     const OpId last = model.producer(result);
     if (result.slot() < firstNewSlot_ || !last.valid() || !model.consumers(result).empty()) {
-        return reshapeTo(builder_, result, sizesOf(builder_, result), output_);
+        return copyInto(value, output_);
     }
     builder_.editor().changeOperator(
         last, [&](Operator& op) { std::replace(op.outputs.begin(), op.outputs.end(), result, output_); });
@@ -49,38 +58,4 @@ TensorId Delivery::operator()(TensorId result) const {
     return output_;
 }
 
-std::optional<Array> constantOf(const Builder& b, TensorId id) {
-    return b.model().isConstant(id) && !b.model().tensor(id).isQuantized()
-               ? smallConstant(b.model(), id, INT64_MAX - 1)
-               : std::nullopt;
-}
-
-TensorId derivedConstant(Builder& b, TensorId from, const Array& values) {
-    return b.constant(values, b.model().tensor(from).name);
-}
-
-TensorId scalarLike(Builder& b, TensorId x, double value) {
-    return b.scalar(b.type(x), value);
-}
-
-std::int64_t staticSize(const Builder& b, TensorId x, int axis, std::string_view what) {
-    const Shape dims = b.dims(x);
-    if (dims.at(axis) == dynamicDim) {
-        fail("{} needs a fixed size for dimension {} of {}", what, axis, formatShape(dims));
-    }
-    return dims[axis];
-}
-
-Shape alongAxis(int rank, int axis, std::int64_t size) {
-    Shape shape(rank, 1);
-    shape.at(axis) = size;
-    return shape;
-}
-
-Axes axisRange(int first, int end) {
-    Axes axes(std::max(end - first, 0));
-    std::iota(axes.begin(), axes.end(), first);
-    return axes;
-}
-
-} // namespace circlet::build
+} // namespace circlet::formula

@@ -1,6 +1,6 @@
-#include "core/lower/tensors/indexing.h"
+#include "core/builder/formula/indexing.h"
 
-namespace circlet::lower {
+namespace circlet::formula {
 namespace {
 
 /// A grid's coordinate, which runs from -1 to 1, in pixels.
@@ -56,4 +56,4 @@ Value sampleGrid(const Value& image, const Value& grid, const GridSampling& samp
     return moveAxes(blend(alongRow(top), alongRow(top + 1), y - top), {3}, {1});
 }
 
-} // namespace circlet::lower
+} // namespace circlet::formula

@@ -1,22 +1,21 @@
-// Products, reductions, normalisation and recurrence.
+// Products, reductions and recurrence.
 #pragma once
 
+#include "core/builder/formula/slicing.h"
 #include "core/builder/layers.h"
-#include "core/lower/tensors/shaping.h"
 
 #include <functional>
 
-namespace circlet::lower {
+namespace circlet::formula {
 
+/// As `build::matmul`: of floats or quantised integers.
+Value matrixProduct(const Value& left, const Value& right, const build::MatmulOptions& options);
 /// `a` times `b` or its transposition, with NumPy's rules for vectors and batches, plus `addend` if there is
 /// one.
 Value multiply(const Value& a, const Value& b, bool transposed, const Value& addend);
 Value matmul(const Value& a, const Value& b);
 /// With weights that are [out, in].
 Value linear(const Value& x, const Value& weight, const Value& bias);
-
-/// As `build::conv`, but without CONV_3D, which ONE's importer lacks. `bias` may be none.
-Value convolution(const Value& x, const Value& weights, const Value& bias, build::Window window);
 
 Value softmax(const Value& x, std::int64_t axis);
 Value logSoftmax(const Value& x, std::int64_t axis);
@@ -27,19 +26,6 @@ Value locate(Opcode opcode, const Value& x, std::int64_t axis);
 /// The first `count` entries in order, and where they were. Equal entries keep their order.
 Values ranked(const Value& x, std::int64_t axis, const Size& count, bool descending);
 
-/// Vectors along axis 1. Either may be none.
-struct ChannelAffine {
-    Value scale;
-    Value bias;
-
-    Value apply(const Value& x) const;
-};
-
-/// To a mean of 0 and a variance of 1 over these axes.
-Value standardized(const Value& x, const Axes& axes, double epsilon);
-Value instanceNorm(const Value& x, const ChannelAffine& affine, double epsilon);
-Value groupNorm(const Value& x, std::int64_t groups, const ChannelAffine& affine, double epsilon);
-
 /// The next state, the output first, from one entry of the sequence and the last state.
 using RecurrentStep = std::function<Values(const Value& entry, const Values& state)>;
 /// The outputs for a sequence [time, batch, features]; it leaves the last state. Entries and states keep a
@@ -48,4 +34,4 @@ Value unroll(const Value& sequence, bool backwards, Values& state, const Recurre
 /// Equal parts of the last axis.
 Values gatesOf(const Value& x, std::int64_t count);
 
-} // namespace circlet::lower
+} // namespace circlet::formula

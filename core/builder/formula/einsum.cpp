@@ -1,12 +1,12 @@
-#include "core/lower/tensors/einsum.h"
+#include "core/builder/formula/einsum.h"
 
 #include "core/base/text.h"
-#include "core/lower/tensors/shaping.h"
+#include "core/builder/formula/slicing.h"
 
 #include <algorithm>
 #include <map>
 
-namespace circlet::lower {
+namespace circlet::formula {
 namespace {
 
 bool holds(const Axes& labels, std::int64_t label) {
@@ -160,4 +160,4 @@ Value einsum(std::string_view equation, const Values& operands) {
     return contract(terms, output);
 }
 
-} // namespace circlet::lower
+} // namespace circlet::formula

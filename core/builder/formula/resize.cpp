@@ -1,22 +1,21 @@
-#include "core/builder/resize.h"
-
+#include "core/base/checked.h"
 #include "core/base/text.h"
-#include "core/builder/composite.h"
-#include "core/builder/elementwise.h"
+#include "core/builder/formula/images.h"
 
 #include <algorithm>
 #include <cmath>
 
-namespace circlet::build {
+namespace circlet::formula {
 namespace {
 
+using build::ResizeOptions;
 using Mode = ResizeOptions::Mode;
 using Coordinates = ResizeOptions::Coordinates;
 
 constexpr double resizedSideLimit = 1 << 24;
 
 struct ResizedAxis {
-    int axis = 0;
+    std::int64_t axis = 0;
     std::int64_t from = 0;
     std::int64_t to = 0;
     double scale = 1;
@@ -34,8 +33,8 @@ void keepAspectRatio(std::vector<ResizedAxis>& axes, ResizeOptions::AspectRatio 
     }
 }
 
-std::vector<ResizedAxis> resizedAxes(const Builder& b, TensorId x, const ResizeOptions& options) {
-    const Axes named = options.axes.empty() ? axisRange(0, b.rank(x)) : options.axes;
+std::vector<ResizedAxis> resizedAxes(const Value& x, const ResizeOptions& options) {
+    const Axes named = options.axes.empty() ? axesFrom(0, x.rank()) : options.axes;
     const bool crops = options.coordinates == Coordinates::CropAndResize;
     const auto fits = [&](std::size_t count) { return count == 0 || count == named.size(); };
     if (!fits(options.sizes.size()) || !fits(options.scales.size()) ||
@@ -46,12 +45,12 @@ std::vector<ResizedAxis> resizedAxes(const Builder& b, TensorId x, const ResizeO
     }
     std::vector<ResizedAxis> axes;
     for (std::size_t i = 0; i < named.size(); ++i) {
-        ResizedAxis axis{.axis = axisOf(b, x, named[i])};
-        if (b.dims(x)[axis.axis] == dynamicDim &&
+        ResizedAxis axis{.axis = x.properAxis(named[i])};
+        if (x.dims()[axis.axis] == dynamicDim &&
             (options.sizes.empty() ? options.scales[i] == 1 : options.sizes[i] == dynamicDim)) {
             continue;
         }
-        axis.from = staticSize(b, x, axis.axis, "resizing");
+        axis.from = x.staticDim(axis.axis);
         axis.regionStart = crops ? options.region[i] : 0;
         axis.regionEnd = crops ? options.region[named.size() + i] : 1;
         const auto from = static_cast<double>(axis.from);
@@ -142,29 +141,28 @@ std::vector<Tap> tapsOf(const ResizedAxis& axis, const ResizeOptions& options) {
     return taps;
 }
 
-TensorId interpolate(Builder& b, TensorId x, const ResizedAxis& axis, const ResizeOptions& options) {
-    TensorId sum;
+Value interpolate(const Value& x, const ResizedAxis& axis, const ResizeOptions& options) {
+    Value sum;
     for (const Tap& tap : tapsOf(axis, options)) {
-        TensorId part = gather(b, x, b.integers(tap.indices), axis.axis);
+        Value part = gather(x, axis.axis, x.indices(tap.indices));
         if (options.mode != Mode::Nearest) {
-            part = mul(
-                b, part,
-                b.constant(Array::ofReals(b.type(x), alongAxis(b.rank(x), axis.axis, axis.to), tap.weights)));
+            part = part * x.constant(Array::ofReals(x.type(), shapeAlong(axis.axis, x.rank(), axis.to),
+                                                    tap.weights));
         }
-        sum = sum.isNone() ? part : add(b, sum, part);
+        sum = sum ? sum + part : part;
     }
     return sum;
 }
 
-TensorId fillOutside(Builder& b, TensorId x, const ResizedAxis& axis, double value) {
-    Array inside(TensorType::BOOL, alongAxis(b.rank(x), axis.axis, axis.to));
+Value fillOutside(const Value& x, const ResizedAxis& axis, double value) {
+    Array inside(TensorType::BOOL, shapeAlong(axis.axis, x.rank(), axis.to));
     bool allInside = true;
     for (std::int64_t i = 0; i < axis.to; ++i) {
         const double coordinate = sourceCoordinate(Coordinates::CropAndResize, axis, i);
         inside.setInteger(i, coordinate >= 0 && coordinate <= static_cast<double>(axis.from - 1) ? 1 : 0);
         allInside = allInside && inside.integer(i) != 0;
     }
-    return allInside ? x : where(b, b.constant(inside), x, scalarLike(b, x, value));
+    return allInside ? x : where(x.constant(inside), x, value);
 }
 
 /// Whether Circle's operator, which works out its scale from the two sizes, samples this axis as asked.
@@ -191,19 +189,18 @@ bool operatorMatches(const ResizedAxis& axis, const ResizeOptions& options) {
 }
 
 /// None if Circle's operators cannot do it.
-TensorId resizeImage(Builder& b, TensorId x, const std::vector<ResizedAxis>& axes,
-                     const ResizeOptions& options) {
+Value resizeImage(const Value& x, const std::vector<ResizedAxis>& axes, const ResizeOptions& options) {
     const auto within = [&](int first) {
         return std::all_of(axes.begin(), axes.end(), [&](const ResizedAxis& a) {
             return (a.axis == first || a.axis == first + 1) && operatorMatches(a, options);
         });
     };
-    if (b.rank(x) != 4 || b.type(x) != TensorType::FLOAT32 ||
+    if (x.rank() != 4 || x.type() != TensorType::FLOAT32 ||
         options.coordinates == Coordinates::CropAndResize) {
         return {};
     }
     const int height = within(2) ? 2 : 1;
-    Shape size{b.dims(x)[height], b.dims(x)[height + 1]};
+    Shape size{x.dims()[height], x.dims()[height + 1]};
     if (!within(height) || !isStatic(size)) {
         return {};
     }
@@ -211,33 +208,50 @@ TensorId resizeImage(Builder& b, TensorId x, const std::vector<ResizedAxis>& axe
         size[axis.axis - height] = axis.to;
     }
     const bool corners = options.coordinates == Coordinates::AlignCorners;
-    const std::vector<TensorId> inputs{height == 2 ? moveAxis(b, x, 1, 3) : x, b.integers(size)};
-    const TensorId resized =
+    const Values inputs{height == 2 ? moveAxis(x, 1, 3) : x, x.indices(size)};
+    const Value resized =
         options.mode == Mode::Nearest
-            ? b.add(Opcode::RESIZE_NEAREST_NEIGHBOR, inputs)
-            : b.add(Opcode::RESIZE_BILINEAR, inputs,
-                    {{"align_corners", corners},
-                     {"half_pixel_centers", !corners && options.coordinates != Coordinates::Asymmetric}});
-    return height == 2 ? moveAxis(b, resized, 3, 1) : resized;
+            ? emit(Opcode::RESIZE_NEAREST_NEIGHBOR, inputs)
+            : emit(Opcode::RESIZE_BILINEAR, inputs,
+                   {{"align_corners", corners},
+                    {"half_pixel_centers", !corners && options.coordinates != Coordinates::Asymmetric}});
+    return height == 2 ? moveAxis(resized, 3, 1) : resized;
 }
 
 } // namespace
 
-TensorId resize(Builder& b, TensorId x, const ResizeOptions& options, TensorId output) {
-    const Delivery deliver(b, output);
-    const std::vector<ResizedAxis> axes = resizedAxes(b, x, options);
-    if (const TensorId image = axes.empty() ? x : resizeImage(b, x, axes, options); image.valid()) {
-        return deliver(image);
+Value resize(Value x, const ResizeOptions& options) {
+    const std::vector<ResizedAxis> axes = resizedAxes(x, options);
+    if (const Value image = axes.empty() ? x : resizeImage(x, axes, options); image) {
+        return image;
     }
     for (const ResizedAxis& axis : axes) {
-        x = interpolate(b, x, axis, options);
+        x = interpolate(x, axis, options);
     }
     for (const ResizedAxis& axis : axes) {
         x = options.coordinates == Coordinates::CropAndResize
-                ? fillOutside(b, x, axis, options.extrapolationValue)
+                ? fillOutside(x, axis, options.extrapolationValue)
                 : x;
     }
-    return deliver(x);
+    return x;
 }
 
-} // namespace circlet::build
+Value depthToSpace(const Value& x, std::int64_t blockSize, build::BlockOrder order) {
+    const std::int64_t cells = checkedMultiply(blockSize, blockSize).value_or(0);
+    if (x.rank() != 4 || blockSize < 1 || cells == 0 || x.staticDim(1) % cells != 0) {
+        fail("depth to space cannot make blocks of {} from {}", blockSize, formatShape(x.dims()));
+    }
+    if (blockSize == 1) {
+        return x;
+    }
+    Value image = moveAxis(x, 1, 3);
+    if (order == build::BlockOrder::ColumnRowDepth) {
+        const std::int64_t channels = x.dim(1);
+        const Array inOrder =
+            Array::ofIntegers(TensorType::INT32, {channels / cells, cells}, axesFrom(0, channels));
+        image = gather(image, 3, x.constant(inOrder.transposed({1, 0}).reshaped({channels})));
+    }
+    return moveAxis(emit(Opcode::DEPTH_TO_SPACE, {image}, {{"block_size", blockSize}}), 3, 1);
+}
+
+} // namespace circlet::formula

@@ -1,10 +1,10 @@
-#include "core/lower/tensors/functions.h"
+#include "core/builder/formula/functions.h"
 
-#include "core/lower/tensors/shaping.h"
+#include "core/builder/formula/slicing.h"
 
 #include <cmath>
 
-namespace circlet::lower {
+namespace circlet::formula {
 namespace {
 
 /// Below this, three terms of a series are more exact than the plain formula in FLOAT32.
@@ -56,6 +56,17 @@ Value signOf(const Value& x) {
     return cast(less(0, x), x.type()) - cast(less(x, 0), x.type());
 }
 
+Value errorFunctionOf(const Value& x) {
+    // Abramowitz and Stegun, formula 7.1.26: within 1.5e-7 before rounding.
+    const Value t = 1 / (abs(x) * 0.3275911 + 1);
+    Value series = t * 1.061405429;
+    for (const double coefficient : {-1.453152027, 1.421413741, -0.284496736, 0.254829592}) {
+        series = (series + coefficient) * t;
+    }
+    const Value magnitude = 1 - series * exp(-square(x));
+    return emit(Opcode::SIGN, {x}) * magnitude;
+}
+
 Value tangent(const Value& x) {
     return emit(Opcode::SIN, {x}) / emit(Opcode::COS, {x});
 }
@@ -98,11 +109,15 @@ Value relu(const Value& x) {
     return isFloat(x.type()) ? emit(Opcode::RELU, {x}) : maximum(x, 0);
 }
 
-Value clipped(const Value& x, double low, double high) {
-    if (isFloat(x.type()) && low == 0 && high == 6) {
-        return emit(Opcode::RELU6, {x});
+Value clipped(const Value& x, std::optional<double> low, std::optional<double> high) {
+    if (x.type() == TensorType::FLOAT32 && low == 0.0 && (!high || high == 6.0)) {
+        return emit(high ? Opcode::RELU6 : Opcode::RELU, {x});
     }
-    return minimum(maximum(x, low), high);
+    const auto nearest = [&](double bound) {
+        return x.constant(Array::of<double>({}, {bound}).converted(x.type()));
+    };
+    const Value raised = low ? maximum(x, nearest(*low)) : x;
+    return high ? minimum(raised, nearest(*high)) : raised;
 }
 
 Value exponentialLinear(const Value& x, double alpha, double scale, double inputScale) {
@@ -129,4 +144,4 @@ Value truncatedRemainder(const Value& a, const Value& b) {
     return where(less(a, 0), -magnitude, magnitude);
 }
 
-} // namespace circlet::lower
+} // namespace circlet::formula

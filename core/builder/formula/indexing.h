@@ -2,9 +2,9 @@
 // takes that with dynamic sizes too.
 #pragma once
 
-#include "core/lower/tensors/shaping.h"
+#include "core/builder/formula/slicing.h"
 
-namespace circlet::lower {
+namespace circlet::formula {
 
 /// Positions along an axis as INT32, with the negative ones counted from its end.
 Value wrappedPositions(const Value& positions, const Size& size);
@@ -57,4 +57,4 @@ struct GridSampling {
 /// An NCHW image at the places [N, rows, columns, (x, y)], which run from -1 to 1.
 Value sampleGrid(const Value& image, const Value& grid, const GridSampling& sampling);
 
-} // namespace circlet::lower
+} // namespace circlet::formula

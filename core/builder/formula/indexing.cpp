@@ -1,8 +1,8 @@
-#include "core/lower/tensors/indexing.h"
+#include "core/builder/formula/indexing.h"
 
 #include <algorithm>
 
-namespace circlet::lower {
+namespace circlet::formula {
 namespace {
 
 /// `x[indices]` as positions along one axis of a rearranged `x`.
@@ -74,12 +74,7 @@ Value overwriteAtConstants(const Value& x, std::int64_t axis, const Value& posit
 } // namespace
 
 Value wrappedPositions(const Value& positions, const Size& size) {
-    const Value narrow = cast(positions, TensorType::INT32);
-    if (narrow.isConstant() &&
-        std::ranges::none_of(narrow.values().toIntegers(), [](auto each) { return each < 0; })) {
-        return narrow;
-    }
-    return binary(Opcode::FLOOR_MOD, narrow, size.toValue(narrow));
+    return wrapped(cast(positions, TensorType::INT32), size);
 }
 
 Value truePositions(const Value& mask) {
@@ -102,6 +97,8 @@ Value elementPositions(const Value& x, std::int64_t axis, const Value& index) {
     for (std::int64_t each = x.rank(); each-- > 0; stride = stride * sizeOf(x, each)) {
         if (each == x.axis(axis)) {
             axisStride = stride;
+        } else if (x.dim(each) != dynamicDim && index.dim(each) > x.dim(each)) {
+            fail("indices of shape {} do not fit {}", formatShape(index.dims()), formatShape(x.dims()));
         } else if (index.dim(each) != 1) {
             offsets = offsets + alongAxis(iota(x, sizeOf(index, each)) * stride.toValue(x), each, x.rank());
         }
@@ -234,4 +231,4 @@ Value reversed(const Value& x, std::int64_t axis) {
     return x.dim(axis) == 1 ? x : emit(Opcode::REVERSE_V2, {x, x.indices({x.axis(axis)})});
 }
 
-} // namespace circlet::lower
+} // namespace circlet::formula

@@ -1,9 +1,9 @@
 // Element-wise functions that Circle has no operator for, or none for every type.
 #pragma once
 
-#include "core/lower/tensors/value.h"
+#include "core/builder/formula/value.h"
 
-namespace circlet::lower {
+namespace circlet::formula {
 
 Value square(const Value& x);
 Value power(const Value& base, double exponent);
@@ -18,6 +18,9 @@ Value isNan(const Value& x);
 Value logOnePlus(const Value& x);
 Value expMinusOne(const Value& x);
 
+/// An approximation, within 1e-6.
+Value errorFunctionOf(const Value& x);
+
 Value tangent(const Value& x);
 // These three need ATAN2, which ONE's importer lacks.
 Value arcSine(const Value& x);
@@ -31,11 +34,11 @@ Value areaTangent(const Value& x);
 
 Value relu(const Value& x);
 /// Where the bounds cross, the upper one wins.
-Value clipped(const Value& x, double low, double high);
+Value clipped(const Value& x, std::optional<double> low, std::optional<double> high);
 /// scale * (x where it is positive, otherwise alpha * (exp(x * inputScale) - 1))
 Value exponentialLinear(const Value& x, double alpha, double scale, double inputScale);
 /// log(1 + exp(x)), without overflow.
 Value softplus(const Value& x);
 Value mish(const Value& x);
 
-} // namespace circlet::lower
+} // namespace circlet::formula

@@ -1,35 +1,36 @@
-// The poolings of layers.h. All work is done with the channels last.
+// The poolings of images.h. All work is done with the channels last.
 #include "core/base/checked.h"
 #include "core/base/text.h"
-#include "core/builder/composite.h"
-#include "core/builder/elementwise.h"
-#include "core/builder/windows.h"
+#include "core/builder/builder.h"
+#include "core/builder/formula/windows.h"
 
 #include <algorithm>
 #include <limits>
 
-namespace circlet::build {
+namespace circlet::formula {
 namespace {
+
+using build::PoolOptions;
 
 /// Without a pooling operator each tap of the window is a slice, so their number must stay sane.
 constexpr std::int64_t tapLimit = 4096;
 
 class Pooling {
 public:
-    Pooling(Builder& builder, bool average, const PoolOptions& options, TensorId x)
-        : b_(builder), average_(average), options_(options), x_(x), dims_(builder.dims(x)),
-          window_(completed(options.window, builder.rank(x) - 2)), declared_(window_) {
+    Pooling(bool average, const PoolOptions& options, const Value& x)
+        : average_(average), options_(options), x_(x), dims_(x.dims()),
+          window_(completed(options.window, x.rank() - 2)), declared_(window_) {
         for (std::size_t i = 0; options.ceilMode && i < options.kernel.size(); ++i) {
             roundOutputUp(i);
         }
     }
 
-    TensorId emit() const {
+    Value result() const {
         const bool countsPadding = average_ && options_.countPadding;
         if (hasOperator() && !countsPadding && padsLikeSame(dims_, options_.kernel, window_)) {
             return poolImage(x_, Padding::SAME);
         }
-        TensorId result = padSpatially(b_, x_, window_, average_ ? 0 : std::numeric_limits<float>::lowest());
+        Value result = padSpatially(x_, window_, average_ ? 0 : std::numeric_limits<float>::lowest());
         if (hasOperator()) {
             result = poolImage(result, Padding::VALID);
         }
@@ -47,7 +48,7 @@ private:
         const bool dense = std::count(window_.dilations.begin(), window_.dilations.end(), 1) ==
                            std::ssize(window_.dilations);
         return dense && dims_.size() <= 4 &&
-               (b_.type(x_) == TensorType::FLOAT32 || b_.model().tensor(x_).isQuantized());
+               (x_.type() == TensorType::FLOAT32 || x_.builder().model().tensor(x_.id()).isQuantized());
     }
 
     void roundOutputUp(std::size_t i) {
@@ -55,8 +56,7 @@ private:
         if (stride == 1) {
             return;
         }
-        const std::int64_t size =
-            staticSize(b_, x_, static_cast<int>(i) + 1, "pooling with ceil_mode") + window_.padBefore[i];
+        const std::int64_t size = x_.staticDim(static_cast<std::int64_t>(i) + 1) + window_.padBefore[i];
         const std::int64_t travel = size + window_.padAfter[i] - span(i);
         const std::int64_t lastStart = travel <= 0 ? 0 : roundUp(travel, stride);
         if (lastStart < size) {
@@ -64,47 +64,45 @@ private:
         }
     }
 
-    TensorId poolImage(TensorId x, Padding padding) const {
+    Value poolImage(const Value& x, Padding padding) const {
         const bool row = dims_.size() == 3;
         const Shape& kernel = options_.kernel;
-        const TensorId pooled = b_.add(average_ ? Opcode::AVERAGE_POOL_2D : Opcode::MAX_POOL_2D,
-                                       {row ? unsqueeze(b_, x, {1}) : x},
-                                       {{"padding", padding},
-                                        {"stride_h", row ? 1 : window_.strides[0]},
-                                        {"stride_w", window_.strides.back()},
-                                        {"filter_height", row ? 1 : kernel[0]},
-                                        {"filter_width", kernel.back()}});
-        return row ? squeeze(b_, pooled, {1}) : pooled;
+        const Value pooled =
+            emit(average_ ? Opcode::AVERAGE_POOL_2D : Opcode::MAX_POOL_2D, {row ? unsqueeze(x, 1) : x},
+                 {{"padding", padding},
+                  {"stride_h", row ? 1 : window_.strides[0]},
+                  {"stride_w", window_.strides.back()},
+                  {"filter_height", row ? 1 : kernel[0]},
+                  {"filter_width", kernel.back()}});
+        return row ? squeeze(pooled, {1}) : pooled;
     }
 
     /// Both poolings can go one dimension at a time.
-    TensorId combineTaps(TensorId x, int i) const {
+    Value combineTaps(const Value& x, int i) const {
         const std::int64_t taps = options_.kernel[i];
-        const std::int64_t size = b_.dims(x)[i + 1];
+        const std::int64_t size = x.dims()[i + 1];
         if (taps > tapLimit || (size != dynamicDim && size < span(i))) {
             fail("a pooling window of {} does not suit a dimension of {}", span(i), size);
         }
-        TensorId result;
+        Value result;
         for (std::int64_t tap = 0; tap < taps; ++tap) {
             const std::int64_t after = (taps - 1 - tap) * window_.dilations[i];
-            const TensorId part = slice(
-                b_, x,
-                {{i + 1, tap * window_.dilations[i], after == 0 ? INT64_MAX : -after, window_.strides[i]}});
-            result = tap == 0 ? part : average_ ? add(b_, result, part) : max(b_, result, part);
+            const Value part = slice(x, {{i + 1, tap * window_.dilations[i], after == 0 ? INT64_MAX : -after,
+                                          window_.strides[i]}});
+            result = tap == 0 ? part : average_ ? result + part : maximum(result, part);
         }
-        return average_ ? affine(b_, result, 1 / static_cast<double>(taps)) : result;
+        return average_ ? result * (1 / static_cast<double>(taps)) : result;
     }
 
     /// The average so far divides by the whole window, also where part of it must not count.
-    TensorId correctDivisor(TensorId x, int i) const {
+    Value correctDivisor(const Value& x, int i) const {
         const std::int64_t first = options_.countPadding ? 0 : window_.padBefore[i];
         const std::int64_t countedAfter = options_.countPadding ? declared_.padAfter[i] : 0;
         if (first == 0 && countedAfter == window_.padAfter[i]) {
             return x;
         }
-        const std::int64_t end =
-            window_.padBefore[i] + staticSize(b_, x_, i + 1, "a padded average") + countedAfter;
-        Array factors(b_.type(x), alongAxis(b_.rank(x), i + 1, b_.dims(x)[i + 1]));
+        const std::int64_t end = window_.padBefore[i] + x_.staticDim(i + 1) + countedAfter;
+        Array factors(x.type(), shapeAlong(i + 1, x.rank(), x.dims()[i + 1]));
         const std::int64_t taps = options_.kernel[i];
         for (std::int64_t at = 0; at < factors.size(); ++at) {
             const auto tapsBefore = [&](std::int64_t position) {
@@ -115,41 +113,30 @@ private:
             const std::int64_t counted = std::max<std::int64_t>(tapsBefore(end) - tapsBefore(first), 1);
             factors.setReal(at, static_cast<double>(taps) / static_cast<double>(counted));
         }
-        return mul(b_, x, b_.constant(factors));
+        return x * x.constant(factors);
     }
 
-    Builder& b_;
     bool average_;
     const PoolOptions& options_;
-    TensorId x_;
+    Value x_;
     Shape dims_;
     /// With the padding that `ceilMode` adds, which `declared_` lacks.
     Window window_;
     Window declared_;
 };
 
-TensorId pool(Builder& b, bool average, TensorId x, const PoolOptions& options, TensorId output) {
-    const Delivery deliver(b, output);
-    const Shape& kernel = options.kernel;
-    const auto unusable = [](std::int64_t size) { return size < 1 || size > INT32_MAX; };
-    if (kernel.empty() || std::ssize(kernel) != b.rank(x) - 2 ||
-        std::any_of(kernel.begin(), kernel.end(), unusable)) {
-        fail("the pooling window {} does not suit an input of shape {}", formatList(kernel),
-             formatShape(b.dims(x)));
-    }
-    const Layout layout = options.window.layout;
-    return deliver(
-        fromChannelsLast(b, Pooling(b, average, options, toChannelsLast(b, x, layout)).emit(), layout));
-}
-
 } // namespace
 
-TensorId maxPool(Builder& b, TensorId x, const PoolOptions& options, TensorId output) {
-    return pool(b, false, x, options, output);
+Value pool(const Value& x, bool average, const PoolOptions& options) {
+    const Shape& kernel = options.kernel;
+    const auto unusable = [](std::int64_t size) { return size < 1 || size > INT32_MAX; };
+    if (kernel.empty() || std::ssize(kernel) != x.rank() - 2 ||
+        std::any_of(kernel.begin(), kernel.end(), unusable)) {
+        fail("the pooling window {} does not suit an input of shape {}", formatList(kernel),
+             formatShape(x.dims()));
+    }
+    const Layout layout = options.window.layout;
+    return fromChannelsLast(Pooling(average, options, toChannelsLast(x, layout)).result(), layout);
 }
 
-TensorId averagePool(Builder& b, TensorId x, const PoolOptions& options, TensorId output) {
-    return pool(b, true, x, options, output);
-}
-
-} // namespace circlet::build
+} // namespace circlet::formula

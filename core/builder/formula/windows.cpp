@@ -1,14 +1,15 @@
-#include "core/builder/windows.h"
+#include "core/builder/formula/windows.h"
 
 #include "core/base/text.h"
 #include "core/ops/geometry.h"
 
 #include <algorithm>
 
-namespace circlet::build {
+namespace circlet::formula {
 namespace {
 
-void complete(Shape& list, const char* name, int spatialRank, std::int64_t usual, std::int64_t minimum) {
+void complete(Shape& list, const char* name, std::int64_t spatialRank, std::int64_t usual,
+              std::int64_t minimum) {
     if (list.empty()) {
         list.assign(spatialRank, usual);
     }
@@ -20,7 +21,7 @@ void complete(Shape& list, const char* name, int spatialRank, std::int64_t usual
 
 } // namespace
 
-Window completed(Window window, int spatialRank) {
+Window completed(Window window, std::int64_t spatialRank) {
     complete(window.strides, "strides", spatialRank, 1, 1);
     complete(window.dilations, "dilations", spatialRank, 1, 1);
     complete(window.padBefore, "paddings", spatialRank, 0, -INT32_MAX);
@@ -36,12 +37,12 @@ Window withUnitHeight(Window window) {
     return window;
 }
 
-TensorId toChannelsLast(Builder& b, TensorId x, Layout layout) {
-    return layout == Layout::ChannelsLast ? x : moveAxis(b, x, 1, -1);
+Value toChannelsLast(const Value& x, Layout layout) {
+    return layout == Layout::ChannelsLast ? x : moveAxis(x, 1, -1);
 }
 
-TensorId fromChannelsLast(Builder& b, TensorId x, Layout layout) {
-    return layout == Layout::ChannelsLast ? x : moveAxis(b, x, -1, 1);
+Value fromChannelsLast(const Value& x, Layout layout) {
+    return layout == Layout::ChannelsLast ? x : moveAxis(x, -1, 1);
 }
 
 bool padsLikeSame(const Shape& dims, const Shape& kernel, const Window& window) {
@@ -66,13 +67,13 @@ bool padsLikeSame(const Shape& dims, const Shape& kernel, const Window& window) 
     return pads;
 }
 
-TensorId padSpatially(Builder& b, TensorId x, const Window& window, double value) {
+Value padSpatially(const Value& x, const Window& window, double value) {
     PadOptions options{.before = window.padBefore, .after = window.padAfter, .value = value};
     for (Shape* amounts : {&options.before, &options.after}) {
         amounts->insert(amounts->begin(), 0);
         amounts->push_back(0);
     }
-    return pad(b, x, options);
+    return pad(x, options);
 }
 
-} // namespace circlet::build
+} // namespace circlet::formula

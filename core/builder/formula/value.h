@@ -1,4 +1,5 @@
-// Tensors as values, so that a lowering reads like its formula. Each operation emits through the builder.
+// Tensors as values, so that code which makes a graph reads like its formula. Each operation emits through
+// the builder.
 #pragma once
 
 #include "core/base/error.h"
@@ -12,9 +13,12 @@ namespace circlet {
 class Builder;
 }
 
-namespace circlet::lower {
+namespace circlet::formula {
 
 using Axes = std::vector<std::int64_t>;
+
+/// In [0, rank), counting from the end if negative. Throws if it is out of range.
+std::int64_t axisAmong(std::int64_t position, std::int64_t rank);
 
 class Value {
 public:
@@ -31,6 +35,8 @@ public:
     std::int64_t rank() const { return std::ssize(dims()); }
     /// In [0, rank), counting from the end if negative. A scalar has the axis 0, as in PyTorch.
     std::int64_t axis(std::int64_t position) const;
+    /// The same, but a scalar has no axis.
+    std::int64_t properAxis(std::int64_t position) const { return axisAmong(position, rank()); }
     std::int64_t dim(std::int64_t position) const;
     /// These two throw if a size is dynamic.
     std::int64_t staticDim(std::int64_t position) const;
@@ -38,10 +44,14 @@ public:
     bool isConstant() const;
     /// Throws unless it is a constant.
     Array values() const;
+    /// Nothing unless it is a constant that is readable and not quantised.
+    std::optional<Array> plainValues() const;
 
     // Other tensors of the same subgraph.
     Value with(TensorId other) const { return {builder(), other}; }
     Value constant(const Array& array) const;
+    /// A constant that is worked out from this one, and named after it.
+    Value derived(const Array& array) const;
     /// Of this value's type.
     Value scalar(double number) const;
     /// An INT32 vector.
@@ -53,14 +63,6 @@ private:
 };
 
 using Values = std::vector<Value>;
-
-/// What a lowering returns: one value, or several. Those at the end that nothing reads may be left out.
-struct Results {
-    Results(const Value& value) : values{value} {}
-    Results(Values list) : values(std::move(list)) {}
-
-    Values values;
-};
 
 std::vector<TensorId> idsOf(const Values& values);
 Values valuesOf(Builder& builder, const std::vector<TensorId>& ids);
@@ -114,4 +116,4 @@ Value logicalNot(const Value& x);
 
 inline constexpr double infinity = std::numeric_limits<double>::infinity();
 
-} // namespace circlet::lower
+} // namespace circlet::formula

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "core/lower/tensors/value.h"
+#include "core/builder/formula/value.h"
 
-namespace circlet::lower {
+namespace circlet::formula {
 
 /// A tensor whose axes have labels. Equal labels stand for one index.
 struct Labelled {
@@ -14,4 +14,4 @@ struct Labelled {
 Value contract(const std::vector<Labelled>& terms, const Axes& output);
 Value einsum(std::string_view equation, const Values& operands);
 
-} // namespace circlet::lower
+} // namespace circlet::formula
