@@ -3,13 +3,14 @@
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_package(fmt REQUIRED)
+find_package(ICU REQUIRED COMPONENTS uc)
 find_package(FlatBuffers REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(CLI11 REQUIRED)
 find_package(Protobuf REQUIRED) # ONNX's package expects it to be found first.
 find_package(ONNX REQUIRED)
-find_package(Qt6 6.4 REQUIRED COMPONENTS Widgets Svg Concurrent Test)
+find_package(Qt6 6.4 REQUIRED COMPONENTS Widgets Svg Test)
 
 pkg_check_modules(Graphviz REQUIRED IMPORTED_TARGET libgvc)
 pkg_check_modules(Zip REQUIRED IMPORTED_TARGET libzip) # Debian's CMake file for libzip is broken.
@@ -21,4 +22,5 @@ pkg_check_modules(Hdf5 REQUIRED IMPORTED_TARGET hdf5-serial)
 find_library(XNNPACK_LIBRARY XNNPACK REQUIRED)
 find_library(PTHREADPOOL_LIBRARY pthreadpool REQUIRED)
 find_library(RE2_LIBRARY re2 REQUIRED) # Its pkg-config flags do not go with the precompiled headers.
+find_path(FP16_HEADERS fp16.h REQUIRED)
 find_program(FLATC flatc REQUIRED)

@@ -1,36 +1,35 @@
 #include "core/base/encoding.h"
 
-#include "core/base/text.h"
+#include "core/base/checked.h"
+
+#include <unicode/unistr.h>
+#include <unicode/utf8.h>
 
 namespace circlet {
-namespace {
 
-std::string fromUtf16(std::string_view text, bool bigEndian) {
-    const auto unitAt = [&](std::size_t position) -> char32_t {
-        const auto first = static_cast<std::uint8_t>(text[position]);
-        const auto second = static_cast<std::uint8_t>(text[position + 1]);
-        return bigEndian ? first << 8 | second : second << 8 | first;
-    };
-    std::string converted;
-    for (std::size_t position = 0; position + 1 < text.size(); position += 2) {
-        char32_t character = unitAt(position);
-        if ((character & 0xFC00) == 0xD800 && position + 3 < text.size() &&
-            (unitAt(position + 2) & 0xFC00) == 0xDC00) {
-            position += 2;
-            character = 0x10000 + ((character & 0x3FF) << 10 | (unitAt(position) & 0x3FF));
-        }
-        appendUtf8(converted, character);
+std::string asUtf8(std::string_view text) {
+    if (!text.starts_with("\xff\xfe") && !text.starts_with("\xfe\xff")) {
+        return std::string(text.substr(text.starts_with("\xef\xbb\xbf") ? 3 : 0));
     }
+    std::string converted;
+    // An odd last byte is a line end that a shell appended.
+    icu::UnicodeString(text.data(), narrow<std::int32_t>(text.size() / 2 * 2), "UTF-16")
+        .toUTF8String(converted);
     return converted;
 }
 
-} // namespace
+Character firstCharacter(std::string_view text) {
+    std::size_t bytes = 0;
+    UChar32 codePoint = 0;
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wconversion" // Within ICU's macro.
+    U8_NEXT(text, bytes, text.size(), codePoint);
+#pragma GCC diagnostic pop
+    return codePoint < 0 ? Character() : Character{static_cast<char32_t>(codePoint), bytes};
+}
 
-std::string asUtf8(std::string_view text) {
-    if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) {
-        return fromUtf16(text.substr(2), text[0] == '\xfe');
-    }
-    return std::string(text.substr(text.starts_with("\xef\xbb\xbf") ? 3 : 0));
+void appendUtf8(std::string& text, char32_t codePoint) {
+    icu::UnicodeString(static_cast<UChar32>(codePoint)).toUTF8String(text);
 }
 
 } // namespace circlet

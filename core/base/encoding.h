@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -10,15 +10,14 @@ namespace circlet {
 /// converted.
 std::string asUtf8(std::string_view text);
 
-/// Of one valid sequence.
-inline char32_t decodeUtf8(std::string_view sequence) {
-    const auto lead = static_cast<std::uint8_t>(sequence[0]);
-    char32_t codePoint = sequence.size() == 1 ? lead : lead & (0xFFU >> (sequence.size() + 1));
-    for (const char byte : sequence.substr(1)) {
-        codePoint = codePoint << 6 | (byte & 0x3F);
-    }
-    return codePoint;
-}
+struct Character {
+    /// Nothing for a byte that starts no valid sequence.
+    std::optional<char32_t> codePoint;
+    std::size_t bytes = 1;
+};
+/// Of UTF-8 that is not empty.
+Character firstCharacter(std::string_view text);
+void appendUtf8(std::string& text, char32_t codePoint);
 
 /// Controls, line and paragraph separators, direction overrides, and the two that XML forbids.
 inline bool disturbsDisplay(char32_t c) {

@@ -28,8 +28,8 @@ void appendPrintable(std::string& result, std::string_view text, bool forQuotes)
             text.remove_prefix(1);
             continue;
         }
-        const std::size_t length = utf8SequenceLength(text);
-        if (length == 0 || disturbsDisplay(decodeUtf8(text.substr(0, length)))) {
+        const auto [codePoint, length] = firstCharacter(text);
+        if (!codePoint || disturbsDisplay(*codePoint)) {
             appendByteEscape(result, first);
             text.remove_prefix(1);
         } else {
@@ -61,38 +61,6 @@ char takeEscape(std::string_view& text) {
 }
 
 } // namespace
-
-std::size_t utf8SequenceLength(std::string_view text) {
-    if (text.empty()) {
-        return 0;
-    }
-    const auto lead = static_cast<std::uint8_t>(text[0]);
-    if (lead < 0x80) {
-        return 1;
-    }
-    const std::size_t length = lead >= 0xF0 ? 4 : lead >= 0xE0 ? 3 : 2;
-    if (lead < 0xC2 || lead > 0xF4 || text.size() < length) {
-        return 0;
-    }
-    for (const char byte : text.substr(1, length - 1)) {
-        if ((byte & 0xC0) != 0x80) {
-            return 0;
-        }
-    }
-    const char32_t c = decodeUtf8(text.substr(0, length));
-    const bool overlong = (length == 3 && c < 0x800) || (length == 4 && c < 0x10000);
-    const bool surrogate = c >= 0xD800 && c <= 0xDFFF;
-    return overlong || surrogate || c > 0x10FFFF ? 0 : length;
-}
-
-void appendUtf8(std::string& text, char32_t codePoint) {
-    const int trailing = codePoint < 0x80 ? 0 : codePoint < 0x800 ? 1 : codePoint < 0x10000 ? 2 : 3;
-    const unsigned marker = trailing == 0 ? 0 : 0xFF80U >> trailing;
-    text += static_cast<char>(marker | codePoint >> 6 * trailing);
-    for (int i = trailing - 1; i >= 0; --i) {
-        text += static_cast<char>(0x80 | (codePoint >> 6 * i & 0x3F));
-    }
-}
 
 std::string printable(std::string_view text) {
     std::string result;
@@ -145,8 +113,7 @@ std::string elided(std::string_view text, std::size_t limit) {
         return std::string(text);
     }
     std::vector<std::size_t> starts;
-    for (std::size_t at = 0; at < text.size();
-         at += std::max<std::size_t>(1, utf8SequenceLength(text.substr(at)))) {
+    for (std::size_t at = 0; at < text.size(); at += firstCharacter(text.substr(at)).bytes) {
         starts.push_back(at);
     }
     if (starts.size() <= limit || limit == 0) {

@@ -15,21 +15,20 @@ std::string jsonString(std::string_view text) {
     std::string result = "\"";
     while (!text.empty()) {
         const auto first = static_cast<std::uint8_t>(text.front());
-        const std::size_t length = utf8SequenceLength(text);
-        if (length == 0) {
+        const auto [codePoint, length] = firstCharacter(text);
+        if (!codePoint) {
             result += fmt::format("\\udc{:02x}", first);
         } else if (first == '"' || first == '\\') {
             result += {'\\', text.front()};
         } else if (first == '\n') {
             result += "\\n";
-        } else if (const char32_t character = decodeUtf8(text.substr(0, length));
-                   disturbsDisplay(character)) {
+        } else if (disturbsDisplay(*codePoint)) {
             // JSON allows some of these, but a terminal would obey them.
-            result += fmt::format("\\u{:04x}", static_cast<std::uint32_t>(character));
+            result += fmt::format("\\u{:04x}", static_cast<std::uint32_t>(*codePoint));
         } else {
             result += text.substr(0, length);
         }
-        text.remove_prefix(length == 0 ? 1 : length);
+        text.remove_prefix(length);
     }
     result += '"';
     return result;

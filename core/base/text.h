@@ -11,10 +11,6 @@
 
 namespace circlet {
 
-/// The length of the valid UTF-8 sequence that starts `text`, or 0 if there is none.
-std::size_t utf8SequenceLength(std::string_view text);
-void appendUtf8(std::string& text, char32_t codePoint);
-
 /// One line of valid UTF-8: control characters, direction overrides and stray bytes become `\n` or `\x1b`.
 std::string printable(std::string_view text);
 /// `printable`, in double quotes, with quotes and backslashes escaped too, so that it reads back exactly.

@@ -1,6 +1,7 @@
 #include "core/formats/npy.h"
 
 #include "core/base/checked.h"
+#include "core/base/encoding.h"
 #include "core/base/text.h"
 #include "core/formats/files.h"
 #include "core/formats/zip.h"

@@ -4,6 +4,8 @@
 #include "core/base/text.h"
 #include "core/model/element_codec.h"
 
+#include <fp16.h>
+
 #include <array>
 #include <bit>
 #include <cmath>
@@ -111,30 +113,11 @@ std::string shortName(TensorType type) {
 }
 
 float halfToFloat(std::uint16_t bits) {
-    const std::uint32_t sign = (bits & 0x8000U) << 16;
-    const std::uint32_t shifted = (bits & 0x7FFFU) << 13;
-    if ((bits & 0x7C00U) == 0x7C00U) {
-        return std::bit_cast<float>(sign | 0x7F800000U | shifted);
-    }
-    // Multiplying moves the exponent to float's bias, and normalises subnormals on the way.
-    return std::bit_cast<float>(sign | shifted) * 0x1p112F;
+    return fp16_ieee_to_fp32_value(bits);
 }
 
 std::uint16_t floatToHalf(float value) {
-    const std::uint32_t sign = std::bit_cast<std::uint32_t>(value) >> 16 & 0x8000U;
-    const float magnitude = std::fabs(value);
-    std::uint32_t bits = 0;
-    if (std::isnan(value)) {
-        bits = 0x7E00;
-    } else if (magnitude >= 65520.0F) {
-        bits = 0x7C00;
-    } else if (magnitude < 0x1p-14F) {
-        bits = static_cast<std::uint32_t>(std::nearbyint(magnitude * 0x1p24F));
-    } else {
-        const std::uint32_t rebiased = std::bit_cast<std::uint32_t>(magnitude) - (112U << 23);
-        bits = (rebiased + 0xFFF + (rebiased >> 13 & 1)) >> 13;
-    }
-    return static_cast<std::uint16_t>(sign | bits);
+    return fp16_ieee_from_fp32_value(value);
 }
 
 float bfloatToFloat(std::uint16_t bits) {

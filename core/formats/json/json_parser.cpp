@@ -7,7 +7,6 @@
 #include <nlohmann/json.hpp>
 
 #include <charconv>
-#include <set>
 
 namespace circlet::formats {
 namespace {
@@ -45,39 +44,61 @@ std::string disguised(std::string text) {
     return result += rest;
 }
 
-/// Left alone, the library takes the last of two equal keys, and nests without limit.
-class StrictBuilder : public nlohmann::detail::json_sax_dom_parser<Json> {
+/// The library's own builder takes the last of two equal keys, and nests without limit.
+class StrictBuilder final : public Json::json_sax_t {
 public:
-    StrictBuilder(Json& result, const std::string& name) : json_sax_dom_parser(result), name_(name) {}
+    StrictBuilder(Json& result, const std::string& name) : next_(&result), name_(name) {}
 
-    // NOLINTBEGIN(readability-identifier-naming): the library calls these
-    bool start_object(std::size_t size) { return enter() && json_sax_dom_parser::start_object(size); }
-    bool start_array(std::size_t size) { return enter() && json_sax_dom_parser::start_array(size); }
-    bool end_object() { return leave() && json_sax_dom_parser::end_object(); }
-    bool end_array() { return leave() && json_sax_dom_parser::end_array(); }
-    // NOLINTEND(readability-identifier-naming)
-    bool key(std::string& text) {
-        if (!keys_.back().insert(text).second) {
+    bool null() override { return put(nullptr); }
+    bool boolean(bool value) override { return put(value); }
+    bool number_integer(number_integer_t value) override { return put(value); }
+    bool number_unsigned(number_unsigned_t value) override { return put(value); }
+    bool number_float(number_float_t value, const string_t& /*text*/) override { return put(value); }
+    bool string(string_t& value) override { return put(std::move(value)); }
+    bool binary(binary_t& /*value*/) override { return false; }
+    bool start_object(std::size_t /*size*/) override { return open(Json::object()); }
+    bool start_array(std::size_t /*size*/) override { return open(Json::array()); }
+    bool end_object() override { return end_array(); }
+    bool end_array() override {
+        open_.pop_back();
+        return true;
+    }
+    bool key(string_t& text) override {
+        const auto [entry, isNew] = open_.back()->emplace(text, nullptr);
+        if (!isNew) {
             fail<FileError>("{} has the key {} twice in one object", name_, inQuotes(elided(text, 80)));
         }
-        return json_sax_dom_parser::key(text);
+        next_ = &*entry;
+        return true;
+    }
+    bool parse_error(std::size_t /*position*/, const std::string& /*token*/,
+                     const Json::exception& error) override {
+        std::string_view cause = error.what();
+        cause.remove_prefix(cause.find("] ") + 2);
+        const bool endsEarly = cause.find("unexpected end of input") != std::string_view::npos ||
+                               cause.find("missing closing quote") != std::string_view::npos;
+        fail<FileError>("{} is {}: {}", name_, endsEarly ? "truncated" : "not valid JSON",
+                        elided(cause, 240));
     }
 
 private:
-    bool enter() {
-        keys_.emplace_back();
-        if (keys_.size() > deepestNesting) {
-            fail<FileError>("{} is nested more than {} deep", name_, deepestNesting);
-        }
+    bool put(Json value) {
+        next_ = !open_.empty() && open_.back()->is_array() ? &open_.back()->emplace_back() : next_;
+        *next_ = std::move(value);
         return true;
     }
-    bool leave() {
-        keys_.pop_back();
+    bool open(Json container) {
+        if (open_.size() == deepestNesting) {
+            fail<FileError>("{} is nested more than {} deep", name_, deepestNesting);
+        }
+        put(std::move(container));
+        open_.push_back(next_);
         return true;
     }
 
+    Json* next_;
     const std::string& name_;
-    std::vector<std::set<std::string>> keys_;
+    std::vector<Json*> open_;
 };
 
 } // namespace
@@ -91,16 +112,8 @@ Json parseJson(std::string_view text, const std::string& name) {
         fail<FileError>("{} is not valid JSON: it has a zero byte at position {}", name, zero);
     }
     Json result;
-    try {
-        StrictBuilder builder(result, name);
-        Json::sax_parse(plain, &builder);
-    } catch (const Json::exception& error) {
-        std::string_view cause = error.what();
-        cause.remove_prefix(cause.find("] ") + 2);
-        const bool endsEarly = cause.find("unexpected end of input") != std::string_view::npos ||
-                               cause.find("missing closing quote") != std::string_view::npos;
-        fail<FileError>("{} is {}: {}", name, endsEarly ? "truncated" : "not valid JSON", elided(cause, 240));
-    }
+    StrictBuilder builder(result, name);
+    Json::sax_parse(plain, &builder);
     return result;
 }
 
