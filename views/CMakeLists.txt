@@ -1,4 +1,4 @@
-set(qt Qt6::Widgets Qt6::Svg Qt6::Concurrent)
+set(qt Qt6::Widgets Qt6::Svg)
 
 circlet_precompiled(circlet_qt_headers
     HEADERS ${CIRCLET_COMMON_HEADERS} <QAbstractItemModel> <QAction> <QApplication> <QBoxLayout> <QComboBox>

@@ -49,11 +49,14 @@ public:
     void cancel();
     bool running() const { return run_ != nullptr; }
     const QString& title() const { return title_; }
-    /// What the work last reported. The fraction is negative until it has.
-    QString stage() const;
-    double fraction() const;
-    /// Has been running for half a second.
-    bool slow() const;
+
+    struct Report {
+        std::string stage;
+        /// Negative until the work has reported.
+        double fraction = -1;
+    };
+    /// What the work last reported, once it has been running for half a second.
+    std::optional<Report> reportIfSlow() const;
 
 signals:
     /// With false, it comes before `done` or `failed` is called.
@@ -61,13 +64,13 @@ signals:
     void cancelled();
 
 private:
-    friend class Jobs;
     struct Run;
-    class Errand;
     void launch(const QString& title, std::function<void(const Progress&)> work, std::function<void()> done,
                 Failed failed);
     void finish();
     void drop();
+    /// Cancels and drops the run, and says whether there was one.
+    bool abandon();
 
     QString title_;
     std::shared_ptr<Run> run_;
@@ -94,9 +97,6 @@ signals:
 
 private:
     friend class Job;
-    /// Called once for each run that has ended.
-    Q_INVOKABLE void deliver();
-
     std::vector<Job*> running_;
 };
 

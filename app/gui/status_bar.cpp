@@ -148,17 +148,18 @@ void StatusBar::updateProgress() {
         progressTimer_.start();
     }
     // The latest, which is most likely the one that the person is waiting for.
-    const auto slow = std::find_if(jobs.rbegin(), jobs.rend(), [](const Job* job) { return job->slow(); });
+    const auto slow = std::find_if(jobs.rbegin(), jobs.rend(),
+                                   [](const Job* job) { return job->reportIfSlow().has_value(); });
     shownJob_ = slow == jobs.rend() ? nullptr : *slow;
     progress_->setVisible(shownJob_ != nullptr);
     if (document_ && !document_->isVerified() && (shownJob_ || jobs.empty())) {
         updateVerdict();
     }
-    if (shownJob_) {
-        const QString stage = shownJob_->stage();
-        progressText_->setText(stage.isEmpty() ? shownJob_->title() : shownJob_->title() + ": " + stage);
-        progressBar_->setRange(0, shownJob_->fraction() < 0 ? 0 : progressSteps);
-        progressBar_->setValue(qRound(shownJob_->fraction() * progressSteps));
+    if (const std::optional<Job::Report> report = shownJob_ ? shownJob_->reportIfSlow() : std::nullopt) {
+        progressText_->setText(shownJob_->title() +
+                               (report->stage.empty() ? "" : ": " + displayText(report->stage)));
+        progressBar_->setRange(0, report->fraction < 0 ? 0 : progressSteps);
+        progressBar_->setValue(qRound(report->fraction * progressSteps));
     }
 }
 
