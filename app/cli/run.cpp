@@ -131,7 +131,7 @@ private:
         }
         if (!expected_.empty()) {
             rank.recorded = readRecordedOutputs(rank.model, rank.entry, fileOf(expected_));
- rank.recordedTensors = readRecordedTensors(rank.model, rank.entry, fileOf(expected_));
+            rank.recordedTensors = readRecordedTensors(rank.model, rank.entry, fileOf(expected_));
         }
         return rank;
     }

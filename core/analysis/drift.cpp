@@ -70,17 +70,23 @@ Unconfirmed firstUnconfirmed(const RecordedRun& run, const RunResult& given) {
         itself[id] = id;
     }
     const analysis::PairedRun paired(model, model, itself, given);
-    const auto isGiven = [&](TensorId id) { return id.isNone() || model.isConstant(id) || itself.contains(id); };
+    const auto isGiven = [&](TensorId id) {
+        return id.isNone() || model.isConstant(id) || itself.contains(id);
+    };
     for (const OpId id : model.operators(run.entry.subgraph)) {
         run.options.progress.checkCancelled();
-        for (const TensorId output : model.op(id).outputs | std::views::filter([&](TensorId each) { return itself.contains(each); })) {
+        for (const TensorId output : model.op(id).outputs | std::views::filter([&](TensorId each) {
+                                         return itself.contains(each);
+                                     })) {
             const auto alone = paired.computeAlone(output);
             if (!alone) {
                 return {id};
             }
-            const Judgement judgement = judgeValues(Observed::in(model, output, given.tensors.at(output)), Observed::in(model, output, *alone));
+            const Judgement judgement = judgeValues(Observed::in(model, output, given.tensors.at(output)),
+                                                    Observed::in(model, output, *alone));
             if (!judgement.agrees()) {
-                const bool isSure = judgement.agreement == Agreement::Differs && std::ranges::all_of(model.op(id).inputs, isGiven);
+                const bool isSure = judgement.agreement == Agreement::Differs &&
+                                    std::ranges::all_of(model.op(id).inputs, isGiven);
                 return {id, isSure ? judgement.reason : ""};
             }
         }
@@ -99,7 +105,8 @@ bool judgeOnRecordedTensors(const RecordedRun& run, std::vector<RecordedOutput>&
         given.tensors[run.entry.inputs[index]] = run.inputs[index];
     }
     for (std::size_t index = 0; index < run.outputs.size(); ++index) {
-        if (run.recorded[index].type() != run.outputs[index].type() || run.recorded[index].shape() != run.outputs[index].shape()) {
+        if (run.recorded[index].type() != run.outputs[index].type() ||
+            run.recorded[index].shape() != run.outputs[index].shape()) {
             return false;
         }
         given.tensors[run.entry.outputs[index]] = run.recorded[index];
@@ -110,10 +117,12 @@ bool judgeOnRecordedTensors(const RecordedRun& run, std::vector<RecordedOutput>&
     }
     for (RecordedOutput& each : results) {
         if (const double step = each.judgement.commonStep; !each.judgement.agrees()) {
-            each.judgement = found.op.valid()
-                                 ? Judgement{Agreement::Differs, fmt::format("{} is the first to differ on the recorded tensors: {}",
-                                                                             labelOf(run.model, found.op), found.disagreement)}
-                                 : driftedByRounding(each.deviation, "each operator agrees on the recorded tensors");
+            each.judgement =
+                found.op.valid()
+                    ? Judgement{Agreement::Differs,
+                                fmt::format("{} is the first to differ on the recorded tensors: {}",
+                                            labelOf(run.model, found.op), found.disagreement)}
+                    : driftedByRounding(each.deviation, "each operator agrees on the recorded tensors");
             each.judgement.commonStep = step;
         }
     }
@@ -138,7 +147,8 @@ bool mayBeDrift(const RecordedOutput& output, const Observed& ours, const Observ
     if (ours.rounding) {
         return step > 0 && error > 1.5 * step && error <= 3 * between.maxError() + 4.5 * step;
     }
-    return isFloat(ours.values.type()) && error <= 3 * between.maxError() + usualDrift * output.deviation.magnitude();
+    return isFloat(ours.values.type()) &&
+           error <= 3 * between.maxError() + usualDrift * output.deviation.magnitude();
 }
 
 void judgeDrift(const RecordedRun& run, std::vector<RecordedOutput>& results) {
@@ -169,8 +179,10 @@ void judgeDrift(const RecordedRun& run, std::vector<RecordedOutput>& results) {
                     : driftedByRounding(results[index].deviation,
                                         evidence + ", and each operator agrees with them on the same inputs");
         } else if (mayBeDrift(results[index], observed(run.outputs), observed(other.outputs))) {
-            judgement = {Agreement::Unsure, judgement.reason + "; rounding in a quantised network can add up to this, and "
- "the recording lacks the inner tensors by which to judge each operator"};
+            judgement = {Agreement::Unsure,
+                         judgement.reason +
+                             "; rounding in a quantised network can add up to this, and "
+                             "the recording lacks the inner tensors by which to judge each operator"};
         }
         judgement.commonStep = step;
     }
@@ -204,8 +216,8 @@ std::vector<RecordedOutput> judgeAgainstRecording(const RecordedRun& run) {
     }
     try {
         if (run.recordedTensors.empty() || !judgeOnRecordedTensors(run, results)) {
- judgeDrift(run, results);
-}
+            judgeDrift(run, results);
+        }
     } catch (const FileError&) {
         throw;
     } catch (const Error& error) {

@@ -35,8 +35,9 @@ struct RecordedOutput {
     Deviation deviation;
 };
 
-/// One for each output. Where the outputs drift, each operator runs on the recorded tensors. Without those, the
-/// model runs again on the other kernels. If those give the recording, their operators stand in for the recording's.
+/// One for each output. Where the outputs drift, each operator runs on the recorded tensors. Without those,
+/// the model runs again on the other kernels. If those give the recording, their operators stand in for the
+/// recording's.
 std::vector<RecordedOutput> judgeAgainstRecording(const RecordedRun& run);
 
 } // namespace circlet

@@ -78,7 +78,10 @@ std::string bufferText(const Model& model, BufferId id) {
     }
     const Buffer& buffer = model.buffer(id);
     const std::string range = strayRangeText(buffer) == "none" ? "" : " at " + strayRangeText(buffer);
-    return (buffer.data.empty() ? "empty" : fmt::format("{} #{:016x}", formatBytes(buffer.data.size()), buffer.data.hash())) + range;
+    return (buffer.data.empty()
+                ? "empty"
+                : fmt::format("{} #{:016x}", formatBytes(buffer.data.size()), buffer.data.hash())) +
+           range;
 }
 
 /// In an order of their own, since that of the file does not count.

@@ -100,7 +100,7 @@ OpId GraphCopier::copy(OpId id, int subgraph, OpId before) {
                            .subgraph = [&](std::int64_t index) { return calledSubgraph(index); }};
     Operator op = mapReferences(source_.op(id), map);
     if (!sameModel_ && op.extras().debugMetadataIndex != -1) {
-        op.rare.edit().debugMetadataIndex = -1;
+        op.editExtras().debugMetadataIndex = -1;
     }
     return editor_.addOperator(subgraph, std::move(op), before);
 }

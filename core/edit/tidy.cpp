@@ -67,8 +67,8 @@ void setWithoutLeftovers(Editor& editor, OpId id, Operator op) {
 void setOptionsTable(Operator& op, Options options) {
     op.options = std::move(options);
     if (op.extras().strayOptionsTag != 0 || op.extras().strayOptions2Tag != 0) {
-        op.rare.edit().strayOptionsTag = 0;
-        op.rare.edit().strayOptions2Tag = 0;
+        op.editExtras().strayOptionsTag = 0;
+        op.editExtras().strayOptions2Tag = 0;
     }
 }
 

@@ -36,7 +36,7 @@ Tensor tensorFor(const SourceValue& value) {
 Operator customOperatorFor(Editor& editor, std::string_view customCode, const SourceNode& node) {
     Operator op{.code = editor.codeFor(Opcode::CUSTOM, customCode), .origins = {node.origin}};
     if (!node.attributes.empty()) {
-        op.rare.edit().customOptions = {.data = attributeMap(node)};
+        op.editExtras().customOptions = {.data = attributeMap(node)};
     }
     return op;
 }

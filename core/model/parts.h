@@ -186,14 +186,16 @@ struct Operator {
     /// Of either union. It may be missing, or belong to another operator.
     Options options;
     std::vector<Shared<Origin>> origins;
-    /// Read it through `extras`.
+    /// Deprecated: use `extras` and `editExtras`.
     Shared<OperatorExtras> rare;
     EmptySlots emptySlots{1 << 1 | 1 << 2};
 
     /// None past the end of the list.
     TensorId input(std::size_t slot) const { return slot < inputs.size() ? inputs[slot] : TensorId(); }
     TensorId output(std::size_t slot = 0) const { return slot < outputs.size() ? outputs[slot] : TensorId(); }
+    bool hasExtras() const { return static_cast<bool>(rare); }
     const OperatorExtras& extras() const;
+    OperatorExtras& editExtras() { return rare.edit(); }
 
     bool operator==(const Operator& other) const;
 };

@@ -61,9 +61,9 @@ Operator mapReferences(Operator op, const ReferenceMap& map) {
     mapEach(op.inputs, map.tensor);
     mapEach(op.outputs, map.tensor);
     mapCalls(op.options, map);
-    if (op.rare) {
-        mapEach(op.rare.edit().intermediates, map.tensor);
-        mapCalls(op.rare.edit().secondOptions, map);
+    if (op.hasExtras()) {
+        mapEach(op.editExtras().intermediates, map.tensor);
+        mapCalls(op.editExtras().secondOptions, map);
     }
     return op;
 }

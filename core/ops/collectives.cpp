@@ -133,7 +133,7 @@ void setCollectiveOptions(Operator& op, const Collective& collective) {
     writeEntries(builder, collective);
     builder.EndMap(start);
     builder.Finish();
-    op.rare.edit().customOptions = {.data = Bytes::copyOf(builder.GetBuffer())};
+    op.editExtras().customOptions = {.data = Bytes::copyOf(builder.GetBuffer())};
 }
 
 Collective readCollectiveOptions(Collective::Kind kind, const Operator& op) {

@@ -156,7 +156,7 @@ Cost costOf(const Model& model, OpId id) {
         inputs.push_back(storedFacts(model, input));
     }
     Inference stored{.outputs = {storedFacts(model, op.output())}};
-    return definition->cost(ops::Call(model, *definition, op, inputs, stored, false));
+    return definition->cost(ops::RuleCall(model, *definition, op, inputs, stored, false));
 }
 
 } // namespace circlet

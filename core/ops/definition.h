@@ -129,7 +129,7 @@ struct Cost {
 };
 
 namespace ops {
-class Call;
+class RuleCall;
 }
 
 struct OperatorDefinition {
@@ -153,8 +153,8 @@ struct OperatorDefinition {
     std::uint32_t traits = 0;
     std::uint8_t targets = 0;
     /// Null for an operator that is reported as unchecked. Use `infer` and `costOf` to call these.
-    void (*rule)(ops::Call&) = nullptr;
-    Cost (*cost)(const ops::Call&) = nullptr;
+    void (*rule)(ops::RuleCall&) = nullptr;
+    Cost (*cost)(const ops::RuleCall&) = nullptr;
 
     bool has(Trait trait) const { return (traits >> static_cast<int>(trait) & 1U) != 0; }
     /// Whether the target has the operator at all. True for `Target::None`.

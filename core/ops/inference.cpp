@@ -10,9 +10,9 @@
 namespace circlet {
 namespace {
 
-using ops::Call;
+using ops::RuleCall;
 
-void requireStorableSizes(Call& call) {
+void requireStorableSizes(RuleCall& call) {
     for (TensorFacts& output : call.outputs()) {
         if (output.shape && std::ranges::any_of(*output.shape, [](auto size) { return size > INT32_MAX; })) {
             const std::string found = formatShape(*output.shape);
@@ -22,7 +22,7 @@ void requireStorableSizes(Call& call) {
     }
 }
 
-void runRule(Call& call) {
+void runRule(RuleCall& call) {
     try {
         call.definition().rule(call);
         requireStorableSizes(call);
@@ -35,7 +35,7 @@ void runRule(Call& call) {
 }
 
 /// Scales for each channel would have to move with their axis, so only a single one is handed on.
-void inheritQuantization(Call& call) {
+void inheritQuantization(RuleCall& call) {
     const int source = call.definition().slotOf(Role::Data);
     const auto& quantization = call.in(static_cast<ops::Slot>(source)).quantization;
     if (quantization && quantization->scale.size() == 1) {
@@ -47,7 +47,7 @@ void inheritQuantization(Call& call) {
 
 /// Without a table the options have the schema's defaults. Where those are wrong, the missing table is the
 /// one mistake.
-void blameMissingTable(const Call& call, std::vector<Diagnostic>& diagnostics) {
+void blameMissingTable(const RuleCall& call, std::vector<Diagnostic>& diagnostics) {
     const OperatorDefinition& definition = call.definition();
     const auto isAboutOption = [](const Diagnostic& each) { return each.code == "option-value"; };
     const auto first = std::ranges::find_if(diagnostics, isAboutOption);
@@ -78,7 +78,7 @@ Inference evaluate(const Model& model, const OperatorDefinition& definition, con
     if (!definition.isChecked()) {
         return result;
     }
-    Call call(model, definition, op, inputs, result, thorough);
+    RuleCall call(model, definition, op, inputs, result, thorough);
     if (ops::checkSignature(call)) {
         runRule(call);
     }

@@ -1,6 +1,6 @@
 // The driver: runs passes in turn until none finds anything, and checks each step before it is kept.
 
-#include "core/base/alongside.h"
+#include "core/base/async_if_large.h"
 #include "core/base/text.h"
 #include "core/passes/baseline.h"
 #include "core/passes/rewriter.h"
@@ -119,7 +119,7 @@ private:
         if (ready && ready->step.pass == &pass && ready->step.before.isSameValue(result_.model)) {
             return std::move(*ready);
         }
-        auto following = alongside(result_.model.operatorCount(), [&] { return draft(next); });
+        auto following = asyncIfLarge(result_.model.operatorCount(), [&] { return draft(next); });
         Draft own = draft(pass);
         if (own.step.changes.empty() && !isSpent(next)) {
             ahead_ = following.get();

@@ -1,7 +1,7 @@
 #include "core/run/evaluate.h"
 
 #include "core/model/constants.h"
-#include "core/run/engine/node.h"
+#include "core/run/engine/bound_operator.h"
 #include "core/run/engine/session.h"
 
 #include <algorithm>
@@ -12,7 +12,9 @@ namespace {
 /// The values around one node.
 class Evaluation {
 public:
-    Evaluation(run::Node& node, std::size_t inputCount) : node_(node) { inputs_.reserve(inputCount); }
+    Evaluation(run::BoundOperator& node, std::size_t inputCount) : node_(node) {
+        inputs_.reserve(inputCount);
+    }
 
     void omitInput() { node_.call.inputs.push_back(nullptr); }
     void addInput(run::Value value, const Array& values) {
@@ -33,7 +35,7 @@ public:
     }
 
 private:
-    run::Node& node_;
+    run::BoundOperator& node_;
     std::vector<run::Value> inputs_;
     std::vector<run::Value> outputs_;
 };
@@ -61,7 +63,7 @@ std::vector<Array> evaluateOperator(Opcode opcode, const Options& options,
     Operator op{.options = options};
     const Model model = modelWithOutputs(results, op);
     run::Context context{.budget = {defaultMemoryLimit()}};
-    run::Node node(model, findDefinition(opcode), op, context);
+    run::BoundOperator node(model, findDefinition(opcode), op, context);
     Evaluation evaluation(node, inputs.size());
     for (const ValueOperand& input : inputs) {
         if (input.values) {
@@ -74,7 +76,7 @@ std::vector<Array> evaluateOperator(Opcode opcode, const Options& options,
         evaluation.addOutput(run::Value(result.type, result.quantization));
     }
     if (results.empty()) {
-        for (const run::Node::Inferred& output : node.infer()) {
+        for (const run::BoundOperator::Inferred& output : node.infer()) {
             evaluation.addOutput(run::Value(output.type, output.quantization));
         }
     }
@@ -89,7 +91,7 @@ std::vector<Array> evaluateOperator(const Model& model, OpId id, const std::vect
         session.emplace(model, EntryPoint{.subgraph = static_cast<int>(called.front())},
                         RunOptions{.referenceKernels = true});
     }
-    run::Node node(model, findDefinition(model, id), op, session ? session->context() : alone);
+    run::BoundOperator node(model, findDefinition(model, id), op, session ? session->context() : alone);
     node.call.op = id;
     Evaluation evaluation(node, op.inputs.size());
     for (std::size_t slot = 0; slot < op.inputs.size(); ++slot) {

@@ -46,9 +46,9 @@ bool breaksLink(std::string_view code) {
                           "dangling-buffer", "cycle", "never-produced", "multiple-producers"});
 }
 
-class Folder {
+class CauseFinder {
 public:
-    explicit Folder(const Model& model) : model_(model) {}
+    explicit CauseFinder(const Model& model) : model_(model) {}
 
     Causes fold(Findings findings) {
         for (Diagnostic& diagnostic : findings.model) {
@@ -284,7 +284,7 @@ std::optional<std::size_t> Causes::find(TensorId id) const {
 }
 
 Causes findCauses(const Model& model, Findings findings) {
-    return Folder(model).fold(std::move(findings));
+    return CauseFinder(model).fold(std::move(findings));
 }
 
 std::vector<std::size_t> readingOrder(const Model& model, const std::vector<Diagnostic>& roots) {

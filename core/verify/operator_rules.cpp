@@ -84,7 +84,7 @@ private:
                                op_.outputs[slot]);
             }
         }
-        if (!op_.rare) {
+        if (!op_.hasExtras()) {
             return;
         }
         for (const TensorId id : op_.extras().intermediates) {

@@ -24,7 +24,7 @@ struct State {
 
     // For the next verification. The survey's scope holds the objects that had findings.
     Survey survey;
-    importer::Beliefs beliefs;
+    importer::Divergences divergences;
 };
 
 } // namespace circlet::verifier

@@ -1,6 +1,6 @@
 #include "core/verify/survey.h"
 
-#include "core/base/alongside.h"
+#include "core/base/async_if_large.h"
 #include "core/ops/inference.h"
 #include "core/verify/rules.h"
 
@@ -70,8 +70,8 @@ void Scope::tidy(const Model& model) {
 }
 
 Survey surveyOf(const Model& model, bool thorough) {
-    auto namesakes = alongside(thorough ? model.operatorCount() : 0,
-                               [&] { return thorough ? namesakesIn(model) : Namesakes(); });
+    auto namesakes = asyncIfLarge(thorough ? model.operatorCount() : 0,
+                                  [&] { return thorough ? namesakesIn(model) : Namesakes(); });
     return {.topology = std::make_shared<Topology>(topologyOf(model)),
             .namesakes = std::make_shared<Namesakes>(namesakes.get()),
             .metadata = thorough ? healthOfMetadata(model) : MetadataHealth(model.info().metadata.size()),
@@ -122,7 +122,7 @@ Findings runRules(const Model& model, Target target, const Survey& survey, const
     Findings findings;
     checkModel(model, survey.metadata, findings.model);
     checkModelFor(target, model, findings.model);
-    auto tensors = alongside(survey.scope.operators.size(), [&] {
+    auto tensors = asyncIfLarge(survey.scope.operators.size(), [&] {
         visit(survey.scope.tensors, findings.tensors, progress,
               [&](TensorId id, std::vector<Diagnostic>& into) {
                   checkTensor(model, *survey.namesakes, id, into);

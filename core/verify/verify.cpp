@@ -1,6 +1,6 @@
 #include "core/verify/verify.h"
 
-#include "core/base/alongside.h"
+#include "core/base/async_if_large.h"
 #include "core/verify/causes.h"
 #include "core/verify/fixes/fixes.h"
 #include "core/verify/fixes/trial.h"
@@ -40,12 +40,13 @@ void publish(State& state, std::vector<Diagnostic> roots, const std::vector<impo
 }
 
 /// Everything but the fixes.
-std::shared_ptr<State> diagnose(const Model& model, Target target, Survey survey, importer::Beliefs beliefs,
-                                const Progress& progress) {
-    auto state =
-        std::make_shared<State>(State{.model = model, .target = target, .beliefs = std::move(beliefs)});
-    auto simulation = alongside(survey.scope.operators.size(),
-                                [&] { return importer::simulate(model, survey, state->beliefs, progress); });
+std::shared_ptr<State> diagnose(const Model& model, Target target, Survey survey,
+                                importer::Divergences divergences, const Progress& progress) {
+    auto state = std::make_shared<State>(
+        State{.model = model, .target = target, .divergences = std::move(divergences)});
+    auto simulation = asyncIfLarge(survey.scope.operators.size(), [&] {
+        return importer::simulate(model, survey, state->divergences, progress);
+    });
     Findings findings = runRules(model, target, survey, progress);
     importer::Stops found = simulation.get();
 
@@ -59,15 +60,16 @@ std::shared_ptr<State> diagnose(const Model& model, Target target, Survey survey
     Causes causes = findCauses(model, std::move(findings));
     std::vector<std::size_t> blamed;
     if (usesImporter(target)) {
-        blamed = importer::blame(model, stops, state->beliefs, causes);
+        blamed = importer::blame(model, stops, state->divergences, causes);
     }
     publish(*state, std::move(causes.roots), stops, blamed);
     return state;
 }
 
-Verification examine(const Model& model, Target target, Survey survey, importer::Beliefs beliefs,
+Verification examine(const Model& model, Target target, Survey survey, importer::Divergences divergences,
                      const Progress& progress) {
-    std::shared_ptr<State> state = diagnose(model, target, std::move(survey), std::move(beliefs), progress);
+    std::shared_ptr<State> state =
+        diagnose(model, target, std::move(survey), std::move(divergences), progress);
     proposeFixes(model, target, *state->survey.namesakes, state->diagnostics);
     tryFixes(model, state->diagnostics, [&](const Model& fixed) {
         return std::move(diagnose(fixed, target, surveyOf(fixed, true), {}, progress)->diagnostics);
@@ -112,7 +114,7 @@ Verification verify(const Verification& previous, const Model& model, const Chan
     if (!survey) {
         return verify(model, state.target, progress);
     }
-    return verifier::examine(model, state.target, std::move(*survey), state.beliefs, progress);
+    return verifier::examine(model, state.target, std::move(*survey), state.divergences, progress);
 }
 
 } // namespace circlet

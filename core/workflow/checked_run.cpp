@@ -74,7 +74,8 @@ ValueComparison checkedComparison(const Model& a, const Model& b, const CompareO
     return compareValues(a, b, options);
 }
 
-std::unordered_map<TensorId, Array> readRecordedTensors(const Model& model, const EntryPoint& entry, const std::string& path) {
+std::unordered_map<TensorId, Array> readRecordedTensors(const Model& model, const EntryPoint& entry,
+                                                        const std::string& path) {
     std::unordered_map<TensorId, Array> tensors;
     if (detectArrayFileKind(path) != ArrayFileKind::Npz) {
         return tensors;

@@ -24,7 +24,8 @@ struct OutputCheck {
 };
 
 /// The arrays of a .npz that have the name, type and rank of a tensor that the entry's subgraph computes.
-std::unordered_map<TensorId, Array> readRecordedTensors(const Model& model, const EntryPoint& entry, const std::string& path);
+std::unordered_map<TensorId, Array> readRecordedTensors(const Model& model, const EntryPoint& entry,
+                                                        const std::string& path);
 
 std::vector<OutputCheck> checkOutputs(const RecordedRun& run);
 

@@ -175,7 +175,16 @@ private slots:
             const std::vector<Array> inputs = randomInputs(model, seed);
             // Built alike, so its tensors have the same ids.
             const RunResult recorded = Interpreter(quantizedChain(factor), {.keepTensors = true}).run(inputs);
-            return judgeAgainstRecording({model, entry, inputs, runModel(model, inputs), recorded.outputs, {}, {}, recorded.tensors}).at(0).judgement;
+            return judgeAgainstRecording({model,
+                                          entry,
+                                          inputs,
+                                          runModel(model, inputs),
+                                          recorded.outputs,
+                                          {},
+                                          {},
+                                          recorded.tensors})
+                .at(0)
+                .judgement;
         };
         Judgement worst;
         for (std::uint64_t seed = 0; seed < 20; ++seed) {

@@ -36,19 +36,19 @@ public:
     QVariant data(const QModelIndex& index, int role) const override;
 
 private:
-    struct Node;
+    struct Item;
 
-    Node& nodeAt(const QModelIndex& index) const;
-    std::vector<Node>& childrenOf(Node& node) const;
-    std::vector<Node> makeChildren(const Node& node) const;
-    std::vector<Node> operatorsAndGroups(const Node& node) const;
-    Object objectOf(const Node& node) const;
-    QString titleOf(const Node& node) const;
-    QIcon iconOf(const Node& node) const;
+    Item& nodeAt(const QModelIndex& index) const;
+    std::vector<Item>& childrenOf(Item& node) const;
+    std::vector<Item> makeChildren(const Item& node) const;
+    std::vector<Item> operatorsAndGroups(const Item& node) const;
+    Object objectOf(const Item& node) const;
+    QString titleOf(const Item& node) const;
+    QIcon iconOf(const Item& node) const;
 
     Model model_;
     std::vector<scene::Groups> groups_;
-    std::unique_ptr<Node> root_;
+    std::unique_ptr<Item> root_;
 };
 
 } // namespace circlet

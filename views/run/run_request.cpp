@@ -107,8 +107,14 @@ void fillReport(RunReport& report, const Progress& progress) {
     report.operators = reportOperators(model, *result, progress);
     if (!request.recordedOutputs.empty() && !request.stopAfter.valid()) {
         const std::vector<Array> recorded = readRecordedOutputs(model, report.entry, request.recordedOutputs);
-        report.checks =
-            checkOutputs({model, report.entry, report.inputs, result->outputs, recorded, {}, options, readRecordedTensors(model, report.entry, request.recordedOutputs)});
+        report.checks = checkOutputs({model,
+                                      report.entry,
+                                      report.inputs,
+                                      result->outputs,
+                                      recorded,
+                                      {},
+                                      options,
+                                      readRecordedTensors(model, report.entry, request.recordedOutputs)});
     }
     report.result = std::move(result);
 }

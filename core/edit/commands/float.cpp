@@ -32,7 +32,7 @@ public:
             output = isQuantized(output) ? floatOutput(output, id) : output;
         }
         if (!op.extras().intermediates.empty()) {
-            op.rare.edit().intermediates.clear();
+            op.editExtras().intermediates.clear();
         }
         for (const char* field : {"quantized_bias_type", "asymmetric_quantize_inputs"}) {
             if (op.options.has(field)) {

@@ -91,7 +91,7 @@ std::vector<OptionNode>::iterator findChild(OptionNode& parent, const Step& step
 }
 
 void storeCustomOptions(Operator& op, Bytes bytes) {
-    Buffer& stored = op.rare.edit().customOptions;
+    Buffer& stored = op.editExtras().customOptions;
     const Placement placement = stored.placement == Placement::Absent ? Placement::Inline : stored.placement;
     stored = {.placement = bytes.empty() ? Placement::Absent : placement};
     stored.data = std::move(bytes);
@@ -101,7 +101,7 @@ void setPlainField(const Assignment& value, Operator& op, const Step& field) {
     if (field.is("inputs") || field.is("outputs")) {
         (field.is("inputs") ? op.inputs : op.outputs) = value.tensors();
     } else if (field.is("intermediates")) {
-        op.rare.edit().intermediates = value.tensors();
+        op.editExtras().intermediates = value.tensors();
     } else if (field.is("options")) {
         setOptionsTable(op,
                         carriedOver(op.options, tableNamed(findDefinition(value.model(), op), value.text)));
@@ -177,7 +177,7 @@ void setOption(const Model& model, Operator& op, std::string_view name, std::str
         }
         setOptionsTable(op, carriedOver(op.options, definition->initialOptions));
     }
-    Options& options = inSecond ? op.rare.edit().secondOptions : op.options;
+    Options& options = inSecond ? op.editExtras().secondOptions : op.options;
     const schema::Field& field = *options.table()->find(fieldName);
     // A shape may be typed as 1x3x224x224 wherever it stands.
     const bool isShape = field.isVector && field.kind == schema::Kind::Integer &&

@@ -64,7 +64,8 @@ void multiplyConstant(EditCall& call, Use input, double gain) {
     }
     // Behind a DEQUANTIZE, the constant gives way to one of its own in the operator's type.
     std::vector<double> values =
-        quantized::realValuesOf(call.model(), producer.valid() ? call.model().op(producer).input(0) : id).toDoubles();
+        quantized::realValuesOf(call.model(), producer.valid() ? call.model().op(producer).input(0) : id)
+            .toDoubles();
     for (double& value : values) {
         value *= gain;
     }

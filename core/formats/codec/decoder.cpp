@@ -344,7 +344,7 @@ private:
         Options& second = op.options ? extras.secondOptions : op.options;
         second = readOptions(in, slot::options2, extras.strayOptions2Tag);
         if (extras != op.extras()) {
-            op.rare = std::move(extras);
+            op.editExtras() = std::move(extras);
         }
         return op;
     }

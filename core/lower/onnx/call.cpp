@@ -23,10 +23,10 @@ std::vector<std::int64_t> within32Bits(std::vector<std::int64_t> numbers) {
 
 } // namespace
 
-Call::Call(Scope& scope, const Node& node)
+OnnxCall::OnnxCall(Scope& scope, const OnnxNode& node)
     : scope_(scope), node_(node), inputRead_(node.inputs.size()), attributeRead_(node.attributes.size()) {}
 
-Values Call::apply(const Lower& lower) {
+Values OnnxCall::apply(const Lower& lower) {
     Values results;
     try {
         results = lower(*this).values;
@@ -55,15 +55,15 @@ Values Call::apply(const Lower& lower) {
     return results;
 }
 
-std::int64_t Call::opset() const {
+std::int64_t OnnxCall::opset() const {
     return scope_.opset();
 }
 
-bool Call::isResultUsed(std::size_t index) const {
+bool OnnxCall::isResultUsed(std::size_t index) const {
     return index < resultCount() && !node_.outputs[index].empty() && scope_.isUsed(node_.outputs[index]);
 }
 
-Value Call::optionalInput(std::size_t index) {
+Value OnnxCall::optionalInput(std::size_t index) {
     if (index >= node_.inputs.size()) {
         return {};
     }
@@ -71,7 +71,7 @@ Value Call::optionalInput(std::size_t index) {
     return scope_.read(node_.inputs[index]);
 }
 
-Value Call::input(std::size_t index) {
+Value OnnxCall::input(std::size_t index) {
     const Value value = optionalInput(index);
     if (!value) {
         fail("it lacks input {}", index);
@@ -79,7 +79,7 @@ Value Call::input(std::size_t index) {
     return value;
 }
 
-Values Call::inputs() {
+Values OnnxCall::inputs() {
     Values all{input()};
     while (all.size() < node_.inputs.size()) {
         all.push_back(optionalInput(all.size()));
@@ -87,21 +87,21 @@ Values Call::inputs() {
     return all;
 }
 
-Value Call::operand(std::size_t index) {
+Value OnnxCall::operand(std::size_t index) {
     if (input(index).type() == TensorType::UINT64) {
         scope_.session().note("UINT64 tensors are computed as INT64, so their values must stay below 2^63.");
     }
     return widened(input(index));
 }
 
-Array Call::constantInput(std::size_t index) {
+Array OnnxCall::constantInput(std::size_t index) {
     if (!input(index).isConstant()) {
         refuseComputed(index);
     }
     return input(index).values();
 }
 
-Sizes Call::sizes(std::size_t index) {
+Sizes OnnxCall::sizes(std::size_t index) {
     const Value vector = input(index);
     if (vector.isConstant()) {
         return sizesOf(vector.values().toIntegers());
@@ -121,7 +121,7 @@ Sizes Call::sizes(std::size_t index) {
     return entries;
 }
 
-const Attribute* Call::find(std::string_view name) {
+const Attribute* OnnxCall::find(std::string_view name) {
     const auto found = std::ranges::find(node_.attributes, name, &Attribute::name);
     if (found == node_.attributes.end()) {
         return nullptr;
@@ -130,7 +130,7 @@ const Attribute* Call::find(std::string_view name) {
     return &*found;
 }
 
-const Attribute& Call::require(std::string_view name) {
+const Attribute& OnnxCall::require(std::string_view name) {
     const Attribute* attribute = find(name);
     if (attribute == nullptr) {
         fail("it lacks the attribute {}", name);
@@ -138,13 +138,13 @@ const Attribute& Call::require(std::string_view name) {
     return *attribute;
 }
 
-void Call::ignore(std::initializer_list<std::string_view> names) {
+void OnnxCall::ignore(std::initializer_list<std::string_view> names) {
     for (const std::string_view name : names) {
         find(name);
     }
 }
 
-std::int64_t Call::integer(std::string_view name, std::optional<std::int64_t> fallback) {
+std::int64_t OnnxCall::integer(std::string_view name, std::optional<std::int64_t> fallback) {
     if (fallback && !has(name)) {
         return *fallback;
     }
@@ -156,7 +156,7 @@ std::int64_t Call::integer(std::string_view name, std::optional<std::int64_t> fa
     return attribute.integers.empty() ? 0 : integers(name).front();
 }
 
-double Call::real(std::string_view name, double fallback) {
+double OnnxCall::real(std::string_view name, double fallback) {
     const Attribute* attribute = find(name);
     if (attribute == nullptr) {
         return fallback;
@@ -164,13 +164,13 @@ double Call::real(std::string_view name, double fallback) {
     return attribute->reals.size() == 1 ? attribute->reals.front() : static_cast<double>(integer(name));
 }
 
-std::string Call::text(std::string_view name, std::string_view fallback) {
+std::string OnnxCall::text(std::string_view name, std::string_view fallback) {
     const Attribute* attribute = find(name);
     return attribute == nullptr || attribute->texts.empty() ? std::string(fallback)
                                                             : attribute->texts.front();
 }
 
-std::size_t Call::choice(std::string_view name, std::initializer_list<std::string_view> words) {
+std::size_t OnnxCall::choice(std::string_view name, std::initializer_list<std::string_view> words) {
     const std::string word = text(name, *words.begin());
     const auto* found = std::ranges::find(words, word);
     if (found == words.end()) {
@@ -179,15 +179,15 @@ std::size_t Call::choice(std::string_view name, std::initializer_list<std::strin
     return found - words.begin();
 }
 
-std::vector<std::int64_t> Call::integers(std::string_view name) {
+std::vector<std::int64_t> OnnxCall::integers(std::string_view name) {
     return has(name) ? within32Bits(require(name).integers) : std::vector<std::int64_t>();
 }
 
-std::vector<std::int64_t> Call::integers(std::string_view name, std::size_t index) {
+std::vector<std::int64_t> OnnxCall::integers(std::string_view name, std::size_t index) {
     return has(index) ? within32Bits(constantInput(index).toIntegers()) : integers(name);
 }
 
-TensorType Call::elementType(std::string_view name, std::optional<TensorType> fallback) {
+TensorType OnnxCall::elementType(std::string_view name, std::optional<TensorType> fallback) {
     if (fallback && !has(name)) {
         return *fallback;
     }
@@ -199,17 +199,17 @@ TensorType Call::elementType(std::string_view name, std::optional<TensorType> fa
     return computedType(*type);
 }
 
-Value Call::constant(const Array& array) const {
+Value OnnxCall::constant(const Array& array) const {
     return Value(scope_.builder(), {}).constant(array);
 }
 
-void Call::refuse(std::string_view name, std::string_view why) const {
+void OnnxCall::refuse(std::string_view name, std::string_view why) const {
     const auto found = std::ranges::find(node_.attributes, name, &Attribute::name);
     fail("the attribute {}{} {}", printable(name),
          found == node_.attributes.end() ? "" : "=" + formatAttribute(*found), why);
 }
 
-void Call::refuseComputed(std::size_t index) const {
+void OnnxCall::refuseComputed(std::size_t index) const {
     const std::string& name = node_.inputs.at(index);
     if (scope_.subgraph() == 0 && scope_.session().model().isInput(scope_.read(name).id())) {
         fail("Circle needs its input {} constant; convert --bind {}=FILE fixes its value", index,

@@ -7,16 +7,16 @@
 
 namespace circlet::lower::onnx {
 
-class Call;
+class OnnxCall;
 class Scope;
 
-using Lower = std::function<Results(Call&)>;
+using Lower = std::function<Results(OnnxCall&)>;
 
 /// One node, as its lowering sees it. The node is refused if the lowering does not ask for one of its
 /// inputs or attributes, or does not give a result that is used.
-class Call {
+class OnnxCall {
 public:
-    Call(Scope& scope, const Node& node);
+    OnnxCall(Scope& scope, const OnnxNode& node);
 
     /// One for each output of the node.
     Values apply(const Lower& lower);
@@ -65,7 +65,7 @@ public:
 
 private:
     Scope& scope_;
-    const Node& node_;
+    const OnnxNode& node_;
     std::vector<bool> inputRead_;
     std::vector<bool> attributeRead_;
     /// An input of sizes that is an input of the model too: if the lowering fails, binding it is the way out.

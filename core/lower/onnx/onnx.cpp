@@ -32,7 +32,7 @@ Lowered lowerOnnx(const std::string& path, const LoweringOptions& options) {
     options.progress.report("Reading", 0);
     try {
         const lower::onnx::Program program = lower::onnx::readProgram(path);
-        const auto isOwn = [](const lower::onnx::Node& node) {
+        const auto isOwn = [](const lower::onnx::OnnxNode& node) {
             return node.kind.find('.') == std::string::npos;
         };
         if (program.opset < 1 && std::ranges::any_of(program.graph.nodes, isOwn)) {

@@ -42,7 +42,7 @@ struct Attribute {
 
 std::string formatAttribute(const Attribute& attribute);
 
-struct Node {
+struct OnnxNode {
     std::string name;
     /// With its domain in front, unless that is ONNX's own: "Conv", "com.microsoft.Attention".
     std::string kind;
@@ -65,7 +65,7 @@ struct ValueInfo {
 
 struct Graph {
     std::string name;
-    std::vector<Node> nodes;
+    std::vector<OnnxNode> nodes;
     std::vector<Constant> initializers;
     std::vector<ValueInfo> inputs;
     std::vector<ValueInfo> outputs;

@@ -15,7 +15,7 @@ namespace {
 // The field numbers of onnx.proto.
 enum class ModelField : std::uint8_t { Graph = 7, OpsetImport = 8, Function = 25 };
 enum class GraphField : std::uint8_t {
-    Node = 1,
+    OnnxNode = 1,
     Name = 2,
     Initializer = 5,
     Input = 11,
@@ -49,7 +49,7 @@ enum class FunctionField : std::uint8_t {
     Name = 1,
     Input = 4,
     Output = 5,
-    Node = 7,
+    OnnxNode = 7,
     Domain = 10,
     Default = 11,
     Overload = 13
@@ -113,7 +113,7 @@ std::string modulePathInName(std::string_view name) {
     return joined(scopes, ".");
 }
 
-void readNodeMetadata(std::string_view entry, Node& node) {
+void readNodeMetadata(std::string_view entry, OnnxNode& node) {
     const std::string_view key = fieldOf(entry, 1).bytes;
     const std::string_view value = fieldOf(entry, 2).bytes;
     if (key == "pkg.torch.onnx.stack_trace") {
@@ -160,7 +160,7 @@ private:
         for (const WireField& field : fieldsOf(message)) {
             switch (as<GraphField>(field)) {
             case GraphField::Name: graph.name = field.bytes; break;
-            case GraphField::Node: addNode(graph, field.bytes, depth); break;
+            case GraphField::OnnxNode: addNode(graph, field.bytes, depth); break;
             case GraphField::Initializer: graph.initializers.push_back(tensors_.read(field.bytes)); break;
             case GraphField::SparseInitializer: fail<FileError>("sparse initializers are not supported");
             case GraphField::Input: graph.inputs.push_back(readValueInfo(field.bytes)); break;
@@ -181,8 +181,8 @@ private:
         }
     }
 
-    Node readNode(std::string_view message, int depth) {
-        Node node;
+    OnnxNode readNode(std::string_view message, int depth) {
+        OnnxNode node;
         KindParts parts;
         for (const WireField& field : fieldsOf(message)) {
             switch (as<NodeField>(field)) {
@@ -234,7 +234,7 @@ private:
             case FunctionField::Overload: parts.overload = field.bytes; break;
             case FunctionField::Input: function.body.inputs.push_back({std::string(field.bytes)}); break;
             case FunctionField::Output: function.body.outputs.push_back({std::string(field.bytes)}); break;
-            case FunctionField::Node: addNode(function.body, field.bytes, 0); break;
+            case FunctionField::OnnxNode: addNode(function.body, field.bytes, 0); break;
             case FunctionField::Default: function.defaults.push_back(readAttribute(field.bytes, 0)); break;
             }
         }

@@ -18,7 +18,7 @@ constexpr int maxScopeDepth = 48;
 constexpr std::int64_t maxLoweredNodes = 1'000'000;
 
 /// Its own inputs, and what its subgraphs read from outside.
-std::vector<std::string> namesReadBy(const Node& node) {
+std::vector<std::string> namesReadBy(const OnnxNode& node) {
     std::vector<const Graph*> bodies;
     for (const Attribute& attribute : node.attributes) {
         if (attribute.graph) {
@@ -32,7 +32,7 @@ std::vector<std::string> namesReadBy(const Node& node) {
 
 std::unordered_set<std::string> namesReadIn(const Graph& graph) {
     std::unordered_set<std::string> names;
-    for (const Node& node : graph.nodes) {
+    for (const OnnxNode& node : graph.nodes) {
         std::ranges::copy(namesReadBy(node), std::inserter(names, names.end()));
     }
     std::ranges::transform(graph.outputs, std::inserter(names, names.end()), &ValueInfo::name);
@@ -40,7 +40,8 @@ std::unordered_set<std::string> namesReadIn(const Graph& graph) {
 }
 
 /// A Constant node is drawn as constants are, inside the cards of its readers.
-void addToSourceGraph(SourceGraphWriter& source, int graph, const Node& node, const SourceNode& described) {
+void addToSourceGraph(SourceGraphWriter& source, int graph, const OnnxNode& node,
+                      const SourceNode& described) {
     const bool isTensor = node.kind == "Constant" && node.outputs.size() == 1 &&
                           node.attributes.size() == 1 && node.attributes[0].tensor;
     if (const Constant* constant = isTensor ? &*node.attributes[0].tensor : nullptr;
@@ -68,7 +69,7 @@ std::vector<std::string> freeNames(const std::vector<const Graph*>& graphs) {
         const auto isFree = [&](const std::string& name) {
             return !name.empty() && known.insert(name).second;
         };
-        for (const Node& node : graph->nodes) {
+        for (const OnnxNode& node : graph->nodes) {
             std::ranges::copy_if(namesReadBy(node), std::back_inserter(names), isFree);
             known.insert(node.outputs.begin(), node.outputs.end());
         }
@@ -255,7 +256,7 @@ void Scope::addUnusable(const std::string& name, const std::string& kind, const 
 }
 
 void Scope::lowerNodes() {
-    for (const Node& node : graph_.nodes) {
+    for (const OnnxNode& node : graph_.nodes) {
         if (++context_.nodesLowered > maxLoweredNodes) {
             fail<FileError>("it stands for more than {} nodes", formatCount(maxLoweredNodes));
         }
@@ -267,18 +268,18 @@ void Scope::lowerNodes() {
     }
 }
 
-void Scope::lowerNode(const Node& node) {
+void Scope::lowerNode(const OnnxNode& node) {
     const Lower* lowering = Registry::instance().find(node.kind);
     const auto function = context_.program.functions.find(node.kind);
     if (lowering == nullptr && function != context_.program.functions.end()) {
         inlineFunction(node, function->second);
         return;
     }
-    const LoweringSession::Lower lower = [&] { return idsOf(Call(*this, node).apply(*lowering)); };
+    const LoweringSession::Lower lower = [&] { return idsOf(OnnxCall(*this, node).apply(*lowering)); };
     submit(node, lowering != nullptr ? lower : nullptr);
 }
 
-void Scope::submit(const Node& node, const LoweringSession::Lower& lower) {
+void Scope::submit(const OnnxNode& node, const LoweringSession::Lower& lower) {
     std::vector<TensorId> inputs;
     for (const std::string& name : namesReadBy(node)) {
         inputs.push_back(read(name).id());
@@ -311,12 +312,12 @@ bool Scope::isTrusted(const Shape& stated) const {
            (!isStatic(stated) || std::ranges::all_of(session().model().subgraph(0).inputs, hasStaticShape));
 }
 
-void Scope::inlineFunction(const Node& call, const Function& function) {
+void Scope::inlineFunction(const OnnxNode& call, const Function& function) {
     const Graph& body = function.body;
     if (call.inputs.size() > body.inputs.size() || call.outputs.size() > body.outputs.size()) {
         fail<FileError>("a call of {} has more inputs or outputs than that function", printable(call.kind));
     }
-    Node caller = call;
+    OnnxNode caller = call;
     caller.attributes.insert(caller.attributes.end(), function.defaults.begin(), function.defaults.end());
     Scope inner(*this, body, true);
     inner.caller_ = &caller;
@@ -330,7 +331,7 @@ void Scope::inlineFunction(const Node& call, const Function& function) {
     }
 }
 
-Node Scope::withAttributesOfCaller(Node node) const {
+OnnxNode Scope::withAttributesOfCaller(OnnxNode node) const {
     std::vector<Attribute> resolved;
     for (const Attribute& attribute : node.attributes) {
         const auto given = std::ranges::find(caller_->attributes, attribute.reference, &Attribute::name);
@@ -346,7 +347,7 @@ Node Scope::withAttributesOfCaller(Node node) const {
     return node;
 }
 
-SourceNode Scope::describe(const Node& node) {
+SourceNode Scope::describe(const OnnxNode& node) {
     std::string name = prefix_ + (!node.name.empty()     ? node.name
                                   : node.outputs.empty() ? node.kind
                                                          : node.outputs.front());

@@ -61,12 +61,12 @@ private:
     void addMainInput(const ValueInfo& input);
     void addUnusable(const std::string& name, const std::string& kind, const std::string& reason);
     void lowerNodes();
-    void lowerNode(const Node& node);
-    void submit(const Node& node, const LoweringSession::Lower& lower);
+    void lowerNode(const OnnxNode& node);
+    void submit(const OnnxNode& node, const LoweringSession::Lower& lower);
     bool isTrusted(const Shape& stated) const;
-    void inlineFunction(const Node& call, const Function& function);
-    Node withAttributesOfCaller(Node node) const;
-    SourceNode describe(const Node& node);
+    void inlineFunction(const OnnxNode& call, const Function& function);
+    OnnxNode withAttributesOfCaller(OnnxNode node) const;
+    SourceNode describe(const OnnxNode& node);
     SourceValue describeValue(const std::string& name) const;
     Values readOutputs();
 
@@ -79,7 +79,7 @@ private:
     /// Makes the graph's names unique in the whole model.
     std::string prefix_;
     /// Within a function, the node that calls it, with the defaults among its attributes.
-    const Node* caller_ = nullptr;
+    const OnnxNode* caller_ = nullptr;
     std::unordered_map<std::string, Binding> names_;
     std::unordered_set<std::string> used_;
 };

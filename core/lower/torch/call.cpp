@@ -45,7 +45,7 @@ TensorType loweredType(const TensorMeta& meta) {
     return isFloat(*type) ? TensorType::FLOAT32 : *type;
 }
 
-const Argument* Call::find(std::string_view name) {
+const Argument* AtenCall::find(std::string_view name) {
     for (std::size_t index = 0; index < node_.inputs.size(); ++index) {
         if (const NamedArgument& input = node_.inputs[index]; input.name == name) {
             read_[index] = true;
@@ -55,7 +55,7 @@ const Argument* Call::find(std::string_view name) {
     return nullptr;
 }
 
-const Argument& Call::require(std::string_view name) {
+const Argument& AtenCall::require(std::string_view name) {
     const Argument* argument = find(name);
     if (argument == nullptr) {
         fail("it is supported only with the argument {}", name);
@@ -63,13 +63,13 @@ const Argument& Call::require(std::string_view name) {
     return *argument;
 }
 
-void Call::ignore(std::initializer_list<std::string_view> names) {
+void AtenCall::ignore(std::initializer_list<std::string_view> names) {
     for (const std::string_view name : names) {
         find(name);
     }
 }
 
-Value Call::valueOf(const Argument& argument) {
+Value AtenCall::valueOf(const Argument& argument) {
     using enum Argument::Kind;
     if (first_ && &argument == &node_.inputs.front().value) {
         return first_;
@@ -84,16 +84,16 @@ Value Call::valueOf(const Argument& argument) {
     return constant(scalarOf(argument, argument.kind == Float ? TensorType::FLOAT32 : integral));
 }
 
-Value Call::tensor(std::string_view name) {
+Value AtenCall::tensor(std::string_view name) {
     return valueOf(require(name));
 }
 
-Value Call::tensorAs(std::string_view name, TensorType type) {
+Value AtenCall::tensorAs(std::string_view name, TensorType type) {
     const Argument& argument = require(name);
     return argument.isNumber() ? constant(scalarOf(argument, type)) : cast(valueOf(argument), type);
 }
 
-Values Call::tensors(std::string_view name) {
+Values AtenCall::tensors(std::string_view name) {
     const Argument& list = require(name);
     if (list.kind != Argument::Kind::List) {
         refuse(name, "is not a list");
@@ -105,12 +105,12 @@ Values Call::tensors(std::string_view name) {
     return values;
 }
 
-Value Call::untransposed(std::string_view name) {
+Value AtenCall::untransposed(std::string_view name) {
     const Argument& argument = require(name);
     return argument.isNamed() ? scope_.readUntransposed(argument.text) : Value();
 }
 
-Size Call::sizeFrom(const Argument& argument, std::string_view name) {
+Size AtenCall::sizeFrom(const Argument& argument, std::string_view name) {
     if (argument.kind == Argument::Kind::Symbol) {
         return Size(valueOf(argument));
     }
@@ -120,11 +120,11 @@ Size Call::sizeFrom(const Argument& argument, std::string_view name) {
     return argument.integer;
 }
 
-Size Call::size(std::string_view name, std::optional<std::int64_t> fallback) {
+Size AtenCall::size(std::string_view name, std::optional<std::int64_t> fallback) {
     return fallback && !has(name) ? *fallback : sizeFrom(require(name), name);
 }
 
-Sizes Call::sizes(std::string_view name) {
+Sizes AtenCall::sizes(std::string_view name) {
     const Argument& argument = require(name);
     if (argument.kind != Argument::Kind::List) {
         return {sizeFrom(argument, name)};
@@ -136,7 +136,7 @@ Sizes Call::sizes(std::string_view name) {
     return list;
 }
 
-std::int64_t Call::integer(std::string_view name, std::optional<std::int64_t> fallback) {
+std::int64_t AtenCall::integer(std::string_view name, std::optional<std::int64_t> fallback) {
     if (fallback && !has(name)) {
         return *fallback;
     }
@@ -148,7 +148,7 @@ std::int64_t Call::integer(std::string_view name, std::optional<std::int64_t> fa
     return numbers.front();
 }
 
-std::vector<std::int64_t> Call::integers(std::string_view name) {
+std::vector<std::int64_t> AtenCall::integers(std::string_view name) {
     std::vector<std::int64_t> numbers;
     for (const Size& size : has(name) ? sizes(name) : Sizes()) {
         if (!size.isFixed()) {
@@ -163,8 +163,8 @@ std::vector<std::int64_t> Call::integers(std::string_view name) {
     return numbers;
 }
 
-std::vector<std::int64_t> Call::perDimension(std::string_view name, std::int64_t count,
-                                             std::optional<std::int64_t> fallback) {
+std::vector<std::int64_t> AtenCall::perDimension(std::string_view name, std::int64_t count,
+                                                 std::optional<std::int64_t> fallback) {
     std::vector<std::int64_t> numbers = integers(name);
     if (numbers.size() <= 1 && (fallback || !numbers.empty())) {
         numbers = std::vector(tableSize(count), numbers.empty() ? *fallback : numbers.front());
@@ -175,7 +175,7 @@ std::vector<std::int64_t> Call::perDimension(std::string_view name, std::int64_t
     return numbers;
 }
 
-double Call::real(std::string_view name, std::optional<double> fallback) {
+double AtenCall::real(std::string_view name, std::optional<double> fallback) {
     if (fallback && !has(name)) {
         return *fallback;
     }
@@ -189,7 +189,7 @@ double Call::real(std::string_view name, std::optional<double> fallback) {
     return value.values().real(0);
 }
 
-std::string Call::text(std::string_view name, std::string_view fallback) {
+std::string AtenCall::text(std::string_view name, std::string_view fallback) {
     const Argument* argument = find(name);
     if (argument != nullptr && argument->kind != Argument::Kind::String) {
         refuse(name, "is not a string");
@@ -197,38 +197,38 @@ std::string Call::text(std::string_view name, std::string_view fallback) {
     return argument != nullptr ? argument->text : std::string(fallback);
 }
 
-const TensorMeta& Call::meta(std::string_view name) {
+const TensorMeta& AtenCall::meta(std::string_view name) {
     if (require(name).kind != Argument::Kind::Tensor) {
         refuse(name, "is not a tensor");
     }
     return scope_.metaOf(require(name).text);
 }
 
-const TensorMeta& Call::result(std::size_t index) const {
+const TensorMeta& AtenCall::result(std::size_t index) const {
     if (index >= node_.outputs.size() || node_.outputs[index].kind != Argument::Kind::Tensor) {
         fail("its result {} is not a tensor", index);
     }
     return scope_.metaOf(node_.outputs[index].text);
 }
 
-TensorType Call::resultType() const {
+TensorType AtenCall::resultType() const {
     const bool isSymbol = !node_.outputs.empty() && node_.outputs.front().kind == Argument::Kind::Symbol;
     return isSymbol ? scope_.symbolType(node_.outputs.front().text) : loweredType(result());
 }
 
-bool Call::isResultUsed(std::size_t index) const {
+bool AtenCall::isResultUsed(std::size_t index) const {
     return index < node_.outputs.size() && scope_.isUsed(node_.outputs[index]);
 }
 
-Value Call::constant(const Array& array) const {
+Value AtenCall::constant(const Array& array) const {
     return Value(scope_.builder(), {}).constant(array);
 }
 
-void Call::note(std::string text) const {
+void AtenCall::note(std::string text) const {
     scope_.session().note(std::move(text));
 }
 
-void Call::refuse(std::string_view name, std::string_view why) const {
+void AtenCall::refuse(std::string_view name, std::string_view why) const {
     const auto input = std::ranges::find(node_.inputs, name, &NamedArgument::name);
     if (input == node_.inputs.end() || input->value.isNamed()) {
         fail("the argument {} {}", printable(name), why);
@@ -236,7 +236,7 @@ void Call::refuse(std::string_view name, std::string_view why) const {
     fail("the argument {}={} {}", printable(name), elided(formatArgument(input->value), 60), why);
 }
 
-void Call::refuseUnreadArguments() const {
+void AtenCall::refuseUnreadArguments() const {
     for (std::size_t index = 0; index < node_.inputs.size(); ++index) {
         const NamedArgument& input = node_.inputs[index];
         if (!read_[index] && !input.name.empty() && input.value.kind != Argument::Kind::None &&

@@ -12,12 +12,12 @@ TensorType loweredType(const TensorMeta& meta);
 
 /// One node, as its lowering sees it. Arguments go by their ATen names; PyTorch leaves out those that
 /// have their defaults. A node is refused if its lowering does not ask for one of its arguments.
-class Call {
+class AtenCall {
 public:
-    Call(Scope& scope, const Node& node) : scope_(scope), node_(node), read_(node.inputs.size()) {}
+    AtenCall(Scope& scope, const FxNode& node) : scope_(scope), node_(node), read_(node.inputs.size()) {}
 
     Scope& scope() const { return scope_; }
-    const Node& node() const { return node_; }
+    const FxNode& node() const { return node_; }
 
     /// Null if it is left out or None.
     const Argument* find(std::string_view name);
@@ -69,7 +69,7 @@ private:
     Size sizeFrom(const Argument& argument, std::string_view name);
 
     Scope& scope_;
-    const Node& node_;
+    const FxNode& node_;
     std::vector<bool> read_;
     Value first_;
 };

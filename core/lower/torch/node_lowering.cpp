@@ -23,7 +23,7 @@ Value conform(Scope& scope, const Value& value, const Argument& output) {
 }
 
 /// Circle's operators take few empty tensors, and there is nothing to compute.
-std::optional<Values> emptyResults(Call& call) {
+std::optional<Values> emptyResults(AtenCall& call) {
     Values results;
     for (const Argument& output : call.node().outputs) {
         if (output.kind != ArgumentKind::Tensor || elementCount(call.result(results.size()).dims) != 0) {
@@ -59,7 +59,7 @@ SourceValue describeValue(const Scope& scope, const Argument& named, bool lowere
     return {name, type && lowered ? loweredType(meta) : type, meta.dims};
 }
 
-SourceNode describeNode(const Scope& scope, const Node& node, std::size_t position, bool lowered) {
+SourceNode describeNode(const Scope& scope, const FxNode& node, std::size_t position, bool lowered) {
     const bool hasName = !node.outputs.empty() && node.outputs.front().isNamed();
     const std::string name = hasName ? node.outputs.front().text : fmt::format("node {}", position);
     SourceNode described{.origin = {scope.place().prefix + name, node.target, node.modulePath, node.location,
@@ -84,8 +84,8 @@ SourceNode describeNode(const Scope& scope, const Node& node, std::size_t positi
     return described;
 }
 
-Values applyLowering(Scope& scope, const Node& node, const Registry::Match& match) {
-    Call call(scope, node);
+Values applyLowering(Scope& scope, const FxNode& node, const Registry::Match& match) {
+    AtenCall call(scope, node);
     if (std::optional<Values> empty = emptyResults(call)) {
         return *empty;
     }
@@ -109,7 +109,7 @@ Values applyLowering(Scope& scope, const Node& node, const Registry::Match& matc
     return results;
 }
 
-bool transposesConstantMatrix(Scope& scope, const Node& node) {
+bool transposesConstantMatrix(Scope& scope, const FxNode& node) {
     const std::string_view name = operatorName(node.target);
     if ((name != "t" && name != "permute") || !isView(scope, node, Aliasing::Always) ||
         node.outputs.size() != 1) {

@@ -12,14 +12,14 @@ void collectNamed(const Argument& argument, std::vector<std::string>& names);
 /// The type is the one in the Circle model if `lowered`, and otherwise the archive's.
 SourceValue describeValue(const Scope& scope, const Argument& named, bool lowered);
 /// `position` names a node that has no result.
-SourceNode describeNode(const Scope& scope, const Node& node, std::size_t position, bool lowered);
+SourceNode describeNode(const Scope& scope, const FxNode& node, std::size_t position, bool lowered);
 
 /// Runs the lowering, and holds its results to the types and shapes that the archive states. A result that
 /// nothing reads may be none.
-Values applyLowering(Scope& scope, const Node& node, const Registry::Match& match);
+Values applyLowering(Scope& scope, const FxNode& node, const Registry::Match& match);
 
 /// Whether the node transposes a constant matrix. That is put off, since a product can do without it,
 /// and then the weights need not be read.
-bool transposesConstantMatrix(Scope& scope, const Node& node);
+bool transposesConstantMatrix(Scope& scope, const FxNode& node);
 
 } // namespace circlet::lower::torch

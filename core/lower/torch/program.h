@@ -71,7 +71,7 @@ struct NamedArgument {
     Argument value;
 };
 
-struct Node {
+struct FxNode {
     /// Without "torch.ops.": "aten.conv2d.default".
     std::string target;
     std::vector<NamedArgument> inputs;
@@ -89,7 +89,7 @@ std::string modulePathOf(std::string_view moduleStack);
 struct Graph {
     std::vector<Argument> inputs;
     std::vector<Argument> outputs;
-    std::vector<Node> nodes;
+    std::vector<FxNode> nodes;
     std::unordered_map<std::string, TensorMeta> tensors;
     /// INT32, FLOAT32 or BOOL.
     std::unordered_map<std::string, TensorType> symbols;

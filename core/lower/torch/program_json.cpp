@@ -209,7 +209,7 @@ std::vector<Argument> readFlattened(const Json& json, int depth) {
     return arguments;
 }
 
-void readProvenance(const Json& metadata, Node& node) {
+void readProvenance(const Json& metadata, FxNode& node) {
     if (const Json* stack = findMember(metadata, "nn_module_stack")) {
         node.modulePath = modulePathOf(textOf(*stack));
     }
@@ -220,10 +220,10 @@ void readProvenance(const Json& metadata, Node& node) {
     }
 }
 
-Node readNode(const Json& json, int depth) {
+FxNode readNode(const Json& json, int depth) {
     constexpr std::string_view prefix = "torch.ops.";
     const std::string& target = textOf(memberOf(json, "target"));
-    Node node{.target = target.substr(target.starts_with(prefix) ? prefix.size() : 0)};
+    FxNode node{.target = target.substr(target.starts_with(prefix) ? prefix.size() : 0)};
     for (const Json& input : itemsOf(memberOf(json, "inputs"))) {
         node.inputs.push_back({textOf(memberOf(input, "name")), readArgument(memberOf(input, "arg"), depth)});
     }

@@ -20,9 +20,9 @@ enum class Aliasing : std::uint8_t {
 };
 
 /// The results may have any type; they are cast to the one that the archive states.
-using Lower = std::function<Results(Call&)>;
+using Lower = std::function<Results(AtenCall&)>;
 /// For a view: its first argument, after the view's elements have become `written`.
-using WriteBack = Value (*)(Call& view, const Value& written);
+using WriteBack = Value (*)(AtenCall& view, const Value& written);
 
 struct Lowering {
     /// Empty for a wrapper, which only changes how PyTorch runs a graph: that graph takes its place.

@@ -23,7 +23,7 @@ const Lowering& loweringOf(const Variable& view) {
 
 /// `base` stands in for the view's first argument.
 Value viewOf(const Variable& view, const Value& base) {
-    Call call(*view.scope, *view.node);
+    AtenCall call(*view.scope, *view.node);
     call.substituteFirst(base);
     return loweringOf(view).lower(call).values.at(view.resultIndex);
 }
@@ -46,7 +46,7 @@ Value writeBack(const Variable& view, const Value& base, const Value& written) {
     if (special == nullptr) {
         return writeBackByPosition(view, base, written);
     }
-    Call call(*view.scope, *view.node);
+    AtenCall call(*view.scope, *view.node);
     call.substituteFirst(base);
     return special(call, written);
 }
@@ -55,7 +55,7 @@ Value writeBack(const Variable& view, const Value& base, const Value& written) {
 
 Scope::Scope(Walker& walker, const Graph& graph, Place place)
     : walker_(walker), graph_(graph), place_(std::move(place)) {
-    for (const Node& node : graph.nodes) {
+    for (const FxNode& node : graph.nodes) {
         for (const NamedArgument& input : node.inputs) {
             markUsed(input.value);
         }
@@ -100,7 +100,7 @@ Variable& Scope::define(const std::string& name, Variable variable) {
     return defined;
 }
 
-void Scope::defineView(const Node& node, std::size_t resultIndex, const Value& value) {
+void Scope::defineView(const FxNode& node, std::size_t resultIndex, const Value& value) {
     Variable* base = binding(node.inputs.front().value.text).variable;
     Variable* owner = base->owner != nullptr ? base->owner : base;
     define(node.outputs[resultIndex].text, {.value = value,
@@ -161,7 +161,7 @@ void Scope::write(const std::string& name, Value value) {
     }
 }
 
-bool isView(const Scope& scope, const Node& node, Aliasing aliasing) {
+bool isView(const Scope& scope, const FxNode& node, Aliasing aliasing) {
     const auto isTensor = [](const Argument& argument) { return argument.kind == Argument::Kind::Tensor; };
     if (aliasing == Aliasing::Never || node.inputs.empty() || !isTensor(node.inputs.front().value) ||
         node.outputs.empty() || !isTensor(node.outputs.front())) {

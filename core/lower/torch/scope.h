@@ -27,7 +27,7 @@ struct Variable {
     Variable* base = nullptr;
     Variable* owner = nullptr;
     Scope* scope = nullptr;
-    const Node* node = nullptr;
+    const FxNode* node = nullptr;
     std::size_t resultIndex = 0;
 
     /// How many writes to the memory `value` reflects.
@@ -67,7 +67,7 @@ public:
 
     Variable& define(const std::string& name, Variable variable);
     /// The node's result shares memory with its first argument. Without a value, it is put off.
-    void defineView(const Node& node, std::size_t resultIndex, const Value& value);
+    void defineView(const FxNode& node, std::size_t resultIndex, const Value& value);
     void bind(const std::string& name, Binding binding) { names_[name] = std::move(binding); }
 
     Value read(const std::string& name);
@@ -90,6 +90,6 @@ private:
 };
 
 /// Whether the node's results share memory with its first argument.
-bool isView(const Scope& scope, const Node& node, Aliasing aliasing);
+bool isView(const Scope& scope, const FxNode& node, Aliasing aliasing);
 
 } // namespace circlet::lower::torch

@@ -165,10 +165,10 @@ void Walker::addStoredInput(Scope& scope, const Argument& input, const InputSpec
 }
 
 void Walker::setOutputs(Scope& scope, const std::vector<Argument>& outputs, const Values& more) {
-    const Node none;
+    const FxNode none;
     std::vector<std::pair<std::string, TensorId>> tensors;
     for (const Argument& output : outputs) {
-        Value value = Call(scope, none).valueOf(output);
+        Value value = AtenCall(scope, none).valueOf(output);
         if (scope.place().subgraph == 0 && isDouble(scope, output)) {
             value = cast(value, TensorType::FLOAT64);
         }
@@ -185,7 +185,7 @@ void Walker::setOutputs(Scope& scope, const std::vector<Argument>& outputs, cons
 
 void Walker::lowerNodes(Scope& scope) {
     notePrecision(scope.graph());
-    const std::vector<Node>& nodes = scope.graph().nodes;
+    const std::vector<FxNode>& nodes = scope.graph().nodes;
     for (std::size_t position = 0; position < nodes.size(); ++position) {
         if (&scope == &scopes_.front()) {
             session_.options().progress.report("Lowering", static_cast<double>(position) /
@@ -195,7 +195,7 @@ void Walker::lowerNodes(Scope& scope) {
     }
 }
 
-void Walker::lowerNode(Scope& scope, const Node& node, std::size_t position) {
+void Walker::lowerNode(Scope& scope, const FxNode& node, std::size_t position) {
     const Registry::Match match = Registry::instance().find(node.target);
     if (match.lowering != nullptr && !match.lowering->lower) {
         inlineWrapper(scope, node);
@@ -238,7 +238,7 @@ void Walker::lowerNode(Scope& scope, const Node& node, std::size_t position) {
     }
 }
 
-void Walker::inlineWrapper(Scope& scope, const Node& node) {
+void Walker::inlineWrapper(Scope& scope, const FxNode& node) {
     const auto body = std::ranges::find_if(
         node.inputs, [](const NamedArgument& each) { return each.value.graph != nullptr; });
     const std::vector<Argument> operands = operandsAfter({body, node.inputs.end()});
@@ -254,7 +254,7 @@ void Walker::inlineWrapper(Scope& scope, const Node& node) {
         if (value.isNamed()) {
             to.bind(name.text, from.binding(value.text));
         } else if (name.isNamed()) {
-            to.define(name.text, {.value = Call(from, node).valueOf(value)});
+            to.define(name.text, {.value = AtenCall(from, node).valueOf(value)});
         }
     };
     for (std::size_t index = 0; index < operands.size(); ++index) {

@@ -40,8 +40,8 @@ private:
     void addStoredInput(Scope& scope, const Argument& input, const InputSpec& spec);
     void setOutputs(Scope& scope, const std::vector<Argument>& outputs, const Values& more);
     void lowerNodes(Scope& scope);
-    void lowerNode(Scope& scope, const Node& node, std::size_t position);
-    void inlineWrapper(Scope& scope, const Node& node);
+    void lowerNode(Scope& scope, const FxNode& node, std::size_t position);
+    void inlineWrapper(Scope& scope, const FxNode& node);
     void notePrecision(const Graph& graph);
 
     LoweringSession& session_;

@@ -7,7 +7,7 @@ namespace {
 
 constexpr double largestFloat = std::numeric_limits<float>::max();
 
-void softmaxRule(Call& call) {
+void softmaxRule(RuleCall& call) {
     if (call.hasType(0, {TensorType::INT8, TensorType::UINT8})) {
         call.chooseType({TensorType::INT16}, call.in(0).type);
     }

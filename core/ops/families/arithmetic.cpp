@@ -33,31 +33,31 @@ Folded smaller(std::int64_t x, std::int64_t y) {
 }
 
 template <Folded (*Combine)(std::int64_t, std::int64_t)>
-void foldingRule(Call& call) {
+void foldingRule(RuleCall& call) {
     broadcastInputs(call);
     combineValues(call, Combine);
 }
 
-Define folding(Define define, const char* optionsTable, void (*rule)(Call&), TypeSet more = {}) {
+Define folding(Define define, const char* optionsTable, void (*rule)(RuleCall&), TypeSet more = {}) {
     return binary(define, numberTypes | boolType | more, optionsTable)
         .traits({Trait::FollowsValues})
         .rule(rule);
 }
 
-void addNRule(Call& call) {
+void addNRule(RuleCall& call) {
     call.out().shape = commonShape(call);
 }
 
-Cost addNCost(const Call& call) {
+Cost addNCost(const RuleCall& call) {
     return arithmeticCost({outputWork(call), static_cast<std::int64_t>(call.inputCount()) - 1});
 }
 
-void cumsumRule(Call& call) {
+void cumsumRule(RuleCall& call) {
     sameShape(call);
     call.axis(1, call.rank(0));
 }
 
-void complexPartRule(Call& call) {
+void complexPartRule(RuleCall& call) {
     if (call.hasType(0, complexTypes)) {
         call.out().type =
             call.hasType(0, {TensorType::COMPLEX64}) ? TensorType::FLOAT32 : TensorType::FLOAT64;
@@ -65,7 +65,7 @@ void complexPartRule(Call& call) {
     sameShape(call);
 }
 
-void rfft2dRule(Call& call) {
+void rfft2dRule(RuleCall& call) {
     call.out().type = call.hasType(0, {TensorType::FLOAT64}) ? TensorType::COMPLEX128 : TensorType::COMPLEX64;
     call.requireCount(1, 2, "a length for each of the last two dimensions");
     const Shape lengths = call.sizes(1, 1);

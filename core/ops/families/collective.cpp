@@ -8,14 +8,14 @@ namespace {
 
 using Kind = Collective::Kind;
 
-[[noreturn]] void rejectCustomOptions(Call& call, std::string_view why) {
+[[noreturn]] void rejectCustomOptions(RuleCall& call, std::string_view why) {
     Diagnostic diagnostic = call.problem(
         "custom-options", fmt::format("the custom options of {} are wrong: {}", call.definition().name, why));
     diagnostic.place.field = "custom_options";
     call.end(std::move(diagnostic));
 }
 
-Collective optionsOfCollective(Call& call) {
+Collective optionsOfCollective(RuleCall& call) {
     try {
         return readCollectiveOptions(collectiveKindOf(call.definition().name).value_or(Kind::AllReduce),
                                      call.op());
@@ -24,7 +24,7 @@ Collective optionsOfCollective(Call& call) {
     }
 }
 
-void collectiveRule(Call& call) {
+void collectiveRule(RuleCall& call) {
     const Collective collective = optionsOfCollective(call);
     const bool pointToPoint = collective.kind == Kind::Send || collective.kind == Kind::Receive;
     if (pointToPoint && collective.source == collective.destination) {

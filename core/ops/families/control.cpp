@@ -13,7 +13,7 @@ namespace {
 /// A subgraph as one option of an operator calls it.
 class Callee {
 public:
-    Callee(Call& call, std::string_view field) : call_(call), field_(field), index_(call.option(field)) {
+    Callee(RuleCall& call, std::string_view field) : call_(call), field_(field), index_(call.option(field)) {
         if (!call.op().options) {
             call.rejectOption(field, "that is the main subgraph, which cannot be called");
         }
@@ -90,7 +90,7 @@ private:
                (facts.shape ? " " + formatShape(*facts.shape) : "");
     }
 
-    Call& call_;
+    RuleCall& call_;
     std::string_view field_;
     std::int64_t index_;
 };
@@ -107,7 +107,7 @@ TensorFacts eitherOf(const TensorFacts& a, const TensorFacts& b) {
     return result;
 }
 
-void ifRule(Call& call) {
+void ifRule(RuleCall& call) {
     call.requireSingle(0);
     const Callee first(call, "then_subgraph_index");
     const Callee second(call, "else_subgraph_index");
@@ -126,7 +126,7 @@ void ifRule(Call& call) {
     }
 }
 
-void whileRule(Call& call) {
+void whileRule(RuleCall& call) {
     call.setOutputCount(call.inputCount());
     const Callee condition(call, "cond_subgraph_index");
     const Callee body(call, "body_subgraph_index");
@@ -144,7 +144,7 @@ void whileRule(Call& call) {
     }
 }
 
-void callRule(Call& call) {
+void callRule(RuleCall& call) {
     const Callee callee(call, "subgraph");
     callee.checkArguments(0);
     call.setOutputCount(callee.subgraph().outputs.size());
@@ -153,7 +153,7 @@ void callRule(Call& call) {
     }
 }
 
-void callOnceRule(Call& call) {
+void callOnceRule(RuleCall& call) {
     const Callee callee(call, "init_subgraph_index");
     callee.checkArguments(0);
     callee.requireOutputCount(0, "since it only sets up resources");

@@ -7,7 +7,7 @@
 namespace circlet::ops {
 namespace {
 
-void keepCastValues(Call& call) {
+void keepCastValues(RuleCall& call) {
     const auto& type = call.out().type;
     if (!call.in(0).values || !type || !indexTypes.contains(*type)) {
         return;
@@ -19,7 +19,7 @@ void keepCastValues(Call& call) {
     call.out().values = std::move(values);
 }
 
-void castRule(Call& call) {
+void castRule(RuleCall& call) {
     sameShape(call);
     const auto from = call.options().choice<TensorType>("in_data_type");
     const auto to = call.options().choice<TensorType>("out_data_type");
@@ -35,7 +35,7 @@ void castRule(Call& call) {
     keepCastValues(call);
 }
 
-void bitcastRule(Call& call) {
+void bitcastRule(RuleCall& call) {
     call.chooseType(numberTypes | boolType, call.in(0).type);
     const auto from = static_cast<std::int64_t>(elementSize(call.in(0).type.value_or(TensorType::STRING)));
     const auto to = static_cast<std::int64_t>(elementSize(call.out().type.value_or(TensorType::STRING)));
@@ -53,7 +53,7 @@ void bitcastRule(Call& call) {
     call.setShape(std::move(output));
 }
 
-void quantizeRule(Call& call) {
+void quantizeRule(RuleCall& call) {
     call.chooseType(quantizedTypes | indexTypes, TensorType::INT8);
     sameShape(call);
     const Tensor* output = call.model().findTensor(call.op().output());
@@ -70,13 +70,13 @@ void quantizeRule(Call& call) {
     }
 }
 
-void dequantizeRule(Call& call) {
+void dequantizeRule(RuleCall& call) {
     call.chooseType(floatTypes, TensorType::FLOAT32);
     sameShape(call);
     requireScale(call, 0);
 }
 
-void fakeQuantRule(Call& call) {
+void fakeQuantRule(RuleCall& call) {
     sameShape(call);
     if (call.options().real("min") > call.options().real("max")) {
         call.rejectOption("min", "it must not be above max");

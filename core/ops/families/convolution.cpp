@@ -8,7 +8,7 @@ constexpr WindowFields alongDepth{"stride_d", "dilation_d_factor"};
 constexpr WindowFields alongHeight{"stride_h", "dilation_h_factor"};
 constexpr WindowFields alongWidth{"stride_w", "dilation_w_factor"};
 
-void conv2dRule(Call& call) {
+void conv2dRule(RuleCall& call) {
     const std::int64_t channels = call.dim(0, 3);
     const std::int64_t perGroup = call.dim(1, 3);
     if (!mayDivide(perGroup, channels) || !mayDivide(over(channels, perGroup), call.dim(1, 0))) {
@@ -22,7 +22,7 @@ void conv2dRule(Call& call) {
                    slidWindow(call, 2, call.dim(1, 2), alongWidth), call.dim(1, 0)});
 }
 
-void depthwiseRule(Call& call) {
+void depthwiseRule(RuleCall& call) {
     const std::int64_t channels = call.dim(0, 3);
     call.requireDim(1, 0, 1, {});
     if (!mayDivide(channels, call.dim(1, 3))) {
@@ -39,7 +39,7 @@ void depthwiseRule(Call& call) {
                    slidWindow(call, 2, call.dim(1, 2), alongWidth), call.dim(1, 3)});
 }
 
-void conv3dRule(Call& call) {
+void conv3dRule(RuleCall& call) {
     call.requireDim(1, 3, call.dim(0, 4), "the channels of input");
     checkWeighted(call, {.channelAxis = 4});
     call.setShape({call.dim(0, 0), slidWindow(call, 1, call.dim(1, 0), alongDepth),
@@ -48,7 +48,7 @@ void conv3dRule(Call& call) {
 }
 
 /// The forward convolution of an output of this size must give the size of the input.
-void checkTransposedAxis(Call& call, const Shape& output, int axis, std::int64_t window,
+void checkTransposedAxis(RuleCall& call, const Shape& output, int axis, std::int64_t window,
                          WindowFields fields) {
     const std::int64_t dilation = call.options().has(fields.dilation) ? call.option(fields.dilation) : 1;
     const std::int64_t stride = call.option(fields.stride);
@@ -63,7 +63,7 @@ void checkTransposedAxis(Call& call, const Shape& output, int axis, std::int64_t
     }
 }
 
-Shape transposedOutput(Call& call, int rank, int channelAxis) {
+Shape transposedOutput(RuleCall& call, int rank, int channelAxis) {
     call.requireCount(0, rank, "one for each dimension of the output");
     call.requireDim(1, -1, call.dim(2, -1), "the channels of input");
     checkWeighted(call, {.input = 2, .weights = 1, .bias = 3, .channelAxis = channelAxis});
@@ -79,14 +79,14 @@ Shape transposedOutput(Call& call, int rank, int channelAxis) {
     return output;
 }
 
-void transposeConvRule(Call& call) {
+void transposeConvRule(RuleCall& call) {
     Shape output = transposedOutput(call, 4, 0);
     checkTransposedAxis(call, output, 1, call.dim(1, 1), alongHeight);
     checkTransposedAxis(call, output, 2, call.dim(1, 2), alongWidth);
     call.setShape(std::move(output));
 }
 
-void conv3dTransposeRule(Call& call) {
+void conv3dTransposeRule(RuleCall& call) {
     Shape output = transposedOutput(call, 5, 3);
     checkTransposedAxis(call, output, 1, call.dim(1, 0), alongDepth);
     checkTransposedAxis(call, output, 2, call.dim(1, 1), alongHeight);
@@ -94,20 +94,20 @@ void conv3dTransposeRule(Call& call) {
     call.setShape(std::move(output));
 }
 
-Cost conv2dCost(const Call& call) {
+Cost conv2dCost(const RuleCall& call) {
     return productCost({outputWork(call), call.dim(1, 1), call.dim(1, 2), call.dim(1, 3)});
 }
 
-Cost depthwiseCost(const Call& call) {
+Cost depthwiseCost(const RuleCall& call) {
     return productCost({outputWork(call), call.dim(1, 1), call.dim(1, 2)});
 }
 
-Cost conv3dCost(const Call& call) {
+Cost conv3dCost(const RuleCall& call) {
     return productCost({outputWork(call), call.dim(1, 0), call.dim(1, 1), call.dim(1, 2), call.dim(1, 3)});
 }
 
 /// Each input element meets every weight of its channel.
-Cost transposedCost(const Call& call) {
+Cost transposedCost(const RuleCall& call) {
     return productCost({inputWork(call, 2), over(inputWork(call, 1), call.dim(1, -1))});
 }
 

@@ -6,13 +6,13 @@ namespace circlet::ops {
 namespace {
 
 /// Rows of a GGML table come out decoded.
-void decodeBlockTable(Call& call, Slot table) {
+void decodeBlockTable(RuleCall& call, Slot table) {
     if (call.hasType(table, blockTypes)) {
         call.out().type = TensorType::FLOAT32;
     }
 }
 
-void gatherValues(Call& call) {
+void gatherValues(RuleCall& call) {
     const auto& table = call.in(0).values;
     if (!table || call.rank(0) != 1 || !call.in(1).values) {
         return;
@@ -24,7 +24,7 @@ void gatherValues(Call& call) {
     call.out().values = std::move(picked);
 }
 
-void gatherRule(Call& call) {
+void gatherRule(RuleCall& call) {
     decodeBlockTable(call, 0);
     const std::span table(call.shape(0));
     const std::span picks(call.shape(1));
@@ -44,7 +44,7 @@ void gatherRule(Call& call) {
     gatherValues(call);
 }
 
-void gatherNdRule(Call& call) {
+void gatherNdRule(RuleCall& call) {
     const std::span table(call.shape(0));
     const std::span picks(call.shape(1));
     if (!known(picks.back())) {
@@ -58,7 +58,7 @@ void gatherNdRule(Call& call) {
     call.setShape(joinedShape({picks.first(picks.size() - 1), table.subspan(depth)}));
 }
 
-void bcqGatherRule(Call& call) {
+void bcqGatherRule(RuleCall& call) {
     call.out().type = TensorType::FLOAT32;
     call.requireDim(3, 1, 2, "bits and rows for each cluster");
     const Shape table{clusterRows(call, 3), call.option("input_hidden_size")};
@@ -68,13 +68,13 @@ void bcqGatherRule(Call& call) {
 }
 
 /// One row of a table for each entry of input 0.
-void lookUpRows(Call& call, Slot table) {
+void lookUpRows(RuleCall& call, Slot table) {
     Shape output = call.shape(table);
     output[0] = call.dim(0, 0);
     call.setShape(std::move(output));
 }
 
-void embeddingLookupRule(Call& call) {
+void embeddingLookupRule(RuleCall& call) {
     decodeBlockTable(call, 1);
     if (call.hasType(1, quantizedTypes)) {
         call.chooseType(floatTypes, call.in(1).type);
@@ -83,7 +83,7 @@ void embeddingLookupRule(Call& call) {
     lookUpRows(call, 1);
 }
 
-void sparseLookupRule(Call& call) {
+void sparseLookupRule(RuleCall& call) {
     call.requireDim(1, 0, call.dim(0, 0), "the number of ids");
     call.requireCount(2, call.dim(1, 1), "one for each column of indices");
     call.requireCount(3, call.dim(0, 0), "one for each id");
@@ -94,7 +94,7 @@ void sparseLookupRule(Call& call) {
     call.setShape(joinedShape({leading, std::span(call.shape(4)).subspan(1)}));
 }
 
-void hashtableLookupRule(Call& call) {
+void hashtableLookupRule(RuleCall& call) {
     call.out(1) = TensorFacts::of(TensorType::UINT8, {call.dim(0, 0)});
     call.requireDim(2, 0, call.dim(1, 0), "the number of keys");
     lookUpRows(call, 2);

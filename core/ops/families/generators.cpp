@@ -7,7 +7,7 @@
 namespace circlet::ops {
 namespace {
 
-void fillRule(Call& call) {
+void fillRule(RuleCall& call) {
     call.requireSingle(1);
     const Shape output = call.sizes(0);
     call.setShape(output);
@@ -24,7 +24,7 @@ std::optional<double> numberIn(const TensorFacts& facts) {
     return facts.real;
 }
 
-std::int64_t rangeLength(Call& call, double start, double limit, double delta) {
+std::int64_t rangeLength(RuleCall& call, double start, double limit, double delta) {
     // Kernels divide in the tensors' own precision, and the last step may depend on that.
     const double steps = call.hasType(0, float32Type)
                              ? static_cast<float>(limit - start) / static_cast<float>(delta)
@@ -38,7 +38,7 @@ std::int64_t rangeLength(Call& call, double start, double limit, double delta) {
     return static_cast<std::int64_t>(std::ceil(steps));
 }
 
-void rangeRule(Call& call) {
+void rangeRule(RuleCall& call) {
     for (Slot slot = 0; slot < 3; ++slot) {
         call.requireSingle(slot);
     }
@@ -60,17 +60,17 @@ void rangeRule(Call& call) {
     }
 }
 
-void randomRule(Call& call) {
+void randomRule(RuleCall& call) {
     call.chooseType(floatTypes, TensorType::FLOAT32);
     call.setShape(call.sizes(0));
 }
 
-void multinomialRule(Call& call) {
+void multinomialRule(RuleCall& call) {
     call.chooseType(indexTypes, TensorType::INT64);
     call.setShape({call.dim(0, 0), call.size(1)});
 }
 
-Define drawing(Define define, void (*rule)(Call&)) {
+Define drawing(Define define, void (*rule)(RuleCall&)) {
     return define.options("RandomOptions").traits({Trait::Random}).rule(rule).cost(costPerOutput);
 }
 

@@ -11,7 +11,7 @@ namespace circlet::ops {
 namespace {
 
 /// Lays the values of the inputs side by side, in `rows` rows.
-void interleaveValues(Call& call, std::int64_t rows) {
+void interleaveValues(RuleCall& call, std::int64_t rows) {
     const std::int64_t total = productOf(call.out().shape.value_or(Shape{dynamicDim}));
     if (!call.hasType(0, indexTypes) || total <= 0 || total > maxKnownValues || rows <= 0) {
         return;
@@ -31,7 +31,7 @@ void interleaveValues(Call& call, std::int64_t rows) {
 }
 
 /// The input that the others are measured against: one with elements, if there is any.
-std::optional<Slot> referenceInput(const Call& call) {
+std::optional<Slot> referenceInput(const RuleCall& call) {
     std::optional<Slot> empty;
     for (Slot slot = 0; slot < call.inputCount(); ++slot) {
         if (call.ranked(slot) && call.count(slot) != 0) {
@@ -44,7 +44,7 @@ std::optional<Slot> referenceInput(const Call& call) {
     return empty;
 }
 
-[[noreturn]] void rejectJoined(Call& call, Slot slot, Slot reference, const Shape& expected,
+[[noreturn]] void rejectJoined(RuleCall& call, Slot slot, Slot reference, const Shape& expected,
                                std::size_t axis) {
     Diagnostic diagnostic = call.shapeProblem(slot, fmt::format("apart from axis {}, it must match {} ({})",
                                                                 axis, call.definition().inputName(reference),
@@ -58,7 +58,7 @@ std::optional<Slot> referenceInput(const Call& call) {
     call.end(std::move(diagnostic));
 }
 
-void concatenationRule(Call& call) {
+void concatenationRule(RuleCall& call) {
     const std::optional<Slot> reference = referenceInput(call);
     if (!reference) {
         return;
@@ -85,7 +85,7 @@ void concatenationRule(Call& call) {
     }
 }
 
-void packRule(Call& call) {
+void packRule(RuleCall& call) {
     const auto count = static_cast<std::int64_t>(call.inputCount());
     if (call.option("values_count") != count) {
         call.correctOption("values_count", count, "the number of inputs");
@@ -100,7 +100,7 @@ void packRule(Call& call) {
 }
 
 /// Gives each output the input's shape with its own length along the axis, and its part of a vector's values.
-void cutInto(Call& call, Slot input, std::optional<std::size_t> axis, const Shape& lengths) {
+void cutInto(RuleCall& call, Slot input, std::optional<std::size_t> axis, const Shape& lengths) {
     const auto& values = call.in(input).values;
     const bool follow = values && call.rank(input) == 1 && axis && isStatic(lengths);
     std::int64_t start = 0;
@@ -117,7 +117,7 @@ void cutInto(Call& call, Slot input, std::optional<std::size_t> axis, const Shap
     }
 }
 
-void splitRule(Call& call) {
+void splitRule(RuleCall& call) {
     const std::size_t count = call.setOutputCountFrom("num_splits");
     const auto parts = static_cast<std::int64_t>(count);
     const auto axis = call.axis(0, call.rank(1));
@@ -128,7 +128,7 @@ void splitRule(Call& call) {
     cutInto(call, 1, axis, Shape(count, over(size, parts)));
 }
 
-Shape splitLengths(Call& call, std::int64_t size) {
+Shape splitLengths(RuleCall& call, std::int64_t size) {
     Shape lengths = call.sizes(1, -1);
     if (!call.in(1).hasAllValues()) {
         return lengths;
@@ -145,14 +145,14 @@ Shape splitLengths(Call& call, std::int64_t size) {
     return lengths;
 }
 
-void splitVRule(Call& call) {
+void splitVRule(RuleCall& call) {
     const std::size_t count = call.setOutputCountFrom("num_splits");
     call.requireCount(1, static_cast<std::int64_t>(count), "one for each output");
     const auto axis = call.axis(2, call.rank(0));
     cutInto(call, 0, axis, splitLengths(call, axis ? call.shape(0)[*axis] : dynamicDim));
 }
 
-void unpackRule(Call& call) {
+void unpackRule(RuleCall& call) {
     const std::size_t count = call.setOutputCountFrom("num");
     const std::size_t axis = call.axisOption("axis", call.rank(0));
     call.requireDim(0, static_cast<int>(axis), static_cast<std::int64_t>(count), "the number of outputs");

@@ -5,7 +5,7 @@
 namespace circlet::ops {
 namespace {
 
-void comparisonRule(Call& call) {
+void comparisonRule(RuleCall& call) {
     call.out().type = TensorType::BOOL;
     broadcastInputs(call);
 }
@@ -14,7 +14,7 @@ Define comparison(Define define, TypeSet types, const char* optionsTable) {
     return binary(define, types, optionsTable).rule(comparisonRule);
 }
 
-void selectRule(Call& call) {
+void selectRule(RuleCall& call) {
     const Shape& shape = call.shape(1);
     call.requireShape(2, shape, "the shape of then");
     call.setShape(shape);
@@ -24,7 +24,7 @@ void selectRule(Call& call) {
     }
 }
 
-void bucketizeRule(Call& call) {
+void bucketizeRule(RuleCall& call) {
     call.out().type = TensorType::INT32;
     sameShape(call);
     if (!std::ranges::is_sorted(call.options().reals("boundaries"))) {

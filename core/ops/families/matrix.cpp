@@ -4,14 +4,14 @@ namespace circlet::ops {
 namespace {
 
 /// Quantised products may keep more bits than their inputs had.
-void allowWiderOutput(Call& call) {
+void allowWiderOutput(RuleCall& call) {
     if (call.hasType(0, narrowIntegerTypes)) {
         const std::optional<TensorType> own = call.in(0).type;
         call.chooseType({TensorType::INT8, TensorType::UINT8, TensorType::INT16}, own);
     }
 }
 
-void fullyConnectedRule(Call& call) {
+void fullyConnectedRule(RuleCall& call) {
     allowWiderOutput(call);
     const std::int64_t units = call.dim(1, 0);
     const std::int64_t depth = call.dim(1, 1);
@@ -33,7 +33,7 @@ void fullyConnectedRule(Call& call) {
     call.setShape(std::move(output));
 }
 
-void checkMatMulTypes(Call& call) {
+void checkMatMulTypes(RuleCall& call) {
     const auto& x = call.in(0).type;
     const auto& y = call.in(1).type;
     const bool narrowerWeights = call.hasType(0, realTypes) && call.hasType(1, quantizedTypes | blockTypes);
@@ -48,7 +48,7 @@ void checkMatMulTypes(Call& call) {
     }
 }
 
-void batchMatMulRule(Call& call) {
+void batchMatMulRule(RuleCall& call) {
     checkMatMulTypes(call);
     const int rows = call.flag("adjoint_lhs") ? -1 : -2;
     const int columns = call.flag("adjoint_rhs") ? -2 : -1;
@@ -66,7 +66,7 @@ void batchMatMulRule(Call& call) {
     call.setShape(std::move(*output));
 }
 
-void bcqFullyConnectedRule(Call& call) {
+void bcqFullyConnectedRule(RuleCall& call) {
     call.requireDim(4, 1, 2, "bits and rows for each cluster");
     if (differ(call.option("weights_hidden_size"), call.dim(0, 0))) {
         call.correctOption("weights_hidden_size", call.dim(0, 0), "dimension 0 of input");
@@ -76,7 +76,7 @@ void bcqFullyConnectedRule(Call& call) {
     call.setShape({rows, call.dim(0, 1)});
 }
 
-void attentionRule(Call& call) {
+void attentionRule(RuleCall& call) {
     const std::int64_t width = call.dim(0, -1);
     for (Slot slot = 1; slot <= 4; ++slot) {
         call.requireShape(slot, {width, width}, "square in the last dimension of input");
@@ -91,7 +91,7 @@ void attentionRule(Call& call) {
     call.requireShape(9, call.shape(8), "the shape of key_cache");
 }
 
-void ropeRule(Call& call) {
+void ropeRule(RuleCall& call) {
     if (!mayDivide(2, call.dim(0, -1))) {
         call.rejectShape(0, "its last dimension must be even, since values are rotated in pairs");
     }
@@ -100,24 +100,24 @@ void ropeRule(Call& call) {
     sameShape(call);
 }
 
-Cost fullyConnectedCost(const Call& call) {
+Cost fullyConnectedCost(const RuleCall& call) {
     return productCost({outputWork(call), call.dim(1, 1)});
 }
 
-Cost batchMatMulCost(const Call& call) {
+Cost batchMatMulCost(const RuleCall& call) {
     return productCost({outputWork(call), call.dim(0, call.flag("adjoint_lhs") ? -2 : -1)});
 }
 
-Cost bcqCost(const Call& call) {
+Cost bcqCost(const RuleCall& call) {
     return productCost({outputWork(call), call.dim(0, 0)});
 }
 
 /// Four projections, and two products with the whole cache.
-Cost attentionCost(const Call& call) {
+Cost attentionCost(const RuleCall& call) {
     return productCost({2, inputWork(call), 2 * either(call.dim(0, -1), 1) + either(call.dim(8, 1), 1)});
 }
 
-Cost ropeCost(const Call& call) {
+Cost ropeCost(const RuleCall& call) {
     return arithmeticCost({outputWork(call), 3});
 }
 

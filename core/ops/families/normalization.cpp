@@ -5,20 +5,20 @@
 namespace circlet::ops {
 namespace {
 
-void requireOnePerChannel(Call& call, Slot slot, std::int64_t channels) {
+void requireOnePerChannel(RuleCall& call, Slot slot, std::int64_t channels) {
     if (call.count(slot) != 1) {
         call.requireCount(slot, channels, "one for each channel of input, or a single one for all");
     }
 }
 
-void instanceNormRule(Call& call) {
+void instanceNormRule(RuleCall& call) {
     sameShape(call);
     const std::int64_t channels = call.dim(0, call.rank(0) == 3 ? 1 : 3);
     requireOnePerChannel(call, 1, channels);
     requireOnePerChannel(call, 2, channels);
 }
 
-void rmsNormRule(Call& call) {
+void rmsNormRule(RuleCall& call) {
     sameShape(call);
     requireOnePerChannel(call, 1, call.dim(0, -1));
 }

@@ -3,29 +3,29 @@
 namespace circlet::ops {
 namespace {
 
-void poolRule(Call& call) {
+void poolRule(RuleCall& call) {
     call.setShape({call.dim(0, 0), slidWindow(call, 1, call.option("filter_height"), {"stride_h"}),
                    slidWindow(call, 2, call.option("filter_width"), {"stride_w"}), call.dim(0, 3)});
 }
 
-void resizeRule(Call& call) {
+void resizeRule(RuleCall& call) {
     call.requireCount(1, 2, "the new height and width");
     const Shape size = known(call.count(1)) ? call.sizes(1, 1) : dynamicShape(2);
     call.setShape({call.dim(0, 0), size[0], size[1], call.dim(0, 3)});
 }
 
-void resizeBilinearRule(Call& call) {
+void resizeBilinearRule(RuleCall& call) {
     resizeRule(call);
     if (call.flag("align_corners") && call.flag("half_pixel_centers")) {
         call.rejectOption("half_pixel_centers", "it must be false while align_corners is true");
     }
 }
 
-Cost poolCost(const Call& call) {
+Cost poolCost(const RuleCall& call) {
     return arithmeticCost({outputWork(call), call.option("filter_height"), call.option("filter_width")});
 }
 
-Cost bilinearCost(const Call& call) {
+Cost bilinearCost(const RuleCall& call) {
     return productCost({outputWork(call), 4});
 }
 

@@ -9,7 +9,7 @@
 namespace circlet::ops {
 namespace {
 
-void transposeRule(Call& call) {
+void transposeRule(RuleCall& call) {
     if (call.ranked(0)) {
         call.requireCount(1, std::ssize(call.shape(0)), "one for each dimension of input");
     }
@@ -35,12 +35,12 @@ void transposeRule(Call& call) {
 }
 
 /// Checks that an input is a pair of amounts for each of `rows` dimensions, and gives them flat.
-Shape amountPairs(Call& call, Slot slot, std::int64_t rows, std::string_view reason) {
+Shape amountPairs(RuleCall& call, Slot slot, std::int64_t rows, std::string_view reason) {
     call.requireShape(slot, {rows, 2}, reason);
     return known(call.count(slot)) ? call.sizes(slot) : dynamicShape(static_cast<std::size_t>(rows) * 2);
 }
 
-void padRule(Call& call) {
+void padRule(RuleCall& call) {
     call.requireSingle(2);
     Shape output = call.shape(0);
     const Shape amounts = amountPairs(call, 1, std::ssize(output), "a pair for each dimension of input");
@@ -50,7 +50,7 @@ void padRule(Call& call) {
     call.setShape(std::move(output));
 }
 
-void mirrorPadRule(Call& call) {
+void mirrorPadRule(RuleCall& call) {
     padRule(call);
     const bool reflects = call.options().choice<MirrorPadMode>("mode") == MirrorPadMode::REFLECT;
     const Shape amounts = call.sizes(1);
@@ -63,13 +63,13 @@ void mirrorPadRule(Call& call) {
     }
 }
 
-Shape blockShapeOf(Call& call) {
+Shape blockShapeOf(RuleCall& call) {
     Shape block = call.sizes(1, 1);
     call.requireRank(0, block.size() + 1, "the batch and one dimension for each value of block_shape");
     return block;
 }
 
-void spaceToBatchRule(Call& call) {
+void spaceToBatchRule(RuleCall& call) {
     const Shape block = blockShapeOf(call);
     const Shape amounts = amountPairs(call, 2, std::ssize(block), "a pair for each value of block_shape");
     Shape output = call.shape(0);
@@ -85,7 +85,7 @@ void spaceToBatchRule(Call& call) {
     call.setShape(std::move(output));
 }
 
-void batchToSpaceRule(Call& call) {
+void batchToSpaceRule(RuleCall& call) {
     const Shape block = blockShapeOf(call);
     const Shape crops = amountPairs(call, 2, std::ssize(block), "a pair for each value of block_shape");
     Shape output = call.shape(0);
@@ -105,7 +105,7 @@ void batchToSpaceRule(Call& call) {
     call.setShape(std::move(output));
 }
 
-void spaceToDepthRule(Call& call) {
+void spaceToDepthRule(RuleCall& call) {
     const std::int64_t block = call.option("block_size");
     if (!mayDivide(block, call.dim(0, 1)) || !mayDivide(block, call.dim(0, 2))) {
         call.rejectOption("block_size", "it must divide the height and width of input ({})",
@@ -115,7 +115,7 @@ void spaceToDepthRule(Call& call) {
                    times(call.dim(0, 3), block * block)});
 }
 
-void depthToSpaceRule(Call& call) {
+void depthToSpaceRule(RuleCall& call) {
     const std::int64_t block = call.option("block_size");
     if (!mayDivide(block * block, call.dim(0, 3))) {
         call.rejectOption("block_size", "its square must divide {}, the channels of input", call.dim(0, 3));
@@ -124,7 +124,7 @@ void depthToSpaceRule(Call& call) {
                    over(call.dim(0, 3), block * block)});
 }
 
-void tileRule(Call& call) {
+void tileRule(RuleCall& call) {
     Shape output = call.shape(0);
     call.requireCount(1, std::ssize(output), "one for each dimension of input");
     const Shape multiples = call.sizes(1);
@@ -132,7 +132,7 @@ void tileRule(Call& call) {
     call.setShape(std::move(output));
 }
 
-void broadcastToRule(Call& call) {
+void broadcastToRule(RuleCall& call) {
     Shape output = call.sizes(1);
     const Shape input = call.in(0).shape.value_or(Shape());
     bool fits = input.size() <= output.size();
@@ -149,14 +149,14 @@ void broadcastToRule(Call& call) {
     call.setShape(std::move(output));
 }
 
-void reverseRule(Call& call) {
+void reverseRule(RuleCall& call) {
     sameShape(call);
     if (call.in(1).hasAllValues()) {
         namedAxes(call, 1, call.rank(0));
     }
 }
 
-void reverseSequenceRule(Call& call) {
+void reverseSequenceRule(RuleCall& call) {
     sameShape(call);
     const std::size_t sequence = call.axisOption("seq_dim", call.rank(0));
     const std::size_t batch = call.axisOption("batch_dim", call.rank(0));
@@ -170,7 +170,7 @@ void reverseSequenceRule(Call& call) {
     }
 }
 
-void dilateRule(Call& call) {
+void dilateRule(RuleCall& call) {
     Shape output = call.shape(0);
     call.requireCount(1, std::ssize(output), "one for each dimension of input");
     call.requireSingle(2);
@@ -181,7 +181,7 @@ void dilateRule(Call& call) {
     call.setShape(std::move(output));
 }
 
-Define moving(Define define, const char* optionsTable, void (*rule)(Call&)) {
+Define moving(Define define, const char* optionsTable, void (*rule)(RuleCall&)) {
     return define.options(optionsTable).traits({Trait::MovesData}).rule(rule);
 }
 

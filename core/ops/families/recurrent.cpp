@@ -63,7 +63,7 @@ struct CellSlots {
 };
 
 /// Gives the size of the output.
-std::int64_t checkCell(Call& call, CellSlots slots, std::int64_t batch, std::int64_t features) {
+std::int64_t checkCell(RuleCall& call, CellSlots slots, std::int64_t batch, std::int64_t features) {
     const Slot first = slots.firstWeights;
     const std::int64_t cells = call.dim(first + 3, 0);
     const std::int64_t outputs = call.dim(first + recurrentWeightsAt + 3, 1);
@@ -82,15 +82,15 @@ std::int64_t checkCell(Call& call, CellSlots slots, std::int64_t batch, std::int
     return outputs;
 }
 
-std::int64_t sequenceBatch(const Call& call) {
+std::int64_t sequenceBatch(const RuleCall& call) {
     return call.dim(0, call.flag("time_major") ? 1 : 0);
 }
 
-Shape sequenceOf(const Call& call, std::int64_t features) {
+Shape sequenceOf(const RuleCall& call, std::int64_t features) {
     return {call.dim(0, 0), call.dim(0, 1), features};
 }
 
-void setBothDirections(Call& call, std::int64_t forward, std::int64_t backward) {
+void setBothDirections(RuleCall& call, std::int64_t forward, std::int64_t backward) {
     if (call.flag("merge_outputs")) {
         call.setOutputCount(1);
         call.setShape(sequenceOf(call, plus(forward, backward)));
@@ -100,11 +100,11 @@ void setBothDirections(Call& call, std::int64_t forward, std::int64_t backward) 
     }
 }
 
-void sequenceLstmRule(Call& call) {
+void sequenceLstmRule(RuleCall& call) {
     call.setShape(sequenceOf(call, checkCell(call, {}, sequenceBatch(call), call.dim(0, 2))));
 }
 
-void bidirectionalLstmRule(Call& call) {
+void bidirectionalLstmRule(RuleCall& call) {
     constexpr Slot auxiliaryInput = 39;
     // Without weights of its own, the auxiliary input feeds the backward direction.
     const bool crossLinked = call.has(auxiliaryInput) && !call.has(auxiliaryInput + 2);
@@ -115,7 +115,7 @@ void bidirectionalLstmRule(Call& call) {
 }
 
 /// The BASIC kernel has five inputs and four outputs of its own, so the definition cannot demand more.
-void lstmRule(Call& call) {
+void lstmRule(RuleCall& call) {
     constexpr std::size_t basicInputs = 5;
     constexpr std::size_t fullInputs = 20;
     const bool basic = call.options().choice<LSTMKernelType>("kernel_type") == LSTMKernelType::BASIC;
@@ -133,7 +133,7 @@ void lstmRule(Call& call) {
 }
 
 /// Gives the number of units.
-std::int64_t checkRnnCell(Call& call, Slot first, std::int64_t batch, std::int64_t features) {
+std::int64_t checkRnnCell(RuleCall& call, Slot first, std::int64_t batch, std::int64_t features) {
     const std::int64_t units = call.dim(first, 0);
     call.requireDim(first, 1, features, "the features of input");
     call.requireShape(first + 1, {units, units}, "units by units");
@@ -148,15 +148,15 @@ void addRnnInputs(Define define, std::string_view prefix) {
                    bias(lastingName(prefix, "bias")), state(lastingName(prefix, "state"))});
 }
 
-void rnnRule(Call& call) {
+void rnnRule(RuleCall& call) {
     call.setShape({call.dim(0, 0), checkRnnCell(call, 1, call.dim(0, 0), call.dim(0, 1))});
 }
 
-void sequenceRnnRule(Call& call) {
+void sequenceRnnRule(RuleCall& call) {
     call.setShape(sequenceOf(call, checkRnnCell(call, 1, sequenceBatch(call), call.dim(0, 2))));
 }
 
-void bidirectionalRnnRule(Call& call) {
+void bidirectionalRnnRule(RuleCall& call) {
     constexpr Slot auxiliaryInput = 9;
     const bool crossLinked = call.has(auxiliaryInput) && !call.has(auxiliaryInput + 1);
     const std::int64_t forward = checkRnnCell(call, 1, sequenceBatch(call), call.dim(0, 2));
@@ -165,7 +165,7 @@ void bidirectionalRnnRule(Call& call) {
         checkRnnCell(call, 5, sequenceBatch(call), call.dim(crossLinked ? auxiliaryInput : 0, 2)));
 }
 
-void svdfRule(Call& call) {
+void svdfRule(RuleCall& call) {
     const std::int64_t filters = call.dim(1, 0);
     if (!mayDivide(call.option("rank"), filters)) {
         call.rejectOption("rank", "it must divide {}, the number of filters", filters);
@@ -180,7 +180,7 @@ void svdfRule(Call& call) {
     call.setShape({call.dim(0, 0), units});
 }
 
-void gruRule(Call& call) {
+void gruRule(RuleCall& call) {
     const std::int64_t units = call.dim(5, -1);
     const std::int64_t gates = times(units, 3);
     // ONE's interpreter multiplies input 1 with the input, while its names and its own test model have it the
@@ -197,7 +197,7 @@ void gruRule(Call& call) {
 }
 
 /// Every weight is used once for each step of each batch item.
-Cost recurrentCost(const Call& call) {
+Cost recurrentCost(const RuleCall& call) {
     std::int64_t weightCount = 0;
     for (Slot slot = 1; slot < call.inputCount(); ++slot) {
         const Operand* input = call.definition().input(slot);
@@ -208,7 +208,7 @@ Cost recurrentCost(const Call& call) {
     return productCost({over(inputWork(call), call.dim(0, -1)), weightCount});
 }
 
-Define recurrent(Define define, int rank, const char* optionsTable, void (*rule)(Call&)) {
+Define recurrent(Define define, int rank, const char* optionsTable, void (*rule)(RuleCall&)) {
     // Its state lasts from one run to the next.
     return define.input(data("input", realTypes).rank(rank))
         .options(optionsTable)

@@ -6,7 +6,7 @@
 namespace circlet::ops {
 namespace {
 
-void multiplyValues(Call& call) {
+void multiplyValues(RuleCall& call) {
     const TensorFacts& input = call.in(0);
     if (input.values && call.rank(0) == 1 && productOf(call.out().shape.value_or(Shape{0})) == 1) {
         const bool areSizes =
@@ -16,7 +16,7 @@ void multiplyValues(Call& call) {
     }
 }
 
-void reduceOverUnknownAxes(Call& call) {
+void reduceOverUnknownAxes(RuleCall& call) {
     if (call.flag("keep_dims")) {
         call.setShape(dynamicShape(call.rank(0)));
     } else if (call.count(1) == 1 && call.rank(0) > 0) {
@@ -24,7 +24,7 @@ void reduceOverUnknownAxes(Call& call) {
     }
 }
 
-void reduceRule(Call& call) {
+void reduceRule(RuleCall& call) {
     const Shape& input = call.shape(0);
     if (input.empty()) {
         call.setShape({}); // Kernels copy a scalar, whatever the axes.
@@ -44,7 +44,7 @@ void reduceRule(Call& call) {
     call.setShape(std::move(output));
 }
 
-void reduceProdRule(Call& call) {
+void reduceProdRule(RuleCall& call) {
     reduceRule(call);
     multiplyValues(call);
 }
@@ -57,7 +57,7 @@ Define reduction(Define define, TypeSet types) {
         .cost(costPerInput);
 }
 
-void argRule(Call& call) {
+void argRule(RuleCall& call) {
     call.setTypeFrom("output_type", indexTypes);
     Shape output = call.shape(0);
     if (const auto axis = call.axis(1, output.size())) {
@@ -76,7 +76,7 @@ void argExtreme(Define define, const char* optionsTable) {
         .cost(costPerInput);
 }
 
-void segmentSumRule(Call& call) {
+void segmentSumRule(RuleCall& call) {
     call.requireCount(1, call.dim(0, 0), "one for each row of input");
     Shape output = call.shape(0);
     output[0] = dynamicDim;
@@ -90,7 +90,7 @@ void segmentSumRule(Call& call) {
     call.setShape(std::move(output));
 }
 
-void unsortedSegmentRule(Call& call) {
+void unsortedSegmentRule(RuleCall& call) {
     const std::int64_t segments = call.size(2);
     const std::size_t depth = call.rank(1);
     call.requireRank(0, depth, "the rank of segment_ids");
@@ -111,7 +111,7 @@ void unsortedSegments(Define define, const char* optionsTable) {
         .cost(costPerInput);
 }
 
-void reduceWindowRule(Call& call) {
+void reduceWindowRule(RuleCall& call) {
     Shape output = call.shape(0);
     call.requireSingle(1);
     for (Slot slot = 2; slot <= 4; ++slot) {

@@ -11,7 +11,7 @@ namespace circlet::ops {
 namespace {
 
 template <class... Arguments>
-[[noreturn]] void rejectNewShape(Call& call, bool fromInput, fmt::format_string<Arguments...> must,
+[[noreturn]] void rejectNewShape(RuleCall& call, bool fromInput, fmt::format_string<Arguments...> must,
                                  Arguments&&... arguments) {
     std::string text = fmt::vformat(must, fmt::make_format_args(arguments...));
     Diagnostic diagnostic =
@@ -21,7 +21,7 @@ template <class... Arguments>
 }
 
 /// As in ONNX, ONE takes a 0 for the input's size at that place, unless the input is empty itself.
-void copyZeroSizes(const Call& call, Shape& target) {
+void copyZeroSizes(const RuleCall& call, Shape& target) {
     if (call.count(0) <= 0) {
         return;
     }
@@ -33,7 +33,7 @@ void copyZeroSizes(const Call& call, Shape& target) {
 }
 
 /// Replaces the -1, and checks the number of elements.
-Shape resolvedShape(Call& call, Shape target, bool fromInput) {
+Shape resolvedShape(RuleCall& call, Shape target, bool fromInput) {
     copyZeroSizes(call, target);
     const auto wildcards = std::ranges::count(target, -1);
     if (wildcards > 1) {
@@ -70,7 +70,7 @@ bool saysTheSame(const Values& option, const Values& input, const Shape& resolve
                                shapesAgree(option, resolved));
 }
 
-void compareNewShape(Call& call, const Shape& resolved) {
+void compareNewShape(RuleCall& call, const Shape& resolved) {
     const Values& option = call.options().integers("new_shape");
     if (!call.thorough() || option.empty() || !call.in(1).constant || !call.in(1).values) {
         return;
@@ -88,7 +88,7 @@ void compareNewShape(Call& call, const Shape& resolved) {
 }
 
 /// TFLite then goes by the option and ONE by the input's elements, so it is right if the two agree.
-void requireShapeVector(Call& call) {
+void requireShapeVector(RuleCall& call) {
     if (!call.ranked(1) || call.rank(1) == 1) {
         return;
     }
@@ -103,7 +103,7 @@ void requireShapeVector(Call& call) {
     call.warn(std::move(diagnostic));
 }
 
-void reshapeRule(Call& call) {
+void reshapeRule(RuleCall& call) {
     if (call.has(1)) {
         requireShapeVector(call);
         Shape output = resolvedShape(call, call.values(1), true);
@@ -121,7 +121,7 @@ void reshapeRule(Call& call) {
     }
 }
 
-void squeezeRule(Call& call) {
+void squeezeRule(RuleCall& call) {
     const Shape& input = call.shape(0);
     const Values& listed = call.options().integers("squeeze_dims");
     if (listed.empty() && !isStatic(input)) {
@@ -150,7 +150,7 @@ void squeezeRule(Call& call) {
     call.out().values = call.in(0).values;
 }
 
-void expandDimsRule(Call& call) {
+void expandDimsRule(RuleCall& call) {
     Shape output = call.shape(0);
     if (const auto axis = call.axis(1, output.size() + 1)) {
         output.insert(output.begin() + static_cast<std::ptrdiff_t>(*axis), 1);
@@ -161,7 +161,7 @@ void expandDimsRule(Call& call) {
     call.setShape(std::move(output));
 }
 
-void shapeRule(Call& call) {
+void shapeRule(RuleCall& call) {
     call.setTypeFrom("out_type", indexTypes);
     call.setShape({dynamicDim});
     if (call.ranked(0)) {
@@ -172,13 +172,13 @@ void shapeRule(Call& call) {
     }
 }
 
-void rankRule(Call& call) {
+void rankRule(RuleCall& call) {
     call.out().type = TensorType::INT32;
     call.setShape({});
     call.out().values = Values{call.ranked(0) ? std::ssize(call.shape(0)) : unknownValue};
 }
 
-void broadcastArgsRule(Call& call) {
+void broadcastArgsRule(RuleCall& call) {
     call.setShape({dynamicDim});
     const std::optional<Shape> both = broadcastShapes(call.sizes(0), call.sizes(1));
     if (!both) {

@@ -8,31 +8,31 @@ namespace {
 constexpr TypeSet handleTypes{TensorType::RESOURCE, TensorType::INT32};
 
 /// Converters give a handle any shape.
-void handleRule(Call& call) {
+void handleRule(RuleCall& call) {
     call.chooseType(handleTypes, TensorType::RESOURCE);
 }
 
-void readVariableRule(Call& call) {
+void readVariableRule(RuleCall& call) {
     call.chooseType(anyType, std::nullopt);
 }
 
-void assignVariableRule(Call& call) {
+void assignVariableRule(RuleCall& call) {
     call.requireSingle(0);
 }
 
-void hashtableFindRule(Call& call) {
+void hashtableFindRule(RuleCall& call) {
     call.out().shape = call.in(1).shape;
 }
 
-void hashtableImportRule(Call& call) {
+void hashtableImportRule(RuleCall& call) {
     call.requireShape(2, call.shape(1), "the shape of keys");
 }
 
-void hashtableSizeRule(Call& call) {
+void hashtableSizeRule(RuleCall& call) {
     call.out().type = TensorType::INT64;
 }
 
-Define stateful(Define define, const char* optionsTable, void (*rule)(Call&)) {
+Define stateful(Define define, const char* optionsTable, void (*rule)(RuleCall&)) {
     return define.options(optionsTable).traits({Trait::SideEffects}).rule(rule);
 }
 

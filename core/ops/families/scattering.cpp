@@ -7,7 +7,7 @@
 namespace circlet::ops {
 namespace {
 
-void scatterNdRule(Call& call) {
+void scatterNdRule(RuleCall& call) {
     const Shape output = call.sizes(2);
     call.setShape(output);
     const std::span picks(call.shape(0));
@@ -23,7 +23,7 @@ void scatterNdRule(Call& call) {
     requireIndicesBelow(call, 0, joinedShape({std::span(output).first(depth)}));
 }
 
-void sparseToDenseRule(Call& call) {
+void sparseToDenseRule(RuleCall& call) {
     call.requireSingle(3);
     const Shape output = call.sizes(1);
     call.setShape(output);
@@ -34,7 +34,7 @@ void sparseToDenseRule(Call& call) {
     requireIndicesBelow(call, 0, output);
 }
 
-void oneHotRule(Call& call) {
+void oneHotRule(RuleCall& call) {
     const std::int64_t depth = call.size(1);
     call.requireSingle(2);
     call.requireSingle(3);
@@ -47,11 +47,11 @@ void oneHotRule(Call& call) {
     call.setShape(std::move(output));
 }
 
-void matrixDiagRule(Call& call) {
+void matrixDiagRule(RuleCall& call) {
     call.setShape(joinedShape({call.shape(0), Shape{call.dim(0, -1)}}));
 }
 
-void matrixSetDiagRule(Call& call) {
+void matrixSetDiagRule(RuleCall& call) {
     sameShape(call);
     Shape diagonal = call.shape(0);
     diagonal.pop_back();

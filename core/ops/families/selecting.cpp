@@ -5,7 +5,7 @@
 namespace circlet::ops {
 namespace {
 
-void topKRule(Call& call) {
+void topKRule(RuleCall& call) {
     call.chooseType({TensorType::INT32, TensorType::INT16, TensorType::INT64}, TensorType::INT32, 1);
     const std::int64_t count = call.size(1);
     Shape output = call.shape(0);
@@ -17,18 +17,18 @@ void topKRule(Call& call) {
     call.setShape(std::move(output));
 }
 
-void uniqueRule(Call& call) {
+void uniqueRule(RuleCall& call) {
     call.setTypeFrom("idx_out_type", indexTypes, 1);
     call.setShape({dynamicDim});
     call.out(1).shape = Shape{call.dim(0, 0)};
 }
 
-void whereRule(Call& call) {
+void whereRule(RuleCall& call) {
     call.out() = TensorFacts::of(TensorType::INT64,
                                  {dynamicDim, call.ranked(0) ? std::ssize(call.shape(0)) : dynamicDim});
 }
 
-void suppressionRule(Call& call) {
+void suppressionRule(RuleCall& call) {
     call.requireDim(0, 1, 4, "two corners for each box");
     call.requireDim(1, 0, call.dim(0, 0), "the number of boxes");
     for (Slot slot = 3; slot < call.inputCount(); ++slot) {
@@ -52,7 +52,7 @@ Define suppression(Define define, const char* optionsTable) {
         .rule(suppressionRule);
 }
 
-void lshProjectionRule(Call& call) {
+void lshProjectionRule(RuleCall& call) {
     call.requireCount(2, call.dim(1, 0), "one for each row of input");
     const auto type = call.options().choice<LSHProjectionType>("type");
     if (type == LSHProjectionType::UNKNOWN) {
@@ -62,11 +62,11 @@ void lshProjectionRule(Call& call) {
                                  {type == LSHProjectionType::SPARSE ? call.dim(0, 0) : call.count(0)});
 }
 
-void skipGramRule(Call& call) {
+void skipGramRule(RuleCall& call) {
     call.setShape({dynamicDim});
 }
 
-void concatEmbeddingsRule(Call& call) {
+void concatEmbeddingsRule(RuleCall& call) {
     for (const std::string_view field : {"num_columns_per_channel", "embedding_dim_per_channel"}) {
         if (std::ssize(call.options().integers(field)) != call.option("num_channels")) {
             call.rejectOption(field, "it must have {} values, as num_channels says",

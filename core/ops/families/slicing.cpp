@@ -6,7 +6,7 @@
 namespace circlet::ops {
 namespace {
 
-void sliceValues(Call& call, const SliceGeometry& geometry) {
+void sliceValues(RuleCall& call, const SliceGeometry& geometry) {
     if (const auto values = valueArray(call, 0)) {
         const Shape& input = values->shape();
         call.out().values =
@@ -14,7 +14,7 @@ void sliceValues(Call& call, const SliceGeometry& geometry) {
     }
 }
 
-std::int64_t sliceLength(Call& call, std::size_t axis, std::int64_t begin, std::int64_t length) {
+std::int64_t sliceLength(RuleCall& call, std::size_t axis, std::int64_t begin, std::int64_t length) {
     const std::int64_t size = call.shape(0)[axis];
     if (known(size) && begin > size) {
         call.rejectValue(1, "dimension {} of input ends at {}", axis, size);
@@ -35,7 +35,7 @@ std::int64_t sliceLength(Call& call, std::size_t axis, std::int64_t begin, std::
     return length;
 }
 
-void sliceRule(Call& call) {
+void sliceRule(RuleCall& call) {
     const std::size_t rank = call.rank(0);
     call.requireCount(1, static_cast<std::int64_t>(rank), "one for each dimension of input");
     call.requireCount(2, static_cast<std::int64_t>(rank), "one for each dimension of input");
@@ -52,7 +52,7 @@ void sliceRule(Call& call) {
     }
 }
 
-void stridedSliceRule(Call& call) {
+void stridedSliceRule(RuleCall& call) {
     // Of three lists, the odd one out is the wrong one.
     const std::int64_t length = call.count(2) == call.count(3) ? call.count(2) : call.count(1);
     for (Slot slot = 1; slot <= 3; ++slot) {
@@ -75,7 +75,7 @@ void stridedSliceRule(Call& call) {
     }
 }
 
-void updateSliceRule(Call& call) {
+void updateSliceRule(RuleCall& call) {
     sameShape(call);
     const Shape& input = call.shape(0);
     call.requireCount(2, std::ssize(input), "one for each dimension of input");

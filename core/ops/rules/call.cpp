@@ -80,33 +80,33 @@ Shape joinedShape(std::initializer_list<std::span<const std::int64_t>> parts) {
     return shape;
 }
 
-Call::Call(const Model& model, const OperatorDefinition& definition, const Operator& op,
-           std::span<const TensorFacts> inputs, Inference& result, bool thorough)
+RuleCall::RuleCall(const Model& model, const OperatorDefinition& definition, const Operator& op,
+                   std::span<const TensorFacts> inputs, Inference& result, bool thorough)
     : model_(model), definition_(definition), op_(op), options_(effectiveOptions(definition, op)),
       inputs_(inputs), result_(result), thorough_(thorough) {}
 
-const TensorFacts& Call::in(Slot slot) const {
+const TensorFacts& RuleCall::in(Slot slot) const {
     static const TensorFacts omitted = TensorFacts::omitted();
     return slot < inputs_.size() ? inputs_[slot] : omitted;
 }
 
-bool Call::hasType(Slot slot, TypeSet types) const {
+bool RuleCall::hasType(Slot slot, TypeSet types) const {
     const auto& type = in(slot).type;
     return type && types.contains(*type);
 }
 
-std::int64_t Call::dim(Slot slot, int axis) const {
+std::int64_t RuleCall::dim(Slot slot, int axis) const {
     const auto& sizes = in(slot).shape;
     const auto index = sizes ? normalizedAxis(axis, sizes->size()) : std::nullopt;
     return sizes && index ? (*sizes)[*index] : dynamicDim;
 }
 
-std::int64_t Call::count(Slot slot) const {
+std::int64_t RuleCall::count(Slot slot) const {
     const auto& sizes = in(slot).shape;
     return sizes ? productOf(*sizes) : dynamicDim;
 }
 
-const Shape& Call::shape(Slot slot) const {
+const Shape& RuleCall::shape(Slot slot) const {
     const auto& sizes = in(slot).shape;
     if (!sizes) {
         throw RuleEnded();
@@ -114,7 +114,7 @@ const Shape& Call::shape(Slot slot) const {
     return *sizes;
 }
 
-Values Call::values(Slot slot) const {
+Values RuleCall::values(Slot slot) const {
     if (const auto& given = in(slot).values) {
         return *given;
     }
@@ -126,7 +126,7 @@ Values Call::values(Slot slot) const {
     return unknown;
 }
 
-Shape Call::sizes(Slot slot, std::int64_t minimum) {
+Shape RuleCall::sizes(Slot slot, std::int64_t minimum) {
     Shape result = values(slot);
     const std::string_view subject = result.size() == 1 ? "it" : "each value";
     for (std::int64_t& value : result) {
@@ -141,12 +141,12 @@ Shape Call::sizes(Slot slot, std::int64_t minimum) {
     return result;
 }
 
-std::int64_t Call::size(Slot slot, std::int64_t minimum) {
+std::int64_t RuleCall::size(Slot slot, std::int64_t minimum) {
     requireSingle(slot);
     return in(slot).values ? sizes(slot, minimum).at(0) : dynamicDim;
 }
 
-std::optional<std::size_t> Call::axis(Slot slot, std::size_t rank) {
+std::optional<std::size_t> RuleCall::axis(Slot slot, std::size_t rank) {
     requireSingle(slot);
     const std::int64_t value = in(slot).values ? values(slot).at(0) : unknownValue;
     if (value == unknownValue) {
@@ -159,7 +159,7 @@ std::optional<std::size_t> Call::axis(Slot slot, std::size_t rank) {
     return static_cast<std::size_t>(*index);
 }
 
-std::size_t Call::axisOption(std::string_view field, std::size_t rank) {
+std::size_t RuleCall::axisOption(std::string_view field, std::size_t rank) {
     const auto index = normalizedAxis(option(field), rank);
     if (!index) {
         end(optionProblem(field, axisRange(rank)));
@@ -167,12 +167,12 @@ std::size_t Call::axisOption(std::string_view field, std::size_t rank) {
     return static_cast<std::size_t>(*index);
 }
 
-void Call::setOutputCount(std::size_t count) {
+void RuleCall::setOutputCount(std::size_t count) {
     const TensorFacts first = result_.outputs.empty() ? TensorFacts() : result_.outputs.front();
     result_.outputs.resize(count, first);
 }
 
-std::size_t Call::setOutputCountFrom(std::string_view field) {
+std::size_t RuleCall::setOutputCountFrom(std::string_view field) {
     const std::int64_t wanted = option(field);
     const auto present = std::ssize(op_.outputs);
     if (present > 0 && wanted != present) {
@@ -185,12 +185,12 @@ std::size_t Call::setOutputCountFrom(std::string_view field) {
     return result_.outputs.size();
 }
 
-void Call::chooseType(TypeSet allowed, std::optional<TensorType> fallback, Slot slot) {
+void RuleCall::chooseType(TypeSet allowed, std::optional<TensorType> fallback, Slot slot) {
     const Tensor* stored = model_.findTensor(op_.output(slot));
     out(slot).type = stored != nullptr && allowed.contains(stored->type) ? stored->type : fallback;
 }
 
-void Call::setTypeFrom(std::string_view field, TypeSet allowed, Slot slot) {
+void RuleCall::setTypeFrom(std::string_view field, TypeSet allowed, Slot slot) {
     const auto type = options_.choice<TensorType>(field);
     if (allowed.contains(type)) {
         out(slot).type = type;
@@ -202,14 +202,14 @@ void Call::setTypeFrom(std::string_view field, TypeSet allowed, Slot slot) {
     report(std::move(diagnostic));
 }
 
-void Call::requireDim(Slot slot, int axis, std::int64_t expected, std::string_view reason) {
+void RuleCall::requireDim(Slot slot, int axis, std::int64_t expected, std::string_view reason) {
     if (differ(dim(slot, axis), expected)) {
         const auto index = axis < 0 ? axis + static_cast<int>(rank(slot)) : axis;
         end(shapeProblem(slot, withReason(fmt::format("dimension {} must be {}", index, expected), reason)));
     }
 }
 
-void Call::requireShape(Slot slot, const Shape& expected, std::string_view reason) {
+void RuleCall::requireShape(Slot slot, const Shape& expected, std::string_view reason) {
     if (ranked(slot) && !shapesAgree(shape(slot), expected)) {
         Diagnostic diagnostic = shapeProblem(slot, withReason("it must be " + formatShape(expected), reason));
         diagnostic.remedy.shape = expected;
@@ -217,17 +217,17 @@ void Call::requireShape(Slot slot, const Shape& expected, std::string_view reaso
     }
 }
 
-void Call::requireCount(Slot slot, std::int64_t expected, std::string_view reason) {
+void RuleCall::requireCount(Slot slot, std::int64_t expected, std::string_view reason) {
     if (differ(count(slot), expected)) {
         end(shapeProblem(slot, withReason("it must hold " + counted(expected, "value"), reason)));
     }
 }
 
-void Call::requireSingle(Slot slot) {
+void RuleCall::requireSingle(Slot slot) {
     requireCount(slot, 1, {});
 }
 
-void Call::requireRank(Slot slot, std::size_t minimum, std::string_view reason) {
+void RuleCall::requireRank(Slot slot, std::size_t minimum, std::string_view reason) {
     if (ranked(slot) && rank(slot) < minimum) {
         Diagnostic diagnostic =
             shapeProblem(slot, withReason(fmt::format("its rank must be at least {}", minimum), reason));
@@ -236,14 +236,14 @@ void Call::requireRank(Slot slot, std::size_t minimum, std::string_view reason) 
     }
 }
 
-void Call::correctOption(std::string_view field, std::int64_t right, std::string_view reason) {
+void RuleCall::correctOption(std::string_view field, std::int64_t right, std::string_view reason) {
     const std::string text = formatField(*options_.table()->find(field), right);
     Diagnostic diagnostic = optionProblem(field, withReason("it must be " + text, reason));
     diagnostic.remedy.value = FieldValue(right);
     end(std::move(diagnostic));
 }
 
-Diagnostic Call::problem(std::string_view code, std::string message) const {
+Diagnostic RuleCall::problem(std::string_view code, std::string message) const {
     Diagnostic diagnostic{.code = std::string(code), .message = std::move(message)};
     if (model_.contains(op_.output())) {
         diagnostic.place.subgraph = model_.subgraphOf(op_.output());
@@ -251,8 +251,8 @@ Diagnostic Call::problem(std::string_view code, std::string message) const {
     return diagnostic;
 }
 
-Diagnostic Call::inputProblem(std::string_view code, Slot slot, std::string_view verb, std::string found,
-                              std::string must) const {
+Diagnostic RuleCall::inputProblem(std::string_view code, Slot slot, std::string_view verb, std::string found,
+                                  std::string must) const {
     Diagnostic diagnostic = problem(code, fmt::format("{} of {} {} {}; {}", definition_.inputName(slot),
                                                       definition_.name, verb, found, must));
     diagnostic.place.input = static_cast<int>(slot);
@@ -264,7 +264,7 @@ Diagnostic Call::inputProblem(std::string_view code, Slot slot, std::string_view
     return diagnostic;
 }
 
-Diagnostic Call::shapeProblem(Slot slot, std::string must) const {
+Diagnostic RuleCall::shapeProblem(Slot slot, std::string must) const {
     if (!ranked(slot)) {
         return inputProblem("input-shape", slot, "has", "an unknown shape", std::move(must));
     }
@@ -272,11 +272,11 @@ Diagnostic Call::shapeProblem(Slot slot, std::string must) const {
                         formatShape(shape(slot)), std::move(must));
 }
 
-Diagnostic Call::valueProblem(Slot slot, std::string must) const {
+Diagnostic RuleCall::valueProblem(Slot slot, std::string must) const {
     return inputProblem("input-value", slot, "is", valuesText(in(slot)), std::move(must));
 }
 
-Diagnostic Call::typeProblem(Slot slot, TypeSet allowed, std::string_view reason) const {
+Diagnostic RuleCall::typeProblem(Slot slot, TypeSet allowed, std::string_view reason) const {
     const std::string found = nameOf(in(slot).type.value_or(TensorType::FLOAT32));
     Diagnostic diagnostic =
         inputProblem("input-type", slot, "is", found, withReason("it must be " + allowed.text(), reason));
@@ -284,7 +284,7 @@ Diagnostic Call::typeProblem(Slot slot, TypeSet allowed, std::string_view reason
     return diagnostic;
 }
 
-Diagnostic Call::optionProblem(std::string_view field, std::string must) const {
+Diagnostic RuleCall::optionProblem(std::string_view field, std::string must) const {
     const schema::Field& descriptor = *options_.table()->find(field);
     std::string found = elided(formatField(descriptor, options_.value(descriptor)), 80);
     Diagnostic diagnostic =
@@ -295,24 +295,24 @@ Diagnostic Call::optionProblem(std::string_view field, std::string must) const {
     return diagnostic;
 }
 
-void Call::relate(Diagnostic& diagnostic, Slot slot) const {
+void RuleCall::relate(Diagnostic& diagnostic, Slot slot) const {
     if (model_.contains(op_.input(slot))) {
         diagnostic.related.push_back(Object::of(op_.input(slot)));
     }
 }
 
-void Call::report(Diagnostic diagnostic) {
+void RuleCall::report(Diagnostic diagnostic) {
     result_.diagnostics.push_back(std::move(diagnostic));
 }
 
-void Call::warn(Diagnostic diagnostic) {
+void RuleCall::warn(Diagnostic diagnostic) {
     if (thorough_) {
         diagnostic.severity = Severity::Warning;
         report(std::move(diagnostic));
     }
 }
 
-void Call::end(Diagnostic diagnostic) {
+void RuleCall::end(Diagnostic diagnostic) {
     report(std::move(diagnostic));
     throw RuleEnded();
 }

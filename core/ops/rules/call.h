@@ -41,11 +41,11 @@ Shape dynamicShape(std::size_t rank);
 /// The parts, one after another.
 Shape joinedShape(std::initializer_list<std::span<const std::int64_t>> parts);
 
-class Call {
+class RuleCall {
 public:
     /// `thorough` asks for warnings too.
-    Call(const Model& model, const OperatorDefinition& definition, const Operator& op,
-         std::span<const TensorFacts> inputs, Inference& result, bool thorough);
+    RuleCall(const Model& model, const OperatorDefinition& definition, const Operator& op,
+             std::span<const TensorFacts> inputs, Inference& result, bool thorough);
 
     const Model& model() const { return model_; }
     const OperatorDefinition& definition() const { return definition_; }

@@ -10,7 +10,8 @@
 namespace circlet::ops {
 namespace {
 
-[[noreturn]] void rejectAgainstEarlier(Call& call, Slot slot, std::string_view must, const Shape& earlier) {
+[[noreturn]] void rejectAgainstEarlier(RuleCall& call, Slot slot, std::string_view must,
+                                       const Shape& earlier) {
     const std::string others = slot == 1 ? call.definition().inputName(0) : "the inputs before it";
     Diagnostic diagnostic =
         call.shapeProblem(slot, fmt::format("{} {}, the shape of {}", must, formatShape(earlier), others));
@@ -29,11 +30,11 @@ Values broadcastValues(const Array& values, const Shape& shape) {
 
 } // namespace
 
-void sameShape(Call& call) {
+void sameShape(RuleCall& call) {
     call.out().shape = call.in(0).shape;
 }
 
-void broadcastInputs(Call& call) {
+void broadcastInputs(RuleCall& call) {
     for (Slot slot = 0; slot < call.inputCount(); ++slot) {
         if (!call.ranked(slot)) {
             return;
@@ -53,7 +54,7 @@ void broadcastInputs(Call& call) {
     call.setShape(std::move(shape));
 }
 
-std::optional<Shape> commonShape(Call& call) {
+std::optional<Shape> commonShape(RuleCall& call) {
     std::optional<Shape> common;
     for (Slot slot = 0; slot < call.inputCount(); ++slot) {
         if (!call.ranked(slot)) {
@@ -86,7 +87,7 @@ Define binary(Define define, TypeSet types, const char* optionsTable) {
         .rule(broadcastInputs);
 }
 
-std::int64_t slidWindow(Call& call, int axis, std::int64_t window, WindowFields fields) {
+std::int64_t slidWindow(RuleCall& call, int axis, std::int64_t window, WindowFields fields) {
     const auto padding = call.options().choice<Padding>("padding");
     const std::int64_t input = call.dim(0, axis);
     if (!known(input) || (!known(window) && padding == Padding::VALID)) {
@@ -102,7 +103,7 @@ std::int64_t slidWindow(Call& call, int axis, std::int64_t window, WindowFields 
     return std::max<std::int64_t>(size, 0);
 }
 
-std::vector<bool> namedAxes(Call& call, Slot slot, std::size_t rank) {
+std::vector<bool> namedAxes(RuleCall& call, Slot slot, std::size_t rank) {
     const Values axes = call.values(slot);
     if (!std::ranges::all_of(axes, [&](auto axis) { return normalizedAxis(axis, rank).has_value(); })) {
         call.rejectValue(slot, "for rank {0} each axis must be from -{0} to {1}", rank,
@@ -111,7 +112,7 @@ std::vector<bool> namedAxes(Call& call, Slot slot, std::size_t rank) {
     return axisMask(axes, rank);
 }
 
-void requireIndicesBelow(Call& call, Slot slot, const Shape& bounds) {
+void requireIndicesBelow(RuleCall& call, Slot slot, const Shape& bounds) {
     const auto& values = call.in(slot).values;
     for (std::size_t position = 0; values && !bounds.empty() && position < values->size(); ++position) {
         const std::int64_t index = (*values)[position];
@@ -125,7 +126,7 @@ void requireIndicesBelow(Call& call, Slot slot, const Shape& bounds) {
     }
 }
 
-std::int64_t clusterRows(Call& call, Slot slot) {
+std::int64_t clusterRows(RuleCall& call, Slot slot) {
     const Shape clusters = call.sizes(slot);
     std::int64_t rows = 0;
     for (std::size_t index = 1; index < clusters.size(); index += 2) {
@@ -134,7 +135,7 @@ std::int64_t clusterRows(Call& call, Slot slot) {
     return rows;
 }
 
-std::optional<Array> valueArray(const Call& call, Slot slot) {
+std::optional<Array> valueArray(const RuleCall& call, Slot slot) {
     const TensorFacts& facts = call.in(slot);
     if (!facts.values || !facts.shape || elementCount(*facts.shape) != std::ssize(*facts.values)) {
         return std::nullopt;
@@ -142,7 +143,7 @@ std::optional<Array> valueArray(const Call& call, Slot slot) {
     return Array::of(*facts.shape, *facts.values);
 }
 
-void combineValues(Call& call, std::optional<std::int64_t> (*combine)(std::int64_t, std::int64_t)) {
+void combineValues(RuleCall& call, std::optional<std::int64_t> (*combine)(std::int64_t, std::int64_t)) {
     const auto x = valueArray(call, 0);
     const auto y = x ? valueArray(call, 1) : std::nullopt;
     const auto& shape = call.out().shape;
@@ -169,11 +170,11 @@ std::int64_t workOf(std::span<const std::int64_t> sizes) {
     return work;
 }
 
-std::int64_t inputWork(const Call& call, Slot slot) {
+std::int64_t inputWork(const RuleCall& call, Slot slot) {
     return call.ranked(slot) ? workOf(call.shape(slot)) : 0;
 }
 
-std::int64_t outputWork(const Call& call) {
+std::int64_t outputWork(const RuleCall& call) {
     const auto& shape = call.out().shape;
     return shape ? workOf(*shape) : 0;
 }
@@ -187,15 +188,15 @@ Cost productCost(std::initializer_list<std::int64_t> factors) {
     return {products, checkedMultiply(products, 2).value_or(INT64_MAX)};
 }
 
-Cost costPerOutput(const Call& call) {
+Cost costPerOutput(const RuleCall& call) {
     return {.operations = outputWork(call)};
 }
 
-Cost costPerInput(const Call& call) {
+Cost costPerInput(const RuleCall& call) {
     return {.operations = inputWork(call)};
 }
 
-Cost normalizingCost(const Call& call) {
+Cost normalizingCost(const RuleCall& call) {
     return arithmeticCost({inputWork(call), 4});
 }
 

@@ -6,11 +6,11 @@
 namespace circlet::ops {
 
 /// The output has the shape of input 0.
-void sameShape(Call& call);
+void sameShape(RuleCall& call);
 /// The output has the shape to which all inputs broadcast.
-void broadcastInputs(Call& call);
+void broadcastInputs(RuleCall& call);
 /// Merges the shapes of all inputs, which must agree.
-std::optional<Shape> commonShape(Call& call);
+std::optional<Shape> commonShape(RuleCall& call);
 /// One input, element-wise.
 Define unary(Define define, TypeSet types, const char* optionsTable = nullptr);
 /// Two inputs of one type that broadcast, element-wise.
@@ -22,7 +22,7 @@ struct WindowFields {
     std::string_view dilation;
 };
 /// The output size along one axis of input 0. Rejects a VALID window that does not fit.
-std::int64_t slidWindow(Call& call, int axis, std::int64_t window, WindowFields fields);
+std::int64_t slidWindow(RuleCall& call, int axis, std::int64_t window, WindowFields fields);
 
 struct WeightedInputs {
     Slot input = 0;
@@ -32,33 +32,33 @@ struct WeightedInputs {
     int channelAxis = 0;
 };
 /// The types and quantisation of input, weights and bias against each other, and the size of the bias.
-void checkWeighted(Call& call, const WeightedInputs& slots);
+void checkWeighted(RuleCall& call, const WeightedInputs& slots);
 /// Whether it has nothing of a quantisation table. Half a table is wrong in the tensor itself.
 bool lacksScale(const Tensor& tensor);
 /// Reports an input of a narrow integer type that has no scale.
-void requireScale(Call& call, Slot slot);
+void requireScale(RuleCall& call, Slot slot);
 
 /// Which axes the values of an input name; they must all be known. Rejects one that is out of range.
-std::vector<bool> namedAxes(Call& call, Slot slot, std::size_t rank);
+std::vector<bool> namedAxes(RuleCall& call, Slot slot, std::size_t rank);
 /// Rejects a known index that is negative or not below its bound. The bounds repeat.
-void requireIndicesBelow(Call& call, Slot slot, const Shape& bounds);
+void requireIndicesBelow(RuleCall& call, Slot slot, const Shape& bounds);
 /// The rows of a binary-coded matrix, from its clusters.
-std::int64_t clusterRows(Call& call, Slot slot);
+std::int64_t clusterRows(RuleCall& call, Slot slot);
 
 /// The values of an input as INT64, unknown ones included, to be moved about by `Array`'s own functions.
-std::optional<Array> valueArray(const Call& call, Slot slot);
+std::optional<Array> valueArray(const RuleCall& call, Slot slot);
 /// Sets the values of the output from those of inputs 0 and 1, where `combine` gives one.
-void combineValues(Call& call, std::optional<std::int64_t> (*combine)(std::int64_t, std::int64_t));
+void combineValues(RuleCall& call, std::optional<std::int64_t> (*combine)(std::int64_t, std::int64_t));
 
 /// The product, saturating, with a dynamic size as 1.
 std::int64_t workOf(std::span<const std::int64_t> sizes);
-std::int64_t inputWork(const Call& call, Slot slot = 0);
-std::int64_t outputWork(const Call& call);
+std::int64_t inputWork(const RuleCall& call, Slot slot = 0);
+std::int64_t outputWork(const RuleCall& call);
 Cost arithmeticCost(std::initializer_list<std::int64_t> factors);
 Cost productCost(std::initializer_list<std::int64_t> factors);
-Cost costPerOutput(const Call& call);
-Cost costPerInput(const Call& call);
+Cost costPerOutput(const RuleCall& call);
+Cost costPerInput(const RuleCall& call);
 /// A few passes over the input, as softmax and the normalisations make.
-Cost normalizingCost(const Call& call);
+Cost normalizingCost(const RuleCall& call);
 
 } // namespace circlet::ops

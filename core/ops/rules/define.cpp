@@ -68,12 +68,12 @@ Define Define::traits(std::initializer_list<Trait> traits) const {
     return *this;
 }
 
-Define Define::rule(void (*function)(Call&)) const {
+Define Define::rule(void (*function)(RuleCall&)) const {
     definition_.rule = function;
     return *this;
 }
 
-Define Define::cost(Cost (*function)(const Call&)) const {
+Define Define::cost(Cost (*function)(const RuleCall&)) const {
     definition_.cost = function;
     return *this;
 }

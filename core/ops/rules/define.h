@@ -98,8 +98,8 @@ public:
     Define initially(std::string_view field, double value) const;
     Define initially(std::string_view field, TensorType type) const;
     Define traits(std::initializer_list<Trait> traits) const;
-    Define rule(void (*function)(Call&)) const;
-    Define cost(Cost (*function)(const Call&)) const;
+    Define rule(void (*function)(RuleCall&)) const;
+    Define cost(Cost (*function)(const RuleCall&)) const;
 
 private:
     OperatorDefinition& definition_;

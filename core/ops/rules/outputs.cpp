@@ -15,7 +15,7 @@ struct Comparison {
     std::string expected;
 };
 
-Diagnostic outputProblem(const Call& call, Slot slot, Comparison comparison) {
+Diagnostic outputProblem(const RuleCall& call, Slot slot, Comparison comparison) {
     Diagnostic diagnostic =
         call.problem(comparison.code, fmt::format("{} of {} {} {}; {} {}", call.definition().outputName(slot),
                                                   call.definition().name, comparison.verb, comparison.found,
@@ -28,7 +28,7 @@ Diagnostic outputProblem(const Call& call, Slot slot, Comparison comparison) {
     return diagnostic;
 }
 
-bool checkOutputCount(Call& call) {
+bool checkOutputCount(RuleCall& call) {
     const std::size_t found = call.op().outputs.size();
     const std::size_t expected = call.outputs().size();
     if (found == expected) {
@@ -43,7 +43,7 @@ bool checkOutputCount(Call& call) {
     return false;
 }
 
-bool hasDynamicInput(const Call& call) {
+bool hasDynamicInput(const RuleCall& call) {
     for (Slot slot = 0; slot < call.inputCount(); ++slot) {
         if (call.ranked(slot) && !isStatic(call.shape(slot))) {
             return true;
@@ -52,7 +52,7 @@ bool hasDynamicInput(const Call& call) {
     return false;
 }
 
-bool hasComputedStructure(const Call& call) {
+bool hasComputedStructure(const RuleCall& call) {
     for (Slot slot = 0; slot < call.inputCount(); ++slot) {
         if (call.definition().input(slot)->role == Role::Structure && call.has(slot) &&
             !call.in(slot).constant) {
@@ -71,7 +71,7 @@ bool losesDynamicDimension(const Shape& stored, const Shape& inferred) {
     return false;
 }
 
-Diagnostic shapeDifference(const Call& call, Slot slot, std::string_view code, const Shape& stored,
+Diagnostic shapeDifference(const RuleCall& call, Slot slot, std::string_view code, const Shape& stored,
                            const Shape& inferred) {
     Diagnostic diagnostic =
         outputProblem(call, slot,
@@ -81,7 +81,7 @@ Diagnostic shapeDifference(const Call& call, Slot slot, std::string_view code, c
     return diagnostic;
 }
 
-void compareShape(Call& call, Slot slot, const Shape& stored, const Shape& inferred) {
+void compareShape(RuleCall& call, Slot slot, const Shape& stored, const Shape& inferred) {
     if (shapesAgree(stored, inferred)) {
         if (losesDynamicDimension(stored, inferred) && hasDynamicInput(call) &&
             !call.definition().has(Trait::DataDependentShape)) {
@@ -104,7 +104,8 @@ std::string scaleText(const Quantization& quantization) {
                        quantization.zeroPoint.empty() ? 0 : quantization.zeroPoint[0]);
 }
 
-void compareQuantization(Call& call, Slot slot, const Quantization& stored, const Quantization& inherited) {
+void compareQuantization(RuleCall& call, Slot slot, const Quantization& stored,
+                         const Quantization& inherited) {
     if (stored.scale.size() == 1 &&
         (stored.scale != inherited.scale || stored.zeroPoint != inherited.zeroPoint)) {
         call.warn(outputProblem(call, slot,
@@ -113,7 +114,7 @@ void compareQuantization(Call& call, Slot slot, const Quantization& stored, cons
     }
 }
 
-void compareOutput(Call& call, Slot slot) {
+void compareOutput(RuleCall& call, Slot slot) {
     if (call.op().output(slot).isNone()) {
         return;
     }
@@ -135,7 +136,7 @@ void compareOutput(Call& call, Slot slot) {
 
 } // namespace
 
-void checkOutputs(Call& call) {
+void checkOutputs(RuleCall& call) {
     // After an error, a difference in the outputs is more likely its effect than a second mistake.
     const bool trusted = !call.failed();
     if ((trusted || !call.definition().variadicOutputs) && !checkOutputCount(call)) {

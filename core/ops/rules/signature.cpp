@@ -16,7 +16,7 @@ std::string countRange(std::size_t minimum, std::size_t maximum, bool unbounded)
     return fmt::format("{} {} {}", minimum, minimum + 1 == maximum ? "or" : "to", maximum);
 }
 
-bool checkInputCount(Call& call) {
+bool checkInputCount(RuleCall& call) {
     const OperatorDefinition& definition = call.definition();
     const std::size_t minimum = definition.minInputs();
     const std::size_t maximum = definition.maxInputs();
@@ -41,7 +41,7 @@ bool checkInputCount(Call& call) {
     return false;
 }
 
-bool checkRank(Call& call, Slot slot, const Operand& operand) {
+bool checkRank(RuleCall& call, Slot slot, const Operand& operand) {
     const auto minimum = static_cast<std::size_t>(operand.minRank);
     const auto maximum = static_cast<std::size_t>(operand.maxRank);
     const bool unbounded = operand.maxRank == anyRank;
@@ -63,7 +63,7 @@ bool checkRank(Call& call, Slot slot, const Operand& operand) {
     return false;
 }
 
-bool checkPresenceAndRank(Call& call, Slot slot, const Operand& operand) {
+bool checkPresenceAndRank(RuleCall& call, Slot slot, const Operand& operand) {
     if (!call.has(slot)) {
         const bool allowed = operand.optional && !operand.variadic;
         if (!allowed) {
@@ -79,7 +79,7 @@ bool checkPresenceAndRank(Call& call, Slot slot, const Operand& operand) {
     return checkRank(call, slot, operand);
 }
 
-void reportTypeMismatch(Call& call, Slot slot, Slot leader, TensorType type) {
+void reportTypeMismatch(RuleCall& call, Slot slot, Slot leader, TensorType type) {
     Diagnostic diagnostic =
         call.typeProblem(slot, {type}, "the type of " + call.definition().inputName(leader));
     diagnostic.code = "type-mismatch";
@@ -89,7 +89,7 @@ void reportTypeMismatch(Call& call, Slot slot, Slot leader, TensorType type) {
 
 /// Of the inputs that share a type, the one that the others should follow: the first whose type the
 /// definition allows, unless another has the type of the stored output.
-std::optional<Slot> leadingInput(const Call& call) {
+std::optional<Slot> leadingInput(const RuleCall& call) {
     const Tensor* output = call.model().findTensor(call.op().output());
     std::optional<Slot> first;
     for (Slot slot = 0; slot < call.inputCount(); ++slot) {
@@ -105,14 +105,14 @@ std::optional<Slot> leadingInput(const Call& call) {
     return first;
 }
 
-void checkIntegerBias(Call& call, Slot slot) {
+void checkIntegerBias(RuleCall& call, Slot slot) {
     const auto input = static_cast<Slot>(call.definition().slotOf(Role::Data));
     if (const std::optional<TensorType>& type = call.in(input).type; type && isFloat(*type)) {
         reportTypeMismatch(call, slot, input, *type);
     }
 }
 
-void checkTypes(Call& call) {
+void checkTypes(RuleCall& call) {
     const std::optional<Slot> leader = leadingInput(call);
     const std::optional<TensorType> shared = leader ? call.in(*leader).type : std::nullopt;
     for (Slot slot = 0; slot < call.inputCount(); ++slot) {
@@ -134,7 +134,7 @@ void checkTypes(Call& call) {
     }
 }
 
-bool checkTable(Call& call) {
+bool checkTable(RuleCall& call) {
     const schema::Table* found = call.op().options.table();
     const schema::Table* expected = call.definition().optionsTable;
     if (found == nullptr || found == expected) {
@@ -166,7 +166,7 @@ std::string memberNames(const schema::Enum& enumeration) {
     return "one of " + joined(names, ", ");
 }
 
-void checkEnumerations(Call& call, std::vector<Diagnostic>& problems) {
+void checkEnumerations(RuleCall& call, std::vector<Diagnostic>& problems) {
     for (const schema::Field& field : call.definition().optionsTable->fields) {
         const auto* number = call.options().value(field).get<std::int64_t>();
         if (field.kind == schema::Kind::Enum && number != nullptr &&
@@ -177,7 +177,7 @@ void checkEnumerations(Call& call, std::vector<Diagnostic>& problems) {
     }
 }
 
-void checkRanges(Call& call, std::vector<Diagnostic>& problems) {
+void checkRanges(RuleCall& call, std::vector<Diagnostic>& problems) {
     for (const OptionRange& range : call.definition().optionRanges) {
         const FieldValue& value = call.options().value(range.field);
         const auto* real = value.get<float>();
@@ -193,7 +193,7 @@ void checkRanges(Call& call, std::vector<Diagnostic>& problems) {
     }
 }
 
-bool checkOptions(Call& call) {
+bool checkOptions(RuleCall& call) {
     if (call.definition().optionsTable == nullptr) {
         return true;
     }
@@ -208,7 +208,7 @@ bool checkOptions(Call& call) {
 
 } // namespace
 
-bool checkSignature(Call& call) {
+bool checkSignature(RuleCall& call) {
     const bool optionsFit = checkTable(call) && checkOptions(call);
     if (!checkInputCount(call)) {
         return false;

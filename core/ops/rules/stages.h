@@ -7,8 +7,8 @@ namespace circlet::ops {
 
 /// The number, types and ranks of the inputs and the options, against the definition. False if the rule
 /// cannot run on them.
-bool checkSignature(Call& call);
+bool checkSignature(RuleCall& call);
 /// The operator's stored outputs against the inferred ones.
-void checkOutputs(Call& call);
+void checkOutputs(RuleCall& call);
 
 } // namespace circlet::ops

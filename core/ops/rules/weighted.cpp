@@ -14,7 +14,7 @@ namespace {
 /// Converters round the product of the two scales in different ways.
 constexpr double scaleTolerance = 0.02;
 
-void reportAgainstInput(Call& call, const WeightedInputs& slots, Slot slot, TypeSet allowed) {
+void reportAgainstInput(RuleCall& call, const WeightedInputs& slots, Slot slot, TypeSet allowed) {
     const std::string reason = fmt::format("since {} is {}", call.definition().inputName(slots.input),
                                            nameOf(call.in(slots.input).type.value_or(TensorType::FLOAT32)));
     Diagnostic diagnostic = call.typeProblem(slot, allowed, reason);
@@ -23,7 +23,7 @@ void reportAgainstInput(Call& call, const WeightedInputs& slots, Slot slot, Type
     call.report(std::move(diagnostic));
 }
 
-void checkWeightedTypes(Call& call, const WeightedInputs& slots) {
+void checkWeightedTypes(RuleCall& call, const WeightedInputs& slots) {
     // Float input goes with any weights: narrow ones are dequantised as they are used.
     const bool quantized = call.hasType(slots.input, narrowIntegerTypes);
     if (quantized && call.hasType(slots.weights, floatTypes | blockTypes)) {
@@ -35,7 +35,7 @@ void checkWeightedTypes(Call& call, const WeightedInputs& slots) {
     }
 }
 
-void checkChannelAxis(Call& call, const WeightedInputs& slots) {
+void checkChannelAxis(RuleCall& call, const WeightedInputs& slots) {
     const auto& quantization = call.in(slots.weights).quantization;
     if (!quantization || quantization->scale.size() < 2) {
         return;
@@ -52,7 +52,7 @@ void checkChannelAxis(Call& call, const WeightedInputs& slots) {
     }
 }
 
-void checkBiasScale(Call& call, const WeightedInputs& slots) {
+void checkBiasScale(RuleCall& call, const WeightedInputs& slots) {
     const auto& input = call.in(slots.input).quantization;
     const auto& filter = call.in(slots.weights).quantization;
     const auto& offset = call.in(slots.bias).quantization;
@@ -77,7 +77,7 @@ void checkBiasScale(Call& call, const WeightedInputs& slots) {
     }
 }
 
-void checkBiasSaturation(Call& call, Slot slot) {
+void checkBiasSaturation(RuleCall& call, Slot slot) {
     const TensorId id = call.op().input(slot);
     // Verification reads nothing that stayed in the file.
     if (!call.hasType(slot, int32Type) || !call.in(slot).constant || call.model().data(id).file()) {
@@ -102,7 +102,7 @@ bool lacksScale(const Tensor& tensor) {
                       table->details.kind == QuantizationDetails::Kind::None);
 }
 
-void requireScale(Call& call, Slot slot) {
+void requireScale(RuleCall& call, Slot slot) {
     if (!call.thorough() || !call.hasType(slot, narrowIntegerTypes)) {
         return;
     }
@@ -117,7 +117,7 @@ void requireScale(Call& call, Slot slot) {
     call.report(std::move(diagnostic));
 }
 
-void checkWeighted(Call& call, const WeightedInputs& slots) {
+void checkWeighted(RuleCall& call, const WeightedInputs& slots) {
     // No runtime computes on 4-bit activations, so nothing says what goes with them.
     const bool hasScheme = !call.hasType(slots.input, {TensorType::INT4, TensorType::UINT4});
     if (hasScheme && !call.failed()) {

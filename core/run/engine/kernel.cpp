@@ -5,7 +5,7 @@
 
 namespace circlet::run {
 
-Value& Call::input(std::size_t slot) const {
+Value& KernelCall::input(std::size_t slot) const {
     Value* value = optionalInput(slot);
     if (value == nullptr) {
         fail("input {} is missing", slot);
@@ -13,26 +13,26 @@ Value& Call::input(std::size_t slot) const {
     return *value;
 }
 
-Value& Call::output(std::size_t slot) const {
+Value& KernelCall::output(std::size_t slot) const {
     if (slot >= outputs.size()) {
         fail("output {} is missing", slot);
     }
     return *outputs[slot];
 }
 
-std::vector<std::int64_t> Call::integers(std::size_t slot) const {
+std::vector<std::int64_t> KernelCall::integers(std::size_t slot) const {
     return integersOf(input(slot));
 }
 
-std::int64_t Call::integer(std::size_t slot) const {
+std::int64_t KernelCall::integer(std::size_t slot) const {
     return input(slot).sharedArray().integer(0);
 }
 
-double Call::real(std::size_t slot) const {
+double KernelCall::real(std::size_t slot) const {
     return input(slot).sharedArray().real(0);
 }
 
-Activation Call::activation() const {
+Activation KernelCall::activation() const {
     constexpr std::string_view field = "fused_activation_function";
     return options.has(field) ? options.choice<Activation>(field) : Activation::NONE;
 }
@@ -50,7 +50,7 @@ const KernelEntry* Registry::find(Opcode opcode) const {
     return entry == entries_.end() ? nullptr : &entry->second;
 }
 
-std::unique_ptr<Kernel> prepareFastKernel(const KernelEntry& entry, const Call& call) {
+std::unique_ptr<Kernel> prepareFastKernel(const KernelEntry& entry, const KernelCall& call) {
     for (const KernelFactory factory : entry.fast) {
         if (auto kernel = factory(); kernel->prepare(call)) {
             return kernel;
@@ -59,7 +59,7 @@ std::unique_ptr<Kernel> prepareFastKernel(const KernelEntry& entry, const Call& 
     return nullptr;
 }
 
-std::unique_ptr<Kernel> prepareKernel(const KernelEntry& entry, const Call& call, bool allowFast) {
+std::unique_ptr<Kernel> prepareKernel(const KernelEntry& entry, const KernelCall& call, bool allowFast) {
     if (auto fast = allowFast ? prepareFastKernel(entry, call) : nullptr) {
         return fast;
     }

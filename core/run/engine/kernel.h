@@ -23,7 +23,7 @@ struct Context {
 
 /// One operator with its tensors. The operator's definition has checked them and given the outputs
 /// their shapes, so a kernel checks only what comes from data, and what keeps it within its memory.
-struct Call {
+struct KernelCall {
     Opcode opcode = Opcode::ADD;
     /// The operator's own table, with the defaults if the model has none.
     Options options;
@@ -34,7 +34,7 @@ struct Call {
     /// None when it is not part of a model.
     OpId op;
     /// The call with the model's own tensors, if these are copies converted to the kernel's `Operands`.
-    const Call* unconverted = nullptr;
+    const KernelCall* unconverted = nullptr;
 
     /// These two throw if there is none.
     Value& input(std::size_t slot = 0) const;
@@ -47,7 +47,7 @@ struct Call {
     /// NONE for an operator that has no fused activation.
     Activation activation() const;
     /// For results that depend on the types in the model, such as their limits.
-    const Call& asStored() const { return unconverted != nullptr ? *unconverted : *this; }
+    const KernelCall& asStored() const { return unconverted != nullptr ? *unconverted : *this; }
     Budget& budget() const { return context->budget; }
     /// For the kernels that can take long: call it every few million operations.
     void checkCancelled() const { context->progress.checkCancelled(); }
@@ -58,8 +58,8 @@ public:
     virtual ~Kernel() = default;
     /// Called once, when the shapes are known and only the constants have values. For other shapes a new
     /// kernel is made. A fast kernel answers false to leave the operator to the reference one.
-    virtual bool prepare(const Call& /*call*/) { return true; }
-    virtual void invoke(const Call& call) = 0;
+    virtual bool prepare(const KernelCall& /*call*/) { return true; }
+    virtual void invoke(const KernelCall& call) = 0;
     virtual std::string_view library() const { return "reference"; }
 };
 
@@ -76,7 +76,7 @@ enum class Operands : std::uint8_t {
     Floats,
 };
 
-using KernelFunction = void (*)(const Call& call);
+using KernelFunction = void (*)(const KernelCall& call);
 using KernelFactory = std::unique_ptr<Kernel> (*)();
 
 template <class T>
@@ -116,9 +116,9 @@ private:
 const Registry& registry();
 
 /// The first fast kernel that takes the call, prepared; null if none does.
-std::unique_ptr<Kernel> prepareFastKernel(const KernelEntry& entry, const Call& call);
+std::unique_ptr<Kernel> prepareFastKernel(const KernelEntry& entry, const KernelCall& call);
 /// That one if it is allowed and there is one, or else the reference kernel.
-std::unique_ptr<Kernel> prepareKernel(const KernelEntry& entry, const Call& call, bool allowFast);
+std::unique_ptr<Kernel> prepareKernel(const KernelEntry& entry, const KernelCall& call, bool allowFast);
 
 /// Throws unless the value has this many elements. `role` names it: "the bias".
 void requireSize(const Value& value, std::int64_t size, std::string_view role);

@@ -85,9 +85,9 @@ Program::Slot& Program::slotToRead(TensorId id) {
 
 void Program::addStep(OpId id) {
     const Operator& op = model_.op(id);
-    Step& step =
-        steps_.emplace_back(Step{.node = Node(model_, findDefinition(model_, id), op, session_.context())});
-    Call& call = step.node.call;
+    Step& step = steps_.emplace_back(
+        Step{.node = BoundOperator(model_, findDefinition(model_, id), op, session_.context())});
+    KernelCall& call = step.node.call;
     call.op = id;
     for (const TensorId input : op.inputs) {
         Slot* slot = input.isNone() ? nullptr : &slotToRead(input);

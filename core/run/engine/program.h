@@ -6,7 +6,7 @@
 // data, or comes after one that does; it is inferred, and its outputs allocated, each time it runs.
 #pragma once
 
-#include "core/run/engine/node.h"
+#include "core/run/engine/bound_operator.h"
 #include "core/run/interpreter.h"
 
 #include <deque>
@@ -40,7 +40,7 @@ private:
     };
 
     struct Step {
-        Node node;
+        BoundOperator node;
         /// Without the omitted ones.
         std::vector<Slot*> inputs;
         std::vector<Slot*> outputs;

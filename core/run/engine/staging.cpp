@@ -66,14 +66,14 @@ class StagedKernel final : public Kernel {
 public:
     explicit StagedKernel(const KernelEntry& entry) : entry_(entry) {}
 
-    bool prepare(const Call& call) override {
+    bool prepare(const KernelCall& call) override {
         quantized_ = std::ranges::any_of(call.inputs, isNarrowQuantized);
         const auto differs = [this](const Value* value) { return needsStaging(value); };
         direct_ = std::ranges::none_of(call.inputs, differs) && std::ranges::none_of(call.outputs, differs);
         return true;
     }
 
-    void invoke(const Call& call) override {
+    void invoke(const KernelCall& call) override {
         // Beside a dimension of 0 the others may be huge, and loops over them would take for ever.
         if (!entry_.impure && !entry_.sizesOutputs &&
             std::ranges::all_of(call.outputs, [](const Value* output) { return output->size() == 0; }) &&
@@ -86,7 +86,7 @@ public:
         }
         strings_ = {};
         std::vector<Value> copies(call.inputs.size() + call.outputs.size());
-        Call staged = call;
+        KernelCall staged = call;
         staged.unconverted = &call;
         stage(staged, copies);
         entry_.function(staged);
@@ -120,7 +120,7 @@ private:
     }
 
     /// Points the call at converted copies of the tensors that need one.
-    void stage(Call& call, std::vector<Value>& copies) {
+    void stage(KernelCall& call, std::vector<Value>& copies) {
         auto copy = copies.begin();
         for (Value*& input : call.inputs) {
             if (needsStaging(input)) {

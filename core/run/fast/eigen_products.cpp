@@ -16,7 +16,7 @@ using MatrixView = Eigen::Map<const RowMajorMatrix>;
 
 class EigenBatchMatMul final : public Kernel {
 public:
-    bool prepare(const Call& call) override {
+    bool prepare(const KernelCall& call) override {
         const auto isFit = [](const Value* value) {
             return value->type() == TensorType::FLOAT32 && value->size() > 0;
         };
@@ -28,7 +28,7 @@ public:
     }
 
     /// Each product is cut into bands of columns, so that one large product keeps every core busy too.
-    void invoke(const Call& call) override {
+    void invoke(const KernelCall& call) override {
         const std::int64_t bands = divideRoundingUp(batch_->columns, bandWidth);
         const std::int64_t work = checkedMultiply(call.output().size(), batch_->depth).value_or(INT64_MAX);
         call.context->threads.forEach(std::ssize(batch_->pairs) * bands, work, [&](std::int64_t task) {
@@ -44,7 +44,7 @@ public:
 private:
     static constexpr std::int64_t bandWidth = 128;
 
-    void multiplyBand(const Call& call, std::int64_t product, std::int64_t firstColumn) const {
+    void multiplyBand(const KernelCall& call, std::int64_t product, std::int64_t firstColumn) const {
         const MatrixBatch& batch = *batch_;
         const MatrixBatch::Pair& pair = batch.pairs[static_cast<std::size_t>(product)];
         const MatrixView left(call.input(0).data<float>() + pair.left, call.input(0).dim(-2),

@@ -13,7 +13,7 @@ bool isByteWithOneScale(const Value& value) {
 
 class LookupTable final : public Kernel {
 public:
-    bool prepare(const Call& call) override {
+    bool prepare(const KernelCall& call) override {
         if (!isByteWithOneScale(call.input()) || !isByteWithOneScale(call.output())) {
             return false;
         }
@@ -22,14 +22,14 @@ public:
         std::iota(everyByte.bytes(), everyByte.bytes() + everyByte.size(), std::uint8_t{0});
         table_ = Value(call.output().type(), call.output().quantization());
         table_.allocate({256}, call.budget());
-        Call tabulation = call;
+        KernelCall tabulation = call;
         tabulation.inputs = {&everyByte};
         tabulation.outputs = {&table_};
         prepareKernel(*registry().find(call.opcode), tabulation, false)->invoke(tabulation);
         return true;
     }
 
-    void invoke(const Call& call) override {
+    void invoke(const KernelCall& call) override {
         std::ranges::transform(call.input().values<std::uint8_t>(), call.output().bytes(),
                                [table = table_.bytes()](std::uint8_t byte) { return table[byte]; });
     }

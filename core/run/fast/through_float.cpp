@@ -12,7 +12,7 @@ namespace {
 
 class ThroughFloat : public Kernel {
 public:
-    bool prepare(const Call& call) override {
+    bool prepare(const KernelCall& call) override {
         if (!isNarrowQuantized(&call.output())) {
             return false;
         }
@@ -38,7 +38,7 @@ public:
         return kernel_ != nullptr;
     }
 
-    void invoke(const Call& call) override {
+    void invoke(const KernelCall& call) override {
         std::vector<Value*> temporaries{&output_};
         for (std::size_t slot = 0; slot < call.inputs.size(); ++slot) {
             if (Value& copy = copies_[slot]; real_.inputs[slot] == &copy && !copy.constant) {
@@ -56,9 +56,9 @@ public:
 
 private:
     /// False to decline.
-    virtual bool convertBias(const Call& /*call*/, Call& /*real*/) { return true; }
+    virtual bool convertBias(const KernelCall& /*call*/, KernelCall& /*real*/) { return true; }
 
-    Call real_;
+    KernelCall real_;
     std::vector<Value> copies_;
     Value output_;
     std::unique_ptr<Kernel> kernel_;
@@ -66,7 +66,7 @@ private:
 
 /// The bias is in units of the products, as the reference kernels take it.
 class WeightedThroughFloat final : public ThroughFloat {
-    bool convertBias(const Call& call, Call& real) override {
+    bool convertBias(const KernelCall& call, KernelCall& real) override {
         const WeightedOperands operands(call);
         const Value* bias = operands.bias;
         if (!operands.isQuantized() || bias == nullptr) {

@@ -62,11 +62,12 @@ struct Layout {
 class XnnpackWeighted : public XnnpackKernel {
 protected:
     /// False to decline.
-    virtual bool layOut(const Call& call, const WeightedOperands& operands) = 0;
-    virtual xnn_status build(const Call& call, const WeightedOperands& operands, xnn_operator_t* created) = 0;
+    virtual bool layOut(const KernelCall& call, const WeightedOperands& operands) = 0;
+    virtual xnn_status build(const KernelCall& call, const WeightedOperands& operands,
+                             xnn_operator_t* created) = 0;
 
     template <class Create>
-    xnn_status buildFloat(const Call& call, Create function, std::uint32_t flags,
+    xnn_status buildFloat(const KernelCall& call, Create function, std::uint32_t flags,
                           xnn_operator_t* created) const {
         const WeightedOperands operands(call);
         Value converted;
@@ -84,8 +85,8 @@ protected:
 
     /// `weightParameters` are what the function takes between the input's scale and the weights.
     template <class T, class Create, class... Parameters>
-    xnn_status buildQuantized(const Call& call, Create function, std::uint32_t flags, xnn_operator_t* created,
-                              Parameters... weightParameters) const {
+    xnn_status buildQuantized(const KernelCall& call, Create function, std::uint32_t flags,
+                              xnn_operator_t* created, Parameters... weightParameters) const {
         const WeightedOperands operands(call);
         const auto bounds = outputBounds<T>(call);
         return layout.create(function, zeroPointOf<T>(operands.input), operands.input.scale(),
@@ -96,14 +97,14 @@ protected:
     }
 
     template <class T>
-    const T* inputOf(const Call& call) const {
+    const T* inputOf(const KernelCall& call) const {
         return (rounded_.size() > 0 ? rounded_ : WeightedOperands(call).input).data<T>();
     }
 
     Layout layout;
 
 private:
-    xnn_status create(const Call& call, xnn_operator_t* created) final {
+    xnn_status create(const KernelCall& call, xnn_operator_t* created) final {
         const WeightedOperands operands(call);
         const Value* bias = operands.bias;
         layout.inputChannels = operands.input.dim(-1);
@@ -129,10 +130,10 @@ private:
     std::int64_t products() const {
         return layout.height.window * layout.width.window * (layout.inputChannels / layout.groups);
     }
-    std::int64_t work(const Call& call) const final {
+    std::int64_t work(const KernelCall& call) const final {
         return checkedMultiply(call.output().size(), products()).value_or(INT64_MAX);
     }
-    void beforeRun(const Call& call) final {
+    void beforeRun(const KernelCall& call) final {
         if (rounded_.size() > 0) {
             roundHybridInput(call, rounded_);
         }
@@ -143,9 +144,9 @@ private:
 };
 
 class XnnpackConvolution : public XnnpackWeighted {
-    static bool isDepthwise(const Call& call) { return call.opcode == Opcode::DEPTHWISE_CONV_2D; }
+    static bool isDepthwise(const KernelCall& call) { return call.opcode == Opcode::DEPTHWISE_CONV_2D; }
 
-    bool layOut(const Call& call, const WeightedOperands& operands) override {
+    bool layOut(const KernelCall& call, const WeightedOperands& operands) override {
         const Value& filter = operands.weights;
         const Window window(call, operands.input, operands.output, {filter.dim(1), filter.dim(2)});
         layout.batches = window.batches;
@@ -156,7 +157,8 @@ class XnnpackConvolution : public XnnpackWeighted {
                layout.outputChannels % layout.groups == 0;
     }
 
-    xnn_status build(const Call& call, const WeightedOperands& operands, xnn_operator_t* created) final {
+    xnn_status build(const KernelCall& call, const WeightedOperands& operands,
+                     xnn_operator_t* created) final {
         const std::uint32_t flags = isDepthwise(call) ? XNN_FLAG_DEPTHWISE_CONVOLUTION : 0;
         if (operands.input.type() == TensorType::FLOAT32) {
             return buildFloat(call, xnn_create_convolution2d_nhwc_f32, flags, created);
@@ -172,7 +174,7 @@ class XnnpackConvolution : public XnnpackWeighted {
                                            scales.data());
     }
 
-    xnn_status setUp(const Call& call, xnn_operator_t op, pthreadpool_t pool) final {
+    xnn_status setUp(const KernelCall& call, xnn_operator_t op, pthreadpool_t pool) final {
         const auto bind = [&]<class T>(auto function, T) {
             return function(op, asSize(layout.batches), asSize(layout.height.input),
                             asSize(layout.width.input), inputOf<T>(call), call.output().data<T>(), pool);
@@ -186,7 +188,7 @@ class XnnpackConvolution : public XnnpackWeighted {
 };
 
 class XnnpackFullyConnected final : public XnnpackConvolution {
-    bool layOut(const Call& call, const WeightedOperands& operands) override {
+    bool layOut(const KernelCall& call, const WeightedOperands& operands) override {
         layout.inputChannels = operands.weights.dim(-1);
         layout.width.input = operands.output.size() / layout.outputChannels;
         return call.options.integer("weights_format") == 0 &&
@@ -208,7 +210,7 @@ class XnnpackTransposedConvolution final : public XnnpackWeighted {
         return overhang(slide) < slide.stride && slide.input >= slide.stride;
     }
 
-    bool layOut(const Call& call, const WeightedOperands& operands) override {
+    bool layOut(const KernelCall& call, const WeightedOperands& operands) override {
         const Window window(call, operands.output, operands.input,
                             {operands.weights.dim(1), operands.weights.dim(2)});
         layout.batches = window.batches;
@@ -221,7 +223,8 @@ class XnnpackTransposedConvolution final : public XnnpackWeighted {
                (operands.input.type() == TensorType::FLOAT32 || isXnnpackType(operands.weights));
     }
 
-    xnn_status build(const Call& call, const WeightedOperands& operands, xnn_operator_t* created) override {
+    xnn_status build(const KernelCall& call, const WeightedOperands& operands,
+                     xnn_operator_t* created) override {
         const Value& weights = operands.weights;
         switch (operands.input.type()) {
         case TensorType::INT8:
@@ -234,7 +237,7 @@ class XnnpackTransposedConvolution final : public XnnpackWeighted {
         }
     }
 
-    xnn_status setUp(const Call& call, xnn_operator_t op, pthreadpool_t pool) override {
+    xnn_status setUp(const KernelCall& call, xnn_operator_t op, pthreadpool_t pool) override {
         const auto bind = [&]<class T>(auto function, T) {
             return function(op, asSize(layout.batches), asSize(layout.height.output),
                             asSize(layout.width.output), adjustment(layout.height), adjustment(layout.width),

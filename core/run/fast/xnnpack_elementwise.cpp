@@ -7,7 +7,7 @@ namespace {
 /// One operator of two inputs in one type. Its constructor's signature tells what it wants to know.
 template <class T, auto Create, auto Bind>
 class XnnpackBinary : public XnnpackKernel {
-    xnn_status create(const Call& call, xnn_operator_t* created) override {
+    xnn_status create(const KernelCall& call, xnn_operator_t* created) override {
         const Value& left = call.input(0);
         const Value& right = call.input(1);
         const Value& output = call.output();
@@ -26,7 +26,7 @@ class XnnpackBinary : public XnnpackKernel {
         }
     }
 
-    xnn_status setUp(const Call& call, xnn_operator_t op, pthreadpool_t pool) override {
+    xnn_status setUp(const KernelCall& call, xnn_operator_t op, pthreadpool_t pool) override {
         const std::vector<std::size_t> left(call.input(0).shape().begin(), call.input(0).shape().end());
         const std::vector<std::size_t> right(call.input(1).shape().begin(), call.input(1).shape().end());
         return Bind(op, left.size(), left.data(), right.size(), right.data(), call.input(0).data<T>(),
@@ -41,7 +41,7 @@ void addXnnpackBinary(Registry& registry, Opcode opcode) {
 
 /// Division makes NaN out of finite numbers, which XNNPACK gives as an infinity.
 class XnnpackDivide final : public XnnpackBinary<float, xnn_create_divide_nd_f32, xnn_setup_divide_nd_f32> {
-    void invoke(const Call& call) override {
+    void invoke(const KernelCall& call) override {
         if (call.activation() == Activation::NONE) {
             XnnpackKernel::invoke(call);
             call.output().knownFinite = false;
@@ -56,7 +56,7 @@ class XnnpackDivide final : public XnnpackBinary<float, xnn_create_divide_nd_f32
 template <auto Create, auto Bind, class Parameters>
 class XnnpackUnary : public XnnpackKernel {
 protected:
-    xnn_status create(const Call& call, xnn_operator_t* created) override {
+    xnn_status create(const KernelCall& call, xnn_operator_t* created) override {
         if (call.input().type() != TensorType::FLOAT32 || call.output().type() != TensorType::FLOAT32) {
             return declined;
         }
@@ -66,16 +66,16 @@ protected:
     }
 
 private:
-    virtual std::int64_t rowLength(const Call& /*call*/) const { return 1; }
+    virtual std::int64_t rowLength(const KernelCall& /*call*/) const { return 1; }
 
-    xnn_status setUp(const Call& call, xnn_operator_t op, pthreadpool_t pool) override {
+    xnn_status setUp(const KernelCall& call, xnn_operator_t op, pthreadpool_t pool) override {
         return Bind(op, asSize(call.input().size() / rowLength(call)), call.input().data<float>(),
                     call.output().data<float>(), pool);
     }
 };
 
 struct NoParameters {
-    std::tuple<> operator()(const Call& /*call*/) const { return {}; }
+    std::tuple<> operator()(const KernelCall& /*call*/) const { return {}; }
 };
 
 template <auto Create, auto Bind, class Parameters = NoParameters>
@@ -85,7 +85,7 @@ void addXnnpackUnary(Registry& registry, Opcode opcode, Parameters /*parameters*
 
 template <Activation Clamp>
 void addXnnpackClamp(Registry& registry, Opcode opcode) {
-    addXnnpackUnary<xnn_create_clamp_nc_f32, xnn_setup_clamp_nc_f32>(registry, opcode, [](const Call&) {
+    addXnnpackUnary<xnn_create_clamp_nc_f32, xnn_setup_clamp_nc_f32>(registry, opcode, [](const KernelCall&) {
         const Bounds<float> bounds = clampOf(Clamp).value();
         return std::tuple(bounds.lowest, bounds.highest);
     });
@@ -93,10 +93,10 @@ void addXnnpackClamp(Registry& registry, Opcode opcode) {
 
 class XnnpackSoftmax final
     : public XnnpackUnary<xnn_create_softmax_nc_f32, xnn_setup_softmax_nc_f32, NoParameters> {
-    xnn_status create(const Call& call, xnn_operator_t* created) override {
+    xnn_status create(const KernelCall& call, xnn_operator_t* created) override {
         return call.options.real("beta") == 1 ? XnnpackUnary::create(call, created) : declined;
     }
-    std::int64_t rowLength(const Call& call) const override { return call.input().dim(-1); }
+    std::int64_t rowLength(const KernelCall& call) const override { return call.input().dim(-1); }
 };
 
 void addXnnpackBinaries(Registry& registry) {
@@ -133,10 +133,10 @@ void addXnnpackElementWise(Registry& registry) {
     addXnnpackUnary<xnn_create_floor_nc_f32, xnn_setup_floor_nc_f32>(registry, Opcode::FLOOR);
     addXnnpackUnary<xnn_create_ceiling_nc_f32, xnn_setup_ceiling_nc_f32>(registry, Opcode::CEIL);
     addXnnpackUnary<xnn_create_elu_nc_f32, xnn_setup_elu_nc_f32>(
-        registry, Opcode::ELU, [](const Call&) { return std::tuple(1.0F); });
+        registry, Opcode::ELU, [](const KernelCall&) { return std::tuple(1.0F); });
     addXnnpackUnary<xnn_create_leaky_relu_nc_f32, xnn_setup_leaky_relu_nc_f32>(
         registry, Opcode::LEAKY_RELU,
-        [](const Call& call) { return std::tuple(call.options.real("alpha")); });
+        [](const KernelCall& call) { return std::tuple(call.options.real("alpha")); });
     registry.addFast(Opcode::SOFTMAX, makeKernel<XnnpackSoftmax>);
 }
 

@@ -38,7 +38,7 @@ bool haveXnnpackType(const Value& a, const Value& b) {
     return a.type() == b.type() && isXnnpackType(a) && isXnnpackType(b);
 }
 
-bool XnnpackKernel::prepare(const Call& call) {
+bool XnnpackKernel::prepare(const KernelCall& call) {
     static const bool available = xnn_initialize(nullptr) == xnn_status_success;
     const auto isUnfit = [](const Value* input) {
         return input != nullptr && (input->size() == 0 || (input->constant && !isAllFinite(*input)));
@@ -53,7 +53,7 @@ bool XnnpackKernel::prepare(const Call& call) {
     return status == xnn_status_success;
 }
 
-void XnnpackKernel::invoke(const Call& call) {
+void XnnpackKernel::invoke(const KernelCall& call) {
     std::vector<const std::uint8_t*> places{call.output().bytes()};
     for (const Value* input : call.inputs) {
         if (input != nullptr && !input->constant && !isAllFinite(*input)) {
@@ -78,7 +78,7 @@ void XnnpackKernel::invoke(const Call& call) {
     call.output().knownFinite = true;
 }
 
-void XnnpackKernel::runReference(const Call& call) {
+void XnnpackKernel::runReference(const KernelCall& call) {
     if (!reference_) {
         reference_ = prepareKernel(*registry().find(call.opcode), call, false);
     }

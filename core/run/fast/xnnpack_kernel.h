@@ -10,21 +10,23 @@ namespace circlet::run {
 /// is not finite the reference kernel runs in its place.
 class XnnpackKernel : public Kernel {
 public:
-    bool prepare(const Call& call) final;
-    void invoke(const Call& call) override;
+    bool prepare(const KernelCall& call) final;
+    void invoke(const KernelCall& call) override;
     std::string_view library() const final { return fellBack_ ? "reference" : "XNNPACK"; }
 
 protected:
     /// What `create` answers for an operator that XNNPACK cannot take.
     static constexpr xnn_status declined = xnn_status_unsupported_parameter;
 
-    virtual xnn_status create(const Call& call, xnn_operator_t* created) = 0;
+    virtual xnn_status create(const KernelCall& call, xnn_operator_t* created) = 0;
     /// Binds the operator to the tensors. It is called again when they have moved.
-    virtual xnn_status setUp(const Call& call, xnn_operator_t op, pthreadpool_t pool) = 0;
+    virtual xnn_status setUp(const KernelCall& call, xnn_operator_t op, pthreadpool_t pool) = 0;
     /// Roughly how many operations one call takes.
-    virtual std::int64_t work(const Call& call) const { return call.output().size() + call.input().size(); }
-    virtual void beforeRun(const Call& /*call*/) {}
-    void runReference(const Call& call);
+    virtual std::int64_t work(const KernelCall& call) const {
+        return call.output().size() + call.input().size();
+    }
+    virtual void beforeRun(const KernelCall& /*call*/) {}
+    void runReference(const KernelCall& call);
 
 private:
     std::unique_ptr<xnn_operator, decltype(&xnn_delete_operator)> operator_{nullptr, xnn_delete_operator};
@@ -48,7 +50,7 @@ T zeroPointOf(const Value& value) {
 
 /// The fused activation, which `prepare` has found to be a clamp, in the output's own numbers.
 template <class T>
-Bounds<T> outputBounds(const Call& call) {
+Bounds<T> outputBounds(const KernelCall& call) {
     if constexpr (std::is_floating_point_v<T>) {
         return clampOf(call.activation()).value();
     } else {

@@ -10,7 +10,7 @@ namespace {
 
 /// Passes the paddings, the window and the strides, with which the constructors begin.
 template <class Create, class... Rest>
-xnn_status createPooling(const Call& call, Create function, Rest... rest) {
+xnn_status createPooling(const KernelCall& call, Create function, Rest... rest) {
     const Window window = poolingWindow(call);
     const auto narrow = [](std::int64_t number) { return static_cast<std::uint32_t>(number); };
     return function(narrow(window.height.padBefore), narrow(window.width.padAfter),
@@ -20,7 +20,7 @@ xnn_status createPooling(const Call& call, Create function, Rest... rest) {
 }
 
 /// XNNPACK keeps a pointer for each tap, also for those far outside the image.
-bool hasFitWindow(const Call& call) {
+bool hasFitWindow(const KernelCall& call) {
     const Window window = poolingWindow(call);
     return haveXnnpackType(call.input(), call.output()) && window.height.window <= 2 * window.height.input &&
            window.width.window <= 2 * window.width.input;
@@ -29,14 +29,14 @@ bool hasFitWindow(const Call& call) {
 template <class T>
 xnn_status bindPooling(xnn_status (*function)(xnn_operator_t, size_t, size_t, size_t, const T*, T*,
                                               pthreadpool_t),
-                       const Call& call, xnn_operator_t op, pthreadpool_t pool) {
+                       const KernelCall& call, xnn_operator_t op, pthreadpool_t pool) {
     const Value& input = call.input();
     return function(op, asSize(input.dim(0)), asSize(input.dim(1)), asSize(input.dim(2)), input.data<T>(),
                     call.output().data<T>(), pool);
 }
 
 class XnnpackMaxPool final : public XnnpackKernel {
-    xnn_status create(const Call& call, xnn_operator_t* created) override {
+    xnn_status create(const KernelCall& call, xnn_operator_t* created) override {
         const Value& input = call.input();
         if (!hasFitWindow(call) || input.scale() != call.output().scale() ||
             input.zeroPoint() != call.output().zeroPoint()) {
@@ -55,7 +55,7 @@ class XnnpackMaxPool final : public XnnpackKernel {
         }
     }
 
-    xnn_status setUp(const Call& call, xnn_operator_t op, pthreadpool_t pool) override {
+    xnn_status setUp(const KernelCall& call, xnn_operator_t op, pthreadpool_t pool) override {
         switch (call.input().type()) {
         case TensorType::INT8: return bindPooling(xnn_setup_max_pooling2d_nhwc_s8, call, op, pool);
         case TensorType::UINT8: return bindPooling(xnn_setup_max_pooling2d_nhwc_u8, call, op, pool);
@@ -66,7 +66,7 @@ class XnnpackMaxPool final : public XnnpackKernel {
 
 /// Only in float: XNNPACK's quantised one counts the padding, and there is none for INT8.
 class XnnpackAveragePool final : public XnnpackKernel {
-    xnn_status create(const Call& call, xnn_operator_t* created) override {
+    xnn_status create(const KernelCall& call, xnn_operator_t* created) override {
         if (!hasFitWindow(call) || call.input().type() != TensorType::FLOAT32) {
             return declined;
         }
@@ -76,14 +76,14 @@ class XnnpackAveragePool final : public XnnpackKernel {
                              bounds.lowest, bounds.highest, 0U, created);
     }
 
-    xnn_status setUp(const Call& call, xnn_operator_t op, pthreadpool_t pool) override {
+    xnn_status setUp(const KernelCall& call, xnn_operator_t op, pthreadpool_t pool) override {
         return bindPooling(xnn_setup_average_pooling2d_nhwc_f32, call, op, pool);
     }
 };
 
 /// A MEAN over height and width, or an average pooling whose window is the whole image.
 class XnnpackGlobalAverage final : public XnnpackKernel {
-    static bool coversImage(const Call& call) {
+    static bool coversImage(const KernelCall& call) {
         if (call.opcode == Opcode::MEAN) {
             return call.input(1).constant && axisMask(call.integers(1), call.input().shape().size()) ==
                                                  std::vector{false, true, true, false};
@@ -94,7 +94,7 @@ class XnnpackGlobalAverage final : public XnnpackKernel {
                window.height.padBefore + window.width.padBefore == 0;
     }
 
-    xnn_status create(const Call& call, xnn_operator_t* created) override {
+    xnn_status create(const KernelCall& call, xnn_operator_t* created) override {
         const Value& input = call.input();
         const Value& output = call.output();
         // The limit keeps the 32-bit sums, and the factor that divides them, within what XNNPACK takes.
@@ -119,7 +119,7 @@ class XnnpackGlobalAverage final : public XnnpackKernel {
         }
     }
 
-    xnn_status setUp(const Call& call, xnn_operator_t op, pthreadpool_t pool) override {
+    xnn_status setUp(const KernelCall& call, xnn_operator_t op, pthreadpool_t pool) override {
         const Value& input = call.input();
         const auto bind = [&]<class T>(auto function, T) {
             return function(op, asSize(input.dim(0)), asSize(input.extent(1, 3)), input.data<T>(),

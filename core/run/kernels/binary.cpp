@@ -36,7 +36,7 @@ void combine(const Value& left, const Value& right, Value& output, Function func
 
 template <class Function>
 void addArithmetic(Registry& registry, Opcode opcode, Function /*function*/) {
-    registry.add(opcode, Operands::Numbers, [](const Call& call) {
+    registry.add(opcode, Operands::Numbers, [](const KernelCall& call) {
         combine(call.input(0), call.input(1), call.output(), Function());
         activate(call.activation(), call.output());
     });
@@ -103,7 +103,7 @@ constexpr auto power = []<class T>(T base, T exponent) {
 };
 
 /// By one bit less than the type has, at most.
-void shiftRight(const Call& call) {
+void shiftRight(const KernelCall& call) {
     const std::size_t most = 8 * std::max<std::size_t>(elementSize(call.asStored().output().type()), 1) - 1;
     combine(call.input(0), call.input(1), call.output(), [=]<class T>(T a, T b) -> T {
         if constexpr (std::is_integral_v<T>) {
@@ -122,7 +122,7 @@ constexpr auto exclusiveOr = []<class T>(T a, T b) -> T {
     }
 };
 
-void addAll(const Call& call) {
+void addAll(const KernelCall& call) {
     Value& sum = call.output();
     copyElements(call.input(), 0, sum, 0, sum.size());
     for (std::size_t slot = 1; slot < call.inputs.size(); ++slot) {
@@ -130,7 +130,7 @@ void addAll(const Call& call) {
     }
 }
 
-void selectBy(const Call& call, const Shape& conditionShape) {
+void selectBy(const KernelCall& call, const Shape& conditionShape) {
     const Value& output = call.output();
     const Shape& shape = output.shape();
     const std::array sources{&call.input(1), &call.input(2)};
@@ -153,7 +153,7 @@ void selectBy(const Call& call, const Shape& conditionShape) {
 }
 
 /// A vector as the condition of SELECT picks whole rows.
-void selectRows(const Call& call) {
+void selectRows(const KernelCall& call) {
     Shape conditionShape = call.input().shape();
     if (conditionShape.size() == 1 && call.output().rank() > 1) {
         conditionShape.resize(call.output().shape().size(), 1);
@@ -191,7 +191,7 @@ void addBinaryKernels(Registry& registry) {
     registry.add(Opcode::ADD_N, Operands::Numbers, addAll);
     registry.add(Opcode::SELECT, Operands::Elements, selectRows);
     registry.add(Opcode::SELECT_V2, Operands::Elements,
-                 [](const Call& call) { selectBy(call, call.input().shape()); });
+                 [](const KernelCall& call) { selectBy(call, call.input().shape()); });
 }
 
 } // namespace circlet::run

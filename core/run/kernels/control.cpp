@@ -1,22 +1,22 @@
 // Operators that reach beyond their own tensors: to subgraphs, to variables and to other ranks.
 #include "core/base/text.h"
+#include "core/run/engine/bound_operator.h"
 #include "core/run/engine/convert.h"
 #include "core/run/engine/exchange.h"
-#include "core/run/engine/node.h"
 #include "core/run/engine/session.h"
 #include "core/run/kernels/families.h"
 
 namespace circlet::run {
 namespace {
 
-Session& sessionOf(const Call& call) {
+Session& sessionOf(const KernelCall& call) {
     if (call.context->session == nullptr) {
         fail("{} can only run as part of a model", nameOf(call.opcode));
     }
     return *call.context->session;
 }
 
-std::vector<Array> argumentsFrom(const Call& call, std::size_t firstSlot) {
+std::vector<Array> argumentsFrom(const KernelCall& call, std::size_t firstSlot) {
     std::vector<Array> arguments;
     for (std::size_t slot = firstSlot; slot < call.inputs.size(); ++slot) {
         arguments.push_back(call.input(slot).sharedArray());
@@ -24,7 +24,7 @@ std::vector<Array> argumentsFrom(const Call& call, std::size_t firstSlot) {
     return arguments;
 }
 
-void giveResults(const Call& call, const std::vector<Array>& results) {
+void giveResults(const KernelCall& call, const std::vector<Array>& results) {
     if (results.size() != call.outputs.size()) {
         fail("it has {}, but gets {}", counted(std::ssize(call.outputs), "output"), results.size());
     }
@@ -40,13 +40,13 @@ bool isTrue(const std::vector<Array>& condition) {
     return condition.front().real(0) != 0;
 }
 
-void branch(const Call& call) {
+void branch(const KernelCall& call) {
     const bool taken = isTrue({call.input().sharedArray()});
     const std::int64_t subgraph = call.options.integer(taken ? "then_subgraph_index" : "else_subgraph_index");
     giveResults(call, sessionOf(call).call(subgraph, argumentsFrom(call, 1)));
 }
 
-void loop(const Call& call) {
+void loop(const KernelCall& call) {
     Session& session = sessionOf(call);
     const std::int64_t condition = call.options.integer("cond_subgraph_index");
     const std::int64_t body = call.options.integer("body_subgraph_index");
@@ -61,22 +61,22 @@ void loop(const Call& call) {
     giveResults(call, state);
 }
 
-void callSubgraph(const Call& call) {
+void callSubgraph(const KernelCall& call) {
     giveResults(call, sessionOf(call).call(call.options.integer("subgraph"), argumentsFrom(call, 0)));
 }
 
-void callOnce(const Call& call) {
+void callOnce(const KernelCall& call) {
     sessionOf(call).callOnce(call.options.integer("init_subgraph_index"));
     giveResults(call, {});
 }
 
-void variableHandle(const Call& call) {
+void variableHandle(const KernelCall& call) {
     const std::int64_t handle =
         sessionOf(call).resourceHandle(call.options.text("container"), call.options.text("shared_name"));
     giveResults(call, {Array::ofIntegers(TensorType::INT32, {}, {handle})});
 }
 
-void readVariable(const Call& call) {
+void readVariable(const KernelCall& call) {
     const std::optional<Array>& value = sessionOf(call).resource(call.integer(0));
     if (!value) {
         fail("the variable is read before anything is assigned to it");
@@ -84,19 +84,19 @@ void readVariable(const Call& call) {
     giveResults(call, {*value});
 }
 
-void assignVariable(const Call& call) {
+void assignVariable(const KernelCall& call) {
     sessionOf(call).resource(call.integer(0)) = call.input(1).copiedArray();
     giveResults(call, {});
 }
 
 /// Each rank may quantise in its own way, so real values travel.
-Array realValuesOf(const Call& call, const Value& value) {
+Array realValuesOf(const KernelCall& call, const Value& value) {
     return value.isQuantized() ? convertedTo(TensorType::FLOAT32, value, call.budget()).sharedArray()
                                : value.copiedArray();
 }
 
 /// A send or a receive on a rank that it does not name passes its input on, or gives zeros.
-void communicate(const Call& call) {
+void communicate(const KernelCall& call) {
     Session& session = sessionOf(call);
     const Collective collective = collectiveOf(session.model(), call.op).value();
     const bool receives = collective.kind == Collective::Kind::Receive;

@@ -16,7 +16,7 @@ Shape windowSizeOf(const Value& filter) {
 
 /// Calls `visit` with each position of the window and each of its taps that lie inside the input.
 template <class Visit>
-void forEachTap(const Call& call, const Window& window, Visit visit) {
+void forEachTap(const KernelCall& call, const Window& window, Visit visit) {
     std::vector<Tap> taps;
     for (std::int64_t position = 0; position < window.positionCount(); ++position) {
         call.checkCancelled();
@@ -34,7 +34,8 @@ void forEachTap(const Call& call, const Window& window, Visit visit) {
 
 /// The filter is [output channels, window..., input channels of one group].
 class Convolution : public WeightedKernel {
-    void accumulate(const Call& call, const Value& input, const Value& filter, Value& sums) const override {
+    void accumulate(const KernelCall& call, const Value& input, const Value& filter,
+                    Value& sums) const override {
         const Window window(call, input, sums, windowSizeOf(filter));
         const std::int64_t depth = filter.dim(-1);
         const std::int64_t inputChannels = input.dim(-1);
@@ -61,14 +62,15 @@ class Convolution : public WeightedKernel {
 
 /// Its filter is stored as [depth, height, width, input channels, output channels].
 class Convolution3d final : public Convolution {
-    void arrange(const Call& /*call*/, Value& filter) const override {
+    void arrange(const KernelCall& /*call*/, Value& filter) const override {
         filter.hold(filter.sharedArray().transposed({4, 0, 1, 2, 3}));
     }
 };
 
 /// The filter is [1, height, width, output channels].
 class DepthwiseConvolution final : public WeightedKernel {
-    void accumulate(const Call& call, const Value& input, const Value& filter, Value& sums) const override {
+    void accumulate(const KernelCall& call, const Value& input, const Value& filter,
+                    Value& sums) const override {
         const Window window(call, input, sums, windowSizeOf(filter));
         const std::int64_t inputChannels = input.dim(-1);
         const std::int64_t channels = sums.dim(-1);
@@ -94,7 +96,8 @@ class DepthwiseConvolution final : public WeightedKernel {
 
 /// The window slides over the output, and each input pixel is spread over the pixels that it covers.
 class TransposedConvolution : public WeightedKernel {
-    void accumulate(const Call& call, const Value& input, const Value& filter, Value& sums) const override {
+    void accumulate(const KernelCall& call, const Value& input, const Value& filter,
+                    Value& sums) const override {
         const Window window(call, sums, input, windowSizeOf(filter));
         const std::int64_t depth = input.dim(-1);
         const std::int64_t channels = sums.dim(-1);
@@ -117,7 +120,7 @@ class TransposedConvolution : public WeightedKernel {
 
 /// Its filter is stored as [depth, height, width, output channels, input channels].
 class TransposedConvolution3d final : public TransposedConvolution {
-    void arrange(const Call& /*call*/, Value& filter) const override {
+    void arrange(const KernelCall& /*call*/, Value& filter) const override {
         filter.hold(filter.sharedArray().transposed({3, 0, 1, 2, 4}));
     }
 };

@@ -12,7 +12,7 @@ namespace {
 
 /// Padding takes no part: `finish` gets the total and the number of real pixels under the window.
 template <class Combine, class Finish>
-void pool(const Call& call, double start, Combine combine, Finish finish) {
+void pool(const KernelCall& call, double start, Combine combine, Finish finish) {
     const Window window = poolingWindow(call);
     const std::int64_t channels = call.input().dim(-1);
     requireSize(call.output(), window.positionCount() * channels, "the output");
@@ -33,15 +33,15 @@ void pool(const Call& call, double start, Combine combine, Finish finish) {
     activate(call.activation(), call.output());
 }
 
-void averagePool(const Call& call) {
+void averagePool(const KernelCall& call) {
     pool(call, 0, plus, std::divides());
 }
 
-void maxPool(const Call& call) {
+void maxPool(const KernelCall& call) {
     pool(call, -std::numeric_limits<double>::infinity(), larger, [](double most, double) { return most; });
 }
 
-void l2Pool(const Call& call) {
+void l2Pool(const KernelCall& call) {
     pool(
         call, 0, [](double sum, double value) { return sum + value * value; },
         [](double sum, double count) { return std::sqrt(sum / count); });
@@ -50,7 +50,7 @@ void l2Pool(const Call& call) {
 /// Maps output positions along one axis to input positions, in float as the runtimes do.
 class Resampling {
 public:
-    Resampling(const Call& call, std::int64_t axis)
+    Resampling(const KernelCall& call, std::int64_t axis)
         : last_(call.input().dim(axis) - 1), alignsCorners_(call.options.flag("align_corners")),
           center_(call.options.flag("half_pixel_centers") ? 0.5F : 0) {
         const std::int64_t size = call.output().dim(axis);
@@ -88,7 +88,7 @@ private:
     float scale_ = 1;
 };
 
-void resizeNearest(const Call& call) {
+void resizeNearest(const KernelCall& call) {
     const Value& input = call.input();
     const Value& output = call.output();
     const Resampling rows(call, 1);
@@ -103,7 +103,7 @@ void resizeNearest(const Call& call) {
     }
 }
 
-void resizeBilinear(const Call& call) {
+void resizeBilinear(const KernelCall& call) {
     const Value& input = call.input();
     const Value& output = call.output();
     const Resampling rows(call, 1);

@@ -29,7 +29,7 @@ void gatherAlong(const Value& table, const Value& indices, const Value& output, 
     }
 }
 
-void gather(const Call& call) {
+void gather(const KernelCall& call) {
     const Value& indices = call.input(1);
     const std::int64_t batchAxes = call.options.integer("batch_dims");
     gatherAlong(call.input(), indices, call.output(), call.input().axisIndex(call.options.integer("axis")),
@@ -37,7 +37,7 @@ void gather(const Call& call) {
 }
 
 /// A quantised table gives floats if the output is float.
-void embeddingLookup(const Call& call) {
+void embeddingLookup(const KernelCall& call) {
     const Value& table = call.input(1);
     Value converted;
     if (table.type() != call.output().type()) {
@@ -70,7 +70,7 @@ std::int64_t sliceWidth(const Value& value, std::int64_t depth) {
     return value.extent(static_cast<std::size_t>(depth), value.shape().size());
 }
 
-void gatherNd(const Call& call) {
+void gatherNd(const KernelCall& call) {
     const std::int64_t depth = call.input(1).dim(-1);
     const std::int64_t width = sliceWidth(call.input(), depth);
     std::int64_t at = 0;
@@ -80,7 +80,7 @@ void gatherNd(const Call& call) {
 }
 
 /// Updates of one place add up.
-void scatterNd(const Call& call) {
+void scatterNd(const KernelCall& call) {
     Value& output = call.output();
     const std::int64_t depth = call.input(0).dim(-1);
     const std::int64_t width = sliceWidth(output, depth);
@@ -100,7 +100,7 @@ void fillWithElement(const Value& value, const Value& element) {
     copyView({value.size()}, {element, {0}}, {value, {1}});
 }
 
-void sparseToDense(const Call& call) {
+void sparseToDense(const KernelCall& call) {
     const Value& indices = call.input(0);
     const Value& values = call.input(2);
     fillWithElement(call.output(), call.input(3));
@@ -112,7 +112,7 @@ void sparseToDense(const Call& call) {
 }
 
 /// An index outside the depth leaves its line all off, by the operator's definition.
-void oneHot(const Call& call) {
+void oneHot(const KernelCall& call) {
     const Lines lines(call.output(), call.options.integer("axis"));
     requireSize(call.input(), lines.count, "indices");
     fillWithElement(call.output(), call.input(3));

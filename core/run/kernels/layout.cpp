@@ -10,12 +10,12 @@ namespace circlet::run {
 namespace {
 
 /// Fills the output with a view of this shape.
-void gatherView(const Call& call, const Shape& shape, const View& from) {
+void gatherView(const KernelCall& call, const Shape& shape, const View& from) {
     requireSize(call.output(), elementCount(shape).value_or(-1), "the output");
     copyView(shape, from, denseView(call.output(), shape));
 }
 
-void transpose(const Call& call) {
+void transpose(const KernelCall& call) {
     const Value& input = call.input();
     const Shape strides = stridesOf(input.shape());
     View from{input};
@@ -25,11 +25,11 @@ void transpose(const Call& call) {
     gatherView(call, call.output().shape(), from);
 }
 
-void slice(const Call& call) {
+void slice(const KernelCall& call) {
     gatherView(call, call.output().shape(), viewFrom(call.input(), call.integers(1)));
 }
 
-void stridedSlice(const Call& call) {
+void stridedSlice(const KernelCall& call) {
     const Shape& shape = call.input().shape();
     const SliceGeometry geometry =
         stridedSliceGeometry(shape, call.integers(1), call.integers(2), call.integers(3), call.options);
@@ -41,7 +41,7 @@ void reverseAxis(View& view, std::size_t axis, std::int64_t length) {
     view.strides[axis] = -view.strides[axis];
 }
 
-void reverse(const Call& call) {
+void reverse(const KernelCall& call) {
     const Shape& shape = call.input().shape();
     const std::vector<bool> reversed = axisMask(call.integers(1), shape.size());
     View from = denseView(call.input(), shape);
@@ -53,7 +53,7 @@ void reverse(const Call& call) {
     gatherView(call, shape, from);
 }
 
-void reverseSequence(const Call& call) {
+void reverseSequence(const KernelCall& call) {
     const Value& input = call.input();
     const std::size_t batchAxis = input.axisIndex(call.options.integer("batch_dim"));
     const std::size_t sequenceAxis = input.axisIndex(call.options.integer("seq_dim"));
@@ -71,7 +71,7 @@ void reverseSequence(const Call& call) {
     }
 }
 
-void tile(const Call& call) {
+void tile(const KernelCall& call) {
     const Value& input = call.input();
     const Shape strides = stridesOf(input.shape());
     requireSize(call.input(1), input.rank(), "multiples");
@@ -98,7 +98,7 @@ void copyInto(const Value& part, const Value& whole, const Shape& start) {
     copyView(part.shape(), denseView(part, part.shape()), viewFrom(whole, start));
 }
 
-void pad(const Call& call) {
+void pad(const KernelCall& call) {
     Value& output = call.output();
     if (const Value* filler = call.optionalInput(2)) {
         gatherView(call, {output.size()}, {*filler, {0}});
@@ -109,7 +109,7 @@ void pad(const Call& call) {
 }
 
 /// Mirrors along one axis after the other, so that the corners come from edges that are already done.
-void mirrorPad(const Call& call) {
+void mirrorPad(const KernelCall& call) {
     const Value& input = call.input();
     const Value& output = call.output();
     const Shape inner = innerStart(output, call.integers(1));
@@ -136,7 +136,7 @@ void mirrorPad(const Call& call) {
     }
 }
 
-void dynamicUpdateSlice(const Call& call) {
+void dynamicUpdateSlice(const KernelCall& call) {
     const Value& update = call.input(1);
     const Value& output = call.output();
     copyElements(call.input(), 0, output, 0, output.size());
@@ -149,26 +149,26 @@ void dynamicUpdateSlice(const Call& call) {
 }
 
 /// An image seen as [batch, height, width, row in block, column in block, channels], as depth holds it.
-std::pair<Shape, View> depthBlocks(const Call& call, const Value& image) {
+std::pair<Shape, View> depthBlocks(const KernelCall& call, const Value& image) {
     const std::int64_t block = std::max<std::int64_t>(call.options.integer("block_size"), 1);
     const Shape shape{image.dim(0), image.dim(1) / block, image.dim(2) / block, block, block, image.dim(3)};
     const Shape strides = stridesOf(image.shape());
     return {shape, {image, {strides[0], strides[1] * block, strides[2] * block, strides[1], strides[2], 1}}};
 }
 
-void spaceToDepth(const Call& call) {
+void spaceToDepth(const KernelCall& call) {
     const auto [shape, view] = depthBlocks(call, call.input());
     gatherView(call, shape, view);
 }
 
-void depthToSpace(const Call& call) {
+void depthToSpace(const KernelCall& call) {
     const auto [shape, view] = depthBlocks(call, call.output());
     copyView(shape, denseView(call.input(), shape), view);
 }
 
 /// Makes the uncropped or padded image that `batched` is cut from, and gives it as [place in block...,
 /// batch, block index..., rest], which is the order in which `batched` holds it.
-std::pair<Shape, View> batchBlocks(const Call& call, const Value& batched, Value& image) {
+std::pair<Shape, View> batchBlocks(const KernelCall& call, const Value& batched, Value& image) {
     const Shape block = call.integers(1);
     const std::int64_t blockSize = elementCount(block).value_or(0);
     if (blockSize == 0 || std::ssize(block) >= batched.rank()) {
@@ -187,7 +187,7 @@ std::pair<Shape, View> batchBlocks(const Call& call, const Value& batched, Value
     return {inner, view};
 }
 
-void spaceToBatch(const Call& call) {
+void spaceToBatch(const KernelCall& call) {
     Value padded(call.input().type(), call.output().quantization());
     const auto [shape, view] = batchBlocks(call, call.output(), padded);
     fillWithZero(padded);
@@ -195,7 +195,7 @@ void spaceToBatch(const Call& call) {
     gatherView(call, shape, view);
 }
 
-void batchToSpace(const Call& call) {
+void batchToSpace(const KernelCall& call) {
     Value uncropped(call.input().type());
     const auto [shape, view] = batchBlocks(call, call.input(), uncropped);
     copyView(shape, denseView(call.input(), shape), view);
@@ -209,12 +209,12 @@ void writeDiagonal(const Value& diagonal, const Value& matrices) {
     copyView(shape, denseView(diagonal, shape), {matrices, {rows * columns, columns + 1}});
 }
 
-void matrixDiag(const Call& call) {
+void matrixDiag(const KernelCall& call) {
     fillWithZero(call.output());
     writeDiagonal(call.input(), call.output());
 }
 
-void matrixSetDiag(const Call& call) {
+void matrixSetDiag(const KernelCall& call) {
     copyElements(call.input(), 0, call.output(), 0, call.output().size());
     writeDiagonal(call.input(1), call.output());
 }

@@ -23,7 +23,7 @@ Array withLastAxesSwapped(const Value& matrices) {
 
 /// [rows, depth] times the transpose of [columns, depth].
 template <class T>
-void multiplyRows(const Call& call, const T* left, const T* right, T* product,
+void multiplyRows(const KernelCall& call, const T* left, const T* right, T* product,
                   const std::array<std::int64_t, 3>& sizes) {
     const auto [rows, depth, columns] = sizes;
     for (std::int64_t row = 0; row < rows; ++row) {
@@ -35,7 +35,7 @@ void multiplyRows(const Call& call, const T* left, const T* right, T* product,
 }
 
 class FullyConnected final : public WeightedKernel {
-    void arrange(const Call& call, Value& weights) const override {
+    void arrange(const KernelCall& call, Value& weights) const override {
         using Layout = FullyConnectedOptionsWeightsFormat;
         const auto layout = call.options.choice<Layout>("weights_format");
         if (layout == Layout::SHUFFLED16x1FLOAT32) {
@@ -46,7 +46,8 @@ class FullyConnected final : public WeightedKernel {
         }
     }
 
-    void accumulate(const Call& call, const Value& input, const Value& weights, Value& sums) const override {
+    void accumulate(const KernelCall& call, const Value& input, const Value& weights,
+                    Value& sums) const override {
         const std::int64_t units = sums.dim(-1);
         const std::int64_t rows = sums.size() / units;
         const std::int64_t depth = weights.dim(-1);
@@ -59,13 +60,14 @@ class FullyConnected final : public WeightedKernel {
 };
 
 class BatchMatMul final : public WeightedKernel {
-    void arrange(const Call& call, Value& right) const override {
+    void arrange(const KernelCall& call, Value& right) const override {
         if (!call.options.flag("adjoint_rhs")) {
             right.hold(withLastAxesSwapped(right));
         }
     }
 
-    void accumulate(const Call& call, const Value& input, const Value& right, Value& sums) const override {
+    void accumulate(const KernelCall& call, const Value& input, const Value& right,
+                    Value& sums) const override {
         const MatrixBatch batch(call);
         Value transposed(input.type());
         if (batch.leftTransposed) {
@@ -85,7 +87,7 @@ class BatchMatMul final : public WeightedKernel {
 
 } // namespace
 
-MatrixBatch::MatrixBatch(const Call& call)
+MatrixBatch::MatrixBatch(const KernelCall& call)
     : leftTransposed(call.options.flag("adjoint_lhs")), rightTransposed(call.options.flag("adjoint_rhs")),
       rows(call.output().dim(-2)), depth(call.input(0).dim(leftTransposed ? -2 : -1)),
       columns(call.output().dim(-1)) {

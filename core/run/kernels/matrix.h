@@ -20,7 +20,7 @@ struct MatrixBatch {
     /// In the order of the output.
     std::vector<Pair> pairs;
 
-    explicit MatrixBatch(const Call& call);
+    explicit MatrixBatch(const KernelCall& call);
 };
 
 } // namespace circlet::run

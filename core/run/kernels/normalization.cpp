@@ -14,7 +14,7 @@ using Line = std::vector<double>;
 using LineFunction = std::function<void(Line& line, std::int64_t index)>;
 
 /// Hands `change` a copy of each line of the input, and stores it as the output's.
-void mapLines(const Call& call, const Lines& lines, const LineFunction& change) {
+void mapLines(const KernelCall& call, const Lines& lines, const LineFunction& change) {
     requireSize(call.output(), call.input().size(), "the output");
     Line line(static_cast<std::size_t>(lines.length));
     visitFloats(call.input(), [&]<class T>(T) {
@@ -33,12 +33,12 @@ void mapLines(const Call& call, const Lines& lines, const LineFunction& change) 
     activate(call.activation(), call.output());
 }
 
-void mapLastAxis(const Call& call, const LineFunction& change) {
+void mapLastAxis(const KernelCall& call, const LineFunction& change) {
     mapLines(call, Lines(call.input(), -1), change);
 }
 
 /// One value for each of `count` channels, from an input that has as many or only one.
-Line perChannel(const Call& call, std::size_t slot, std::int64_t count) {
+Line perChannel(const KernelCall& call, std::size_t slot, std::int64_t count) {
     Line values = call.input(slot).sharedArray().toDoubles();
     if (values.size() == 1) {
         values.resize(static_cast<std::size_t>(count), double{values.front()});
@@ -58,7 +58,7 @@ double sumOfSquares(const Line& line) {
     return dot(line.data(), line.data(), std::ssize(line));
 }
 
-void softmax(const Call& call) {
+void softmax(const KernelCall& call) {
     const double beta = call.options.real("beta");
     mapLastAxis(call, [=](Line& line, std::int64_t) {
         shiftAndScale(line, -std::ranges::max(line), beta);
@@ -67,7 +67,7 @@ void softmax(const Call& call) {
     });
 }
 
-void logSoftmax(const Call& call) {
+void logSoftmax(const KernelCall& call) {
     mapLastAxis(call, [](Line& line, std::int64_t) {
         shiftAndScale(line, -std::ranges::max(line), 1);
         double sum = 0;
@@ -78,13 +78,13 @@ void logSoftmax(const Call& call) {
     });
 }
 
-void l2Normalization(const Call& call) {
+void l2Normalization(const KernelCall& call) {
     mapLastAxis(call, [](Line& line, std::int64_t) {
         shiftAndScale(line, 0, 1 / std::max(std::sqrt(sumOfSquares(line)), 1e-6));
     });
 }
 
-void localResponseNormalization(const Call& call) {
+void localResponseNormalization(const KernelCall& call) {
     const std::int64_t radius = std::max<std::int64_t>(call.options.integer("radius"), 0);
     const double bias = call.options.real("bias");
     const double alpha = call.options.real("alpha");
@@ -100,7 +100,7 @@ void localResponseNormalization(const Call& call) {
     });
 }
 
-void rmsNorm(const Call& call) {
+void rmsNorm(const KernelCall& call) {
     const Line gamma = perChannel(call, 1, call.input().dim(-1));
     const double epsilon = call.options.real("epsilon");
     mapLastAxis(call, [&](Line& line, std::int64_t) {
@@ -111,7 +111,7 @@ void rmsNorm(const Call& call) {
 }
 
 /// Rank 4 is [N, H, W, C], but rank 3 is [N, C, L].
-void instanceNorm(const Call& call) {
+void instanceNorm(const KernelCall& call) {
     const Value& input = call.input();
     const bool channelsLast = input.rank() == 4;
     const std::int64_t channels = input.dim(channelsLast ? 3 : 1);
@@ -130,7 +130,7 @@ void instanceNorm(const Call& call) {
 }
 
 /// The tables broadcast over the input, where ONE's kernels read only their first row.
-void rotaryEmbedding(const Call& call) {
+void rotaryEmbedding(const KernelCall& call) {
     const Shape& shape = call.input().shape();
     const auto table = [&](std::size_t slot) {
         const Array values = call.input(slot).sharedArray();

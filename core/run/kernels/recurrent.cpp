@@ -16,13 +16,13 @@ using Slice = std::span<const float>;
 
 /// The matrix is the input in `slot`. If it is stored in 8 bits beside a float sequence, the vector is
 /// rounded too.
-void addProduct(Vector& sums, const Call& call, std::size_t slot, Slice vector) {
+void addProduct(Vector& sums, const KernelCall& call, std::size_t slot, Slice vector) {
     const Value* matrix = call.optionalInput(slot);
     if (matrix == nullptr) {
         return;
     }
     constexpr std::string_view option = "asymmetric_quantize_inputs";
-    const Call& stored = call.asStored();
+    const KernelCall& stored = call.asStored();
     Vector rounded;
     if (areHybridWeights(stored.input(slot)) && stored.input().type() == TensorType::FLOAT32 &&
         call.options.has(option)) {
@@ -99,7 +99,7 @@ struct Sequence {
     }
 };
 
-bool isTimeMajor(const Call& call) {
+bool isTimeMajor(const KernelCall& call) {
     return !call.options.has("time_major") || call.options.flag("time_major");
 }
 
@@ -138,7 +138,7 @@ struct LstmSlots {
 
 class Lstm {
 public:
-    Lstm(const Call& call, const LstmSlots& slots)
+    Lstm(const KernelCall& call, const LstmSlots& slots)
         : call_(call), slots_(slots), sequence_(call.input(slots.input), isTimeMajor(call)),
           cells_(static_cast<std::size_t>(call.input(slots.weights + OutputGate).dim(0))),
           hidden_(call.input(slots.states), sequence_.batches,
@@ -213,7 +213,7 @@ private:
         return sums;
     }
 
-    const Call& call_;
+    const KernelCall& call_;
     LstmSlots slots_;
     Sequence sequence_;
     std::size_t cells_;
@@ -223,12 +223,12 @@ private:
     std::int64_t batch_ = 0;
 };
 
-void lstm(const Call& call) {
+void lstm(const KernelCall& call) {
     Lstm(call, {}).run(call.output(), 0, false);
 }
 
 /// An auxiliary input without weights of its own is the input of the backward direction.
-void bidirectionalLstm(const Call& call) {
+void bidirectionalLstm(const KernelCall& call) {
     const bool merged = call.options.flag("merge_outputs");
     const bool ownInput = call.optionalInput(39) != nullptr && call.optionalInput(41) == nullptr;
     Lstm(call, {0, 1, 35, LstmSlots::absent, 39, 40}).run(call.output(), 0, false);
@@ -236,7 +236,7 @@ void bidirectionalLstm(const Call& call) {
         .run(call.output(merged ? 0 : 1), merged ? static_cast<std::size_t>(call.input(8).dim(-1)) : 0, true);
 }
 
-void rnn(const Call& call) {
+void rnn(const KernelCall& call) {
     const Sequence sequence(call.input(), isTimeMajor(call));
     const std::int64_t units = call.input(1).dim(0);
     State state(call.input(4), sequence.batches, units);
@@ -256,7 +256,7 @@ void rnn(const Call& call) {
 }
 
 /// Each weight matrix holds the update, reset and candidate parts in turn.
-void advanceGru(const Call& call, Slice input, std::span<float> state) {
+void advanceGru(const KernelCall& call, Slice input, std::span<float> state) {
     const std::size_t units = state.size();
     Vector fromInput(3 * units);
     Vector fromState(3 * units);
@@ -273,7 +273,7 @@ void advanceGru(const Call& call, Slice input, std::span<float> state) {
 }
 
 /// Time comes first, as ONE takes it whatever the options say.
-void gru(const Call& call) {
+void gru(const KernelCall& call) {
     const Sequence sequence(call.input(), true);
     const std::int64_t units = call.input(3).dim(-1);
     const Value& output = call.output();
@@ -293,7 +293,7 @@ void gru(const Call& call) {
 }
 
 /// Each filter remembers its last responses, weighs them, and `rank` filters add up to one unit.
-void svdf(const Call& call) {
+void svdf(const KernelCall& call) {
     const Sequence sequence(call.input(), true);
     const std::int64_t filters = call.input(1).dim(0);
     const std::int64_t memory = call.input(2).dim(-1);

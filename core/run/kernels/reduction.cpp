@@ -52,7 +52,7 @@ template <class T>
 using Total = std::conditional_t<std::is_floating_point_v<T>, double, T>;
 
 /// View 0 is the input, and view 1 the output, which stands still along the reduced axes.
-Walk reductionWalk(const Call& call) {
+Walk reductionWalk(const KernelCall& call) {
     const Shape& shape = call.input().shape();
     const std::vector<bool> reduced = axisMask(call.integers(1), shape.size());
     Shape kept = shape;
@@ -64,7 +64,7 @@ Walk reductionWalk(const Call& call) {
 }
 
 template <class Fold>
-void reduce(const Call& call) {
+void reduce(const KernelCall& call) {
     Walk walk = reductionWalk(call);
     visitNumbers(call.input(), [&]<class T>(T) {
         const auto output = call.output().values<T>();
@@ -86,7 +86,7 @@ void reduce(const Call& call) {
 
 /// The first of equals wins.
 template <class Beats>
-void extremeIndex(const Call& call) {
+void extremeIndex(const KernelCall& call) {
     const Lines lines(call.input(), call.integer(1));
     std::vector<std::int64_t> winners(static_cast<std::size_t>(lines.count));
     visitNumbers(call.input(), [&]<class T>(T) {
@@ -101,7 +101,7 @@ void extremeIndex(const Call& call) {
     storeIntegers(winners, call.output());
 }
 
-void cumulativeSum(const Call& call) {
+void cumulativeSum(const KernelCall& call) {
     const Lines lines(call.input(), call.integer(1));
     const bool exclusive = call.options.flag("exclusive");
     const bool reverse = call.options.flag("reverse");
@@ -122,7 +122,7 @@ void cumulativeSum(const Call& call) {
 
 /// A negative segment drops its row.
 template <class Fold>
-void foldSegments(const Call& call) {
+void foldSegments(const KernelCall& call) {
     const std::vector<std::int64_t> segments = call.integers(1);
     const Value& output = call.output();
     const std::int64_t width = output.extent(1, output.shape().size());
@@ -144,7 +144,7 @@ void foldSegments(const Call& call) {
     });
 }
 
-void sortedSegmentSum(const Call& call) {
+void sortedSegmentSum(const KernelCall& call) {
     const std::vector<std::int64_t> segments = call.integers(1);
     if (!std::ranges::is_sorted(segments) || (!segments.empty() && segments.front() < 0)) {
         fail("the segment ids must rise from 0");

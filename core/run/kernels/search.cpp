@@ -12,7 +12,7 @@
 namespace circlet::run {
 namespace {
 
-void where(const Call& call) {
+void where(const KernelCall& call) {
     const Value condition = convertedTo(TensorType::FLOAT32, call.input(), call.budget());
     const Shape strides = stridesOf(condition.shape());
     std::vector<std::int64_t> coordinates;
@@ -28,7 +28,7 @@ void where(const Call& call) {
     storeIntegers(coordinates, call.output());
 }
 
-void unique(const Call& call) {
+void unique(const KernelCall& call) {
     const Value& input = call.input();
     const std::size_t size = elementSize(input.type());
     const Array values = input.sharedArray();
@@ -55,7 +55,7 @@ void unique(const Call& call) {
 }
 
 /// Equals keep their order, and NaN counts as the largest.
-void topK(const Call& call) {
+void topK(const KernelCall& call) {
     const std::int64_t length = call.input().dim(-1);
     const std::int64_t k = call.output().dim(-1);
     checkIndex(k, length + 1);
@@ -102,7 +102,7 @@ struct Candidate {
 };
 
 /// With a positive `sigma`, a box that overlaps a chosen one loses score and queues again.
-std::vector<Candidate> chooseBoxes(const Call& call, double sigma) {
+std::vector<Candidate> chooseBoxes(const KernelCall& call, double sigma) {
     const float* boxes = call.input(0).data<float>();
     const double overlapLimit = call.real(3);
     const double scoreLimit = call.real(4);
@@ -133,7 +133,7 @@ std::vector<Candidate> chooseBoxes(const Call& call, double sigma) {
     return chosen;
 }
 
-void nonMaxSuppression(const Call& call) {
+void nonMaxSuppression(const KernelCall& call) {
     const bool soft = call.opcode == Opcode::NON_MAX_SUPPRESSION_V5;
     std::vector<Candidate> chosen = chooseBoxes(call, soft ? call.real(5) : 0);
     storeIntegers(Shape{std::ssize(chosen)}, call.output(soft ? 2 : 1));

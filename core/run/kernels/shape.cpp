@@ -10,7 +10,7 @@ namespace circlet::run {
 namespace {
 
 /// The planner has usually laid the output on the input, and then nothing is left to do.
-void keepBytes(const Call& call) {
+void keepBytes(const KernelCall& call) {
     const Value& input = call.input();
     Value& output = call.output();
     if (input.type() == TensorType::STRING) {
@@ -23,13 +23,13 @@ void keepBytes(const Call& call) {
     }
 }
 
-void broadcastInput(const Call& call, std::size_t slot) {
+void broadcastInput(const KernelCall& call, std::size_t slot) {
     const Value& input = call.input(slot);
     const Shape& shape = call.output().shape();
     copyView(shape, {input, broadcastStrides(input.shape(), shape)}, denseView(call.output(), shape));
 }
 
-void broadcastArguments(const Call& call) {
+void broadcastArguments(const KernelCall& call) {
     const auto shape = broadcastShapes(call.integers(0), call.integers(1));
     if (!shape) {
         fail("the two shapes do not broadcast");
@@ -37,7 +37,7 @@ void broadcastArguments(const Call& call) {
     storeIntegers(*shape, call.output());
 }
 
-void range(const Call& call) {
+void range(const KernelCall& call) {
     visitNumbers(call.output(), [&]<class T>(T) {
         requireSize(call.input(0), 1, "start");
         requireSize(call.input(2), 1, "delta");
@@ -72,7 +72,7 @@ bool isQuantizedOtherwise(const Value* part, const Value& whole) {
            (part->scale() != whole.scale() || part->zeroPoint() != whole.zeroPoint());
 }
 
-void join(const Call& call) {
+void join(const KernelCall& call) {
     Value& whole = call.output();
     std::vector<Value*> parts = call.inputs;
     std::vector<Value> rescaled(parts.size());
@@ -92,7 +92,7 @@ void join(const Call& call) {
     }
 }
 
-void cut(const Call& call, std::size_t slot, std::int64_t axis) {
+void cut(const KernelCall& call, std::size_t slot, std::int64_t axis) {
     const Value& whole = call.input(slot);
     copyParts(whole, call.outputs, whole.extent(0, whole.axisIndex(axis)), false);
 }
@@ -106,21 +106,24 @@ void addShapeKernels(Registry& registry) {
     const auto addOfShape = [&](Opcode opcode, KernelFunction function) {
         registry.add(opcode, Operands::Stored, function).readsShapeOnly = true;
     };
-    addOfShape(Opcode::SHAPE, [](const Call& call) { storeIntegers(call.input().shape(), call.output()); });
+    addOfShape(Opcode::SHAPE,
+               [](const KernelCall& call) { storeIntegers(call.input().shape(), call.output()); });
     addOfShape(Opcode::RANK,
-               [](const Call& call) { storeIntegers(Shape{call.input().rank()}, call.output()); });
-    addOfShape(Opcode::ZEROS_LIKE, [](const Call& call) { fillWithZero(call.output()); });
+               [](const KernelCall& call) { storeIntegers(Shape{call.input().rank()}, call.output()); });
+    addOfShape(Opcode::ZEROS_LIKE, [](const KernelCall& call) { fillWithZero(call.output()); });
     registry.add(Opcode::BROADCAST_ARGS, Operands::Stored, broadcastArguments);
-    registry.add(Opcode::BROADCAST_TO, Operands::Elements, [](const Call& call) { broadcastInput(call, 0); });
-    registry.add(Opcode::FILL, Operands::Elements, [](const Call& call) { broadcastInput(call, 1); });
+    registry.add(Opcode::BROADCAST_TO, Operands::Elements,
+                 [](const KernelCall& call) { broadcastInput(call, 0); });
+    registry.add(Opcode::FILL, Operands::Elements, [](const KernelCall& call) { broadcastInput(call, 1); });
     registry.add(Opcode::RANGE, Operands::Numbers, range);
     registry.add(Opcode::CONCATENATION, Operands::Elements, join);
     registry.add(Opcode::PACK, Operands::Elements, join);
-    registry.add(Opcode::SPLIT, Operands::Elements, [](const Call& call) { cut(call, 1, call.integer(0)); });
+    registry.add(Opcode::SPLIT, Operands::Elements,
+                 [](const KernelCall& call) { cut(call, 1, call.integer(0)); });
     registry.add(Opcode::SPLIT_V, Operands::Elements,
-                 [](const Call& call) { cut(call, 0, call.integer(2)); });
+                 [](const KernelCall& call) { cut(call, 0, call.integer(2)); });
     registry.add(Opcode::UNPACK, Operands::Elements,
-                 [](const Call& call) { cut(call, 0, call.options.integer("axis")); });
+                 [](const KernelCall& call) { cut(call, 0, call.options.integer("axis")); });
 }
 
 } // namespace circlet::run

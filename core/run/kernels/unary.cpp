@@ -10,7 +10,7 @@ namespace circlet::run {
 namespace {
 
 template <class Function>
-void mapReals(const Call& call, Function function) {
+void mapReals(const KernelCall& call, Function function) {
     requireSize(call.output(), call.input().size(), "the output");
     visitFloats(call.input(), [&]<class T>(T) {
         std::ranges::transform(call.input().values<T>(), call.output().data<T>(),
@@ -21,7 +21,7 @@ void mapReals(const Call& call, Function function) {
 using RealFunction = double (*)(double);
 using IntegerFunction = std::int64_t (*)(std::int64_t);
 
-void mapNumbers(const Call& call, RealFunction real, IntegerFunction integer) {
+void mapNumbers(const KernelCall& call, RealFunction real, IntegerFunction integer) {
     if (integer != nullptr && call.input().type() == TensorType::INT64) {
         requireSize(call.output(), call.input().size(), "the output");
         std::ranges::transform(call.input().values<std::int64_t>(), call.output().data<std::int64_t>(),
@@ -34,16 +34,17 @@ void mapNumbers(const Call& call, RealFunction real, IntegerFunction integer) {
 /// Registers a function without captures; a generic one serves the integers too.
 template <class Function>
 void addReal(Registry& registry, Opcode opcode, Function /*function*/) {
-    registry.add(opcode, Operands::Numbers, [](const Call& call) { mapNumbers(call, Function(), nullptr); });
+    registry.add(opcode, Operands::Numbers,
+                 [](const KernelCall& call) { mapNumbers(call, Function(), nullptr); });
 }
 
 template <class Function>
 void addNumeric(Registry& registry, Opcode opcode, Function /*function*/) {
     registry.add(opcode, Operands::Numbers,
-                 [](const Call& call) { mapNumbers(call, Function(), Function()); });
+                 [](const KernelCall& call) { mapNumbers(call, Function(), Function()); });
 }
 
-void leakyRelu(const Call& call) {
+void leakyRelu(const KernelCall& call) {
     const double alpha = call.options.real("alpha");
     mapReals(call, [=](double x) { return x < 0 ? alpha * x : x; });
 }
@@ -56,12 +57,12 @@ double approximateGelu(double x) {
     return x / 2 * (1 + std::tanh(std::sqrt(2 / std::numbers::pi) * (x + 0.044715 * x * x * x)));
 }
 
-void gelu(const Call& call) {
+void gelu(const KernelCall& call) {
     mapNumbers(call, call.options.flag("approximate") ? approximateGelu : exactGelu, nullptr);
 }
 
 /// The range is first nudged so that 0 falls on a step.
-void fakeQuant(const Call& call) {
+void fakeQuant(const KernelCall& call) {
     const float first = call.options.flag("narrow_range") ? 1 : 0;
     const float last = std::exp2(static_cast<float>(call.options.integer("num_bits"))) - 1;
     const float scale = (call.options.real("max") - call.options.real("min")) / (last - first);
@@ -74,7 +75,7 @@ void fakeQuant(const Call& call) {
     });
 }
 
-void bucketize(const Call& call) {
+void bucketize(const KernelCall& call) {
     const auto& boundaries = call.options.reals("boundaries");
     std::vector<std::int64_t> buckets;
     for (const double x : call.input().sharedArray().toDoubles()) {
@@ -83,11 +84,11 @@ void bucketize(const Call& call) {
     storeIntegers(buckets, call.output());
 }
 
-void convertInput(const Call& call) {
+void convertInput(const KernelCall& call) {
     convertValues(call.input(), call.output(), call.budget());
 }
 
-void castInput(const Call& call) {
+void castInput(const KernelCall& call) {
     if (isComplex(call.input().type()) && !isComplex(call.output().type())) {
         // By way of the real part, so that it is cut to an integer as a float is, and not rounded.
         castValues(convertedTo(TensorType::FLOAT64, call.input(), call.budget()), call.output());

@@ -37,7 +37,7 @@ private:
 };
 
 /// One value for each channel, zeros if there is no bias. `stored` leaves a quantised one as it is.
-std::vector<double> biasOf(const Call& call, const WeightedOperands& operands, bool stored) {
+std::vector<double> biasOf(const KernelCall& call, const WeightedOperands& operands, bool stored) {
     const std::int64_t channels = operands.output.dim(-1);
     if (operands.bias == nullptr) {
         return std::vector<double>(static_cast<std::size_t>(channels));
@@ -47,7 +47,7 @@ std::vector<double> biasOf(const Call& call, const WeightedOperands& operands, b
                   : convertedTo(TensorType::FLOAT64, *operands.bias, call.budget()).sharedArray().toDoubles();
 }
 
-void finishReal(const Call& call, const WeightedOperands& operands, Value& sums) {
+void finishReal(const KernelCall& call, const WeightedOperands& operands, Value& sums) {
     const std::vector<double> bias = biasOf(call, operands, false);
     visitFloats(sums, [&]<class T>(T) {
         T* sum = sums.data<T>();
@@ -62,7 +62,7 @@ void finishReal(const Call& call, const WeightedOperands& operands, Value& sums)
 }
 
 /// Like the runtimes, this takes the bias to be in units of the products, whatever scale it declares.
-void finishQuantized(const Call& call, const WeightedOperands& operands, Value& sums) {
+void finishQuantized(const KernelCall& call, const WeightedOperands& operands, Value& sums) {
     const Value& output = operands.output;
     const std::vector<double> bias = biasOf(call, operands, true);
     std::vector<Rescaler> rescalers;
@@ -121,13 +121,13 @@ void roundColumns(Value& matrices, bool asymmetric) {
     }
 }
 
-bool startsWithOutputShape(const Call& call) {
+bool startsWithOutputShape(const KernelCall& call) {
     return call.opcode == Opcode::TRANSPOSE_CONV || call.opcode == Opcode::CONV_3D_TRANSPOSE;
 }
 
 } // namespace
 
-WeightedOperands::WeightedOperands(const Call& call)
+WeightedOperands::WeightedOperands(const KernelCall& call)
     : input(call.input(startsWithOutputShape(call) ? 2 : 0)), weights(call.input(1)),
       bias(call.optionalInput(startsWithOutputShape(call) ? 3 : 2)), output(call.output()) {}
 
@@ -154,7 +154,7 @@ void roundToEightBits(std::span<float> values, bool asymmetric) {
     }
 }
 
-void roundHybridInput(const Call& call, Value& rounded) {
+void roundHybridInput(const KernelCall& call, Value& rounded) {
     const WeightedOperands operands(call);
     castValues(operands.input, rounded);
     if (rounded.size() == 0) {
@@ -178,7 +178,7 @@ void roundHybridInput(const Call& call, Value& rounded) {
     }
 }
 
-bool WeightedKernel::prepare(const Call& call) {
+bool WeightedKernel::prepare(const KernelCall& call) {
     const WeightedOperands operands(call);
     quantized_ = operands.isQuantized() && clampOf(call.activation()) &&
                  (operands.bias == nullptr || isInteger(operands.bias->type()));
@@ -190,7 +190,7 @@ bool WeightedKernel::prepare(const Call& call) {
     return true;
 }
 
-void WeightedKernel::invoke(const Call& call) {
+void WeightedKernel::invoke(const KernelCall& call) {
     const WeightedOperands operands(call);
     if (operands.output.size() == 0) {
         return;
@@ -210,12 +210,12 @@ void WeightedKernel::invoke(const Call& call) {
     (quantized_ ? finishQuantized : finishReal)(call, operands, sums);
 }
 
-void WeightedKernel::loadWeights(const Call& call) {
+void WeightedKernel::loadWeights(const KernelCall& call) {
     weights_ = summable(call, call.input(1));
     arrange(call, weights_);
 }
 
-Value WeightedKernel::summable(const Call& call, const Value& value) const {
+Value WeightedKernel::summable(const KernelCall& call, const Value& value) const {
     Shared<Quantization> quantization = value.quantization();
     if (quantized_) {
         std::ranges::fill(quantization.edit().scale, 1.0F);

@@ -32,7 +32,7 @@ std::int64_t Slide::tapsBefore(std::int64_t position, std::int64_t edge) const {
                     divideRoundingUp(std::max<std::int64_t>(edge - source(position, 0), 0), dilation));
 }
 
-Window::Window(const Call& call, const Value& wide, const Value& narrow, const Shape& size)
+Window::Window(const KernelCall& call, const Value& wide, const Value& narrow, const Shape& size)
     : batches(wide.dim(0)), height(slideOf(call.options, "h", wide.dim(-3), size.at(size.size() - 2))),
       width(slideOf(call.options, "w", wide.dim(-2), size.back())) {
     if (size.size() == 3) {
@@ -65,7 +65,7 @@ void Window::tapsAt(std::int64_t position, std::vector<Tap>& taps) const {
     }
 }
 
-Window poolingWindow(const Call& call) {
+Window poolingWindow(const KernelCall& call) {
     return {call,
             call.input(),
             call.output(),

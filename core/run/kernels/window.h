@@ -42,7 +42,7 @@ struct Window {
 
     /// `wide` is the tensor that the window slides over, and `size` its extent, outermost first. Throws
     /// unless `narrow` has one pixel for each of its positions.
-    Window(const Call& call, const Value& wide, const Value& narrow, const Shape& size);
+    Window(const KernelCall& call, const Value& wide, const Value& narrow, const Shape& size);
 
     std::int64_t tapCount() const { return depth.window * height.window * width.window; }
     std::int64_t positionCount() const { return batches * depth.output * height.output * width.output; }
@@ -50,6 +50,6 @@ struct Window {
     void tapsAt(std::int64_t position, std::vector<Tap>& taps) const;
 };
 
-Window poolingWindow(const Call& call);
+Window poolingWindow(const KernelCall& call);
 
 } // namespace circlet::run

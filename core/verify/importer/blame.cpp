@@ -23,8 +23,8 @@ std::string whatHappens(const Stop& stop) {
 
 class Blamer {
 public:
-    Blamer(const Model& model, const Beliefs& beliefs, Causes& causes)
-        : model_(model), beliefs_(beliefs), causes_(causes) {
+    Blamer(const Model& model, const Divergences& divergences, Causes& causes)
+        : model_(model), divergences_(divergences), causes_(causes) {
         for (std::size_t root = 0; root < causes.roots.size(); ++root) {
             const Diagnostic& diagnostic = causes.roots[root];
             if (diagnostic.isWrongForEverybody() && !diagnostic.place.op.valid() &&
@@ -56,9 +56,9 @@ public:
 
     void warnOfPartings() {
         std::map<std::pair<int, std::int64_t>, OpId> partings;
-        for (const auto& [id, belief] : beliefs_) {
-            if (belief.cause == firstProducer(model_, id) && isAlarming(model_.tensor(id), belief)) {
-                partings.emplace(positionOf(model_, belief.cause), belief.cause);
+        for (const auto& [id, divergence] : divergences_) {
+            if (divergence.cause == firstProducer(model_, id) && isAlarming(model_.tensor(id), divergence)) {
+                partings.emplace(positionOf(model_, divergence.cause), divergence.cause);
             }
         }
         for (const auto& parting : partings) {
@@ -75,15 +75,15 @@ private:
     }
 
     /// A size that it gets wrong, not merely one that it fixes at 1 or that the file left out.
-    static bool isAlarming(const Tensor& tensor, const Belief& belief) {
+    static bool isAlarming(const Tensor& tensor, const Divergence& divergence) {
         const auto isZeroed = [](std::int64_t believed, std::int64_t stored) {
             return believed == 0 && stored == dynamicDim;
         };
         const Shape stored = shapeOf(tensor);
-        if (belief.contradicts) {
+        if (divergence.contradicts) {
             return !stored.empty();
         }
-        return !std::ranges::equal(belief.shape, stored, std::not_fn(isZeroed));
+        return !std::ranges::equal(divergence.shape, stored, std::not_fn(isZeroed));
     }
 
     /// A limit that would remain if everything else about the operator were mended.
@@ -156,18 +156,19 @@ private:
     Diagnostic describeParting(OpId id, Severity severity) const {
         const std::vector<TensorId>& outputs = model_.op(id).outputs;
         const auto weight = [&](TensorId output) {
-            const auto belief = beliefs_.find(output);
-            return belief == beliefs_.end() ? 0 : 1 + static_cast<int>(belief->second.contradicts);
+            const auto divergence = divergences_.find(output);
+            return divergence == divergences_.end() ? 0
+                                                    : 1 + static_cast<int>(divergence->second.contradicts);
         };
         const auto output = std::ranges::max_element(outputs, {}, weight);
         const Tensor& tensor = model_.tensor(*output);
-        const Belief& belief = beliefs_.at(*output);
-        const bool typeDiffers = belief.type != typeFrom(tensor.type);
+        const Divergence& divergence = divergences_.at(*output);
+        const bool typeDiffers = divergence.type != typeFrom(tensor.type);
         Diagnostic diagnostic{.code = "importer-shape",
                               .severity = severity,
                               .target = Target::Luci,
                               .place = placeOfOutput(model_, id, std::size_t(output - outputs.begin())),
-                              .found = typeDiffers ? nameOf(belief.type) : formatShape(belief.shape),
+                              .found = typeDiffers ? nameOf(divergence.type) : formatShape(divergence.shape),
                               .expected = typeDiffers ? nameOf(tensor.type) : formatShape(tensor.dims())};
         diagnostic.message =
             fmt::format("the output of {} is {}, but ONE's importer has a rule of its own and infers {}",
@@ -176,7 +177,7 @@ private:
     }
 
     const Model& model_;
-    const Beliefs& beliefs_;
+    const Divergences& divergences_;
     Causes& causes_;
     std::map<std::pair<int, std::string>, std::size_t> modelErrors_;
     std::map<Key, std::size_t> limits_;
@@ -232,9 +233,9 @@ void addNotes(const Model& model, const std::vector<Stop>& stops, const std::vec
 
 } // namespace
 
-std::vector<std::size_t> blame(const Model& model, const std::vector<Stop>& stops, const Beliefs& beliefs,
-                               Causes& causes) {
-    Blamer blamer(model, beliefs, causes);
+std::vector<std::size_t> blame(const Model& model, const std::vector<Stop>& stops,
+                               const Divergences& divergences, Causes& causes) {
+    Blamer blamer(model, divergences, causes);
     std::vector<std::size_t> roots;
     roots.reserve(stops.size());
     for (const Stop& stop : stops) {

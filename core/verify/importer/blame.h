@@ -8,7 +8,7 @@ namespace circlet::verifier::importer {
 /// Finds the root diagnostic behind each stop, and returns them in the stops' order. That is an error of the
 /// model where there is one; otherwise it is added as a limit of the importer, at the operator where the
 /// trouble begins. Shapes that part from the true ones without stopping anything are added as warnings.
-std::vector<std::size_t> blame(const Model& model, const std::vector<Stop>& stops, const Beliefs& beliefs,
-                               Causes& causes);
+std::vector<std::size_t> blame(const Model& model, const std::vector<Stop>& stops,
+                               const Divergences& divergences, Causes& causes);
 
 } // namespace circlet::verifier::importer

@@ -197,10 +197,10 @@ void readEnds(const Model& model, int subgraph, bool inputs, std::vector<Stop>& 
     }
 }
 
-void compareOutput(const Model& model, TensorId id, const Belief& belief, std::vector<Stop>& into) {
+void compareOutput(const Model& model, TensorId id, const Divergence& divergence, std::vector<Stop>& into) {
     const Tensor& tensor = model.tensor(id);
-    const bool typeDiffers = belief.type != typeFrom(tensor.type);
-    const std::string found = typeDiffers ? nameOf(belief.type) : formatShape(belief.shape);
+    const bool typeDiffers = divergence.type != typeFrom(tensor.type);
+    const std::string found = typeDiffers ? nameOf(divergence.type) : formatShape(divergence.shape);
     const std::string stored = typeDiffers ? nameOf(tensor.type) : formatShape(tensor.dims());
     Stop stop =
         stopAt(Phase::Validate, Failure::Exception, "Optimized graph is invalid", "importer-shape",
@@ -208,7 +208,7 @@ void compareOutput(const Model& model, TensorId id, const Belief& belief, std::v
                fmt::format("ONE's importer infers {} for {}, an output of the subgraph that is stored as {}",
                            found, labelOf(model, id), stored));
     setValues(stop.diagnostic, found, stored);
-    stop.cause = belief.cause;
+    stop.cause = divergence.cause;
     into.push_back(stop);
     if (typeDiffers) {
         stop.phase = Phase::Type;
@@ -220,7 +220,7 @@ void compareOutput(const Model& model, TensorId id, const Belief& belief, std::v
 
 } // namespace
 
-void readModel(const Model& model, const MetadataHealth& metadata, const Beliefs& beliefs,
+void readModel(const Model& model, const MetadataHealth& metadata, const Divergences& divergences,
                std::vector<Stop>& into) {
     if (model.subgraphCount() == 0) {
         into.push_back(stopAt(Phase::Links, Failure::Exception, "vector::_M_range_check", "target-inputs", {},
@@ -234,8 +234,9 @@ void readModel(const Model& model, const MetadataHealth& metadata, const Beliefs
         readEnds(model, subgraph, true, into);
         readEnds(model, subgraph, false, into);
         for (const TensorId id : model.subgraph(subgraph).outputs) {
-            if (const auto belief = beliefs.find(id); belief != beliefs.end() && belief->second.contradicts) {
-                compareOutput(model, id, belief->second, into);
+            if (const auto divergence = divergences.find(id);
+                divergence != divergences.end() && divergence->second.contradicts) {
+                compareOutput(model, id, divergence->second, into);
             }
         }
     }

@@ -8,14 +8,14 @@ constexpr const char* elseField = "else_subgraph_index";
 constexpr const char* conditionField = "cond_subgraph_index";
 constexpr const char* bodyField = "body_subgraph_index";
 
-void testCallees(Node& node, std::initializer_list<const char*> fields) {
+void testCallees(LuciNode& node, std::initializer_list<const char*> fields) {
     for (const char* field : fields) {
         node.validate(node.option(field) < node.model().subgraphCount(), field, "a subgraph",
                       "target-option");
     }
 }
 
-const Subgraph& callee(Node& node, const char* field) {
+const Subgraph& callee(LuciNode& node, const char* field) {
     const int index = node.option(field);
     if (index < 0) {
         node.assume(false,
@@ -27,7 +27,7 @@ const Subgraph& callee(Node& node, const char* field) {
 }
 
 /// A subgraph's end that dangles has stopped the importer before.
-const Tensor& endAt(Node& node, const std::vector<TensorId>& ends, std::size_t position) {
+const Tensor& endAt(LuciNode& node, const std::vector<TensorId>& ends, std::size_t position) {
     if (position >= ends.size()) {
         Shape list(ends.size());
         node.at(list, std::int64_t(position));
@@ -39,7 +39,7 @@ const Tensor& endAt(Node& node, const std::vector<TensorId>& ends, std::size_t p
     return *tensor;
 }
 
-void compareEnds(Node& node, const std::vector<TensorId>& first, const std::vector<TensorId>& second,
+void compareEnds(LuciNode& node, const std::vector<TensorId>& first, const std::vector<TensorId>& second,
                  std::string_view what) {
     for (std::size_t position = 0; position < first.size(); ++position) {
         const Tensor& a = endAt(node, first, position);
@@ -56,13 +56,13 @@ void compareEnds(Node& node, const std::vector<TensorId>& first, const std::vect
 
 } // namespace
 
-void testIf(Node& node) {
+void testIf(LuciNode& node) {
     testCallees(node, {thenField, elseField});
     node.validate(node.stored(0).type == TensorType::BOOL, 0, "BOOL", "target-type");
     node.validate(node.stored(0).shape.size() <= 1, 0, "rank 0 or 1");
 }
 
-void compareBranches(Node& node) {
+void compareBranches(LuciNode& node) {
     const Subgraph& thenGraph = callee(node, thenField);
     const Subgraph& elseGraph = callee(node, elseField);
     node.demand(thenGraph.outputs.size() == elseGraph.outputs.size(),
@@ -71,7 +71,7 @@ void compareBranches(Node& node) {
     compareEnds(node, thenGraph.outputs, elseGraph.outputs, "CircleIf THEN and ELSE Graph Output");
 }
 
-void ifShapes(Node& node) {
+void ifShapes(LuciNode& node) {
     const std::vector<TensorId>& results = callee(node, thenField).outputs;
     for (int slot = 0; slot < node.outputCount(); ++slot) {
         const auto position = std::size_t(slot);
@@ -84,14 +84,14 @@ void ifShapes(Node& node) {
     }
 }
 
-void ifTypes(Node& node) {
+void ifTypes(LuciNode& node) {
     for (int slot = 0; slot < node.outputCount(); ++slot) {
         node.output(slot).type =
             typeFrom(endAt(node, callee(node, thenField).outputs, std::size_t(slot)).type);
     }
 }
 
-void testWhile(Node& node) {
+void testWhile(LuciNode& node) {
     node.validate(node.inputCount() == node.outputCount(), {}, "as many outputs as inputs", "target-inputs");
     testCallees(node, {conditionField, bodyField});
     node.assume(node.inputCount() > 0, "", {}, "at least one input");
@@ -101,7 +101,7 @@ void testWhile(Node& node) {
     }
 }
 
-void compareLoop(Node& node) {
+void compareLoop(LuciNode& node) {
     const Subgraph& condition = callee(node, conditionField);
     const Subgraph& body = callee(node, bodyField);
     node.demand(condition.inputs.size() == body.outputs.size(),
@@ -118,13 +118,13 @@ void compareLoop(Node& node) {
     compareEnds(node, condition.inputs, body.outputs, "CircleWhile COND input and BODY output");
 }
 
-void whileShapes(Node& node) {
+void whileShapes(LuciNode& node) {
     if (node.outputCount() > 0) {
         endAt(node, callee(node, conditionField).inputs, std::size_t(node.outputCount()) - 1);
     }
 }
 
-void whileTypes(Node& node) {
+void whileTypes(LuciNode& node) {
     for (int slot = 0; slot < node.outputCount(); ++slot) {
         node.output(slot).type =
             typeFrom(endAt(node, callee(node, conditionField).inputs, std::size_t(slot)).type);

@@ -5,14 +5,14 @@
 
 namespace circlet::verifier::importer {
 
-void testIf(Node& node);
-void compareBranches(Node& node);
-void ifShapes(Node& node);
-void ifTypes(Node& node);
+void testIf(LuciNode& node);
+void compareBranches(LuciNode& node);
+void ifShapes(LuciNode& node);
+void ifTypes(LuciNode& node);
 
-void testWhile(Node& node);
-void compareLoop(Node& node);
-void whileShapes(Node& node);
-void whileTypes(Node& node);
+void testWhile(LuciNode& node);
+void compareLoop(LuciNode& node);
+void whileShapes(LuciNode& node);
+void whileTypes(LuciNode& node);
 
 } // namespace circlet::verifier::importer

@@ -13,10 +13,10 @@ bool isIndexType(TensorType type) {
     return type == TensorType::INT32 || type == TensorType::INT64;
 }
 
-using Check = void (Node::*)(bool, std::string_view, Subject, std::string_view);
+using Check = void (LuciNode::*)(bool, std::string_view, Subject, std::string_view);
 
 /// PAD throws where its two relatives assert.
-void testPaddings(Node& node, Check check) {
+void testPaddings(LuciNode& node, Check check) {
     const std::string_view pairs = "one pair for each dimension of the input";
     node.assumeLogged(isIndexType(node.type(1)), "Support int 32/64 for now", 1, "INT32 or INT64");
     (node.*check)(node.rank(1) == 2, "paddings should be rank 2", 1, pairs);
@@ -25,7 +25,7 @@ void testPaddings(Node& node, Check check) {
                   pairs);
 }
 
-void addPaddings(Node& node, bool keepsDynamic) {
+void addPaddings(LuciNode& node, bool keepsDynamic) {
     const Words paddings = node.constant(1);
     const bool wide = node.type(1) != TensorType::INT32;
     Shape shape(node.shape(0).size(), dynamicDim);
@@ -43,7 +43,7 @@ void addPaddings(Node& node, bool keepsDynamic) {
     node.setShape(shape);
 }
 
-std::vector<std::int64_t> indexValues(Node& node, int slot, std::string_view name) {
+std::vector<std::int64_t> indexValues(LuciNode& node, int slot, std::string_view name) {
     const Words words = node.constant(slot);
     if (!isIndexType(node.type(slot))) {
         node.assumeLogged(false, fmt::format("Only support int32/int64 for {}()", name), slot,
@@ -55,7 +55,7 @@ std::vector<std::int64_t> indexValues(Node& node, int slot, std::string_view nam
 
 constexpr std::array sliceOperands{"begin", "end", "strides"};
 
-void testSliceOperands(Node& node) {
+void testSliceOperands(LuciNode& node) {
     for (int slot = 1; slot <= 3; ++slot) {
         if (node.type(slot) != TensorType::INT32) {
             node.assumeLogged(
@@ -80,7 +80,7 @@ void testSliceOperands(Node& node) {
 }
 
 /// Begin, end and strides, cut or filled to one length that the input can take.
-std::array<std::vector<std::int64_t>, 3> sliceLists(Node& node, std::size_t newAxes) {
+std::array<std::vector<std::int64_t>, 3> sliceLists(LuciNode& node, std::size_t newAxes) {
     const std::size_t rank = node.shape(0).size();
     const std::size_t length = std::min<std::size_t>(valueOf(node.dim(1, 0)), rank + newAxes);
     std::array<std::vector<std::int64_t>, 3> lists;
@@ -101,13 +101,13 @@ std::array<std::vector<std::int64_t>, 3> sliceLists(Node& node, std::size_t newA
     return lists;
 }
 
-Shape gathered(Node& node, Shape table, const Shape& indices, std::int64_t axis) {
+Shape gathered(LuciNode& node, Shape table, const Shape& indices, std::int64_t axis) {
     node.at(table, axis);
     table.insert(table.erase(table.begin() + axis), indices.begin(), indices.end());
     return table;
 }
 
-double rangeOperand(Node& node, int slot) {
+double rangeOperand(LuciNode& node, int slot) {
     node.assume(node.type(slot) == node.type(0), "dtype() == DT", slot, "the type of start");
     const Words words = node.constant(slot);
     return node.type(0) == TensorType::INT32 ? static_cast<double>(words.at(0)) : words.realAt(0);
@@ -115,8 +115,8 @@ double rangeOperand(Node& node, int slot) {
 
 } // namespace
 
-void pad(Node& node) {
-    testPaddings(node, &Node::demand);
+void pad(LuciNode& node) {
+    testPaddings(node, &LuciNode::demand);
     if (node.isConstant(1)) {
         addPaddings(node, true);
     } else {
@@ -124,19 +124,19 @@ void pad(Node& node) {
     }
 }
 
-void mirrorPad(Node& node) {
+void mirrorPad(LuciNode& node) {
     node.constant(1);
-    testPaddings(node, &Node::assumeLogged);
+    testPaddings(node, &LuciNode::assumeLogged);
     addPaddings(node, false);
 }
 
-void padV2(Node& node) {
+void padV2(LuciNode& node) {
     if (node.isConstant(1)) {
         mirrorPad(node);
     }
 }
 
-void slice(Node& node) {
+void slice(LuciNode& node) {
     node.constant(1);
     node.constant(2);
     Shape begin = indexValues(node, 1, "begin");
@@ -153,7 +153,7 @@ void slice(Node& node) {
     }
 }
 
-void stridedSlice(Node& node) {
+void stridedSlice(LuciNode& node) {
     constexpr std::size_t largestRank = 5;
     testSliceOperands(node);
     if (!node.isConstant(1) || !node.isConstant(2)) {
@@ -193,25 +193,25 @@ void stridedSlice(Node& node) {
     }
 }
 
-void reverse(Node& node) {
+void reverse(LuciNode& node) {
     node.assumeLogged(node.rank(1) == 1, "Tensor must be 1-D", 1, "rank 1");
     likeInput(node);
 }
 
-void gather(Node& node) {
+void gather(LuciNode& node) {
     if (node.rank(0) > 0 && node.rank(1) > 0) {
         const std::int64_t axis = node.option("axis");
         node.setShape(gathered(node, node.shape(0), node.shape(1), axis < 0 ? axis + node.rank(0) : axis));
     }
 }
 
-void bcqGather(Node& node) {
+void bcqGather(LuciNode& node) {
     constexpr std::int64_t bitsPerWord = 32;
     const Shape table{clusteredRows(node, 3), sizeFrom(valueOf(node.dim(1, 1)) * bitsPerWord)};
     node.setShape(gathered(node, table, node.shape(2), node.option("axis")));
 }
 
-void gatherNd(Node& node) {
+void gatherNd(LuciNode& node) {
     const std::int64_t depth = node.dim(1, node.rank(1) - 1);
     node.demand(depth != dynamicDim, "Last indices dimension is unknown", 1, "a static shape");
     node.demand(depth <= node.rank(0), "Last indices dimension should be <= params rank", 1,
@@ -225,11 +225,11 @@ void gatherNd(Node& node) {
     shape.insert(shape.end(), rest.begin(), rest.end());
 }
 
-void scatterNd(Node& node) {
+void scatterNd(LuciNode& node) {
     node.setShape(sizesFrom(indexValues(node, 2, "shape")));
 }
 
-void sparseToDense(Node& node) {
+void sparseToDense(LuciNode& node) {
     if (node.isConstant(1)) {
         node.demand(node.rank(1) == 1, "Only support rank 1 CircleConst", 1, "rank 1");
         node.demand(isIndexType(node.type(1)), "Output shape of SparseToDense must be either int32 or int64",
@@ -238,7 +238,7 @@ void sparseToDense(Node& node) {
     }
 }
 
-void oneHot(Node& node) {
+void oneHot(LuciNode& node) {
     const Words depth = node.int32Constant(1, "Only support int32 CircleConst");
     const int axis = node.option("axis") < 0 ? node.rank(0) : node.option("axis");
     if (axis > node.rank(0)) {
@@ -249,13 +249,13 @@ void oneHot(Node& node) {
     shape.insert(shape.begin() + axis, sizeFrom(depth.at(0)));
 }
 
-void broadcastTo(Node& node) {
+void broadcastTo(LuciNode& node) {
     if (node.isConstant(1)) {
         node.setShape(sizesFrom(node.int32Constant(1, "Only support int32 CircleConst").all()));
     }
 }
 
-void fill(Node& node) {
+void fill(LuciNode& node) {
     if (node.isConstant(0)) {
         Shape shape = sizesFrom(node.int32Constant(0, "Only support int32 CircleConst").all());
         node.demand(node.rank(0) == 1, "Only support rank 1 CircleConst", 0, "rank 1");
@@ -264,7 +264,7 @@ void fill(Node& node) {
     }
 }
 
-void range(Node& node) {
+void range(LuciNode& node) {
     node.setShape({dynamicDim});
     if (!node.isConstant(0) || !node.isConstant(1) || !node.isConstant(2)) {
         return;
@@ -285,12 +285,12 @@ void range(Node& node) {
     node.setShape({std::abs(steps) < largest ? sizeFrom(static_cast<std::int64_t>(steps)) : 0});
 }
 
-void matrixDiag(Node& node) {
+void matrixDiag(LuciNode& node) {
     likeInput(node);
     node.output().shape.push_back(node.dim(0, node.rank(0) - 1));
 }
 
-void matrixSetDiag(Node& node) {
+void matrixSetDiag(LuciNode& node) {
     const int rank = node.rank(1);
     node.assumeLogged(rank == node.rank(0) - 1, "diagonal rank = input rank - 1", 1,
                       "one dimension fewer than the input");

@@ -4,7 +4,7 @@
 namespace circlet::verifier::importer::shapes {
 namespace {
 
-Shape broadcastOrFail(Node& node, const Shape& a, const Shape& b, int slot) {
+Shape broadcastOrFail(LuciNode& node, const Shape& a, const Shape& b, int slot) {
     std::optional<Shape> shape = broadcastShapes(a, b);
     node.demand(shape.has_value(), "Cannot produce expand_dimension of two shapes", slot,
                 "shapes that broadcast");
@@ -27,7 +27,7 @@ struct Window {
     const char* dilation = nullptr;
 };
 
-std::int64_t slide(Node& node, std::int64_t inputSize, const Window& window, std::string_view side) {
+std::int64_t slide(LuciNode& node, std::int64_t inputSize, const Window& window, std::string_view side) {
     const std::uint32_t input = valueOf(inputSize);
     const auto stride = static_cast<std::uint32_t>(node.option(window.stride));
     const auto dilation =
@@ -45,7 +45,7 @@ std::int64_t slide(Node& node, std::int64_t inputSize, const Window& window, std
     return (input + stride - span) / node.divisor(stride, window.stride);
 }
 
-void slideOver(Node& node, const Window& height, const Window& width, std::int64_t channels) {
+void slideOver(LuciNode& node, const Window& height, const Window& width, std::int64_t channels) {
     node.assume(node.dim(0, 1) != dynamicDim, "ifm_shape.dim(1).known()", 0, "a static height");
     node.assume(node.dim(0, 2) != dynamicDim, "ifm_shape.dim(2).known()", 0, "a static width");
     node.output().shape = {node.dim(0, 0),
@@ -53,12 +53,12 @@ void slideOver(Node& node, const Window& height, const Window& width, std::int64
                            slide(node, node.dim(0, 2), width, "a width that the window fits in"), channels};
 }
 
-void assumeFilterRanks(Node& node) {
+void assumeFilterRanks(LuciNode& node) {
     node.assume(node.rank(0) == 4, "ifm_shape.rank() == 4", 0, "rank 4");
     node.assume(node.rank(1) == 4, "ker_shape.rank() == 4", 1, "rank 4");
 }
 
-void slideFilter(Node& node, std::int64_t channels) {
+void slideFilter(LuciNode& node, std::int64_t channels) {
     node.assume(node.dim(1, 1) != dynamicDim && node.dim(1, 2) != dynamicDim, "", 1,
                 "a static height and width");
     slideOver(node, {valueOf(node.dim(1, 1)), "stride_h", "dilation_h_factor"},
@@ -66,26 +66,26 @@ void slideFilter(Node& node, std::int64_t channels) {
 }
 
 /// The input's shape with another last dimension.
-void endWith(Node& node, std::int64_t size) {
+void endWith(LuciNode& node, std::int64_t size) {
     Shape& shape = node.output().shape = node.shape(0);
     node.at(shape, node.rank(0) - 1) = size;
 }
 
 } // namespace
 
-void likeInput(Node& node) {
+void likeInput(LuciNode& node) {
     node.setShape(node.shape(0));
 }
 
-void scalar(Node& node) {
+void scalar(LuciNode& node) {
     node.setShape({});
 }
 
-void shapeVector(Node& node) {
+void shapeVector(LuciNode& node) {
     node.setShape({node.rank(0)});
 }
 
-void staticBroadcast(Node& node) {
+void staticBroadcast(LuciNode& node) {
     Shape shape;
     for (int slot = 0; slot < node.inputCount(); ++slot) {
         Shape operand = node.shape(slot);
@@ -95,11 +95,11 @@ void staticBroadcast(Node& node) {
     node.setShape(shape);
 }
 
-void dynamicBroadcast(Node& node) {
+void dynamicBroadcast(LuciNode& node) {
     node.output().shape = broadcastOrFail(node, node.shape(0), node.shape(1), 1);
 }
 
-void addN(Node& node) {
+void addN(LuciNode& node) {
     for (int slot = 1; slot < node.inputCount(); ++slot) {
         node.demand(sameSizes(node.shape(slot), node.shape(0)), "ADD_N shape not same as the first input",
                     slot, "the static shape of the first input");
@@ -107,7 +107,7 @@ void addN(Node& node) {
     likeInput(node);
 }
 
-void select(Node& node) {
+void select(LuciNode& node) {
     node.assume(sameSizes(node.shape(1), node.shape(2)),
                 "t_shape == luci::shape_get(node->e()).as<loco::TensorShape>()", 2,
                 "one static shape for both choices");
@@ -121,14 +121,14 @@ void select(Node& node) {
     node.setShape(node.shape(1));
 }
 
-void pool(Node& node) {
+void pool(LuciNode& node) {
     node.assume(node.rank(0) == 4, "ifm_shape.rank() == 4", 0, "rank 4");
     slideOver(node, {static_cast<std::uint32_t>(node.option("filter_height")), "stride_h"},
               {static_cast<std::uint32_t>(node.option("filter_width")), "stride_w"}, 0);
     node.output().shape[3] = node.dim(0, 3);
 }
 
-void convolution(Node& node) {
+void convolution(LuciNode& node) {
     assumeFilterRanks(node);
     node.assume(node.rank(0) < 4 || node.rank(1) < 4 || sameSize(node.dim(0, 3), node.dim(1, 3)),
                 "ifm_shape.dim(3) == ker_shape.dim(3)", 0,
@@ -136,7 +136,7 @@ void convolution(Node& node) {
     slideFilter(node, node.dim(1, 0));
 }
 
-void depthwiseConvolution(Node& node) {
+void depthwiseConvolution(LuciNode& node) {
     assumeFilterRanks(node);
     node.assume(node.dim(1, 0) == 1, "ker_shape.dim(0).value() == 1", 1, "a first dimension of 1");
     node.assume(node.rank(0) < 4 || sizeFrom(std::int64_t{valueOf(node.dim(0, 3))} *
@@ -146,7 +146,7 @@ void depthwiseConvolution(Node& node) {
     slideFilter(node, node.dim(1, 3));
 }
 
-void transposeConvolution(Node& node) {
+void transposeConvolution(LuciNode& node) {
     if (node.isConstant(0)) {
         const Words sizes = node.int32Constant(0, "Only support S32 dtype");
         node.assumeLogged(node.shape(0) == Shape{4}, "Only support rank 1 with 4 entries", 0, "4 values");
@@ -154,7 +154,7 @@ void transposeConvolution(Node& node) {
     }
 }
 
-void fullyConnected(Node& node) {
+void fullyConnected(LuciNode& node) {
     node.assumeLogged(node.rank(1) == 2, "Weights of FullyConnected should be 2", 1, "rank 2");
     const std::int64_t units = node.dim(1, 0);
     node.assumeLogged(units != dynamicDim && node.dim(1, 1) != dynamicDim,
@@ -171,7 +171,7 @@ void fullyConnected(Node& node) {
     node.output().shape = {isStatic(leading) ? rows : dynamicDim, units};
 }
 
-void batchMatMul(Node& node) {
+void batchMatMul(LuciNode& node) {
     node.demand(node.rank(0) >= 2, "x_rank shoud be >= 2", 0, "rank 2 or more");
     node.demand(node.rank(1) >= 2, "y_rank shoud be >= 2", 1, "rank 2 or more");
     Shape x = node.shape(0);
@@ -191,7 +191,7 @@ void batchMatMul(Node& node) {
     shape.insert(shape.end(), {left.first, right.second});
 }
 
-std::int64_t clusteredRows(Node& node, int slot) {
+std::int64_t clusteredRows(LuciNode& node, int slot) {
     const Words clusters = node.constant(slot);
     node.assume(node.type(slot) == TensorType::INT32, "dtype() == DT", slot, "INT32");
     const std::size_t count = std::min<std::size_t>(valueOf(node.dim(slot, 0)), clusters.count() / 2 + 1);
@@ -202,19 +202,19 @@ std::int64_t clusteredRows(Node& node, int slot) {
     return sizeFrom(rows);
 }
 
-void bcqFullyConnected(Node& node) {
+void bcqFullyConnected(LuciNode& node) {
     node.constant(4);
     node.assumeLogged(node.rank(0) == 2, "Input rank of BCQFullyConnected should be 2", 0, "rank 2");
     node.setShape({clusteredRows(node, 4), node.dim(0, 1)});
 }
 
-void gru(Node& node) {
+void gru(LuciNode& node) {
     node.assume(node.rank(0) > 1, "rank > 1", 0, "rank 2 or more");
     endWith(node, node.dim(5, 1));
     node.output().shape[0] = 1;
 }
 
-void svdf(Node& node) {
+void svdf(LuciNode& node) {
     node.assume(node.rank(0) == 2, "ifm_shape.rank() == 2", 0, "rank 2");
     node.assume(node.rank(1) == 2, "weight_feature_shape.rank() == 2", 1, "rank 2");
     node.assume(node.rank(0) < 2 || node.rank(1) < 2 || sameSize(node.dim(0, 1), node.dim(1, 1)),
@@ -225,17 +225,17 @@ void svdf(Node& node) {
     node.setShape({node.dim(0, 0), filters / rank});
 }
 
-void lstm(Node& node) {
+void lstm(LuciNode& node) {
     constexpr int recurrentToOutputWeights = 8;
     endWith(node, node.dim(recurrentToOutputWeights, 1));
 }
 
-void missingRule(Node& node) {
+void missingRule(LuciNode& node) {
     node.abandon(Failure::Exception, "Internal Exception. CircleNodeVisitor: NYI node", {},
                  "a shape rule, which it lacks", "target-operator");
 }
 
-void resize(Node& node) {
+void resize(LuciNode& node) {
     node.demand(node.rank(0) == 4, "Expected input to have rank 4", 0, "rank 4");
     const Words size = node.constant(1);
     if (node.type(1) != TensorType::INT32) {
@@ -249,7 +249,7 @@ void resize(Node& node) {
     node.setShape({node.dim(0, 0), sizeFrom(size.at(0)), sizeFrom(size.at(1)), node.dim(0, 3)});
 }
 
-void reduction(Node& node) {
+void reduction(LuciNode& node) {
     const Shape& input = node.shape(0);
     std::vector<bool> reduced(input.size());
     for (const std::int64_t given : node.int32Constant(1, "Only support int 32").all()) {
@@ -267,7 +267,7 @@ void reduction(Node& node) {
     }
 }
 
-void argExtreme(Node& node) {
+void argExtreme(LuciNode& node) {
     const Words words = node.int32Constant(1, "Only support int32 CircleConst for CircleArgMax/CircleArgMin");
     node.demand(node.rank(1) <= 1, "Only support rank 0/1 CircleConst", 1, "rank 0 or 1");
     std::int64_t axis = words.at(0);
@@ -284,7 +284,7 @@ void argExtreme(Node& node) {
     node.setShape(shape);
 }
 
-void segmentSum(Node& node) {
+void segmentSum(LuciNode& node) {
     node.assumeLogged(node.rank(1) == 1, "segment_ids must be 1-D tensor", 1, "rank 1");
     node.assumeLogged(node.rank(1) == 0 || valueOf(node.dim(1, 0)) == valueOf(node.dim(0, 0)),
                       "segment_ids size must be equal to the size of data's first dimension", 1,
@@ -304,21 +304,21 @@ void segmentSum(Node& node) {
     node.at(node.output().shape, 0) = sizeFrom(ids.back() + 1);
 }
 
-void topK(Node& node) {
+void topK(LuciNode& node) {
     const Words k = node.constant(1);
     node.assume(k.count() == 1, "node_k->size<S32>() == 1", 1, "one value");
     endWith(node, sizeFrom(k.at(0)));
     node.output(1).shape = node.output(0).shape;
 }
 
-void unique(Node& node) {
+void unique(LuciNode& node) {
     node.assume(node.rank(0) == 1, "input_shape.rank() == 1", 0, "rank 1");
     if (!node.output(1).shape.empty()) {
         node.output(1).shape = {node.dim(0, 0)};
     }
 }
 
-void suppression(Node& node) {
+void suppression(LuciNode& node) {
     const bool isKnown = node.isConstant(2) && node.constant(2).count() > 0;
     node.setShape({isKnown ? sizeFrom(node.constant(2).at(0)) : dynamicDim});
     node.output(node.outputCount() - 1).shape = {0};

@@ -5,7 +5,7 @@ namespace circlet::verifier::importer::shapes {
 namespace {
 
 /// What BATCH_TO_SPACE_ND and SPACE_TO_BATCH_ND share: a block shape, and margins that are crops or paddings.
-std::pair<Words, Words> blockAndMargins(Node& node, std::string_view margins) {
+std::pair<Words, Words> blockAndMargins(LuciNode& node, std::string_view margins) {
     Words block = node.int32Constant(1, "Only support int32 block_shape");
     Words edges = node.int32Constant(2, fmt::format("Only support int32 {}", margins));
     const std::int64_t spatial = node.rank(0) - 2;
@@ -25,25 +25,25 @@ std::pair<Words, Words> blockAndMargins(Node& node, std::string_view margins) {
     return {std::move(block), std::move(edges)};
 }
 
-std::int64_t signedSize(Node& node, std::int64_t axis) {
+std::int64_t signedSize(LuciNode& node, std::int64_t axis) {
     return static_cast<std::int32_t>(valueOf(node.dim(0, axis)));
 }
 
-std::int64_t depthBlock(Node& node) {
+std::int64_t depthBlock(LuciNode& node) {
     node.assumeLogged(node.rank(0) == 4, "Only input rank 4 is supported", 0, "rank 4");
     node.dim(0, 3);
     node.demand(node.option("block_size") >= 2, "Block size must be >= 2", "block_size", "2 or more");
     return node.option("block_size");
 }
 
-std::int64_t splitAxis(Node& node, int axisSlot, int inputSlot) {
+std::int64_t splitAxis(LuciNode& node, int axisSlot, int inputSlot) {
     const Words words = node.int32Constant(axisSlot, "Only support int32 for split_dim");
     node.assume(words.count() == 1, "split_dim->size<S32>() == 1", axisSlot, "one value");
     return words.at(0) + (words.at(0) < 0 ? node.rank(inputSlot) : 0);
 }
 
 /// A release build goes on with scalars if the input is not.
-bool assumeConstant(Node& node, int slot) {
+bool assumeConstant(LuciNode& node, int slot) {
     if (!node.isConstant(slot)) {
         node.note(Failure::Assertion, assertionMessage("_domain == Domain::Tensor"), slot, "a constant",
                   "target-constant");
@@ -52,7 +52,7 @@ bool assumeConstant(Node& node, int slot) {
     return node.isConstant(slot);
 }
 
-void joinDimensions(Node& node, int slot, std::int64_t axis, Shape& shape) {
+void joinDimensions(LuciNode& node, int slot, std::int64_t axis, Shape& shape) {
     const Shape& input = node.shape(slot);
     node.demand(input.size() == shape.size(), "Input has incompatible shape:", slot,
                 "the rank of the first input");
@@ -69,7 +69,7 @@ void joinDimensions(Node& node, int slot, std::int64_t axis, Shape& shape) {
 }
 
 /// The entries that RESHAPE is given, or nothing if they are computed.
-std::optional<std::vector<std::int64_t>> reshapeEntries(Node& node) {
+std::optional<std::vector<std::int64_t>> reshapeEntries(LuciNode& node) {
     if (node.inputCount() == 2 && !node.isUndefined(1)) {
         return node.isConstant(1)
                    ? std::optional(node.int32Constant(1, "Only support int32 CircleConst").all())
@@ -83,7 +83,7 @@ std::optional<std::vector<std::int64_t>> reshapeEntries(Node& node) {
     return node.options().integers("new_shape");
 }
 
-void fillWildcard(Node& node, Shape& shape) {
+void fillWildcard(LuciNode& node, Shape& shape) {
     std::uint32_t elements = 1;
     std::uint32_t product = 1;
     for (const std::int64_t size : node.shape(0)) {
@@ -109,7 +109,7 @@ Shape sizesFrom(std::vector<std::int64_t> numbers) {
     return numbers;
 }
 
-void batchToSpace(Node& node) {
+void batchToSpace(LuciNode& node) {
     const auto operands = blockAndMargins(node, "crops");
     Shape shape = node.shape(0);
     std::int64_t batch = signedSize(node, 0);
@@ -126,7 +126,7 @@ void batchToSpace(Node& node) {
     node.setShape(shape);
 }
 
-void spaceToBatch(Node& node) {
+void spaceToBatch(LuciNode& node) {
     const auto operands = blockAndMargins(node, "paddings");
     for (const std::int64_t block : operands.first.all()) {
         node.demand(block >= 1, "All values of block_shape >= 1", 1, "values of 1 or more");
@@ -146,7 +146,7 @@ void spaceToBatch(Node& node) {
     node.setShape(shape);
 }
 
-void depthToSpace(Node& node) {
+void depthToSpace(LuciNode& node) {
     const std::int64_t block = depthBlock(node);
     node.demand(signedSize(node, 3) % (block * block) == 0,
                 "The input tensor's depth must be divisible by block_size^2", 0,
@@ -155,7 +155,7 @@ void depthToSpace(Node& node) {
                              signedSize(node, 3) / (block * block)}));
 }
 
-void spaceToDepth(Node& node) {
+void spaceToDepth(LuciNode& node) {
     const std::int64_t block = depthBlock(node);
     node.demand(signedSize(node, 1) % block == 0 && signedSize(node, 2) % block == 0,
                 "The input tensor's height and width must be divisible by block_size", 0,
@@ -164,7 +164,7 @@ void spaceToDepth(Node& node) {
                              signedSize(node, 3) * sizeFrom(block * block)}));
 }
 
-void concatenation(Node& node) {
+void concatenation(LuciNode& node) {
     const std::int64_t axis = node.option("axis") + (node.option("axis") < 0 ? node.rank(0) : 0);
     node.assume(axis >= 0, "0 <= axis", "axis", "an axis of the first input");
     node.assume(axis < node.rank(0), "first_shape.rank() > static_cast<uint32_t>(axis)", "axis",
@@ -175,7 +175,7 @@ void concatenation(Node& node) {
     }
 }
 
-void pack(Node& node) {
+void pack(LuciNode& node) {
     for (int slot = 1; slot < node.inputCount(); ++slot) {
         node.assumeLogged(sameSizes(node.shape(slot), node.shape(0)), "All inputs must have the same shape",
                           slot, "the static shape of the first input");
@@ -190,7 +190,7 @@ void pack(Node& node) {
     shape.insert(shape.begin() + axis, node.inputCount());
 }
 
-void unpack(Node& node) {
+void unpack(LuciNode& node) {
     if (node.rank(0) == 0) {
         return;
     }
@@ -207,7 +207,7 @@ void unpack(Node& node) {
     node.setShape(shape);
 }
 
-void split(Node& node) {
+void split(LuciNode& node) {
     if (!assumeConstant(node, 0)) {
         return;
     }
@@ -220,7 +220,7 @@ void split(Node& node) {
     node.setShape(shape);
 }
 
-void splitV(Node& node) {
+void splitV(LuciNode& node) {
     if (!assumeConstant(node, 1)) {
         return;
     }
@@ -248,7 +248,7 @@ void splitV(Node& node) {
     }
 }
 
-void expandDims(Node& node) {
+void expandDims(LuciNode& node) {
     const int rank = node.rank(0);
     if (rank == 0) {
         return;
@@ -265,7 +265,7 @@ void expandDims(Node& node) {
     shape.insert(shape.begin() + axis, 1);
 }
 
-void squeeze(Node& node) {
+void squeeze(LuciNode& node) {
     Shape shape = node.shape(0);
     const std::vector<std::int64_t>& axes = node.options().integers("squeeze_dims");
     constexpr std::int64_t removed = -2;
@@ -279,7 +279,7 @@ void squeeze(Node& node) {
     node.setShape(shape);
 }
 
-void reshape(Node& node) {
+void reshape(LuciNode& node) {
     constexpr std::uint32_t largestRank = 4096;
     const auto entries = reshapeEntries(node);
     if (!entries) {
@@ -302,7 +302,7 @@ void reshape(Node& node) {
     }
 }
 
-void transpose(Node& node) {
+void transpose(LuciNode& node) {
     const Words permutation = node.constant(1);
     if (node.type(1) != TensorType::INT32) {
         node.assume(false, "perm_node->dtype() == loco::DataType::S32", 1, "INT32");
@@ -317,7 +317,7 @@ void transpose(Node& node) {
     }
 }
 
-void tile(Node& node) {
+void tile(LuciNode& node) {
     const Words multiples = node.int32Constant(1, "Only support int32 multiples");
     node.assumeLogged(node.rank(1) == 1, "multiples should be rank 1", 1, "rank 1");
     const std::uint32_t count = valueOf(node.dim(1, 0));

@@ -51,7 +51,7 @@ std::string assertionMessage(std::string_view expression) {
     return expression.empty() ? "" : fmt::format("Assertion `{}' failed.", expression);
 }
 
-Words::Words(Node& node, int slot, Block bytes, std::size_t size)
+Words::Words(LuciNode& node, int slot, Block bytes, std::size_t size)
     : node_(node), slot_(slot), bytes_(std::move(bytes)), size_(size) {}
 
 template <class T>
@@ -75,7 +75,7 @@ std::vector<std::int64_t> Words::all(bool wide) const {
     return values;
 }
 
-void Node::begin(OpId id, std::vector<Stop>& into) {
+void LuciNode::begin(OpId id, std::vector<Stop>& into) {
     id_ = id;
     op_ = &model_.op(id);
     opcode_ = model_.opcode(*op_);
@@ -86,7 +86,7 @@ void Node::begin(OpId id, std::vector<Stop>& into) {
     suspect_ = nullptr;
 }
 
-void Node::prepareInference() {
+void LuciNode::prepareInference() {
     inputs_.resize(std::max(inputs_.size(), op_->inputs.size()));
     for (std::size_t slot = 0; slot < op_->inputs.size(); ++slot) {
         const TensorId id = op_->inputs[slot];
@@ -94,11 +94,11 @@ void Node::prepareInference() {
         const Tensor* tensor = model_.findTensor(id);
         if (tensor == nullptr) {
             input = {};
-        } else if (const auto belief = beliefs_.find(id);
-                   belief != beliefs_.end() && !isUndefined(int(slot))) {
-            input = {belief->second.shape, belief->second.type};
-            if (suspect_ == nullptr || (belief->second.contradicts && !suspect_->contradicts)) {
-                suspect_ = &belief->second;
+        } else if (const auto divergence = divergences_.find(id);
+                   divergence != divergences_.end() && !isUndefined(int(slot))) {
+            input = {divergence->second.shape, divergence->second.type};
+            if (suspect_ == nullptr || (divergence->second.contradicts && !suspect_->contradicts)) {
+                suspect_ = &divergence->second;
             }
         } else {
             readShape(*tensor, input.shape);
@@ -118,7 +118,7 @@ void Node::prepareInference() {
     }
 }
 
-const Tensor& Node::stored(int slot) {
+const Tensor& LuciNode::stored(int slot) {
     const Tensor* tensor = model_.findTensor(op_->input(std::size_t(slot)));
     if (tensor == nullptr) {
         abandon(Failure::Exception, std::string(outOfRangeMessage), slot, "a tensor there", "target-inputs");
@@ -126,7 +126,7 @@ const Tensor& Node::stored(int slot) {
     return *tensor;
 }
 
-const Tensor& Node::storedOutput(int slot) {
+const Tensor& LuciNode::storedOutput(int slot) {
     const Tensor* tensor = model_.findTensor(op_->output(std::size_t(slot)));
     if (tensor == nullptr) {
         abandon(Failure::Exception, std::string(outOfRangeMessage), {}, "a tensor for each output",
@@ -135,11 +135,11 @@ const Tensor& Node::storedOutput(int slot) {
     return *tensor;
 }
 
-bool Node::hasOptions() const {
+bool LuciNode::hasOptions() const {
     return table_ != nullptr && op_->options.table() == table_;
 }
 
-const Options& Node::options() {
+const Options& LuciNode::options() {
     if (!hasOptions()) {
         abandon(Failure::Crash, "SIGSEGV", {},
                 fmt::format("its {} table, even if every field has its default",
@@ -149,7 +149,7 @@ const Options& Node::options() {
     return op_->options;
 }
 
-bool Node::isUndefined(int slot) const {
+bool LuciNode::isUndefined(int slot) const {
     const TensorId id = op_->input(std::size_t(slot));
     if (!id.valid()) {
         return id.isDangling() && id.danglingIndex() >= 0;
@@ -161,12 +161,12 @@ bool Node::isUndefined(int slot) const {
     return !hasImportedData(model_, id) && !model_.isInput(id) && !model_.tensor(id).isVariable;
 }
 
-bool Node::isConstant(int slot) const {
+bool LuciNode::isConstant(int slot) const {
     const TensorId id = op_->input(std::size_t(slot));
     return id.valid() && hasImportedData(model_, id);
 }
 
-std::int64_t& Node::at(Shape& shape, std::int64_t axis) {
+std::int64_t& LuciNode::at(Shape& shape, std::int64_t axis) {
     if (axis < 0 || axis >= std::int64_t(shape.size())) {
         abandon(Failure::Exception,
                 fmt::format("vector::_M_range_check: __n (which is {}) >= this->size() (which is {})",
@@ -176,7 +176,7 @@ std::int64_t& Node::at(Shape& shape, std::int64_t axis) {
     return shape[std::size_t(axis)];
 }
 
-Words Node::constant(int slot) {
+Words LuciNode::constant(int slot) {
     if (!isConstant(slot)) {
         abandon(Failure::Exception, "must_cast() failed to cast: PN4luci11CircleConstE", slot, "a constant",
                 "target-constant");
@@ -191,7 +191,7 @@ Words Node::constant(int slot) {
             std::min(static_cast<std::size_t>(size), mostBytes)};
 }
 
-Words Node::int32Constant(int slot, std::string_view text) {
+Words LuciNode::int32Constant(int slot, std::string_view text) {
     Words words = constant(slot);
     if (type(slot) != TensorType::INT32) {
         assumeLogged(false, text, slot, "INT32");
@@ -200,7 +200,7 @@ Words Node::int32Constant(int slot, std::string_view text) {
     return words;
 }
 
-void Node::blameIndexType(int slot) {
+void LuciNode::blameIndexType(int slot) {
     Stop& stop = stops_->back();
     stop.cause = {};
     stop.diagnostic = {.code = "target-index-type",
@@ -213,50 +213,50 @@ void Node::blameIndexType(int slot) {
     stop.diagnostic.remedy.type = TensorType::INT32;
 }
 
-void Node::setShape(const Shape& shape) {
+void LuciNode::setShape(const Shape& shape) {
     for (int slot = 0; slot < outputCount(); ++slot) {
         output(slot).shape = shape;
     }
 }
 
-void Node::setType(TensorType type) {
+void LuciNode::setType(TensorType type) {
     for (int slot = 0; slot < outputCount(); ++slot) {
         output(slot).type = type;
     }
 }
 
-void Node::validate(bool holds, Subject subject, std::string_view need, std::string_view code) {
+void LuciNode::validate(bool holds, Subject subject, std::string_view need, std::string_view code) {
     if (!holds) {
         abandon(Failure::Exception, "Invalid operator: " + nameOf(opcode_), subject, need, code);
     }
 }
 
-void Node::assume(bool holds, std::string_view expression, Subject subject, std::string_view need) {
+void LuciNode::assume(bool holds, std::string_view expression, Subject subject, std::string_view need) {
     if (!holds) {
         note(Failure::Assertion, assertionMessage(expression), subject, need);
     }
 }
 
-void Node::assumeLogged(bool holds, std::string_view text, Subject subject, std::string_view need) {
+void LuciNode::assumeLogged(bool holds, std::string_view text, Subject subject, std::string_view need) {
     if (!holds) {
         note(Failure::Assertion, fmt::format("[assert failed] {}.", text), subject, need);
     }
 }
 
-void Node::demand(bool holds, std::string_view text, Subject subject, std::string_view need) {
+void LuciNode::demand(bool holds, std::string_view text, Subject subject, std::string_view need) {
     if (!holds) {
         abandon(Failure::Exception, fmt::format("Internal Exception. {}", text), subject, need);
     }
 }
 
-std::int64_t Node::divisor(std::int64_t number, Subject subject) {
+std::int64_t LuciNode::divisor(std::int64_t number, Subject subject) {
     if (number == 0) {
         abandon(Failure::Crash, "SIGFPE", subject, "a number other than 0, since it divides by it");
     }
     return number;
 }
 
-std::string Node::describe(Subject subject) const {
+std::string LuciNode::describe(Subject subject) const {
     if (!subject.field.empty()) {
         const schema::Field* field = op_->options ? op_->options.table()->find(subject.field) : nullptr;
         return field != nullptr ? formatField(*field, op_->options.value(*field)) : "missing";
@@ -266,9 +266,10 @@ std::string Node::describe(Subject subject) const {
     if (tensor == nullptr) {
         return "omitted";
     }
-    if (const auto belief = beliefs_.find(id);
-        belief != beliefs_.end() && phase_ >= Phase::Shape && !isUndefined(subject.input)) {
-        return fmt::format("taken for {} {}", nameOf(belief->second.type), formatShape(belief->second.shape));
+    if (const auto divergence = divergences_.find(id);
+        divergence != divergences_.end() && phase_ >= Phase::Shape && !isUndefined(subject.input)) {
+        return fmt::format("taken for {} {}", nameOf(divergence->second.type),
+                           formatShape(divergence->second.shape));
     }
     constexpr std::int64_t mostValues = 8;
     const std::string text = fmt::format("{} {}", nameOf(tensor->type), formatShape(tensor->dims()));
@@ -279,8 +280,8 @@ std::string Node::describe(Subject subject) const {
     return values ? text + ' ' + formatList(*values) : text;
 }
 
-Stop& Node::note(Failure failure, std::string message, Subject subject, std::string_view need,
-                 std::string_view code) {
+Stop& LuciNode::note(Failure failure, std::string message, Subject subject, std::string_view need,
+                     std::string_view code) {
     Diagnostic diagnostic{.code = "target-shape", .target = Target::Luci, .expected = std::string(need)};
     std::string about;
     if (subject.input >= 0) {
@@ -313,8 +314,8 @@ Stop& Node::note(Failure failure, std::string message, Subject subject, std::str
                                      isMisled ? suspect_->cause : OpId()});
 }
 
-void Node::abandon(Failure failure, std::string message, Subject subject, std::string_view need,
-                   std::string_view code) {
+void LuciNode::abandon(Failure failure, std::string message, Subject subject, std::string_view need,
+                       std::string_view code) {
     note(failure, std::move(message), subject, need, code);
     throw Abandoned();
 }

@@ -42,12 +42,12 @@ struct Subject {
 /// Ends the walk of one operator.
 struct Abandoned {};
 
-class Node;
+class LuciNode;
 
 /// The bytes of a constant, read as whichever type a rule takes them for. Past the end come zeros.
 class Words {
 public:
-    Words(Node& node, int slot, Block bytes, std::size_t size);
+    Words(LuciNode& node, int slot, Block bytes, std::size_t size);
 
     std::size_t count(std::size_t width = 4) const { return size_ / width; }
     std::int32_t at(std::size_t index) const { return read<std::int32_t>(index); }
@@ -59,21 +59,21 @@ private:
     template <class T>
     T read(std::size_t index) const;
 
-    Node& node_;
+    LuciNode& node_;
     int slot_;
     Block bytes_;
     std::size_t size_;
 };
 
 /// Each `need` completes "ONE's importer needs ...".
-class Node {
+class LuciNode {
 public:
     struct Value {
         Shape shape;
         TensorType type = TensorType::FLOAT32;
     };
 
-    Node(const Model& model, const Beliefs& beliefs) : model_(model), beliefs_(beliefs) {}
+    LuciNode(const Model& model, const Divergences& divergences) : model_(model), divergences_(divergences) {}
     /// A node is used for one operator after another, to keep its memory.
     void begin(OpId id, std::vector<Stop>& into);
     void enter(Phase phase) { phase_ = phase; }
@@ -116,8 +116,8 @@ public:
     /// These two set every output.
     void setShape(const Shape& shape);
     void setType(TensorType type);
-    /// The input whose belief best explains a surprise here; null if all are as stored.
-    const Belief* suspect() const { return suspect_; }
+    /// The input whose divergence best explains a surprise here; null if all are as stored.
+    const Divergence* suspect() const { return suspect_; }
 
     /// A test on reading the file, which prints "Invalid operator".
     void validate(bool holds, Subject subject, std::string_view need, std::string_view code = "target-shape");
@@ -141,7 +141,7 @@ private:
     std::string describe(Subject subject) const;
 
     const Model& model_;
-    const Beliefs& beliefs_;
+    const Divergences& divergences_;
     OpId id_;
     const Operator* op_ = nullptr;
     Opcode opcode_ = noOpcode;
@@ -150,7 +150,7 @@ private:
     std::vector<Stop>* stops_ = nullptr;
     std::vector<Value> inputs_;
     std::vector<Value> outputs_;
-    const Belief* suspect_ = nullptr;
+    const Divergence* suspect_ = nullptr;
 };
 
 } // namespace circlet::verifier::importer

@@ -8,69 +8,69 @@
 namespace circlet::verifier::importer::shapes {
 
 // layer_shapes.cpp
-void likeInput(Node& node);
-void scalar(Node& node);
-void shapeVector(Node& node);
-void staticBroadcast(Node& node);
-void dynamicBroadcast(Node& node);
-void addN(Node& node);
-void select(Node& node);
-void pool(Node& node);
-void convolution(Node& node);
-void depthwiseConvolution(Node& node);
-void transposeConvolution(Node& node);
-void fullyConnected(Node& node);
-void batchMatMul(Node& node);
-void bcqFullyConnected(Node& node);
-void gru(Node& node);
-void svdf(Node& node);
-void lstm(Node& node);
-void missingRule(Node& node);
-void resize(Node& node);
-void reduction(Node& node);
-void argExtreme(Node& node);
-void segmentSum(Node& node);
-void topK(Node& node);
-void unique(Node& node);
-void suppression(Node& node);
+void likeInput(LuciNode& node);
+void scalar(LuciNode& node);
+void shapeVector(LuciNode& node);
+void staticBroadcast(LuciNode& node);
+void dynamicBroadcast(LuciNode& node);
+void addN(LuciNode& node);
+void select(LuciNode& node);
+void pool(LuciNode& node);
+void convolution(LuciNode& node);
+void depthwiseConvolution(LuciNode& node);
+void transposeConvolution(LuciNode& node);
+void fullyConnected(LuciNode& node);
+void batchMatMul(LuciNode& node);
+void bcqFullyConnected(LuciNode& node);
+void gru(LuciNode& node);
+void svdf(LuciNode& node);
+void lstm(LuciNode& node);
+void missingRule(LuciNode& node);
+void resize(LuciNode& node);
+void reduction(LuciNode& node);
+void argExtreme(LuciNode& node);
+void segmentSum(LuciNode& node);
+void topK(LuciNode& node);
+void unique(LuciNode& node);
+void suppression(LuciNode& node);
 /// The rows of a table that BCQ clusters describe.
-std::int64_t clusteredRows(Node& node, int slot);
+std::int64_t clusteredRows(LuciNode& node, int slot);
 
 // layout_shapes.cpp
-void batchToSpace(Node& node);
-void spaceToBatch(Node& node);
-void depthToSpace(Node& node);
-void spaceToDepth(Node& node);
-void concatenation(Node& node);
-void pack(Node& node);
-void unpack(Node& node);
-void split(Node& node);
-void splitV(Node& node);
-void expandDims(Node& node);
-void squeeze(Node& node);
-void reshape(Node& node);
-void transpose(Node& node);
-void tile(Node& node);
+void batchToSpace(LuciNode& node);
+void spaceToBatch(LuciNode& node);
+void depthToSpace(LuciNode& node);
+void spaceToDepth(LuciNode& node);
+void concatenation(LuciNode& node);
+void pack(LuciNode& node);
+void unpack(LuciNode& node);
+void split(LuciNode& node);
+void splitV(LuciNode& node);
+void expandDims(LuciNode& node);
+void squeeze(LuciNode& node);
+void reshape(LuciNode& node);
+void transpose(LuciNode& node);
+void tile(LuciNode& node);
 /// The sizes that a list of numbers stands for.
 Shape sizesFrom(std::vector<std::int64_t> numbers);
 
 // index_shapes.cpp
-void pad(Node& node);
-void padV2(Node& node);
-void mirrorPad(Node& node);
-void slice(Node& node);
-void stridedSlice(Node& node);
-void reverse(Node& node);
-void gather(Node& node);
-void bcqGather(Node& node);
-void gatherNd(Node& node);
-void scatterNd(Node& node);
-void sparseToDense(Node& node);
-void oneHot(Node& node);
-void broadcastTo(Node& node);
-void fill(Node& node);
-void range(Node& node);
-void matrixDiag(Node& node);
-void matrixSetDiag(Node& node);
+void pad(LuciNode& node);
+void padV2(LuciNode& node);
+void mirrorPad(LuciNode& node);
+void slice(LuciNode& node);
+void stridedSlice(LuciNode& node);
+void reverse(LuciNode& node);
+void gather(LuciNode& node);
+void bcqGather(LuciNode& node);
+void gatherNd(LuciNode& node);
+void scatterNd(LuciNode& node);
+void sparseToDense(LuciNode& node);
+void oneHot(LuciNode& node);
+void broadcastTo(LuciNode& node);
+void fill(LuciNode& node);
+void range(LuciNode& node);
+void matrixDiag(LuciNode& node);
+void matrixSetDiag(LuciNode& node);
 
 } // namespace circlet::verifier::importer::shapes

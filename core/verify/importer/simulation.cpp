@@ -10,13 +10,13 @@
 namespace circlet::verifier::importer {
 namespace {
 
-[[noreturn]] void refuseOperator(Node& node, std::string message, std::string_view who) {
+[[noreturn]] void refuseOperator(LuciNode& node, std::string message, std::string_view who) {
     node.note(Failure::Exception, std::move(message), {}, {}, "target-operator").diagnostic.message =
         fmt::format("{} does not know the operator {}", who, typeLabelOf(node.model(), node.id()));
     throw Abandoned();
 }
 
-void convert(Node& node) {
+void convert(LuciNode& node) {
     using enum BuiltinOperator;
     constexpr auto firstUnknown = BUCKETIZE;
     const Opcode opcode = node.opcode();
@@ -33,7 +33,7 @@ void convert(Node& node) {
     node.enter(Phase::Operators);
 }
 
-const Rule& findRule(Node& node) {
+const Rule& findRule(LuciNode& node) {
     if (!node.model().contains(node.op().code)) {
         node.assume(false, "index < op_codes.size()", {}, "an operator code");
         node.abandon(Failure::Exception, std::string(outOfRangeMessage), {}, "an operator code");
@@ -57,7 +57,7 @@ const Rule& findRule(Node& node) {
     return *rule;
 }
 
-void testCount(Node& node, int count, Count wanted, std::string_view noun) {
+void testCount(LuciNode& node, int count, Count wanted, std::string_view noun) {
     if (count >= wanted.least && count <= wanted.most) {
         return;
     }
@@ -68,7 +68,7 @@ void testCount(Node& node, int count, Count wanted, std::string_view noun) {
     node.validate(false, {}, fmt::format("{} and finds {}", need, count), "target-inputs");
 }
 
-void readOption(Node& node, const schema::Field& field) {
+void readOption(LuciNode& node, const schema::Field& field) {
     const std::int64_t* number = node.op().options.value(field).get<std::int64_t>();
     if (number == nullptr) {
         return;
@@ -83,7 +83,7 @@ void readOption(Node& node, const schema::Field& field) {
     }
 }
 
-void readOptions(Node& node) {
+void readOptions(LuciNode& node) {
     const Opcode opcode = node.opcode();
     const schema::Table* table = definitionOf(opcode).optionsTable;
     const bool mayBeAbsent = opcode == Opcode::CAST || opcode == Opcode::RESHAPE;
@@ -96,7 +96,7 @@ void readOptions(Node& node) {
     }
 }
 
-void readOperator(Node& node, const Rule& rule) {
+void readOperator(LuciNode& node, const Rule& rule) {
     testCount(node, node.inputCount(), rule.inputs, "input slot");
     testCount(node, node.outputCount(), rule.outputs, "output");
     for (const Step& test : rule.tests) {
@@ -108,7 +108,7 @@ void readOperator(Node& node, const Rule& rule) {
     }
 }
 
-void requireOperands(Node& node, bool isLive) {
+void requireOperands(LuciNode& node, bool isLive) {
     // RESHAPE falls back on its option, and WHILE has no notion of an omitted input.
     const int count = node.opcode() == Opcode::RESHAPE ? 1 : node.inputCount();
     for (int slot = 0; slot < count; ++slot) {
@@ -130,7 +130,7 @@ void requireOperands(Node& node, bool isLive) {
     }
 }
 
-void inferOutputs(Node& node, const Rule& rule) {
+void inferOutputs(LuciNode& node, const Rule& rule) {
     const auto isScalar = [&](TensorId id) { return node.model().tensor(id).shape.empty(); };
     const std::vector<TensorId>& outputs = node.op().outputs;
     node.prepareInference();
@@ -154,8 +154,8 @@ void inferOutputs(Node& node, const Rule& rule) {
 
 class Walk {
 public:
-    Walk(const Model& model, const Topology& topology, Beliefs& beliefs)
-        : model_(model), topology_(topology), beliefs_(beliefs), node_(model, beliefs) {}
+    Walk(const Model& model, const Topology& topology, Divergences& divergences)
+        : model_(model), topology_(topology), divergences_(divergences), node_(model, divergences) {}
 
     /// `operators` are in file order. Readers whose inputs change join in at their place.
     void run(const std::vector<OpId>& operators, Stops& stops, const Progress& progress) {
@@ -221,18 +221,18 @@ private:
         return true;
     }
 
-    std::optional<Belief> beliefAbout(const Tensor& tensor, const Node::Value& value) {
+    std::optional<Divergence> divergenceOf(const Tensor& tensor, const LuciNode::Value& value) {
         readShape(tensor, stored_);
         const bool typeStays = value.type == typeFrom(tensor.type);
         if (typeStays && value.shape == stored_) {
             return std::nullopt;
         }
         const bool contradicts = !typeStays || !shapesAgree(value.shape, stored_);
-        const Belief* suspect = node_.suspect();
+        const Divergence* suspect = node_.suspect();
         // Fixing a dynamic size at 1 explains no contradiction, but losing a static one does.
         const bool isInherited =
             suspect != nullptr && (suspect->contradicts || !contradicts || !isStatic(suspect->shape));
-        return Belief{value.shape, value.type, isInherited ? suspect->cause : node_.id(), contradicts};
+        return Divergence{value.shape, value.type, isInherited ? suspect->cause : node_.id(), contradicts};
     }
 
     void update(int slot, bool isInferred) {
@@ -243,15 +243,16 @@ private:
             model_.isInput(id)) {
             return;
         }
-        std::optional<Belief> belief = isInferred ? beliefAbout(*tensor, node_.output(slot)) : std::nullopt;
-        const auto old = beliefs_.find(id);
-        if (old == beliefs_.end() ? !belief : belief == old->second) {
+        std::optional<Divergence> divergence =
+            isInferred ? divergenceOf(*tensor, node_.output(slot)) : std::nullopt;
+        const auto old = divergences_.find(id);
+        if (old == divergences_.end() ? !divergence : divergence == old->second) {
             return;
         }
-        if (belief) {
-            beliefs_.insert_or_assign(id, std::move(*belief));
+        if (divergence) {
+            divergences_.insert_or_assign(id, std::move(*divergence));
         } else {
-            beliefs_.erase(old);
+            divergences_.erase(old);
         }
         if (!isWhole_) {
             wakeReaders(id);
@@ -268,8 +269,8 @@ private:
 
     const Model& model_;
     const Topology& topology_;
-    Beliefs& beliefs_;
-    Node node_;
+    Divergences& divergences_;
+    LuciNode node_;
     Shape stored_;
     bool isWhole_ = false;
     std::map<Position, OpId> woken_;
@@ -290,7 +291,7 @@ ImporterStage stageOf(Phase phase) {
 
 } // namespace
 
-Stops simulate(const Model& model, const Survey& survey, Beliefs& beliefs, const Progress& progress) {
+Stops simulate(const Model& model, const Survey& survey, Divergences& divergences, const Progress& progress) {
     Stops stops;
     std::vector<Stop> found;
     for (const TensorId id : survey.scope.tensors) {
@@ -299,8 +300,8 @@ Stops simulate(const Model& model, const Survey& survey, Beliefs& beliefs, const
             stops.tensors.push_back({id, std::exchange(found, {})});
         }
     }
-    Walk(model, *survey.topology, beliefs).run(survey.scope.operators, stops, progress);
-    readModel(model, survey.metadata, beliefs, stops.model);
+    Walk(model, *survey.topology, divergences).run(survey.scope.operators, stops, progress);
+    readModel(model, survey.metadata, divergences, stops.model);
     return stops;
 }
 

@@ -38,7 +38,7 @@ struct Stop {
 };
 
 /// What the importer infers for a tensor, where that is not what is stored.
-struct Belief {
+struct Divergence {
     Shape shape;
     TensorType type = TensorType::FLOAT32;
     /// Where it began to differ.
@@ -46,14 +46,14 @@ struct Belief {
     /// It differs by more than which dimensions are dynamic.
     bool contradicts = false;
 
-    bool operator==(const Belief&) const = default;
+    bool operator==(const Divergence&) const = default;
 };
 
-using Beliefs = std::unordered_map<TensorId, Belief>;
+using Divergences = std::unordered_map<TensorId, Divergence>;
 using Stops = FindingsOf<Stop>;
 
-/// Walks the scope, and on from there as far as beliefs change.
-Stops simulate(const Model& model, const Survey& survey, Beliefs& beliefs, const Progress& progress);
+/// Walks the scope, and on from there as far as divergences change.
+Stops simulate(const Model& model, const Survey& survey, Divergences& divergences, const Progress& progress);
 /// As the importer meets them.
 std::vector<Stop> inOrder(Stops stops);
 ImporterVerdict verdictOf(const std::vector<Stop>& stops);

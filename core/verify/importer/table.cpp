@@ -25,7 +25,7 @@ std::string textOfUsable(TypeSet types) {
 }
 
 Step takes(int slot, TypeSet types) {
-    return [slot, types, need = textOfUsable(types)](Node& node) {
+    return [slot, types, need = textOfUsable(types)](LuciNode& node) {
         const TensorType type = node.stored(slot).type;
         const bool isIndex = types == TypeSet{INT32} && type == INT64;
         node.validate(types.contains(type), slot, need, isIndex ? "target-index-type" : "target-type");
@@ -33,19 +33,19 @@ Step takes(int slot, TypeSet types) {
 }
 
 Step gives(TensorType type) {
-    return [type, need = "an output of type " + nameOf(type)](Node& node) {
+    return [type, need = "an output of type " + nameOf(type)](LuciNode& node) {
         node.validate(node.storedOutput().type == type, {}, need, "target-type");
     };
 }
 
 Step alike(int first, int second) {
-    return [=](Node& node) {
+    return [=](LuciNode& node) {
         node.validate(node.stored(first).type == node.stored(second).type, second,
                       "the type of the other operand", "target-type");
     };
 }
 
-void keepsType(Node& node) {
+void keepsType(LuciNode& node) {
     node.validate(node.stored(0).type == node.storedOutput().type, 0, "the type of the output",
                   "target-type");
 }
@@ -53,34 +53,34 @@ void keepsType(Node& node) {
 Step hasRank(int slot, std::size_t least, std::size_t most) {
     const std::string need =
         least == most ? fmt::format("rank {}", least) : fmt::format("rank {} or {}", least, most);
-    return [=](Node& node) {
+    return [=](LuciNode& node) {
         const std::size_t rank = node.stored(slot).shape.size();
         node.validate(rank >= least && rank <= most, slot, need);
     };
 }
 
 Step optionAtLeast(const char* field, int least) {
-    return [field, least, need = fmt::format("{} or more", least)](Node& node) {
+    return [field, least, need = fmt::format("{} or more", least)](LuciNode& node) {
         node.validate(node.option(field) >= least, field, need, "target-option");
     };
 }
 
 Step outputsCountedBy(const char* field) {
-    return [=](Node& node) {
+    return [=](LuciNode& node) {
         node.validate(node.option(field) == node.outputCount(), field, "the number of outputs",
                       "target-option");
     };
 }
 
 /// For the operators whose outputs nothing counts before the first is read.
-void assumesOneOutput(Node& node) {
+void assumesOneOutput(LuciNode& node) {
     node.assume(node.outputCount() == 1, "outputs.size() == 1", {}, "1 output");
     if (node.outputCount() == 0) {
         node.abandon(Failure::Crash, "SIGSEGV", {}, "1 output");
     }
 }
 
-void testCast(Node& node) {
+void testCast(LuciNode& node) {
     if (node.hasOptions()) {
         node.validate(node.options().choice<TensorType>("in_data_type") == node.stored(0).type,
                       "in_data_type", "the type of the input", "target-option");
@@ -89,7 +89,7 @@ void testCast(Node& node) {
     }
 }
 
-void testCustom(Node& node) {
+void testCustom(LuciNode& node) {
     const OperatorCode& code = node.model().code(node.op().code);
     constexpr int customCodeSlot = 1;
     if (code.customCode.empty() && !code.emptySlots.has(customCodeSlot)) {
@@ -99,7 +99,7 @@ void testCustom(Node& node) {
     node.assume(node.inputCount() + node.outputCount() > 0, "", {}, "an input or an output");
 }
 
-void testDepthwise(Node& node) {
+void testDepthwise(LuciNode& node) {
     const std::int64_t channels = node.stored(0).shape[3] * node.option("depth_multiplier");
     node.validate(node.stored(1).shape[3] == channels, "depth_multiplier",
                   "the filter's channels divided by the input's", "target-option");
@@ -109,14 +109,14 @@ void testDepthwise(Node& node) {
     }
 }
 
-void testFullyConnected(Node& node) {
+void testFullyConnected(LuciNode& node) {
     const schema::Field& field = *node.options().table()->find("weights_format");
     if (field.enumeration->find(node.options().integer(field.name)) == nullptr) {
         node.abandon(Failure::Exception, "Invalid weights format", "weights_format", "a known format");
     }
 }
 
-void testSuppression(Node& node) {
+void testSuppression(LuciNode& node) {
     const Shape& boxes = node.stored(0).shape;
     const Shape& scores = node.stored(1).shape;
     node.validate(boxes.size() == 2 && boxes[1] == 4, 0, "the shape n×4");
@@ -126,42 +126,42 @@ void testSuppression(Node& node) {
     node.validate(scores[0] == boxes[0], 1, "one score for each box");
 }
 
-void testOneHot(Node& node) {
+void testOneHot(LuciNode& node) {
     const std::int64_t axis = node.option("axis");
     node.validate(axis >= -1 && axis <= std::int64_t(node.stored(0).shape.size()), "axis",
                   "-1, or 0 to the rank of the indices", "target-option");
 }
 
-void testPack(Node& node) {
+void testPack(LuciNode& node) {
     node.validate(node.option("values_count") == node.inputCount(), "values_count", "the number of inputs",
                   "target-option");
 }
 
-void testReshape(Node& node) {
+void testReshape(LuciNode& node) {
     if (node.inputCount() == 2) {
         node.validate(indexTypes.contains(node.stored(1).type), 1, "INT32", "target-type");
     }
 }
 
-void testScatter(Node& node) {
+void testScatter(LuciNode& node) {
     const int wide = node.stored(0).type == INT64 ? 0 : 2;
     node.validate(node.stored(0).type == node.stored(2).type, wide, "one type for indices and shape",
                   node.stored(wide).type == INT64 ? "target-index-type" : "target-type");
 }
 
-void testSqueeze(Node& node) {
+void testSqueeze(LuciNode& node) {
     if (!node.hasOptions()) {
         node.note(Failure::Assertion, assertionMessage("options"), {}, "its SqueezeOptions table",
                   "target-options-table");
     }
 }
 
-void testTransposeConv(Node& node) {
+void testTransposeConv(LuciNode& node) {
     node.validate(node.stored(2).shape[3] == node.stored(1).shape[3], 2,
                   "as many channels as the filter has");
 }
 
-void testUnpack(Node& node) {
+void testUnpack(LuciNode& node) {
     const auto rank = std::int64_t(node.stored(0).shape.size());
     const std::int64_t axis = node.option("axis");
     node.validate(rank == 0 || (axis >= -rank && axis < rank), "axis", "an axis of the input",
@@ -171,22 +171,22 @@ void testUnpack(Node& node) {
 // Type rules.
 
 Step typeOf(int slot) {
-    return [=](Node& node) { node.setType(node.type(slot)); };
+    return [=](LuciNode& node) { node.setType(node.type(slot)); };
 }
 
 Step typed(std::vector<TensorType> types) {
-    return [types = std::move(types)](Node& node) {
+    return [types = std::move(types)](LuciNode& node) {
         for (std::size_t slot = 0; slot < types.size(); ++slot) {
             node.output(int(slot)).type = types[slot];
         }
     };
 }
 
-void declaredType(Node& /*node*/) {}
+void declaredType(LuciNode& /*node*/) {}
 
 /// The last output takes its type from an option, and any other from the input.
 Step typeFromOption(const char* field) {
-    return [=](Node& node) {
+    return [=](LuciNode& node) {
         node.setType(node.type(0));
         node.output(node.outputCount() - 1).type = typeFrom(node.options().choice<TensorType>(field));
     };
@@ -194,7 +194,7 @@ Step typeFromOption(const char* field) {
 
 /// From the input `first` on, all must have one type, which the output takes.
 Step sharedType(Failure failure, const char* text, int first = 0) {
-    return [=](Node& node) {
+    return [=](LuciNode& node) {
         for (int slot = first + 1; slot < node.inputCount(); ++slot) {
             const bool same = node.type(slot) == node.type(first);
             if (failure == Failure::Assertion) {
@@ -207,7 +207,7 @@ Step sharedType(Failure failure, const char* text, int first = 0) {
     };
 }
 
-void topKTypes(Node& node) {
+void topKTypes(LuciNode& node) {
     node.setType(node.type(0));
     node.output(1).type = INT32;
 }

@@ -5,7 +5,7 @@
 
 namespace circlet::verifier::importer {
 
-using Step = std::function<void(Node&)>;
+using Step = std::function<void(LuciNode&)>;
 
 inline constexpr int many = std::numeric_limits<int>::max();
 
@@ -31,7 +31,7 @@ struct Rule {
     std::vector<Opcode> opcodes;
     Count inputs = 1;
     /// Null keeps the declared shapes.
-    void (*shape)(Node&) = nullptr;
+    void (*shape)(LuciNode&) = nullptr;
     /// The tests on reading the file.
     std::vector<Step> tests;
     /// Left out, the outputs have the type of input 0.
@@ -39,7 +39,7 @@ struct Rule {
     Count outputs = 1;
     Scalars scalars = Scalars::Trusted;
     /// The comparison of the subgraphs that it calls.
-    void (*links)(Node&) = nullptr;
+    void (*links)(LuciNode&) = nullptr;
 };
 
 /// Null for an operator that the importer lacks.

@@ -5,7 +5,7 @@ namespace circlet::lower::onnx {
 namespace {
 
 /// Over all the node's inputs, in turn.
-Value combined(Call& call, Opcode opcode) {
+Value combined(OnnxCall& call, Opcode opcode) {
     Value result = call.operand();
     for (std::size_t index = 1; index < call.inputs().size(); ++index) {
         result = binary(opcode, result, call.operand(index));
@@ -14,22 +14,22 @@ Value combined(Call& call, Opcode opcode) {
 }
 
 Lower arithmetic(Opcode opcode) {
-    return [opcode](Call& call) { return call.narrowed(combined(call, opcode)); };
+    return [opcode](OnnxCall& call) { return call.narrowed(combined(call, opcode)); };
 }
 
 Lower comparing(Opcode opcode) {
-    return [opcode](Call& call) { return binary(opcode, call.operand(), call.operand(1)); };
+    return [opcode](OnnxCall& call) { return binary(opcode, call.operand(), call.operand(1)); };
 }
 
 Lower onFlags(Opcode opcode) {
-    return [opcode](Call& call) { return logical(opcode, call.input(), call.input(1)); };
+    return [opcode](OnnxCall& call) { return logical(opcode, call.input(), call.input(1)); };
 }
 
-Results lowerMean(Call& call) {
+Results lowerMean(OnnxCall& call) {
     return combined(call, Opcode::ADD) / static_cast<double>(call.inputs().size());
 }
 
-Results lowerPower(Call& call) {
+Results lowerPower(OnnxCall& call) {
     const Value exponent = call.operand(1);
     const Value base =
         cast(call.operand(), isFloat(exponent.type()) ? exponent.type() : call.operand().type());
@@ -39,18 +39,18 @@ Results lowerPower(Call& call) {
     return call.narrowed(binary(Opcode::POW, base, cast(exponent, base.type())));
 }
 
-Results lowerMod(Call& call) {
+Results lowerMod(OnnxCall& call) {
     return call.narrowed(call.flag("fmod") ? truncatedRemainder(call.operand(), call.operand(1))
                                            : combined(call, Opcode::FLOOR_MOD));
 }
 
-Results lowerBitShift(Call& call) {
+Results lowerBitShift(OnnxCall& call) {
     const Value x = cast(call.operand(), TensorType::INT64);
     const Value factor = binary(Opcode::POW, 2, cast(call.operand(1), TensorType::INT64));
     return call.narrowed(call.choice("direction", {"LEFT", "RIGHT"}) == 0 ? x * factor : x / factor);
 }
 
-Results lowerIsInf(Call& call) {
+Results lowerIsInf(OnnxCall& call) {
     const Value x = call.input();
     const bool negative = call.flag("detect_negative", true);
     const bool positive = call.flag("detect_positive", true);
@@ -60,7 +60,7 @@ Results lowerIsInf(Call& call) {
     return equal(x, positive ? infinity : -infinity);
 }
 
-Results lowerClip(Call& call) {
+Results lowerClip(OnnxCall& call) {
     Value x = call.operand();
     const auto bound = [&](std::size_t index, const char* name) {
         return call.has(index)  ? call.operand(index)
@@ -89,7 +89,7 @@ void addArithmetic(Registry& registry) {
     registry.add("Pow", lowerPower);
     registry.add("Mod", lowerMod);
     registry.add("BitShift", lowerBitShift);
-    registry.add("BitwiseNot", [](Call& call) { return call.narrowed(-1 - call.operand()); });
+    registry.add("BitwiseNot", [](OnnxCall& call) { return call.narrowed(-1 - call.operand()); });
     registry.add("Clip", lowerClip);
     registry.add("Equal", comparing(Opcode::EQUAL));
     registry.add("Less", comparing(Opcode::LESS));
@@ -99,9 +99,9 @@ void addArithmetic(Registry& registry) {
     registry.add("And", onFlags(Opcode::LOGICAL_AND));
     registry.add("Or", onFlags(Opcode::LOGICAL_OR));
     registry.add("Xor", onFlags(Opcode::NOT_EQUAL));
-    registry.add("Not", [](Call& call) { return logicalNot(call.input()); });
-    registry.add("Where", [](Call& call) { return where(call.input(), call.input(1), call.input(2)); });
-    registry.add("IsNaN", [](Call& call) { return isNan(call.input()); });
+    registry.add("Not", [](OnnxCall& call) { return logicalNot(call.input()); });
+    registry.add("Where", [](OnnxCall& call) { return where(call.input(), call.input(1), call.input(2)); });
+    registry.add("IsNaN", [](OnnxCall& call) { return isNan(call.input()); });
     registry.add("IsInf", lowerIsInf);
 }
 

@@ -9,7 +9,7 @@
 namespace circlet::lower::onnx {
 namespace {
 
-const Graph& graphOf(Call& call, std::string_view name) {
+const Graph& graphOf(OnnxCall& call, std::string_view name) {
     if (!call.require(name).graph) {
         call.refuse(name, "is not a graph");
     }
@@ -21,7 +21,7 @@ void append(Values& values, const Values& more) {
 }
 
 /// What a subgraph that captures these names must be passed.
-Values capturedOperands(Call& call, const std::vector<std::string>& names) {
+Values capturedOperands(OnnxCall& call, const std::vector<std::string>& names) {
     Values operands;
     for (const std::string& name : names) {
         operands.push_back(call.scope().read(name));
@@ -30,7 +30,7 @@ Values capturedOperands(Call& call, const std::vector<std::string>& names) {
     return operands;
 }
 
-Results lowerIf(Call& call) {
+Results lowerIf(OnnxCall& call) {
     const Value condition = reshape(call.input(), {});
     const std::vector branches{&graphOf(call, "then_branch"), &graphOf(call, "else_branch")};
     if (condition.isConstant()) {
@@ -59,7 +59,7 @@ Results lowerIf(Call& call) {
 /// body captures, and one growing tensor for each scan output.
 class LoopLowering {
 public:
-    explicit LoopLowering(Call& call)
+    explicit LoopLowering(OnnxCall& call)
         : call_(call), body_(graphOf(call, "body")), names_(freeNames({&body_})) {
         const auto orConstant = [&](std::size_t index, const Array& fallback) {
             return call.has(index) ? reshape(call.input(index), {}) : call.constant(fallback);
@@ -169,7 +169,7 @@ private:
         return scope.subgraph();
     }
 
-    Call& call_;
+    OnnxCall& call_;
     const Graph& body_;
     std::vector<std::string> names_;
     Values state_;
@@ -184,7 +184,7 @@ std::int64_t entryOr0(const std::vector<std::int64_t>& list, std::size_t index) 
 }
 
 /// Unrolled, which keeps every shape static.
-Results lowerScan(Call& call) {
+Results lowerScan(OnnxCall& call) {
     constexpr std::int64_t maxRounds = 4096;
     Values state = call.inputs();
     const std::int64_t scanned = call.integer("num_scan_inputs");
@@ -225,7 +225,7 @@ Results lowerScan(Call& call) {
 
 void addControlFlow(Registry& registry) {
     registry.add("If", lowerIf);
-    registry.add("Loop", [](Call& call) { return LoopLowering(call).lower(); });
+    registry.add("Loop", [](OnnxCall& call) { return LoopLowering(call).lower(); });
     registry.add("Scan", lowerScan);
 }
 

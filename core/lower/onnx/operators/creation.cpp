@@ -10,7 +10,7 @@
 namespace circlet::lower::onnx {
 namespace {
 
-Value tensorAttribute(Call& call) {
+Value tensorAttribute(OnnxCall& call) {
     const std::optional<Constant>& tensor = call.require("value").tensor;
     if (!tensor) {
         call.refuse("value", "is not a tensor");
@@ -18,7 +18,7 @@ Value tensorAttribute(Call& call) {
     return call.scope().addConstant(*tensor);
 }
 
-Results lowerConstant(Call& call) {
+Results lowerConstant(OnnxCall& call) {
     for (const std::string name : {"value_int", "value_ints", "value_float", "value_floats"}) {
         if (const Attribute* attribute = call.find(name)) {
             const bool isReal = name.starts_with("value_float");
@@ -35,13 +35,13 @@ Results lowerConstant(Call& call) {
     return tensorAttribute(call);
 }
 
-Results lowerConstantOfShape(Call& call) {
+Results lowerConstantOfShape(OnnxCall& call) {
     const Value fill =
         call.has("value") ? tensorAttribute(call) : call.constant(Array(TensorType::FLOAT32, {}));
     return broadcastTo(reshape(fill, {}), call.sizes(0));
 }
 
-Results lowerRange(Call& call) {
+Results lowerRange(OnnxCall& call) {
     Values bounds{call.input(), call.input(1), call.input(2)};
     // ONE's importer takes no RANGE of INT64.
     const bool narrows = !isFloat(bounds[0].type()) && !std::ranges::all_of(bounds, &Value::isConstant);
@@ -51,21 +51,21 @@ Results lowerRange(Call& call) {
     return call.narrowed(emit(Opcode::RANGE, bounds));
 }
 
-Results lowerEyeLike(Call& call) {
+Results lowerEyeLike(OnnxCall& call) {
     const Value x = call.input();
     const Value diagonal =
         equal(diagonalOffsets(x, sizeOf(x, 0), sizeOf(x, 1)), static_cast<double>(call.integer("k", 0)));
     return cast(diagonal, call.elementType("dtype", x.type()));
 }
 
-Results lowerTrilu(Call& call) {
+Results lowerTrilu(OnnxCall& call) {
     const Value x = call.input();
     const Size diagonal = call.has(1) ? call.sizes(1).at(0) : 0;
     const Opcode keepIf = call.flag("upper", true) ? Opcode::GREATER_EQUAL : Opcode::LESS_EQUAL;
     return where(binary(keepIf, diagonalOffsets(x, sizeOf(x, -2), sizeOf(x, -1)), diagonal.toValue(x)), x, 0);
 }
 
-Results lowerOneHot(Call& call) {
+Results lowerOneHot(OnnxCall& call) {
     const std::int64_t depth = call.constantInput(1).integer(0);
     const Value labels = unsqueeze(cast(call.input(), TensorType::INT32), call.integer("axis", -1));
     const Value classes =
@@ -76,7 +76,7 @@ Results lowerOneHot(Call& call) {
 
 /// The sum of cosines with these weights.
 Lower windowFunction(const std::array<double, 3>& weights) {
-    return [weights](Call& call) {
+    return [weights](OnnxCall& call) {
         const std::int64_t size = call.constantInput(0).integer(0);
         const auto period = static_cast<double>(call.flag("periodic", true) ? size : size - 1);
         std::vector<double> values(tableSize(size));
@@ -89,13 +89,13 @@ Lower windowFunction(const std::array<double, 3>& weights) {
     };
 }
 
-Results lowerCast(Call& call) {
+Results lowerCast(OnnxCall& call) {
     // It concerns only 8-bit floats.
     call.ignore({"saturate"});
     return cast(call.input(), call.has(1) ? call.input(1).type() : call.elementType("to"));
 }
 
-Results lowerDropout(Call& call) {
+Results lowerDropout(OnnxCall& call) {
     const Value x = call.input();
     call.ignore({"ratio", "seed", "is_test"});
     const bool hasRatio = call.has(1);
@@ -120,7 +120,7 @@ void addCreation(Registry& registry) {
     registry.add("HammingWindow", windowFunction({25.0 / 46, 21.0 / 46, 0}));
     registry.add("BlackmanWindow", windowFunction({0.42, 0.5, 0.08}));
     registry.add("Cast CastLike", lowerCast);
-    registry.add("Identity", [](Call& call) { return call.input(); });
+    registry.add("Identity", [](OnnxCall& call) { return call.input(); });
     registry.add("Dropout", lowerDropout);
 }
 

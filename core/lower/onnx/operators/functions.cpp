@@ -7,46 +7,46 @@ namespace circlet::lower::onnx {
 namespace {
 
 Lower direct(Opcode opcode) {
-    return [opcode](Call& call) { return call.narrowed(emit(opcode, {call.operand()})); };
+    return [opcode](OnnxCall& call) { return call.narrowed(emit(opcode, {call.operand()})); };
 }
 
 Lower byFormula(Value (*function)(const Value&)) {
-    return [function](Call& call) { return call.narrowed(function(call.operand())); };
+    return [function](OnnxCall& call) { return call.narrowed(function(call.operand())); };
 }
 
-Results lowerErf(Call& call) {
+Results lowerErf(OnnxCall& call) {
     const Value x = call.input();
     return x.with(call.scope().session().erf(x.builder(), x.id()));
 }
 
-Results lowerSelu(Call& call) {
+Results lowerSelu(OnnxCall& call) {
     return exponentialLinear(call.input(), call.real("alpha", 1.6732631921768188),
                              call.real("gamma", 1.0507010221481323), 1);
 }
 
-Results lowerCelu(Call& call) {
+Results lowerCelu(OnnxCall& call) {
     const double alpha = call.real("alpha", 1);
     return exponentialLinear(call.input(), alpha, 1, 1 / alpha);
 }
 
-Results lowerGelu(Call& call) {
+Results lowerGelu(OnnxCall& call) {
     return emit(Opcode::GELU, {call.input()},
                 {{"approximate", call.choice("approximate", {"none", "tanh"})}});
 }
 
-Results lowerPrelu(Call& call) {
+Results lowerPrelu(OnnxCall& call) {
     const Value x = call.input();
     // Before opset 7, a vector of slopes runs along the channels.
     const bool perChannel = call.opset() < 7 && call.input(1).rank() == 1;
     return emit(Opcode::PRELU, {x, perChannel ? alongAxis(call.input(1), 1, x.rank()) : call.input(1)});
 }
 
-Results lowerHardSigmoid(Call& call) {
+Results lowerHardSigmoid(OnnxCall& call) {
     const Value x = call.input();
     return clipped(x * call.real("alpha", 0.2) + call.real("beta", 0.5), 0, 1);
 }
 
-Results lowerShrink(Call& call) {
+Results lowerShrink(OnnxCall& call) {
     const Value x = cast(call.input(), TensorType::FLOAT32);
     const double bias = call.real("bias", 0);
     const double width = call.real("lambd", 0.5);
@@ -76,15 +76,15 @@ void addFunctions(Registry& registry) {
     registry.add("Reciprocal", byFormula([](V x) { return 1 / x; }));
     registry.add("Softsign", byFormula([](V x) { return x / (abs(x) + 1); }));
     registry.add("Erf", lowerErf);
-    registry.add("LeakyRelu", [](Call& call) {
+    registry.add("LeakyRelu", [](OnnxCall& call) {
         return emit(Opcode::LEAKY_RELU, {call.input()}, {{"alpha", call.real("alpha", 0.01)}});
     });
-    registry.add("ThresholdedRelu", [](Call& call) {
+    registry.add("ThresholdedRelu", [](OnnxCall& call) {
         return where(less(call.real("alpha", 1), call.input()), call.input(), 0);
     });
     registry.add("PRelu", lowerPrelu);
     registry.add("Elu",
-                 [](Call& call) { return exponentialLinear(call.input(), call.real("alpha", 1), 1, 1); });
+                 [](OnnxCall& call) { return exponentialLinear(call.input(), call.real("alpha", 1), 1, 1); });
     registry.add("Selu", lowerSelu);
     registry.add("Celu", lowerCelu);
     registry.add("Gelu", lowerGelu);

@@ -6,25 +6,25 @@ namespace circlet::lower::onnx {
 namespace {
 
 /// Input 1, with negative entries counted from the end of the axis.
-Value positionsAlong(Call& call, std::int64_t axis) {
+Value positionsAlong(OnnxCall& call, std::int64_t axis) {
     return wrappedPositions(call.input(1), sizeOf(call.input(), axis));
 }
 
-Results lowerGather(Call& call) {
+Results lowerGather(OnnxCall& call) {
     const std::int64_t axis = call.integer("axis", 0);
     return gather(call.input(), axis, positionsAlong(call, axis));
 }
 
-Results lowerGatherElements(Call& call) {
+Results lowerGatherElements(OnnxCall& call) {
     const std::int64_t axis = call.integer("axis", 0);
     return gatherElements(call.input(), axis, positionsAlong(call, axis));
 }
 
-bool accumulates(Call& call) {
+bool accumulates(OnnxCall& call) {
     return call.choice("reduction", {"none", "add"}) == 1;
 }
 
-Results lowerScatterElements(Call& call) {
+Results lowerScatterElements(OnnxCall& call) {
     const std::int64_t axis = call.integer("axis", 0);
     return call.narrowed(scatterElements(call.operand(), axis, positionsAlong(call, axis), call.operand(2),
                                          accumulates(call)));
@@ -42,30 +42,30 @@ Values indicesOfTuples(const Value& tuples, std::int64_t batchRank) {
     return indices;
 }
 
-Results lowerGatherNd(Call& call) {
+Results lowerGatherNd(OnnxCall& call) {
     return readIndexed(call.input(), indicesOfTuples(call.input(1), call.integer("batch_dims", 0)));
 }
 
-Results lowerScatterNd(Call& call) {
+Results lowerScatterNd(OnnxCall& call) {
     return call.narrowed(
         writeIndexed(call.operand(), indicesOfTuples(call.input(1), 0), call.operand(2), accumulates(call)));
 }
 
-Results lowerCompress(Call& call) {
+Results lowerCompress(OnnxCall& call) {
     const Value x = call.has("axis") ? call.input() : flatten(call.input());
     return gather(x, call.integer("axis", 0), flatten(emit(Opcode::WHERE, {call.input(1)})));
 }
 
-Results lowerNonZero(Call& call) {
+Results lowerNonZero(OnnxCall& call) {
     return swapAxes(emit(Opcode::WHERE, {cast(call.input(), TensorType::BOOL)}), 0, 1);
 }
 
-Results lowerReverseSequence(Call& call) {
+Results lowerReverseSequence(OnnxCall& call) {
     return emit(Opcode::REVERSE_SEQUENCE, {call.input(), cast(call.input(1), TensorType::INT32)},
                 {{"seq_dim", call.integer("time_axis", 0)}, {"batch_dim", call.integer("batch_axis", 1)}});
 }
 
-Results lowerGridSample(Call& call) {
+Results lowerGridSample(OnnxCall& call) {
     const GridSampling sampling{
         call.choice("mode", {"linear", "bilinear", "nearest"}) == 2,
         static_cast<Outside>(call.choice("padding_mode", {"zeros", "border", "reflection"})),

@@ -12,13 +12,13 @@
 namespace circlet::lower::onnx {
 namespace {
 
-double epsilonOf(Call& call) {
+double epsilonOf(OnnxCall& call) {
     // It asks for at least the precision of FLOAT32.
     call.ignore({"stash_type"});
     return call.real("epsilon", 1e-5);
 }
 
-Results lowerGemm(Call& call) {
+Results lowerGemm(OnnxCall& call) {
     // Before opset 7 it allowed what is now always allowed.
     call.ignore({"broadcast"});
     const Value a = call.flag("transA") ? swapAxes(call.operand(), 0, 1) : call.operand();
@@ -30,7 +30,7 @@ Results lowerGemm(Call& call) {
     return call.narrowed(addend && alpha != 1 ? scaled + addend : scaled);
 }
 
-Results lowerBatchNormalization(Call& call) {
+Results lowerBatchNormalization(OnnxCall& call) {
     call.ignore({"momentum", "is_test"});
     const Value x = call.input();
     if (!call.flag("spatial", true)) {
@@ -43,12 +43,12 @@ Results lowerBatchNormalization(Call& call) {
         x, {call.input(1).id(), call.input(2).id(), call.input(3).id(), call.input(4).id(), epsilonOf(call)});
 }
 
-build::NormOptions normOf(Call& call) {
+build::NormOptions normOf(OnnxCall& call) {
     return {call.optionalInput(1).id(), call.optionalInput(2).id(), epsilonOf(call),
             call.integer("axis", -1)};
 }
 
-Results lowerLayerNormalization(Call& call) {
+Results lowerLayerNormalization(OnnxCall& call) {
     const Value x = call.input();
     const build::NormOptions options = normOf(call);
     Values results{layerNorm(x, options)};
@@ -61,12 +61,12 @@ Results lowerLayerNormalization(Call& call) {
     return results;
 }
 
-Results lowerRmsNormalization(Call& call) {
+Results lowerRmsNormalization(OnnxCall& call) {
     const Value x = call.input();
     return rmsNorm(x, normOf(call));
 }
 
-Results lowerGroupNormalization(Call& call) {
+Results lowerGroupNormalization(OnnxCall& call) {
     const Value x = call.input();
     // Opset 18 has one scale and bias for each group, and later ones for each channel.
     const auto perChannel = [&](const Value& vector) {
@@ -76,13 +76,13 @@ Results lowerGroupNormalization(Call& call) {
                      epsilonOf(call));
 }
 
-Results lowerLrn(Call& call) {
+Results lowerLrn(OnnxCall& call) {
     const Value x = call.input();
     return lrn(
         x, {call.integer("size"), call.real("alpha", 1e-4), call.real("beta", 0.75), call.real("bias", 1)});
 }
 
-Results lowerLpNormalization(Call& call) {
+Results lowerLpNormalization(OnnxCall& call) {
     const Value x = call.input();
     const auto order = static_cast<double>(call.integer("p", 2));
     const Value norm =
@@ -90,7 +90,7 @@ Results lowerLpNormalization(Call& call) {
     return where(equal(norm, 0), 0, x / norm);
 }
 
-Results lowerMeanVariance(Call& call) {
+Results lowerMeanVariance(OnnxCall& call) {
     constexpr double epsilon = 1e-9;
     const Axes axes = call.has("axes") ? call.integers("axes") : Axes{0, 2, 3};
     const Value centred = call.input() - reduce(Opcode::MEAN, call.input(), axes, true);
@@ -100,11 +100,12 @@ Results lowerMeanVariance(Call& call) {
 } // namespace
 
 void addLayers(Registry& registry) {
-    registry.add("MatMul", [](Call& call) { return call.narrowed(matmul(call.operand(), call.operand(1))); });
+    registry.add("MatMul",
+                 [](OnnxCall& call) { return call.narrowed(matmul(call.operand(), call.operand(1))); });
     registry.add("Gemm", lowerGemm);
-    registry.add("Einsum", [](Call& call) { return einsum(call.text("equation", ""), call.inputs()); });
+    registry.add("Einsum", [](OnnxCall& call) { return einsum(call.text("equation", ""), call.inputs()); });
     registry.add("BatchNormalization", lowerBatchNormalization);
-    registry.add("InstanceNormalization", [](Call& call) {
+    registry.add("InstanceNormalization", [](OnnxCall& call) {
         return instanceNorm(call.input(), {call.input(1), call.input(2)}, epsilonOf(call));
     });
     registry.add("GroupNormalization", lowerGroupNormalization);

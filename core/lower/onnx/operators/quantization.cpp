@@ -8,7 +8,7 @@ namespace circlet::lower::onnx {
 namespace {
 
 /// A scale or a zero point as FLOAT32, shaped to run along the axis; 0 if it is omitted.
-Value parameterOf(Call& call, std::size_t index, const Value& x, std::int64_t axis) {
+Value parameterOf(OnnxCall& call, std::size_t index, const Value& x, std::int64_t axis) {
     call.scope().session().note("Quantised operators are computed in floats, with ONNX's rounding; tensors "
                                 "do not get Circle's quantisation parameters.");
     if (!call.has(index)) {
@@ -21,13 +21,13 @@ Value parameterOf(Call& call, std::size_t index, const Value& x, std::int64_t ax
 }
 
 /// The input at `index`, less the zero point at `zeroIndex`, as FLOAT32.
-Value centredInput(Call& call, std::size_t index, std::size_t zeroIndex, std::int64_t axis) {
+Value centredInput(OnnxCall& call, std::size_t index, std::size_t zeroIndex, std::int64_t axis) {
     const Value x = cast(call.input(index), TensorType::FLOAT32);
     return x - parameterOf(call, zeroIndex, x, axis);
 }
 
 /// The scale and the zero point follow the input.
-Value dequantized(Call& call, std::size_t index, std::int64_t axis) {
+Value dequantized(OnnxCall& call, std::size_t index, std::int64_t axis) {
     return centredInput(call, index, index + 2, axis) * parameterOf(call, index + 1, call.input(index), axis);
 }
 
@@ -39,7 +39,7 @@ Value quantized(const Value& x, const Value& scale, const Value& zeroPoint, Tens
 }
 
 /// By the scale at `index` and the zero point after it.
-Value quantizedBy(Call& call, const Value& x, std::size_t index, std::int64_t axis) {
+Value quantizedBy(OnnxCall& call, const Value& x, std::size_t index, std::int64_t axis) {
     const TensorType type = call.has(index + 1)                    ? call.input(index + 1).type()
                             : call.integer("output_dtype", 0) != 0 ? call.elementType("output_dtype")
                                                                    : TensorType::UINT8;
@@ -49,7 +49,7 @@ Value quantizedBy(Call& call, const Value& x, std::size_t index, std::int64_t ax
     return quantized(x, parameterOf(call, index, x, axis), parameterOf(call, index + 1, x, axis), type);
 }
 
-std::int64_t channelAxisOf(Call& call) {
+std::int64_t channelAxisOf(OnnxCall& call) {
     call.ignore({"saturate", "output_dtype"});
     if (call.integer("block_size", 0) != 0) {
         call.refuse("block_size");
@@ -57,7 +57,7 @@ std::int64_t channelAxisOf(Call& call) {
     return call.integer("axis", 1);
 }
 
-Results lowerDynamicQuantize(Call& call) {
+Results lowerDynamicQuantize(OnnxCall& call) {
     constexpr double levels = 255;
     const Value x = call.input();
     const Value lowest = minimum(reduce(Opcode::REDUCE_MIN, x, axesFrom(0, x.rank()), false), 0);
@@ -68,13 +68,13 @@ Results lowerDynamicQuantize(Call& call) {
                   cast(zeroPoint, TensorType::UINT8)};
 }
 
-Results lowerQuantizedConv(Call& call) {
+Results lowerQuantizedConv(OnnxCall& call) {
     Value bias = call.optionalInput(8);
     bias = bias ? cast(bias, TensorType::FLOAT32) * call.input(1) * call.input(4) : bias;
     return quantizedBy(call, convolve(call, dequantized(call, 0, 1), dequantized(call, 3, 0), bias), 6, 1);
 }
 
-Results lowerIntegerConv(Call& call) {
+Results lowerIntegerConv(OnnxCall& call) {
     return cast(
         emit(Opcode::ROUND, {convolve(call, centredInput(call, 0, 2, 1), centredInput(call, 1, 3, 0), {})}),
         TensorType::INT32);
@@ -83,17 +83,18 @@ Results lowerIntegerConv(Call& call) {
 } // namespace
 
 void addQuantization(Registry& registry) {
-    registry.add("QuantizeLinear", [](Call& call) {
+    registry.add("QuantizeLinear", [](OnnxCall& call) {
         return quantizedBy(call, cast(call.input(), TensorType::FLOAT32), 1, channelAxisOf(call));
     });
-    registry.add("DequantizeLinear", [](Call& call) { return dequantized(call, 0, channelAxisOf(call)); });
+    registry.add("DequantizeLinear",
+                 [](OnnxCall& call) { return dequantized(call, 0, channelAxisOf(call)); });
     registry.add("DynamicQuantizeLinear", lowerDynamicQuantize);
     registry.add("QLinearConv", lowerQuantizedConv);
-    registry.add("QLinearMatMul", [](Call& call) {
+    registry.add("QLinearMatMul", [](OnnxCall& call) {
         return quantizedBy(call, matmul(dequantized(call, 0, -2), dequantized(call, 3, -1)), 6, -2);
     });
     registry.add("ConvInteger", lowerIntegerConv);
-    registry.add("MatMulInteger", [](Call& call) {
+    registry.add("MatMulInteger", [](OnnxCall& call) {
         return cast(matmul(centredInput(call, 0, 2, -2), centredInput(call, 1, 3, -1)), TensorType::INT32);
     });
 }

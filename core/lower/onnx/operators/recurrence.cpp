@@ -15,9 +15,9 @@ struct HiddenWeights {
     Value peepholes;
 };
 
-using MakeStep = RecurrentStep (*)(Call& call, const HiddenWeights& weights);
+using MakeStep = RecurrentStep (*)(OnnxCall& call, const HiddenWeights& weights);
 
-RecurrentStep plainStep(Call& call, const HiddenWeights& weights) {
+RecurrentStep plainStep(OnnxCall& call, const HiddenWeights& weights) {
     const Opcode activation = call.choice("activations", {"Tanh", "Relu"}) == 0 ? Opcode::TANH : Opcode::RELU;
     if (const Attribute* listed = call.find("activations");
         listed != nullptr && std::set(listed->texts.begin(), listed->texts.end()).size() > 1) {
@@ -28,7 +28,7 @@ RecurrentStep plainStep(Call& call, const HiddenWeights& weights) {
     };
 }
 
-void requireUsualActivations(Call& call, const std::vector<std::string>& usual) {
+void requireUsualActivations(OnnxCall& call, const std::vector<std::string>& usual) {
     const Attribute* listed = call.find("activations");
     for (std::size_t index = 0; listed != nullptr && index < listed->texts.size(); ++index) {
         if (listed->texts[index] != usual[index % usual.size()]) {
@@ -52,7 +52,7 @@ Values gruAdvance(const HiddenWeights& weights, bool resetsLast, const Value& en
     return {candidate + sigmoid(input[0] + hidden[0]) * (last - candidate)};
 }
 
-RecurrentStep gruStep(Call& call, const HiddenWeights& weights) {
+RecurrentStep gruStep(OnnxCall& call, const HiddenWeights& weights) {
     requireUsualActivations(call, {"Sigmoid", "Tanh"});
     const bool resetsLast = call.flag("linear_before_reset");
     return [=](const Value& entry, const Values& state) {
@@ -71,7 +71,7 @@ Values lstmAdvance(const HiddenWeights& weights, const Value& entry, const Value
     return {gate(1, memory) * tanh(memory), memory};
 }
 
-RecurrentStep lstmStep(Call& call, const HiddenWeights& weights) {
+RecurrentStep lstmStep(OnnxCall& call, const HiddenWeights& weights) {
     requireUsualActivations(call, {"Sigmoid", "Tanh", "Tanh"});
     if (call.flag("input_forget")) {
         call.refuse("input_forget");
@@ -90,7 +90,7 @@ enum RecurrentInput : std::uint8_t {
 };
 
 /// [1, batch, hidden] for each part of the state.
-Values firstState(Call& call, const Value& sequence, std::size_t parts, std::int64_t direction) {
+Values firstState(OnnxCall& call, const Value& sequence, std::size_t parts, std::int64_t direction) {
     Values state;
     for (std::size_t index = FirstState; index < FirstState + parts; ++index) {
         state.push_back(call.has(index)
@@ -102,14 +102,14 @@ Values firstState(Call& call, const Value& sequence, std::size_t parts, std::int
     return state;
 }
 
-void requireFullLengths(Call& call, std::int64_t steps) {
+void requireFullLengths(OnnxCall& call, std::int64_t steps) {
     if (call.has(Lengths) && std::ranges::any_of(call.constantInput(Lengths).toIntegers(),
                                                  [&](std::int64_t length) { return length != steps; })) {
         fail("its sequences differ in length");
     }
 }
 
-Results lowerRecurrent(Call& call, MakeStep makeStep, std::size_t stateParts) {
+Results lowerRecurrent(OnnxCall& call, MakeStep makeStep, std::size_t stateParts) {
     call.ignore({"hidden_size"});
     const std::int64_t timeAxis = call.integer("layout", 0);
     const Value sequence = swapAxes(call.input(), 0, timeAxis);
@@ -141,9 +141,9 @@ Results lowerRecurrent(Call& call, MakeStep makeStep, std::size_t stateParts) {
 } // namespace
 
 void addRecurrence(Registry& registry) {
-    registry.add("RNN", [](Call& call) { return lowerRecurrent(call, plainStep, 1); });
-    registry.add("GRU", [](Call& call) { return lowerRecurrent(call, gruStep, 1); });
-    registry.add("LSTM", [](Call& call) { return lowerRecurrent(call, lstmStep, 2); });
+    registry.add("RNN", [](OnnxCall& call) { return lowerRecurrent(call, plainStep, 1); });
+    registry.add("GRU", [](OnnxCall& call) { return lowerRecurrent(call, gruStep, 1); });
+    registry.add("LSTM", [](OnnxCall& call) { return lowerRecurrent(call, lstmStep, 2); });
 }
 
 } // namespace circlet::lower::onnx

@@ -11,7 +11,7 @@ namespace {
 using Reducer = std::function<Value(const Value& x, const Axes& axes, bool keepDims)>;
 
 Lower reducing(const Reducer& reducer) {
-    return [reducer](Call& call) {
+    return [reducer](OnnxCall& call) {
         const Value x = call.operand();
         const Axes axes = call.integers("axes", 1);
         const bool all = !call.flag("noop_with_empty_axes") && axes.empty();
@@ -34,7 +34,7 @@ Lower summing(Value (*before)(const Value&), Value (*after)(const Value&)) {
 }
 
 Lower locating(Opcode opcode) {
-    return [opcode](Call& call) {
+    return [opcode](OnnxCall& call) {
         const Value x = call.operand();
         const std::int64_t axis = x.axis(call.integer("axis", 0));
         const Value position = call.flag("select_last_index")
@@ -53,7 +53,7 @@ Value hardmax(const Value& x, std::int64_t axis) {
 
 /// Before opset 13, these work on all the axes from `axis` on together.
 Lower alongOneAxis(Value (*function)(const Value&, std::int64_t)) {
-    return [function](Call& call) {
+    return [function](OnnxCall& call) {
         const Value x = call.input();
         const std::int64_t axis = x.axis(call.integer("axis", call.opset() < 13 ? 1 : -1));
         if (call.opset() >= 13 || axis == x.rank() - 1) {
@@ -63,21 +63,21 @@ Lower alongOneAxis(Value (*function)(const Value&, std::int64_t)) {
     };
 }
 
-Results lowerCumSum(Call& call) {
+Results lowerCumSum(OnnxCall& call) {
     const Value x = call.operand();
     const Size axis = x.axis(call.constantInput(1).integer(0));
     return call.narrowed(emit(Opcode::CUMSUM, {x, axis.toValue(x)},
                               {{"exclusive", call.flag("exclusive")}, {"reverse", call.flag("reverse")}}));
 }
 
-Results lowerTopK(Call& call) {
+Results lowerTopK(OnnxCall& call) {
     call.ignore({"sorted"});
     const std::int64_t count = call.has(1) ? call.constantInput(1).integer(0) : call.integer("k");
     const Values top = ranked(call.operand(), call.integer("axis", -1), count, call.flag("largest", true));
     return Values{call.narrowed(top[0]), cast(top[1], TensorType::INT64)};
 }
 
-Value negativeLogLikelihood(Call& call, const Value& logProbabilities) {
+Value negativeLogLikelihood(OnnxCall& call, const Value& logProbabilities) {
     Value labels = call.input(1);
     const Value ignored = call.has("ignore_index")
                               ? equal(labels, static_cast<double>(call.integer("ignore_index")))
@@ -92,7 +92,7 @@ Value negativeLogLikelihood(Call& call, const Value& logProbabilities) {
     return reduction == 0 ? total(losses) / total(weights) : reduction == 1 ? total(losses) : losses;
 }
 
-Results lowerCrossEntropy(Call& call) {
+Results lowerCrossEntropy(OnnxCall& call) {
     const Value logProbabilities = logSoftmax(call.input(), 1);
     return Values{negativeLogLikelihood(call, logProbabilities), logProbabilities};
 }
@@ -118,7 +118,7 @@ void addReductions(Registry& registry) {
     registry.add("CumSum", lowerCumSum);
     registry.add("TopK", lowerTopK);
     registry.add("NegativeLogLikelihoodLoss",
-                 [](Call& call) { return negativeLogLikelihood(call, call.input()); });
+                 [](OnnxCall& call) { return negativeLogLikelihood(call, call.input()); });
     registry.add("SoftmaxCrossEntropyLoss", lowerCrossEntropy);
 }
 

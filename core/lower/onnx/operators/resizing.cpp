@@ -6,7 +6,7 @@ namespace {
 
 using Resizing = build::ResizeOptions;
 
-Value applyResizing(Call& call, const Resizing& options) {
+Value applyResizing(OnnxCall& call, const Resizing& options) {
     const Value x = cast(call.input(),
                          options.mode == Resizing::Mode::Nearest ? call.input().type() : TensorType::FLOAT32);
     if (x.type() != call.input().type()) {
@@ -15,12 +15,12 @@ Value applyResizing(Call& call, const Resizing& options) {
     return resize(x, options);
 }
 
-Resizing::Mode modeOf(Call& call) {
+Resizing::Mode modeOf(OnnxCall& call) {
     return static_cast<Resizing::Mode>(call.choice("mode", {"nearest", "linear", "cubic"}));
 }
 
 /// Upsample, and Resize as opset 10 has it.
-Results lowerUpsample(Call& call) {
+Results lowerUpsample(OnnxCall& call) {
     return applyResizing(
         call, {.scales = call.has(1) ? call.constantInput(1).toDoubles() : call.require("scales").reals,
                .mode = modeOf(call),
@@ -29,11 +29,11 @@ Results lowerUpsample(Call& call) {
 }
 
 /// Exporters write an empty tensor for an input that is omitted.
-bool isGiven(Call& call, std::size_t index) {
+bool isGiven(OnnxCall& call, std::size_t index) {
     return call.has(index) && call.input(index).dims() != Shape{0};
 }
 
-Shape requestedSizes(Call& call, const Axes& axes) {
+Shape requestedSizes(OnnxCall& call, const Axes& axes) {
     Shape sizes;
     for (const Size& size : call.sizes(3)) {
         // A dynamic batch is passed on through Shape.
@@ -46,7 +46,7 @@ Shape requestedSizes(Call& call, const Axes& axes) {
     return sizes;
 }
 
-Results lowerResize(Call& call) {
+Results lowerResize(OnnxCall& call) {
     if (call.opset() < 11) {
         return lowerUpsample(call);
     }

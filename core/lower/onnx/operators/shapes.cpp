@@ -27,12 +27,12 @@ bool followsFromShapes(const Value& value) {
     return true;
 }
 
-Results lowerShape(Call& call) {
+Results lowerShape(OnnxCall& call) {
     const Value x = call.input();
     return slice(shapeOf(x, TensorType::INT64), 0, call.integer("start", 0), call.integer("end", INT32_MAX));
 }
 
-Results lowerReshape(Call& call) {
+Results lowerReshape(OnnxCall& call) {
     const Value x = call.input();
     const bool zeroCopies = !call.flag("allowzero");
     Sizes sizes = call.has(1) ? call.sizes(1) : sizesOf(call.integers("shape"));
@@ -46,12 +46,12 @@ Results lowerReshape(Call& call) {
     return reshape(x, sizes);
 }
 
-Results lowerFlatten(Call& call) {
+Results lowerFlatten(OnnxCall& call) {
     const Value x = call.input();
     return flattenAt(x, call.integer("axis", 1));
 }
 
-Results lowerSqueeze(Call& call) {
+Results lowerSqueeze(OnnxCall& call) {
     const Value x = call.input();
     const Axes axes = call.integers("axes", 1);
     if (axes.empty() && !isStatic(x.dims())) {
@@ -60,18 +60,18 @@ Results lowerSqueeze(Call& call) {
     return axes.empty() ? squeezeAll(x) : squeeze(x, axes);
 }
 
-Results lowerUnsqueeze(Call& call) {
+Results lowerUnsqueeze(OnnxCall& call) {
     const Value x = call.input();
     return unsqueezeAll(x, call.integers("axes", 1));
 }
 
-Results lowerTranspose(Call& call) {
+Results lowerTranspose(OnnxCall& call) {
     const Value x = call.input();
     const Axes order = call.integers("perm");
     return order.empty() ? transposed(x) : permute(x, order);
 }
 
-Results lowerSplit(Call& call) {
+Results lowerSplit(OnnxCall& call) {
     const Value x = call.input();
     const std::int64_t axis = call.integer("axis", 0);
     const auto count = static_cast<std::int64_t>(call.resultCount());
@@ -80,7 +80,7 @@ Results lowerSplit(Call& call) {
     return lengths.empty() ? splitEvenly(x, axis, count) : split(x, axis, lengths);
 }
 
-Results lowerSlice(Call& call) {
+Results lowerSlice(OnnxCall& call) {
     Value x = call.input();
     const Sizes starts = call.has(1) ? call.sizes(1) : sizesOf(call.require("starts").integers);
     const Sizes ends = call.has(2) ? call.sizes(2) : sizesOf(call.require("ends").integers);
@@ -98,7 +98,7 @@ Results lowerSlice(Call& call) {
     return slice(x, fixed);
 }
 
-Results lowerExpand(Call& call) {
+Results lowerExpand(OnnxCall& call) {
     const Value x = call.input();
     Sizes sizes = call.sizes(1);
     sizes.insert(sizes.begin(), std::max<std::int64_t>(x.rank() - std::ssize(sizes), 0), 1);
@@ -115,7 +115,7 @@ Results lowerExpand(Call& call) {
     return grows ? broadcastTo(x, sizes) : x;
 }
 
-Results lowerTile(Call& call) {
+Results lowerTile(OnnxCall& call) {
     const Value x = call.input();
     const Sizes times = call.sizes(1);
     if (std::ssize(times) != x.rank()) {
@@ -124,7 +124,7 @@ Results lowerTile(Call& call) {
     return tile(x, times);
 }
 
-Results lowerPad(Call& call) {
+Results lowerPad(OnnxCall& call) {
     const Value x = call.operand();
     const Shape amounts = call.integers("pads", 1);
     const Axes axes = call.has(3) ? call.constantInput(3).toIntegers() : axesFrom(0, x.rank());
@@ -152,13 +152,13 @@ Results lowerPad(Call& call) {
     return call.narrowed(padded(x));
 }
 
-Results lowerDepthToSpace(Call& call) {
+Results lowerDepthToSpace(OnnxCall& call) {
     const Value x = call.input();
     const auto order = static_cast<build::BlockOrder>(call.choice("mode", {"DCR", "CRD"}));
     return depthToSpace(x, call.integer("blocksize"), order);
 }
 
-Results lowerSpaceToDepth(Call& call) {
+Results lowerSpaceToDepth(OnnxCall& call) {
     const Value channelsLast = moveAxes(call.input(), {1}, {3});
     return moveAxes(emit(Opcode::SPACE_TO_DEPTH, {channelsLast}, {{"block_size", call.integer("blocksize")}}),
                     {3}, {1});
@@ -168,7 +168,7 @@ Results lowerSpaceToDepth(Call& call) {
 
 void addShapes(Registry& registry) {
     registry.add("Shape", lowerShape);
-    registry.add("Size", [](Call& call) {
+    registry.add("Size", [](OnnxCall& call) {
         return product(sizesOf(call.input())).toValue(call.input(), TensorType::INT64);
     });
     registry.add("Reshape", lowerReshape);
@@ -176,7 +176,7 @@ void addShapes(Registry& registry) {
     registry.add("Squeeze", lowerSqueeze);
     registry.add("Unsqueeze", lowerUnsqueeze);
     registry.add("Transpose", lowerTranspose);
-    registry.add("Concat", [](Call& call) { return concat(call.inputs(), call.integer("axis")); });
+    registry.add("Concat", [](OnnxCall& call) { return concat(call.inputs(), call.integer("axis")); });
     registry.add("Split", lowerSplit);
     registry.add("Slice", lowerSlice);
     registry.add("Expand", lowerExpand);

@@ -12,11 +12,11 @@ namespace {
 
 enum class AutoPad : std::uint8_t { NotSet, Valid, SameUpper, SameLower };
 
-AutoPad autoPadOf(Call& call) {
+AutoPad autoPadOf(OnnxCall& call) {
     return static_cast<AutoPad>(call.choice("auto_pad", {"NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER"}));
 }
 
-Shape listOf(Call& call, std::string_view name, std::size_t count, std::int64_t fallback) {
+Shape listOf(OnnxCall& call, std::string_view name, std::size_t count, std::int64_t fallback) {
     const Shape list = call.integers(name);
     if (!list.empty() && (list.size() != count || std::ranges::min(list) < fallback)) {
         call.refuse(name, "does not fit the input");
@@ -25,7 +25,7 @@ Shape listOf(Call& call, std::string_view name, std::size_t count, std::int64_t 
 }
 
 /// With the padding that `pads` lists.
-build::Window listedWindow(Call& call, std::size_t rank) {
+build::Window listedWindow(OnnxCall& call, std::size_t rank) {
     const Shape pads = listOf(call, "pads", 2 * rank, 0);
     const auto middle = pads.begin() + static_cast<std::ptrdiff_t>(rank);
     return {listOf(call, "strides", rank, 1),
@@ -40,7 +40,7 @@ void sharePadding(build::Window& window, std::size_t axis, std::int64_t total, A
     window.padAfter[axis] = total - window.padBefore[axis];
 }
 
-build::Window slidingWindow(Call& call, const Value& x, const Shape& kernel) {
+build::Window slidingWindow(OnnxCall& call, const Value& x, const Shape& kernel) {
     build::Window window = listedWindow(call, kernel.size());
     const AutoPad mode = autoPadOf(call);
     for (std::size_t axis = 0; axis < kernel.size() && mode >= AutoPad::SameUpper; ++axis) {
@@ -54,7 +54,7 @@ build::Window slidingWindow(Call& call, const Value& x, const Shape& kernel) {
     return window;
 }
 
-Shape kernelOf(Call& call, const Value& weights) {
+Shape kernelOf(OnnxCall& call, const Value& weights) {
     const Shape dims = weights.dims();
     call.ignore({"kernel_shape"});
     if (dims.size() < 3 || !isStatic(dims)) {
@@ -63,7 +63,7 @@ Shape kernelOf(Call& call, const Value& weights) {
     return {dims.begin() + 2, dims.end()};
 }
 
-Results lowerConvTranspose(Call& call) {
+Results lowerConvTranspose(OnnxCall& call) {
     const Value x = call.input();
     const Shape kernel = kernelOf(call, call.input(1));
     build::TransposedConvOptions options{listedWindow(call, kernel.size()),
@@ -84,25 +84,25 @@ Results lowerConvTranspose(Call& call) {
     return convTransposed(x, call.input(1), call.optionalInput(2), options);
 }
 
-build::PoolOptions poolingOf(Call& call) {
+build::PoolOptions poolingOf(OnnxCall& call) {
     const Shape kernel = call.integers("kernel_shape");
     return {kernel, slidingWindow(call, call.input(), kernel), call.flag("ceil_mode")};
 }
 
-Results lowerMaxPool(Call& call) {
+Results lowerMaxPool(OnnxCall& call) {
     // It concerns only the indices.
     call.ignore({"storage_order"});
     const Value x = cast(call.input(), TensorType::FLOAT32);
     return call.narrowed(pool(x, false, poolingOf(call)));
 }
 
-Value averaged(Call& call, const Value& x, bool countPadding) {
+Value averaged(OnnxCall& call, const Value& x, bool countPadding) {
     build::PoolOptions options = poolingOf(call);
     options.countPadding = countPadding;
     return pool(x, true, options);
 }
 
-Results lowerLpPool(Call& call) {
+Results lowerLpPool(OnnxCall& call) {
     if (call.flag("ceil_mode")) {
         call.refuse("ceil_mode");
     }
@@ -115,14 +115,14 @@ Value overWholeImage(Opcode opcode, const Value& x) {
     return reduce(opcode, x, axesFrom(2, x.rank()), true);
 }
 
-Results lowerGlobalLpPool(Call& call) {
+Results lowerGlobalLpPool(OnnxCall& call) {
     const double order = call.real("p", 2);
     return power(overWholeImage(Opcode::SUM, power(abs(call.input()), order)), 1 / order);
 }
 
 } // namespace
 
-Value convolve(Call& call, const Value& x, const Value& weights, const Value& bias) {
+Value convolve(OnnxCall& call, const Value& x, const Value& weights, const Value& bias) {
     const build::Window window = slidingWindow(call, x, kernelOf(call, weights));
     const std::int64_t channels = weights.dim(1) * call.integer("group", 1);
     if (x.dim(1) != dynamicDim && x.dim(1) != channels) {
@@ -135,17 +135,18 @@ Value convolve(Call& call, const Value& x, const Value& weights, const Value& bi
 }
 
 void addWindows(Registry& registry) {
-    registry.add("Conv", [](Call& call) {
+    registry.add("Conv", [](OnnxCall& call) {
         return convolve(call, call.input(), call.input(1), call.optionalInput(2));
     });
     registry.add("ConvTranspose", lowerConvTranspose);
     registry.add("MaxPool", lowerMaxPool);
     registry.add("AveragePool",
-                 [](Call& call) { return averaged(call, call.input(), call.flag("count_include_pad")); });
+                 [](OnnxCall& call) { return averaged(call, call.input(), call.flag("count_include_pad")); });
     registry.add("LpPool", lowerLpPool);
-    registry.add("GlobalAveragePool", [](Call& call) { return overWholeImage(Opcode::MEAN, call.input()); });
+    registry.add("GlobalAveragePool",
+                 [](OnnxCall& call) { return overWholeImage(Opcode::MEAN, call.input()); });
     registry.add("GlobalMaxPool",
-                 [](Call& call) { return overWholeImage(Opcode::REDUCE_MAX, call.input()); });
+                 [](OnnxCall& call) { return overWholeImage(Opcode::REDUCE_MAX, call.input()); });
     registry.add("GlobalLpPool", lowerGlobalLpPool);
 }
 

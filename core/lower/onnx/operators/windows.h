@@ -5,6 +5,6 @@
 namespace circlet::lower::onnx {
 
 /// With the node's strides, dilations, padding and groups. `bias` may be none.
-Value convolve(Call& call, const Value& x, const Value& weights, const Value& bias);
+Value convolve(OnnxCall& call, const Value& x, const Value& weights, const Value& bias);
 
 } // namespace circlet::lower::onnx

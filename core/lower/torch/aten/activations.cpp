@@ -3,26 +3,26 @@
 namespace circlet::lower::torch {
 namespace {
 
-Results lowerHardTanh(Call& call) {
+Results lowerHardTanh(AtenCall& call) {
     return clipped(call.operand(), call.real("min_val", -1), call.real("max_val", 1));
 }
 
-Results lowerLeakyRelu(Call& call) {
+Results lowerLeakyRelu(AtenCall& call) {
     return emit(Opcode::LEAKY_RELU, {call.operand()}, {{"alpha", call.real("negative_slope", 0.01)}});
 }
 
-Results lowerPrelu(Call& call) {
+Results lowerPrelu(AtenCall& call) {
     const Value x = call.operand();
     const Value slopes = call.operand("weight");
     return emit(Opcode::PRELU, {x, x.rank() == 0 ? reshape(slopes, {}) : alongAxis(slopes, 1, x.rank())});
 }
 
-Results lowerElu(Call& call) {
+Results lowerElu(AtenCall& call) {
     return exponentialLinear(call.operand(), call.real("alpha", 1), call.real("scale", 1),
                              call.real("input_scale", 1));
 }
 
-Results lowerCelu(Call& call) {
+Results lowerCelu(AtenCall& call) {
     const double alpha = call.real("alpha", 1);
     return exponentialLinear(call.operand(), alpha, 1, 1 / alpha);
 }
@@ -31,7 +31,7 @@ Value selu(const Value& x) {
     return exponentialLinear(x, 1.6732632423543772, 1.0507009873554805, 1);
 }
 
-Results lowerGelu(Call& call) {
+Results lowerGelu(AtenCall& call) {
     const std::string approximation = call.text("approximate", "none");
     if (approximation != "none" && approximation != "tanh") {
         call.refuse("approximate");
@@ -39,7 +39,7 @@ Results lowerGelu(Call& call) {
     return emit(Opcode::GELU, {call.operand()}, {{"approximate", approximation == "tanh"}});
 }
 
-Results lowerSoftplus(Call& call) {
+Results lowerSoftplus(AtenCall& call) {
     // From here on, softplus and its input are the same FLOAT32.
     constexpr double linearFrom = 17;
     const double beta = call.real("beta", 1);
@@ -50,22 +50,22 @@ Results lowerSoftplus(Call& call) {
     return threshold >= linearFrom ? smooth : where(less(threshold, scaled), x, smooth);
 }
 
-Results lowerHardShrink(Call& call) {
+Results lowerHardShrink(AtenCall& call) {
     const Value x = call.operand();
     return where(binary(Opcode::LESS_EQUAL, abs(x), call.real("lambd", 0.5)), 0, x);
 }
 
-Results lowerSoftShrink(Call& call) {
+Results lowerSoftShrink(AtenCall& call) {
     const double width = call.real("lambd", 0.5);
     return call.operand() - clipped(call.operand(), -width, width);
 }
 
-Results lowerThreshold(Call& call) {
+Results lowerThreshold(AtenCall& call) {
     const Value x = call.operand();
     return where(binary(Opcode::LESS_EQUAL, x, call.operand("threshold")), call.operand("value"), x);
 }
 
-Results lowerGlu(Call& call) {
+Results lowerGlu(AtenCall& call) {
     const Value x = call.operand();
     const std::int64_t axis = call.integer("dim", -1);
     const std::int64_t half = x.staticDim(axis) / 2;
@@ -74,7 +74,7 @@ Results lowerGlu(Call& call) {
 }
 
 /// Rows that hold nothing but minus infinity give zeros.
-Results lowerSafeSoftmax(Call& call) {
+Results lowerSafeSoftmax(AtenCall& call) {
     const Value x = call.operand();
     const std::int64_t axis = call.integer("dim");
     return where(anyOf(binary(Opcode::NOT_EQUAL, x, -infinity), {axis}, true), softmax(x, axis), 0);
@@ -104,10 +104,11 @@ void addActivations(Registry& registry) {
     registry.add("softshrink", lowerSoftShrink);
     registry.add("threshold", lowerThreshold);
     registry.add("glu", lowerGlu);
-    registry.add("softmax _softmax", [](Call& call) { return softmax(call.operand(), call.integer("dim")); });
+    registry.add("softmax _softmax",
+                 [](AtenCall& call) { return softmax(call.operand(), call.integer("dim")); });
     registry.add("_safe_softmax", lowerSafeSoftmax);
     registry.add("log_softmax _log_softmax",
-                 [](Call& call) { return logSoftmax(call.operand(), call.integer("dim")); });
+                 [](AtenCall& call) { return logSoftmax(call.operand(), call.integer("dim")); });
 }
 
 } // namespace circlet::lower::torch

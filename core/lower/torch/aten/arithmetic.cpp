@@ -3,19 +3,19 @@
 namespace circlet::lower::torch {
 namespace {
 
-Results lowerAdd(Call& call) {
+Results lowerAdd(AtenCall& call) {
     return call.operand() + scaledBy(call, call.operand("other"), "alpha");
 }
 
-Results lowerSub(Call& call) {
+Results lowerSub(AtenCall& call) {
     return call.operand() - scaledBy(call, call.operand("other"), "alpha");
 }
 
-Results lowerReversedSub(Call& call) {
+Results lowerReversedSub(AtenCall& call) {
     return call.operand("other") - scaledBy(call, call.operand(), "alpha");
 }
 
-Results lowerDiv(Call& call) {
+Results lowerDiv(AtenCall& call) {
     const std::string mode = call.text("rounding_mode");
     const Value a = call.operand();
     const Value b = call.operand("other");
@@ -29,7 +29,7 @@ Results lowerDiv(Call& call) {
     return mode.empty() ? a / b : truncated(a / b);
 }
 
-Results lowerPow(Call& call) {
+Results lowerPow(AtenCall& call) {
     const Argument& exponent = call.require("exponent");
     if (exponent.isNumber()) {
         return exponent.number() == 0 ? broadcastTo(call.operand().scalar(1), sizesOf(call.tensor()))
@@ -38,7 +38,7 @@ Results lowerPow(Call& call) {
     return binary(Opcode::POW, call.operand(), call.operand("exponent"));
 }
 
-Results lowerClamp(Call& call) {
+Results lowerClamp(AtenCall& call) {
     if (!call.has("min") && !call.has("max")) {
         fail("it has neither min nor max");
     }
@@ -47,20 +47,20 @@ Results lowerClamp(Call& call) {
     return call.has("max") ? minimum(x, call.operand("max")) : x;
 }
 
-Results lowerLerp(Call& call) {
+Results lowerLerp(AtenCall& call) {
     const Value start = call.operand();
     return start + (call.operand("end") - start) * call.operand("weight");
 }
 
 /// `self + value * (tensor1 OP tensor2)`
 Lower addCombined(Opcode opcode) {
-    return [opcode](Call& call) {
+    return [opcode](AtenCall& call) {
         return call.operand() +
                scaledBy(call, binary(opcode, call.operand("tensor1"), call.operand("tensor2")), "value");
     };
 }
 
-Results lowerLogAddExp(Call& call) {
+Results lowerLogAddExp(AtenCall& call) {
     const Value a = call.operand();
     const Value b = call.operand("other");
     // Equal infinities have no difference.
@@ -68,12 +68,12 @@ Results lowerLogAddExp(Call& call) {
     return maximum(a, b) + logOnePlus(exp(-gap));
 }
 
-Results lowerHypot(Call& call) {
+Results lowerHypot(AtenCall& call) {
     return sqrt(square(call.operand()) + square(call.operand("other")));
 }
 
 Lower shiftBy(Opcode opcode) {
-    return [opcode](Call& call) {
+    return [opcode](AtenCall& call) {
         const Value x = call.operand();
         const std::int64_t bits = call.integer("other");
         if (bits < 0 || bits >= static_cast<std::int64_t>(elementSize(x.type()) * 8) - 1) {
@@ -86,10 +86,10 @@ Lower shiftBy(Opcode opcode) {
 } // namespace
 
 Lower binaryOperator(Opcode opcode) {
-    return [opcode](Call& call) { return binary(opcode, call.operand(), call.operand("other")); };
+    return [opcode](AtenCall& call) { return binary(opcode, call.operand(), call.operand("other")); };
 }
 
-Value scaledBy(Call& call, const Value& x, std::string_view factor) {
+Value scaledBy(AtenCall& call, const Value& x, std::string_view factor) {
     const Argument* argument = call.find(factor);
     const bool isOne = argument == nullptr || (argument->isNumber() && argument->number() == 1);
     return isOne ? x : x * call.tensorAs(factor, x.type());
@@ -104,7 +104,7 @@ void addArithmetic(Registry& registry) {
     registry.add("floor_divide", binaryOperator(Opcode::FLOOR_DIV));
     registry.add("remainder", binaryOperator(Opcode::FLOOR_MOD));
     registry.add("fmod",
-                 [](Call& call) { return truncatedRemainder(call.operand(), call.operand("other")); });
+                 [](AtenCall& call) { return truncatedRemainder(call.operand(), call.operand("other")); });
     registry.add("pow", lowerPow);
     registry.add("maximum", binaryOperator(Opcode::MAXIMUM));
     registry.add("minimum", binaryOperator(Opcode::MINIMUM));

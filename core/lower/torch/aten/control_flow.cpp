@@ -6,14 +6,14 @@ namespace circlet::lower::torch {
 namespace {
 
 /// The arguments of a higher-order operator have no names.
-const Argument& argumentAt(const Call& call, std::size_t index) {
+const Argument& argumentAt(const AtenCall& call, std::size_t index) {
     if (index >= call.node().inputs.size()) {
         fail("it lacks argument {}", index);
     }
     return call.node().inputs[index].value;
 }
 
-void appendOperands(Call& call, const Argument& list, Values& operands) {
+void appendOperands(AtenCall& call, const Argument& list, Values& operands) {
     for (const Argument& item : list.items) {
         const Value value = call.valueOf(item);
         // The body takes a plain integer for a symbol.
@@ -21,7 +21,7 @@ void appendOperands(Call& call, const Argument& list, Values& operands) {
     }
 }
 
-Results lowerCond(Call& call) {
+Results lowerCond(AtenCall& call) {
     Walker::Body body;
     appendOperands(call, argumentAt(call, 3), body.operands);
     // Weights go into the branches, whose operators need them constant. ONE's importer wants one operand.
@@ -41,7 +41,7 @@ Results lowerCond(Call& call) {
                    {{"then_subgraph_index", whenTrue}, {"else_subgraph_index", whenFalse}});
 }
 
-Results lowerWhileLoop(Call& call) {
+Results lowerWhileLoop(AtenCall& call) {
     Walker::Body body;
     appendOperands(call, argumentAt(call, 2), body.operands);
     const std::size_t carried = body.operands.size();

@@ -10,7 +10,7 @@ namespace {
 using build::Layout;
 
 /// `padding` is a list of amounts, or the word "valid" or "same".
-build::Window convolutionWindow(Call& call, const Value& weight, Layout layout) {
+build::Window convolutionWindow(AtenCall& call, const Value& weight, Layout layout) {
     const std::int64_t rank = weight.rank() - 2;
     build::Window window{.strides = call.perDimension("stride", rank, 1),
                          .dilations = call.perDimension("dilation", rank, 1),
@@ -33,7 +33,7 @@ build::Window convolutionWindow(Call& call, const Value& weight, Layout layout) 
     return window;
 }
 
-Value convolve(Call& call, Layout layout, bool transposed) {
+Value convolve(AtenCall& call, Layout layout, bool transposed) {
     const Value weight = call.operand("weight");
     const Value bias = call.optionalOperand("bias");
     const build::Window window = convolutionWindow(call, weight, layout);
@@ -53,7 +53,7 @@ Value convolve(Call& call, Layout layout, bool transposed) {
 
 } // namespace
 
-Value firstOperand(Call& call) {
+Value firstOperand(AtenCall& call) {
     const std::vector<NamedArgument>& inputs = call.node().inputs;
     return call.operand(inputs.empty() ? std::string_view("self") : inputs.front().name);
 }
@@ -62,18 +62,19 @@ Value withBatch(const Value& x, std::int64_t unbatchedRank, const std::function<
     return x.rank() == unbatchedRank ? squeeze(layer(unsqueeze(x, 0)), {0}) : layer(x);
 }
 
-std::int64_t spatialRankOf(const Call& call) {
+std::int64_t spatialRankOf(const AtenCall& call) {
     const std::string_view name = operatorName(call.node().target);
     return name.at(name.find_first_of("123")) - '0';
 }
 
 void addConvolutions(Registry& registry) {
-    registry.add("conv1d conv2d conv3d convolution _convolution",
-                 [](Call& call) { return convolve(call, Layout::ChannelsFirst, call.flag("transposed")); });
+    registry.add("conv1d conv2d conv3d convolution _convolution", [](AtenCall& call) {
+        return convolve(call, Layout::ChannelsFirst, call.flag("transposed"));
+    });
     registry.add("conv_transpose1d conv_transpose2d",
-                 [](Call& call) { return convolve(call, Layout::ChannelsFirst, true); });
+                 [](AtenCall& call) { return convolve(call, Layout::ChannelsFirst, true); });
     registry.add("circle_custom.conv2d",
-                 [](Call& call) { return convolve(call, Layout::ChannelsLast, false); });
+                 [](AtenCall& call) { return convolve(call, Layout::ChannelsLast, false); });
 }
 
 } // namespace circlet::lower::torch

@@ -4,13 +4,13 @@ namespace circlet::lower::torch {
 namespace {
 
 /// A memory format never changes a value. The pass that removes identities takes the TRANSPOSE away.
-Results lowerClone(Call& call) {
+Results lowerClone(AtenCall& call) {
     const Value x = call.tensor();
     return x.isConstant() || x.rank() == 0 ? x
                                            : emit(Opcode::TRANSPOSE, {x, x.indices(axesFrom(0, x.rank()))});
 }
 
-Results lowerCopy(Call& call) {
+Results lowerCopy(AtenCall& call) {
     const Value destination = call.tensor();
     Value source = call.tensorAs("src", call.resultType());
     if (source.rank() > destination.rank()) {
@@ -27,12 +27,12 @@ Results lowerCopy(Call& call) {
 }
 
 /// The result is cast to its stated type anyway.
-Results lowerConversion(Call& call) {
+Results lowerConversion(AtenCall& call) {
     call.ignore({"other", "copy"});
     return call.tensor();
 }
 
-Results lowerDropout(Call& call) {
+Results lowerDropout(AtenCall& call) {
     if (call.real("p") != 0 && call.flag("train")) {
         call.refuse("train", "makes it random; export the model after eval()");
     }
@@ -43,7 +43,7 @@ Results lowerDropout(Call& call) {
     return Values{x, kept};
 }
 
-Value writeBackUnchanged(Call& /*view*/, const Value& written) {
+Value writeBackUnchanged(AtenCall& /*view*/, const Value& written) {
     return written;
 }
 

@@ -6,23 +6,23 @@ namespace circlet::lower::torch {
 namespace {
 
 /// From `size` where the node has it, and otherwise like `self`.
-Value filledWith(Call& call, const Value& fill) {
+Value filledWith(AtenCall& call, const Value& fill) {
     const Sizes sizes = call.has("size") ? call.sizes("size") : sizesOf(call.tensor());
     call.ignore({"self", "stride", "physical_layout"});
     return broadcastTo(reshape(fill, {}), sizes);
 }
 
 Lower filledWithNumber(double number) {
-    return [number](Call& call) {
+    return [number](AtenCall& call) {
         return filledWith(call, call.constant(Array::filled(call.resultType(), {}, number)));
     };
 }
 
 Lower filledWithArgument(const char* name) {
-    return [name](Call& call) { return filledWith(call, call.tensorAs(name, call.resultType())); };
+    return [name](AtenCall& call) { return filledWith(call, call.tensorAs(name, call.resultType())); };
 }
 
-Value constantRange(Call& call) {
+Value constantRange(AtenCall& call) {
     const double start = call.real("start", 0);
     const double step = call.real("step", 1);
     call.ignore({"end"});
@@ -34,7 +34,7 @@ Value constantRange(Call& call) {
     return call.constant(Array::ofReals(call.resultType(), dims, values));
 }
 
-Results lowerArange(Call& call) {
+Results lowerArange(AtenCall& call) {
     const auto isFixed = [&](const char* name) { return !call.has(name) || call.tensor(name).isConstant(); };
     if (isFixed("start") && isFixed("step") && isStatic(call.result().dims)) {
         return constantRange(call);
@@ -46,7 +46,7 @@ Results lowerArange(Call& call) {
                                 call.has("step") ? call.tensorAs("step", type) : end.scalar(1)});
 }
 
-Results lowerLinspace(Call& call) {
+Results lowerLinspace(AtenCall& call) {
     const double start = call.real("start");
     const double end = call.real("end");
     const std::int64_t steps = call.integer("steps");
@@ -57,20 +57,20 @@ Results lowerLinspace(Call& call) {
     return call.constant(Array::ofReals(TensorType::FLOAT32, {steps}, values));
 }
 
-Results lowerEye(Call& call) {
+Results lowerEye(AtenCall& call) {
     const Size rows = call.size("n");
     return equal(diagonalOffsets(call.constant({}), rows, call.has("m") ? call.size("m") : rows), 0);
 }
 
 Lower triangle(Opcode keepIf) {
-    return [keepIf](Call& call) {
+    return [keepIf](AtenCall& call) {
         const Value x = call.tensor();
         const Value offsets = diagonalOffsets(x, sizeOf(x, -2), sizeOf(x, -1));
         return where(binary(keepIf, offsets, call.size("diagonal", 0).toValue(x)), x, 0);
     };
 }
 
-Results lowerOneHot(Call& call) {
+Results lowerOneHot(AtenCall& call) {
     const Value labels = call.tensor();
     if (call.size("num_classes", -1).is(-1)) {
         call.refuse("num_classes", "must be given: the result's shape would depend on values");
@@ -88,7 +88,7 @@ void addCreation(Registry& registry) {
     registry.add("ones ones_like new_ones", filledWithNumber(1));
     registry.add("full full_like new_full", filledWithArgument("fill_value"));
     registry.add("fill", filledWithArgument("value"));
-    registry.add("scalar_tensor", [](Call& call) { return call.tensorAs("s", call.resultType()); });
+    registry.add("scalar_tensor", [](AtenCall& call) { return call.tensorAs("s", call.resultType()); });
     registry.add("arange", lowerArange);
     registry.add("linspace", lowerLinspace);
     registry.add("eye", lowerEye);

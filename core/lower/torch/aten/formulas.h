@@ -17,15 +17,15 @@ Lower binaryOperator(Opcode opcode);
 Lower ofSelf(Value (*function)(const Value&));
 
 /// The type in which PyTorch compares these arguments, widened to one that Circle can compare.
-TensorType commonType(Call& call, std::string_view a, std::string_view b);
+TensorType commonType(AtenCall& call, std::string_view a, std::string_view b);
 /// `x` times the argument, which is 1 if it is left out.
-Value scaledBy(Call& call, const Value& x, std::string_view factor);
+Value scaledBy(AtenCall& call, const Value& x, std::string_view factor);
 
 /// The first argument, which ATen calls `self` or `input`, in the type that the result is computed in.
-Value firstOperand(Call& call);
+Value firstOperand(AtenCall& call);
 /// Calls `layer` on `x` with a batch dimension, which PyTorch lets a tensor of `unbatchedRank` go without.
 Value withBatch(const Value& x, std::int64_t unbatchedRank, const std::function<Value(const Value&)>& layer);
 /// The 2 of "max_pool2d".
-std::int64_t spatialRankOf(const Call& call);
+std::int64_t spatialRankOf(const AtenCall& call);
 
 } // namespace circlet::lower::torch

@@ -10,13 +10,13 @@ namespace {
 
 /// Integers are whole already.
 Lower rounding(Opcode opcode) {
-    return [opcode](Call& call) {
+    return [opcode](AtenCall& call) {
         const Value x = call.operand();
         return isFloat(x.type()) ? emit(opcode, {x}) : x;
     };
 }
 
-Results lowerRound(Call& call) {
+Results lowerRound(AtenCall& call) {
     const double scale = std::pow(10.0, call.real("decimals", 0));
     if (scale == 1) {
         return rounding(Opcode::ROUND)(call);
@@ -24,12 +24,12 @@ Results lowerRound(Call& call) {
     return emit(Opcode::ROUND, {call.tensorAs("self", TensorType::FLOAT32) * scale}) / scale;
 }
 
-Value errorFunction(Call& call) {
+Value errorFunction(AtenCall& call) {
     const Value x = call.operand();
     return x.with(call.scope().session().erf(x.builder(), x.id()));
 }
 
-Results lowerLogit(Call& call) {
+Results lowerLogit(AtenCall& call) {
     Value x = call.operand();
     if (call.has("eps")) {
         x = minimum(maximum(x, call.real("eps")), 1 - call.real("eps"));
@@ -40,11 +40,11 @@ Results lowerLogit(Call& call) {
 } // namespace
 
 Lower unaryOperator(Opcode opcode) {
-    return [opcode](Call& call) { return emit(opcode, {call.operand()}); };
+    return [opcode](AtenCall& call) { return emit(opcode, {call.operand()}); };
 }
 
 Lower ofSelf(Value (*function)(const Value&)) {
-    return [function](Call& call) { return function(call.operand()); };
+    return [function](AtenCall& call) { return function(call.operand()); };
 }
 
 void addFunctions(Registry& registry) {
@@ -84,7 +84,7 @@ void addFunctions(Registry& registry) {
     registry.add("acosh", ofSelf(areaCosine));
     registry.add("atanh", ofSelf(areaTangent));
     registry.add("erf special_erf", errorFunction);
-    registry.add("erfc special_erfc", [](Call& call) { return 1 - errorFunction(call); });
+    registry.add("erfc special_erfc", [](AtenCall& call) { return 1 - errorFunction(call); });
 }
 
 } // namespace circlet::lower::torch

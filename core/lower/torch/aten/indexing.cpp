@@ -5,7 +5,7 @@
 namespace circlet::lower::torch {
 namespace {
 
-Results lowerIndexPut(Call& call) {
+Results lowerIndexPut(AtenCall& call) {
     const Value x = call.operand();
     const Value values = call.operand("values");
     const Values indices = call.tensors("indices");
@@ -25,11 +25,11 @@ Results lowerIndexPut(Call& call) {
     return writeIndexed(x, indices, values, accumulate);
 }
 
-Results lowerGather(Call& call) {
+Results lowerGather(AtenCall& call) {
     return gatherElements(call.tensor(), call.integer("dim"), call.tensor("index"));
 }
 
-Results lowerTakeAlongDim(Call& call) {
+Results lowerTakeAlongDim(AtenCall& call) {
     const Value x = call.has("dim") ? call.tensor() : flatten(call.tensor());
     const Value index = call.has("dim") ? call.tensor("indices") : flatten(call.tensor("indices"));
     const std::int64_t axis = x.axis(call.integer("dim", 0));
@@ -40,22 +40,22 @@ Results lowerTakeAlongDim(Call& call) {
     return gatherElements(source, axis, broadcastTo(wrappedPositions(index, sizeOf(x, axis)), sizes));
 }
 
-Results lowerTake(Call& call) {
+Results lowerTake(AtenCall& call) {
     const Value x = flatten(call.tensor());
     return gather(x, 0, wrappedPositions(call.tensor("index"), sizeOf(x, 0)));
 }
 
-Results lowerIndexSelect(Call& call) {
+Results lowerIndexSelect(AtenCall& call) {
     return gather(call.tensor(), call.integer("dim"), flatten(call.tensor("index")));
 }
 
-Results lowerEmbedding(Call& call) {
+Results lowerEmbedding(AtenCall& call) {
     // These matter to gradients alone.
     call.ignore({"padding_idx", "scale_grad_by_freq", "sparse"});
     return gather(call.tensor("weight"), 0, call.tensor("indices"));
 }
 
-Value scatterFrom(Call& call, bool accumulate) {
+Value scatterFrom(AtenCall& call, bool accumulate) {
     const Value index = call.tensor("index");
     Value updates =
         call.has("src") ? call.operand("src") : broadcastTo(call.operand("value"), sizesOf(index));
@@ -65,7 +65,7 @@ Value scatterFrom(Call& call, bool accumulate) {
     return scatterElements(call.operand(), call.integer("dim"), index, updates, accumulate);
 }
 
-Results lowerScatter(Call& call) {
+Results lowerScatter(AtenCall& call) {
     const std::string reduction = call.text("reduce");
     if ((!reduction.empty() && reduction != "add" && reduction != "sum") ||
         !call.flag("include_self", true)) {
@@ -75,7 +75,7 @@ Results lowerScatter(Call& call) {
 }
 
 Lower indexedWrite(const char* source, bool accumulate) {
-    return [=](Call& call) {
+    return [=](AtenCall& call) {
         const Value x = call.operand();
         Values indices(x.axis(call.integer("dim")));
         indices.push_back(flatten(call.tensor("index")));
@@ -87,7 +87,7 @@ Lower indexedWrite(const char* source, bool accumulate) {
 
 void addIndexing(Registry& registry) {
     registry.add("index _unsafe_index",
-                 [](Call& call) { return readIndexed(call.tensor(), call.tensors("indices")); });
+                 [](AtenCall& call) { return readIndexed(call.tensor(), call.tensors("indices")); });
     registry.add("index_put _unsafe_index_put", lowerIndexPut);
     registry.add("index_select", lowerIndexSelect);
     registry.add("embedding", lowerEmbedding);
@@ -95,7 +95,7 @@ void addIndexing(Registry& registry) {
     registry.add("take_along_dim", lowerTakeAlongDim);
     registry.add("take", lowerTake);
     registry.add("scatter scatter_reduce", lowerScatter);
-    registry.add("scatter_add", [](Call& call) { return scatterFrom(call, true); });
+    registry.add("scatter_add", [](AtenCall& call) { return scatterFrom(call, true); });
     registry.add("index_add", indexedWrite("source", true));
     registry.add("index_copy", indexedWrite("source", false));
     registry.add("index_fill", indexedWrite("value", false));

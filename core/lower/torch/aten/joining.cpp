@@ -4,7 +4,7 @@ namespace circlet::lower::torch {
 namespace {
 
 /// The node's list, in the result's type.
-Values promotedParts(Call& call) {
+Values promotedParts(AtenCall& call) {
     Values parts = call.tensors("tensors");
     for (Value& part : parts) {
         part = cast(part, call.resultType());
@@ -14,7 +14,7 @@ Values promotedParts(Call& call) {
 
 /// `hstack` and `vstack`, which first give their parts at least `rank` dimensions.
 Lower stackAtLeast(std::int64_t rank, std::int64_t axis) {
-    return [=](Call& call) {
+    return [=](AtenCall& call) {
         Values parts = promotedParts(call);
         for (Value& part : parts) {
             while (part.rank() < rank) {
@@ -26,7 +26,7 @@ Lower stackAtLeast(std::int64_t rank, std::int64_t axis) {
 }
 
 Lower tiling(const char* name) {
-    return [name](Call& call) {
+    return [name](AtenCall& call) {
         Value x = call.tensor();
         Sizes times = call.sizes(name);
         while (x.rank() < std::ssize(times)) {
@@ -37,13 +37,13 @@ Lower tiling(const char* name) {
     };
 }
 
-Results lowerRepeatInterleave(Call& call) {
+Results lowerRepeatInterleave(AtenCall& call) {
     const Value x = call.has("dim") ? call.tensor() : flatten(call.tensor());
     call.ignore({"output_size"});
     return repeatEach(x, call.integer("dim", 0), call.integer("repeats"));
 }
 
-Results lowerFlip(Call& call) {
+Results lowerFlip(AtenCall& call) {
     Value x = call.tensor();
 
     for (const std::int64_t axis : call.integers("dims")) {
@@ -58,7 +58,7 @@ Value rolled(const Value& x, std::int64_t axis, std::int64_t shift) {
     return concat({slice(x, axis, cut, openEnd), slice(x, axis, 0, cut)}, axis);
 }
 
-Results lowerRoll(Call& call) {
+Results lowerRoll(AtenCall& call) {
     Value x = call.tensor();
     const Axes axes = call.integers("dims");
     if (axes.empty()) {
@@ -71,14 +71,14 @@ Results lowerRoll(Call& call) {
     return x;
 }
 
-std::int64_t positiveFactor(Call& call, std::string_view name) {
+std::int64_t positiveFactor(AtenCall& call, std::string_view name) {
     if (call.integer(name) < 1) {
         call.refuse(name, "is not positive");
     }
     return call.integer(name);
 }
 
-Results lowerPixelShuffle(Call& call) {
+Results lowerPixelShuffle(AtenCall& call) {
     const Value x = call.tensor();
     const std::int64_t factor = positiveFactor(call, "upscale_factor");
     const std::int64_t channels = x.staticDim(-3) / (factor * factor);
@@ -88,7 +88,7 @@ Results lowerPixelShuffle(Call& call) {
                       {channels, height * factor, width * factor});
 }
 
-Results lowerPixelUnshuffle(Call& call) {
+Results lowerPixelUnshuffle(AtenCall& call) {
     const Value x = call.tensor();
     const std::int64_t factor = positiveFactor(call, "downscale_factor");
     const Size channels = sizeOf(x, -3);
@@ -98,13 +98,13 @@ Results lowerPixelUnshuffle(Call& call) {
                       {channels * factor * factor, height, width});
 }
 
-Results lowerChannelShuffle(Call& call) {
+Results lowerChannelShuffle(AtenCall& call) {
     const Value x = call.tensor();
     const std::int64_t groups = positiveFactor(call, "groups");
     return gather(x, 1, flatten(swapAxes(reshape(iota(x, x.staticDim(1)), {groups, -1}), 0, 1)));
 }
 
-Results lowerMeshgrid(Call& call) {
+Results lowerMeshgrid(AtenCall& call) {
     Values grids = call.tensors("tensors");
     const bool swapsFirstTwo = call.text("indexing", "ij") == "xy" && grids.size() > 1;
     const auto axisOf = [&](std::size_t index) { return swapsFirstTwo && index < 2 ? 1 - index : index; };
@@ -119,7 +119,7 @@ Results lowerMeshgrid(Call& call) {
     return grids;
 }
 
-Results lowerBroadcastTensors(Call& call) {
+Results lowerBroadcastTensors(AtenCall& call) {
     Values tensors = call.tensors("tensors");
     const Sizes sizes = commonSizes(tensors);
     for (Value& tensor : tensors) {
@@ -132,8 +132,8 @@ Results lowerBroadcastTensors(Call& call) {
 
 void addJoining(Registry& registry) {
     registry.add("cat concat concatenate",
-                 [](Call& call) { return concat(promotedParts(call), call.integer("dim", 0)); });
-    registry.add("stack", [](Call& call) { return stack(promotedParts(call), call.integer("dim", 0)); });
+                 [](AtenCall& call) { return concat(promotedParts(call), call.integer("dim", 0)); });
+    registry.add("stack", [](AtenCall& call) { return stack(promotedParts(call), call.integer("dim", 0)); });
     registry.add("hstack", stackAtLeast(1, 1));
     registry.add("vstack", stackAtLeast(2, 0));
     registry.add("repeat", tiling("repeats"));

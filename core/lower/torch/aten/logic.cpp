@@ -10,7 +10,7 @@ namespace {
 
 constexpr double largestFloat = std::numeric_limits<float>::max();
 
-TensorType comparableType(Call& call, std::string_view name) {
+TensorType comparableType(AtenCall& call, std::string_view name) {
     const Argument& argument = call.require(name);
     if (argument.kind == Argument::Kind::Int && std::in_range<std::int32_t>(argument.integer)) {
         return TensorType::INT32;
@@ -19,21 +19,21 @@ TensorType comparableType(Call& call, std::string_view name) {
 }
 
 Lower comparison(Opcode opcode) {
-    return [opcode](Call& call) {
+    return [opcode](AtenCall& call) {
         const TensorType type = commonType(call, "self", "other");
         return binary(opcode, call.tensorAs("self", type), call.tensorAs("other", type));
     };
 }
 
 Lower onTruths(Opcode opcode) {
-    return [opcode](Call& call) {
+    return [opcode](AtenCall& call) {
         return logical(opcode, call.tensorAs("self", TensorType::BOOL),
                        call.tensorAs("other", TensorType::BOOL));
     };
 }
 
 Lower bitwise(Opcode opcode) {
-    return [opcode](Call& call) -> Results {
+    return [opcode](AtenCall& call) -> Results {
         if (call.resultType() == TensorType::BOOL) {
             return onTruths(opcode)(call);
         }
@@ -48,26 +48,26 @@ Lower bitwise(Opcode opcode) {
     };
 }
 
-Results lowerBitwiseNot(Call& call) {
+Results lowerBitwiseNot(AtenCall& call) {
     return call.resultType() == TensorType::BOOL ? logicalNot(call.tensor()) : -1 - call.operand();
 }
 
-Results lowerWhere(Call& call) {
+Results lowerWhere(AtenCall& call) {
     const TensorType type = call.resultType();
     return where(call.tensorAs("condition", TensorType::BOOL), call.tensorAs("self", type),
                  call.tensorAs("other", type));
 }
 
-Results lowerMaskedFill(Call& call) {
+Results lowerMaskedFill(AtenCall& call) {
     return where(call.tensorAs("mask", TensorType::BOOL), call.tensorAs("value", call.resultType()),
                  call.tensor());
 }
 
 Lower floatTest(Value (*test)(const Value&)) {
-    return [test](Call& call) { return test(call.tensorAs("self", TensorType::FLOAT32)); };
+    return [test](AtenCall& call) { return test(call.tensorAs("self", TensorType::FLOAT32)); };
 }
 
-Results lowerNanToNum(Call& call) {
+Results lowerNanToNum(AtenCall& call) {
     const Value x = call.operand();
     const double nan = call.real("nan", 0);
     const double positive = call.real("posinf", largestFloat);
@@ -80,7 +80,7 @@ Results lowerNanToNum(Call& call) {
 
 } // namespace
 
-TensorType commonType(Call& call, std::string_view a, std::string_view b) {
+TensorType commonType(AtenCall& call, std::string_view a, std::string_view b) {
     const std::array types = {comparableType(call, a), comparableType(call, b)};
     return std::ranges::any_of(types, isFloat) ? TensorType::FLOAT32
                                                : std::ranges::max(types, {}, elementSize);
@@ -97,7 +97,7 @@ void addLogic(Registry& registry) {
     registry.add("logical_or", onTruths(Opcode::LOGICAL_OR));
     registry.add("logical_xor", onTruths(Opcode::NOT_EQUAL));
     registry.add("logical_not",
-                 [](Call& call) { return logicalNot(call.tensorAs("self", TensorType::BOOL)); });
+                 [](AtenCall& call) { return logicalNot(call.tensorAs("self", TensorType::BOOL)); });
     registry.add("bitwise_and __and__", bitwise(Opcode::LOGICAL_AND));
     registry.add("bitwise_or __or__", bitwise(Opcode::LOGICAL_OR));
     registry.add("bitwise_xor __xor__", bitwise(Opcode::NOT_EQUAL));

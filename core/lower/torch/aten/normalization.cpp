@@ -7,11 +7,11 @@ namespace {
 
 constexpr double defaultEpsilon = 1e-5;
 
-ChannelAffine affineOf(Call& call) {
+ChannelAffine affineOf(AtenCall& call) {
     return {call.optionalOperand("weight"), call.optionalOperand("bias")};
 }
 
-Value withRunningStatistics(Call& call, const Value& x) {
+Value withRunningStatistics(AtenCall& call, const Value& x) {
     return batchNorm(x, {.scale = call.optionalOperand("weight").id(),
                          .bias = call.optionalOperand("bias").id(),
                          .mean = call.operand("running_mean").id(),
@@ -20,7 +20,7 @@ Value withRunningStatistics(Call& call, const Value& x) {
 }
 
 /// Whether the node measures its input instead of using stored statistics.
-bool measuresInput(Call& call, std::string_view flag) {
+bool measuresInput(AtenCall& call, std::string_view flag) {
     call.ignore({"momentum"});
     if (call.flag(flag) && call.has("running_mean")) {
         call.refuse(flag, "updates the running statistics; export the model after eval()");
@@ -28,7 +28,7 @@ bool measuresInput(Call& call, std::string_view flag) {
     return call.flag(flag);
 }
 
-Results lowerBatchNorm(Call& call) {
+Results lowerBatchNorm(AtenCall& call) {
     const Value x = call.operand("input");
     if (!measuresInput(call, "training")) {
         return withRunningStatistics(call, x);
@@ -38,7 +38,7 @@ Results lowerBatchNorm(Call& call) {
     return affineOf(call).apply(standardized(x, axes, call.real("eps", defaultEpsilon)));
 }
 
-Results lowerInstanceNorm(Call& call) {
+Results lowerInstanceNorm(AtenCall& call) {
     const Value x = call.operand("input");
     if (!measuresInput(call, "use_input_stats")) {
         return withRunningStatistics(call, x);
@@ -46,31 +46,31 @@ Results lowerInstanceNorm(Call& call) {
     return instanceNorm(x, affineOf(call), call.real("eps", defaultEpsilon));
 }
 
-Results lowerGroupNorm(Call& call) {
+Results lowerGroupNorm(AtenCall& call) {
     // These repeat the input's sizes.
     call.ignore({"N", "C", "HxW"});
     const std::int64_t groups = call.integer(call.has("group") ? "group" : "num_groups");
     return groupNorm(call.operand("input"), groups, affineOf(call), call.real("eps", defaultEpsilon));
 }
 
-build::NormOptions overLastAxes(Call& call, double epsilon) {
+build::NormOptions overLastAxes(AtenCall& call, double epsilon) {
     return {.scale = call.optionalOperand("weight").id(),
             .bias = call.optionalOperand("bias").id(),
             .epsilon = call.real("eps", epsilon),
             .axis = -std::ssize(call.sizes("normalized_shape"))};
 }
 
-Results lowerLayerNorm(Call& call) {
+Results lowerLayerNorm(AtenCall& call) {
     const Value x = call.operand("input");
     return layerNorm(x, overLastAxes(call, defaultEpsilon));
 }
 
-Results lowerRmsNorm(Call& call) {
+Results lowerRmsNorm(AtenCall& call) {
     const Value x = call.operand("input");
     return rmsNorm(x, overLastAxes(call, std::numeric_limits<float>::epsilon()));
 }
 
-Results lowerWeightNorm(Call& call) {
+Results lowerWeightNorm(AtenCall& call) {
     const Value direction = call.operand("v");
     Axes others = axesFrom(0, direction.rank());
     // Here -1 is no axis: the norm is that of the whole tensor.

@@ -10,7 +10,7 @@ namespace {
 using build::PadMode;
 
 /// PyTorch lists the amounts in pairs, from the last axis backwards.
-build::PadOptions requestedPadding(Call& call, std::string_view name, PadMode mode) {
+build::PadOptions requestedPadding(AtenCall& call, std::string_view name, PadMode mode) {
     const auto rank = static_cast<std::size_t>(call.tensor().rank());
     const std::vector<std::int64_t> listed = call.integers(name);
     if (listed.size() % 2 != 0 || listed.size() > 2 * rank) {
@@ -34,7 +34,7 @@ build::PadOptions amountsWithin(build::PadOptions options, std::int64_t lowest, 
     return options;
 }
 
-Value padWith(Call& call, std::string_view name, PadMode mode) {
+Value padWith(AtenCall& call, std::string_view name, PadMode mode) {
     build::PadOptions options = requestedPadding(call, name, mode);
     Value x = call.tensor();
     x = x.type() == TensorType::BOOL ? cast(x, TensorType::INT32) : x;
@@ -47,7 +47,7 @@ Value padWith(Call& call, std::string_view name, PadMode mode) {
     return pad(x, options);
 }
 
-Results lowerPad(Call& call) {
+Results lowerPad(AtenCall& call) {
     static const std::map<std::string, PadMode> modes = {{"constant", PadMode::Constant},
                                                          {"reflect", PadMode::Reflect},
                                                          {"replicate", PadMode::Edge},
@@ -64,9 +64,9 @@ Results lowerPad(Call& call) {
 void addPadding(Registry& registry) {
     registry.add("constant_pad_nd pad", lowerPad);
     registry.add("reflection_pad1d reflection_pad2d reflection_pad3d",
-                 [](Call& call) { return padWith(call, "padding", PadMode::Reflect); });
+                 [](AtenCall& call) { return padWith(call, "padding", PadMode::Reflect); });
     registry.add("replication_pad1d replication_pad2d replication_pad3d",
-                 [](Call& call) { return padWith(call, "padding", PadMode::Edge); });
+                 [](AtenCall& call) { return padWith(call, "padding", PadMode::Edge); });
 }
 
 } // namespace circlet::lower::torch

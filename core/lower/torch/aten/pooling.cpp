@@ -6,7 +6,7 @@
 namespace circlet::lower::torch {
 namespace {
 
-build::PoolOptions poolOptions(Call& call) {
+build::PoolOptions poolOptions(AtenCall& call) {
     const std::int64_t rank = spatialRankOf(call);
     build::PoolOptions options{.kernel = call.perDimension("kernel_size", rank),
                                .ceilMode = call.flag("ceil_mode")};
@@ -22,7 +22,7 @@ Value pooled(const Value& input, bool average, const build::PoolOptions& options
                      [&](const Value& x) { return pool(x, average, options); });
 }
 
-Results lowerAveragePool(Call& call) {
+Results lowerAveragePool(AtenCall& call) {
     const Value x = call.operand();
     build::PoolOptions options = poolOptions(call);
     options.countPadding = call.flag("count_include_pad", true);
@@ -70,7 +70,7 @@ Value poolUnevenly(const Value& x, std::int64_t axis, std::int64_t count, bool a
                   false);
 }
 
-Value poolAdaptively(Call& call, bool average) {
+Value poolAdaptively(AtenCall& call, bool average) {
     Value x = call.operand();
     const Shape counts = call.perDimension("output_size", spatialRankOf(call));
     const Axes axes = axesFrom(x.axis(-std::ssize(counts)), x.rank());
@@ -97,13 +97,13 @@ Value poolAdaptively(Call& call, bool average) {
 void addPooling(Registry& registry) {
     registry.add("max_pool1d max_pool2d max_pool3d max_pool1d_with_indices max_pool2d_with_indices "
                  "max_pool3d_with_indices",
-                 [](Call& call) { return pooled(call.operand(), false, poolOptions(call)); });
+                 [](AtenCall& call) { return pooled(call.operand(), false, poolOptions(call)); });
     registry.add("avg_pool1d avg_pool2d avg_pool3d", lowerAveragePool);
     registry.add("adaptive_avg_pool1d adaptive_avg_pool2d adaptive_avg_pool3d _adaptive_avg_pool2d "
                  "_adaptive_avg_pool3d",
-                 [](Call& call) { return poolAdaptively(call, true); });
+                 [](AtenCall& call) { return poolAdaptively(call, true); });
     registry.add("adaptive_max_pool1d adaptive_max_pool2d adaptive_max_pool3d",
-                 [](Call& call) { return poolAdaptively(call, false); });
+                 [](AtenCall& call) { return poolAdaptively(call, false); });
 }
 
 } // namespace circlet::lower::torch

@@ -4,19 +4,19 @@
 namespace circlet::lower::torch {
 namespace {
 
-Value productOf(Call& call, std::string_view left, std::string_view right, const Value& addend = {}) {
+Value productOf(AtenCall& call, std::string_view left, std::string_view right, const Value& addend = {}) {
     const Value weights = call.untransposed(right);
     return multiply(call.operand(left), weights ? weights : call.operand(right), static_cast<bool>(weights),
                     addend);
 }
 
 Lower productWith(const char* right) {
-    return [right](Call& call) { return productOf(call, "self", right); };
+    return [right](AtenCall& call) { return productOf(call, "self", right); };
 }
 
 /// `beta * self + alpha * (left @ right)`, where a beta of 0 leaves `self` out, NaNs and all.
 Lower scaledProduct(const char* left, const char* right) {
-    return [=](Call& call) {
+    return [=](AtenCall& call) {
         call.ignore({"self"});
         const Value addend = call.real("beta", 1) == 0 ? Value() : scaledBy(call, call.operand(), "beta");
         if (call.real("alpha", 1) == 1) {
@@ -27,17 +27,17 @@ Lower scaledProduct(const char* left, const char* right) {
     };
 }
 
-Results lowerLinear(Call& call) {
+Results lowerLinear(AtenCall& call) {
     return linear(call.operand("input"), call.operand("weight"), call.optionalOperand("bias"));
 }
 
-Results lowerEinsum(Call& call) {
+Results lowerEinsum(AtenCall& call) {
     // The path is only an order of work.
     call.ignore({"path"});
     return einsum(call.text("equation"), call.tensors("tensors"));
 }
 
-Results lowerTensorDot(Call& call) {
+Results lowerTensorDot(AtenCall& call) {
     Labelled a{call.operand(), axesFrom(0, call.tensor().rank())};
     Labelled b{call.operand("other"), axesFrom(a.value.rank(), a.value.rank() + call.tensor("other").rank())};
     Axes output = axesFrom(0, a.value.rank() + b.value.rank());
@@ -63,7 +63,8 @@ void addProducts(Registry& registry) {
     registry.add("addmm", scaledProduct("mat1", "mat2"));
     registry.add("addmv", scaledProduct("mat", "vec"));
     registry.add("baddbmm", scaledProduct("batch1", "batch2"));
-    registry.add("outer ger", [](Call& call) { return unsqueeze(call.operand(), 1) * call.operand("vec2"); });
+    registry.add("outer ger",
+                 [](AtenCall& call) { return unsqueeze(call.operand(), 1) * call.operand("vec2"); });
     registry.add("einsum", lowerEinsum);
     registry.add("tensordot", lowerTensorDot);
 }

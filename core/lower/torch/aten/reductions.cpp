@@ -12,7 +12,7 @@ struct Reduction {
     bool keepDims = false;
 
     explicit Reduction(std::int64_t axis) : axes{axis} {}
-    Reduction(Call& call, const Value& x) : axes(call.integers("dim")), keepDims(call.flag("keepdim")) {
+    Reduction(AtenCall& call, const Value& x) : axes(call.integers("dim")), keepDims(call.flag("keepdim")) {
         axes = axes.empty() ? axesFrom(0, x.rank()) : axes;
     }
 
@@ -20,7 +20,7 @@ struct Reduction {
 };
 
 Lower reducer(Opcode opcode) {
-    return [opcode](Call& call) {
+    return [opcode](AtenCall& call) {
         const Value x = call.operand();
         return Reduction(call, x).apply(opcode, x);
     };
@@ -28,7 +28,7 @@ Lower reducer(Opcode opcode) {
 
 /// `all` is `any`, with what goes in and what comes out negated.
 Lower quantifier(bool all) {
-    return [all](Call& call) {
+    return [all](AtenCall& call) {
         const Value flags = call.tensorAs("self", TensorType::BOOL);
         const Reduction reduction(call, flags);
         // Here alone, an empty list means no axes.
@@ -40,7 +40,7 @@ Lower quantifier(bool all) {
     };
 }
 
-Value positionOfExtreme(Opcode opcode, Call& call) {
+Value positionOfExtreme(Opcode opcode, AtenCall& call) {
     const Value x = call.tensor();
     const bool whole = !call.has("dim") || x.rank() == 0;
     const std::int64_t axis = whole ? 0 : x.axis(call.integer("dim"));
@@ -53,7 +53,7 @@ Value positionOfExtreme(Opcode opcode, Call& call) {
 
 /// `max` and `min` compare two tensors, reduce all of one, or reduce one axis and say where.
 Lower extreme(Opcode pairwise, Opcode reducing, Opcode locating) {
-    return [=](Call& call) -> Results {
+    return [=](AtenCall& call) -> Results {
         if (call.has("other")) {
             return binaryOperator(pairwise)(call);
         }
@@ -67,7 +67,7 @@ Lower extreme(Opcode pairwise, Opcode reducing, Opcode locating) {
 
 /// The variance or its root, and then the mean.
 Lower spread(bool root) {
-    return [root](Call& call) -> Results {
+    return [root](AtenCall& call) -> Results {
         const Value x = call.operand();
         const Reduction reduction(call, x);
         const double correction = call.real("correction", call.flag("unbiased", true) ? 1 : 0);
@@ -94,13 +94,13 @@ Value vectorNorm(const Value& x, double order, const Reduction& reduction) {
 }
 
 Lower normOfOrder(const char* order) {
-    return [order](Call& call) {
+    return [order](AtenCall& call) {
         const Value x = call.operand();
         return vectorNorm(x, call.real(order, 2), Reduction(call, x));
     };
 }
 
-Results lowerLinalgNorm(Call& call) {
+Results lowerLinalgNorm(AtenCall& call) {
     if (call.has("ord") && Reduction(call, call.tensor()).axes.size() != 1) {
         call.refuse("ord", "is not supported for matrices");
     }
@@ -108,12 +108,12 @@ Results lowerLinalgNorm(Call& call) {
 }
 
 /// Between each row of `a` and each row of `b`.
-Value rowDistances(Call& call, const Value& a, const Value& b) {
+Value rowDistances(AtenCall& call, const Value& a, const Value& b) {
     call.ignore({"compute_mode"});
     return vectorNorm(unsqueeze(a, -2) - unsqueeze(b, -3), call.real("p", 2), Reduction(-1));
 }
 
-Results lowerPairDistances(Call& call) {
+Results lowerPairDistances(AtenCall& call) {
     const Value x = call.operand();
     const std::int64_t rows = x.staticDim(0);
     Axes above = axesFrom(0, rows * rows);
@@ -121,7 +121,7 @@ Results lowerPairDistances(Call& call) {
     return gather(flatten(rowDistances(call, x, x)), 0, x.indices(above));
 }
 
-Results lowerCosineSimilarity(Call& call) {
+Results lowerCosineSimilarity(AtenCall& call) {
     const double epsilon = call.real("eps", 1e-8);
     const Axes axes{call.integer("dim", 1)};
     const Value a = call.operand("x1");
@@ -134,23 +134,23 @@ Results lowerCosineSimilarity(Call& call) {
     return reduce(Opcode::SUM, unit(a) * unit(b), axes, false);
 }
 
-Results lowerLogSumExp(Call& call) {
+Results lowerLogSumExp(AtenCall& call) {
     const Reduction reduction(call, call.tensor());
     return logSumExp(call.operand(), reduction.axes, reduction.keepDims);
 }
 
-Results lowerCountNonzero(Call& call) {
+Results lowerCountNonzero(AtenCall& call) {
     const Value ones = cast(call.tensorAs("self", TensorType::BOOL), TensorType::INT64);
     return Reduction(call, ones).apply(Opcode::SUM, ones);
 }
 
-Results lowerCumsum(Call& call) {
+Results lowerCumsum(AtenCall& call) {
     const Value x = call.operand();
     const Size axis = x.axis(call.integer("dim"));
     return x.rank() == 0 ? x : emit(Opcode::CUMSUM, {x, axis.toValue(x)});
 }
 
-Results lowerDiff(Call& call) {
+Results lowerDiff(AtenCall& call) {
     const std::int64_t axis = call.integer("dim", -1);
     Values parts{call.optionalOperand("prepend"), call.operand(), call.optionalOperand("append")};
     std::erase_if(parts, std::logical_not());
@@ -166,19 +166,19 @@ Results lowerDiff(Call& call) {
     return x;
 }
 
-Results lowerTopK(Call& call) {
+Results lowerTopK(AtenCall& call) {
     call.ignore({"sorted"});
     return ranked(call.tensor(), call.integer("dim", -1), call.size("k"), call.flag("largest", true));
 }
 
-Values sorted(Call& call) {
+Values sorted(AtenCall& call) {
     call.ignore({"stable"});
     const std::int64_t axis = call.integer("dim", -1);
     return ranked(call.tensor(), axis, sizeOf(call.tensor(), axis), call.flag("descending"));
 }
 
 Lower loss(Value (*measure)(const Value&)) {
-    return [measure](Call& call) {
+    return [measure](AtenCall& call) {
         const Value errors = measure(call.operand() - call.operand("target"));
         // 0 keeps the errors, 1 takes their mean and 2 their sum.
         const std::int64_t reduction = call.integer("reduction", 1);
@@ -197,8 +197,8 @@ void addReductions(Registry& registry) {
     registry.add("amin", reducer(Opcode::REDUCE_MIN));
     registry.add("max", extreme(Opcode::MAXIMUM, Opcode::REDUCE_MAX, Opcode::ARG_MAX));
     registry.add("min", extreme(Opcode::MINIMUM, Opcode::REDUCE_MIN, Opcode::ARG_MIN));
-    registry.add("argmax", [](Call& call) { return positionOfExtreme(Opcode::ARG_MAX, call); });
-    registry.add("argmin", [](Call& call) { return positionOfExtreme(Opcode::ARG_MIN, call); });
+    registry.add("argmax", [](AtenCall& call) { return positionOfExtreme(Opcode::ARG_MAX, call); });
+    registry.add("argmin", [](AtenCall& call) { return positionOfExtreme(Opcode::ARG_MIN, call); });
     registry.add("any", quantifier(false));
     registry.add("all", quantifier(true));
     registry.add("var var_mean", spread(false));
@@ -208,7 +208,7 @@ void addReductions(Registry& registry) {
     registry.add("linalg_norm", lowerLinalgNorm);
     registry.add("cosine_similarity", lowerCosineSimilarity);
     registry.add("cdist _cdist_forward",
-                 [](Call& call) { return rowDistances(call, call.operand("x1"), call.operand("x2")); });
+                 [](AtenCall& call) { return rowDistances(call, call.operand("x1"), call.operand("x2")); });
     registry.add("pdist _pdist_forward", lowerPairDistances);
     registry.add("logsumexp", lowerLogSumExp);
     registry.add("count_nonzero", lowerCountNonzero);
@@ -216,7 +216,7 @@ void addReductions(Registry& registry) {
     registry.add("diff", lowerDiff);
     registry.add("topk", lowerTopK);
     registry.add("sort", sorted);
-    registry.add("argsort", [](Call& call) { return sorted(call)[1]; });
+    registry.add("argsort", [](AtenCall& call) { return sorted(call)[1]; });
     registry.add("mse_loss", loss(square));
     registry.add("l1_loss", loss(abs));
 }

@@ -10,7 +10,7 @@ namespace {
 using build::ResizeOptions;
 
 /// The scale that the node gives for a spatial dimension, or 0.
-double givenScale(Call& call, std::int64_t dimension) {
+double givenScale(AtenCall& call, std::int64_t dimension) {
     if (const Argument* factors = call.find("scale_factors")) {
         if (dimension >= std::ssize(factors->items) || !factors->items[dimension].isNumber()) {
             call.refuse("scale_factors");
@@ -23,7 +23,7 @@ double givenScale(Call& call, std::int64_t dimension) {
 }
 
 /// The axes whose sizes change, with their new sizes and their scales.
-ResizeOptions changingAxes(Call& call, const Value& x) {
+ResizeOptions changingAxes(AtenCall& call, const Value& x) {
     const std::int64_t rank = spatialRankOf(call);
     const Shape& stated = call.result().dims;
     if (x.rank() != rank + 2 || std::ssize(stated) != rank + 2) {
@@ -63,7 +63,7 @@ Axes nearestSources(std::int64_t size, std::int64_t newSize, double scale, doubl
 
 /// `centre` is 0, or a half for "nearest-exact".
 Lower nearest(double centre) {
-    return [centre](Call& call) {
+    return [centre](AtenCall& call) {
         Value x = firstOperand(call);
         const ResizeOptions wanted = changingAxes(call, x);
         ResizeOptions repeating{.coordinates = ResizeOptions::Coordinates::Asymmetric,
@@ -85,7 +85,7 @@ Lower nearest(double centre) {
 }
 
 Lower interpolating(ResizeOptions::Mode mode) {
-    return [mode](Call& call) {
+    return [mode](AtenCall& call) {
         const Value x = firstOperand(call);
         ResizeOptions options = changingAxes(call, x);
         options.mode = mode;

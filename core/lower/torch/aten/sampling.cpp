@@ -5,7 +5,7 @@
 namespace circlet::lower::torch {
 namespace {
 
-Results lowerGridSampler(Call& call) {
+Results lowerGridSampler(AtenCall& call) {
     const std::int64_t interpolation = call.integer("interpolation_mode");
     const std::int64_t padding = call.integer("padding_mode");
     if (interpolation < 0 || interpolation > 1 || padding < 0 || padding > 2) {
@@ -16,7 +16,7 @@ Results lowerGridSampler(Call& call) {
 }
 
 /// The patches of the last two axes: [..., kernel rows * kernel columns, patches].
-Value patchesOf(Call& call, const Value& image) {
+Value patchesOf(AtenCall& call, const Value& image) {
     const auto kernel = call.perDimension("kernel_size", 2);
     const auto dilation = call.perDimension("dilation", 2);
     const auto stride = call.perDimension("stride", 2);
@@ -27,7 +27,7 @@ Value patchesOf(Call& call, const Value& image) {
     return regroup(regroup(patches, first + 2, first + 4, {-1}), first, first + 2, {-1});
 }
 
-Results lowerImageToColumns(Call& call) {
+Results lowerImageToColumns(AtenCall& call) {
     const Value image = call.tensor();
     const std::int64_t channelAxis = image.axis(-3);
     Shape amounts(channelAxis + 1);
@@ -36,7 +36,7 @@ Results lowerImageToColumns(Call& call) {
     return regroup(patchesOf(call, framed), channelAxis, channelAxis + 2, {-1});
 }
 
-Results lowerColumnsToImage(Call& call) {
+Results lowerColumnsToImage(AtenCall& call) {
     const Value columns = call.operand();
     const auto size = call.perDimension("output_size", 2);
     const auto padding = call.perDimension("padding", 2);
@@ -51,7 +51,7 @@ Results lowerColumnsToImage(Call& call) {
     return slice(slice(image, -2, padding[0], padding[0] + size[0]), -1, padding[1], padding[1] + size[1]);
 }
 
-Results lowerMaskedScatter(Call& call) {
+Results lowerMaskedScatter(AtenCall& call) {
     const Value x = call.tensor();
     const Value mask = broadcastTo(call.tensor("mask"), sizesOf(x));
     const Value taken = emit(Opcode::CUMSUM, {flatten(cast(mask, TensorType::INT32)), Size(0).toValue(x)});
@@ -60,7 +60,7 @@ Results lowerMaskedScatter(Call& call) {
 }
 
 /// Sums and means of bags, as a product with the matrix that says which index lies in which bag.
-Results lowerEmbeddingBag(Call& call) {
+Results lowerEmbeddingBag(AtenCall& call) {
     call.ignore({"scale_grad_by_freq", "sparse"});
     const std::int64_t mode = call.integer("mode", 0);
     if ((mode != 0 && mode != 1) || call.integer("padding_idx", -1) != -1) {

@@ -12,7 +12,7 @@ bool isConstantOf(const Value& x, double number) {
 }
 
 /// What is added to the scores: minus infinity where a key is hidden. No value if nothing is.
-Value attentionBias(Call& call, const Value& query, const Value& key) {
+Value attentionBias(AtenCall& call, const Value& query, const Value& key) {
     Value mask = call.has("attn_mask") ? call.tensor("attn_mask") : Value();
     if (call.flag("is_causal")) {
         if (mask) {
@@ -30,7 +30,7 @@ Value forEachQueryHead(const Value& x, const Value& query) {
     return repeatEach(x, -3, query.staticDim(-3) / std::max<std::int64_t>(x.staticDim(-3), 1));
 }
 
-Results lowerAttention(Call& call) {
+Results lowerAttention(AtenCall& call) {
     if (call.real("dropout_p", 0) != 0) {
         call.refuse("dropout_p", "makes it random; export the model after eval()");
     }
@@ -87,7 +87,7 @@ Values reluCell(const Value& ofInput, const Value& ofHidden, const Values& /*sta
     return {emit(Opcode::RELU, {ofInput + ofHidden})};
 }
 
-Values initialState(Call& call) {
+Values initialState(AtenCall& call) {
     Values state =
         call.require("hx").kind == Argument::Kind::List ? call.tensors("hx") : Values{call.tensor("hx")};
     if (state.empty()) {
@@ -105,7 +105,7 @@ Value runCell(Cell cell, const CellWeights& weights, const Value& sequence, bool
 }
 
 /// For each direction of each layer in turn.
-std::vector<CellWeights> weightsOfCells(Call& call, std::int64_t cells) {
+std::vector<CellWeights> weightsOfCells(AtenCall& call, std::int64_t cells) {
     const Values flat = call.tensors("params");
     const std::int64_t each = call.flag("has_biases") ? 4 : 2;
     if (cells < 1 || std::ssize(flat) != cells * each) {
@@ -119,7 +119,7 @@ std::vector<CellWeights> weightsOfCells(Call& call, std::int64_t cells) {
     return weights;
 }
 
-Results lowerRecurrence(Call& call, Cell cell) {
+Results lowerRecurrence(AtenCall& call, Cell cell) {
     if (call.flag("train") && call.real("dropout") != 0) {
         call.refuse("dropout", "makes it random; export the model after eval()");
     }
@@ -149,7 +149,7 @@ Results lowerRecurrence(Call& call, Cell cell) {
     return results;
 }
 
-Results lowerOneStep(Call& call, Cell cell) {
+Results lowerOneStep(AtenCall& call, Cell cell) {
     const Values state = initialState(call);
     return cell(linear(call.operand("input"), call.operand("w_ih"), call.optionalOperand("b_ih")),
                 linear(state[0], call.operand("w_hh"), call.optionalOperand("b_hh")), state);
@@ -163,8 +163,8 @@ void addSequences(Registry& registry) {
         {"lstm", lstmCell}, {"gru", gruCell}, {"rnn_tanh", tanhCell}, {"rnn_relu", reluCell}};
     for (const auto& named : cells) {
         const Cell cell = named.second;
-        registry.add(named.first, [cell](Call& call) { return lowerRecurrence(call, cell); });
-        registry.add(named.first + "_cell", [cell](Call& call) { return lowerOneStep(call, cell); });
+        registry.add(named.first, [cell](AtenCall& call) { return lowerRecurrence(call, cell); });
+        registry.add(named.first + "_cell", [cell](AtenCall& call) { return lowerOneStep(call, cell); });
     }
 }
 

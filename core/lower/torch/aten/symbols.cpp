@@ -7,7 +7,7 @@ namespace circlet::lower::torch {
 namespace {
 
 /// PyTorch's versions name these arguments differently, so they go by position.
-Value positional(Call& call, std::size_t index, TensorType type) {
+Value positional(AtenCall& call, std::size_t index, TensorType type) {
     const std::vector<NamedArgument>& inputs = call.node().inputs;
     if (index >= inputs.size()) {
         fail("it lacks argument {}", index);
@@ -23,14 +23,14 @@ Value positional(Call& call, std::size_t index, TensorType type) {
 }
 
 /// FLOAT32 if the result or an argument is a float, and otherwise INT32.
-TensorType numberType(Call& call) {
+TensorType numberType(AtenCall& call) {
     const auto isReal = [&](const NamedArgument& input) { return isFloat(call.valueOf(input.value).type()); };
     const bool real = isFloat(call.resultType()) || std::ranges::any_of(call.node().inputs, isReal);
     return real ? TensorType::FLOAT32 : TensorType::INT32;
 }
 
 Lower onNumbers(Opcode opcode, std::optional<TensorType> fixedType = {}) {
-    return [=](Call& call) {
+    return [=](AtenCall& call) {
         const TensorType type = fixedType ? *fixedType : numberType(call);
         Values operands;
         while (operands.size() < call.node().inputs.size()) {
@@ -41,11 +41,11 @@ Lower onNumbers(Opcode opcode, std::optional<TensorType> fixedType = {}) {
 }
 
 /// The cast to the result's type does the work.
-Results lowerNumberConversion(Call& call) {
+Results lowerNumberConversion(AtenCall& call) {
     return positional(call, 0, call.resultType());
 }
 
-Results lowerAssertion(Call& call) {
+Results lowerAssertion(AtenCall& call) {
     for (const NamedArgument& input : call.node().inputs) {
         call.ignore({input.name});
     }
@@ -55,11 +55,11 @@ Results lowerAssertion(Call& call) {
 } // namespace
 
 void addSymbols(Registry& registry) {
-    registry.add("sym_size", [](Call& call) {
+    registry.add("sym_size", [](AtenCall& call) {
         return sizeOf(call.tensor(), call.integer("dim")).toValue(call.tensor());
     });
     registry.add("sym_numel",
-                 [](Call& call) { return product(sizesOf(call.tensor())).toValue(call.tensor()); });
+                 [](AtenCall& call) { return product(sizesOf(call.tensor())).toValue(call.tensor()); });
     registry.add("item _local_scalar_dense torch.sym_float torch.sym_int math.trunc _operator.pos",
                  lowerNumberConversion);
     const std::pair<const char*, Opcode> operators[] = {{"_operator.add", Opcode::ADD},

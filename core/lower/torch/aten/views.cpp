@@ -8,7 +8,7 @@ namespace circlet::lower::torch {
 namespace {
 
 /// The result's sizes: fixed where the archive states them, and otherwise as requested.
-Sizes settled(Call& call, Sizes requested) {
+Sizes settled(AtenCall& call, Sizes requested) {
     const Shape& stated = call.result().dims;
     for (std::size_t axis = 0; axis < std::min(stated.size(), requested.size()); ++axis) {
         requested[axis] = stated[axis] == dynamicDim ? requested[axis] : stated[axis];
@@ -16,24 +16,24 @@ Sizes settled(Call& call, Sizes requested) {
     return requested;
 }
 
-Sizes requestedSizes(Call& call) {
+Sizes requestedSizes(AtenCall& call) {
     return call.has("other") ? sizesOf(call.tensor("other"))
                              : call.sizes(call.has("shape") ? "shape" : "size");
 }
 
-Results lowerReshape(Call& call) {
+Results lowerReshape(AtenCall& call) {
     const Sizes sizes = settled(call, requestedSizes(call));
     return call.meta().sameShape(call.result()) ? call.tensor() : reshape(call.tensor(), sizes);
 }
 
-Results lowerFlatten(Call& call) {
+Results lowerFlatten(AtenCall& call) {
     const Value x = call.tensor();
     const std::int64_t first = x.axis(call.integer("start_dim", 0));
     const std::int64_t last = x.axis(call.integer("end_dim", -1));
     return x.rank() == 0 ? flatten(x) : regroup(x, first, last + 1, {-1});
 }
 
-Results lowerUnflatten(Call& call) {
+Results lowerUnflatten(AtenCall& call) {
     const Value x = call.tensor();
     const std::int64_t axis = x.axis(call.integer("dim"));
     Sizes sizes = call.sizes("sizes");
@@ -44,7 +44,7 @@ Results lowerUnflatten(Call& call) {
     return regroup(x, axis, axis + 1, sizes);
 }
 
-Results lowerSqueeze(Call& call) {
+Results lowerSqueeze(AtenCall& call) {
     const Value x = call.tensor();
     const Shape& stated = call.meta().dims;
     Axes axes = call.has("dim") ? call.integers("dim") : axesFrom(0, x.rank());
@@ -52,11 +52,11 @@ Results lowerSqueeze(Call& call) {
     return squeeze(x, axes);
 }
 
-Value writeBackReshaped(Call& view, const Value& written) {
+Value writeBackReshaped(AtenCall& view, const Value& written) {
     return reshape(written, sizesOf(view.tensor()));
 }
 
-Results lowerExpand(Call& call) {
+Results lowerExpand(AtenCall& call) {
     const Value x = call.tensor();
     Sizes sizes = settled(call, requestedSizes(call));
     if (call.meta().sameShape(call.result())) {
@@ -70,19 +70,19 @@ Results lowerExpand(Call& call) {
     return broadcastTo(x, sizes);
 }
 
-Results lowerTranspose(Call& call) {
+Results lowerTranspose(AtenCall& call) {
     const bool byAxis = call.has("axis0");
     return swapAxes(call.tensor(), call.integer(byAxis ? "axis0" : "dim0"),
                     call.integer(byAxis ? "axis1" : "dim1"));
 }
 
-Results lowerReversedAxes(Call& call) {
+Results lowerReversedAxes(AtenCall& call) {
     Axes order = axesFrom(0, call.tensor().rank());
     std::ranges::reverse(order);
     return permute(call.tensor(), order);
 }
 
-Results lowerMoveDim(Call& call) {
+Results lowerMoveDim(AtenCall& call) {
     return moveAxes(call.tensor(), call.integers("source"), call.integers("destination"));
 }
 
@@ -93,7 +93,7 @@ struct SliceBounds {
     std::int64_t step;
 
     /// Of `slice`, `slice_scatter` or `narrow`.
-    explicit SliceBounds(Call& call)
+    explicit SliceBounds(AtenCall& call)
         : axis(call.integer("dim", 0)), start(call.size("start", 0)), end(call.size("end", openEnd)),
           step(call.integer("step", 1)) {
         if (call.has("length")) {
@@ -103,14 +103,14 @@ struct SliceBounds {
     }
 };
 
-Results lowerSlice(Call& call) {
+Results lowerSlice(AtenCall& call) {
     const SliceBounds bounds(call);
     return call.meta().sameShape(call.result())
                ? call.tensor()
                : slice(call.tensor(), bounds.axis, bounds.start, bounds.end, bounds.step);
 }
 
-Value writeBackSlice(Call& view, const Value& written) {
+Value writeBackSlice(AtenCall& view, const Value& written) {
     const SliceBounds bounds(view);
     if (view.meta().sameShape(view.has("src") ? view.meta("src") : view.result())) {
         return written;
@@ -118,11 +118,11 @@ Value writeBackSlice(Call& view, const Value& written) {
     return replaceSlice(view.tensor(), written, bounds.axis, bounds.start, bounds.end, bounds.step);
 }
 
-Results lowerSelect(Call& call) {
+Results lowerSelect(AtenCall& call) {
     return select(call.tensor(), call.integer("dim"), call.size("index"));
 }
 
-Value writeBackSelected(Call& view, const Value& written) {
+Value writeBackSelected(AtenCall& view, const Value& written) {
     const Value x = view.tensor();
     const std::int64_t axis = x.axis(view.integer("dim"));
     const std::int64_t index = view.integer("index");
@@ -130,11 +130,11 @@ Value writeBackSelected(Call& view, const Value& written) {
 }
 
 Lower scatterInto(WriteBack writeBack) {
-    return [writeBack](Call& call) { return writeBack(call, call.tensorAs("src", call.resultType())); };
+    return [writeBack](AtenCall& call) { return writeBack(call, call.tensorAs("src", call.resultType())); };
 }
 
 /// However the node says where to cut, the archive states the length of each part.
-Results lowerSplit(Call& call) {
+Results lowerSplit(AtenCall& call) {
     const Value x = call.tensor();
     const std::int64_t axis = x.axis(call.integer("dim", 0));
     call.ignore({"chunks", "sections", "indices", "split_size"});
@@ -155,7 +155,7 @@ Results lowerSplit(Call& call) {
     return split(x, axis, lengths);
 }
 
-Results lowerUnbind(Call& call) {
+Results lowerUnbind(AtenCall& call) {
     const Value x = call.tensor();
     const std::int64_t axis = x.axis(call.integer("dim", 0));
     if (x.dim(axis) != std::ssize(call.node().outputs)) {
@@ -164,14 +164,14 @@ Results lowerUnbind(Call& call) {
     return emitAll(Opcode::UNPACK, {x}, {{"num", x.dim(axis)}, {"axis", axis}});
 }
 
-Results lowerUnfold(Call& call) {
+Results lowerUnfold(AtenCall& call) {
     const Value x = call.tensor();
     const std::int64_t axis = x.axis(call.integer("dimension"));
     return moveAxes(windowsOf(x, axis, call.integer("size"), call.integer("step")), {axis + 1}, {-1});
 }
 
 /// `x` with the two axes of a diagonal merged at the end, and the diagonal's positions there.
-std::pair<Value, Value> diagonalOf(Call& call) {
+std::pair<Value, Value> diagonalOf(AtenCall& call) {
     const Value moved = moveAxes(call.tensor(), {call.integer("dim1", 0), call.integer("dim2", 1)}, {-2, -1});
     const std::int64_t offset = call.integer(call.has("diagonal") ? "diagonal" : "offset", 0);
     const std::int64_t columns = moved.staticDim(-1);
@@ -183,19 +183,19 @@ std::pair<Value, Value> diagonalOf(Call& call) {
     return {regroup(moved, moved.rank() - 2, moved.rank(), {-1}), moved.indices(positions)};
 }
 
-Results lowerDiagonal(Call& call) {
+Results lowerDiagonal(AtenCall& call) {
     const auto [merged, positions] = diagonalOf(call);
     return gather(merged, -1, positions);
 }
 
-Value writeBackDiagonal(Call& view, const Value& written) {
+Value writeBackDiagonal(AtenCall& view, const Value& written) {
     const Axes axes{view.integer("dim1", 0), view.integer("dim2", 1)};
     const auto [merged, positions] = diagonalOf(view);
     const Sizes sizes = sizesOf(moveAxes(view.tensor(), axes, {-2, -1}));
     return moveAxes(reshape(scatterAlong(merged, -1, positions, written, false), sizes), {-2, -1}, axes);
 }
 
-Results lowerDiag(Call& call) {
+Results lowerDiag(AtenCall& call) {
     const Value x = call.tensor();
     if (x.rank() != 1) {
         return lowerDiagonal(call);
@@ -208,7 +208,7 @@ Results lowerDiag(Call& call) {
 }
 
 /// It speaks of the storage, so the input's own strides decide what it means.
-Results lowerAsStrided(Call& call) {
+Results lowerAsStrided(AtenCall& call) {
     const TensorMeta& input = call.meta();
     const Value x = call.tensor();
     x.staticCount();
@@ -242,15 +242,15 @@ void addViews(Registry& registry) {
     registry.add("unflatten", lowerUnflatten, Always, writeBackReshaped);
     registry.add("squeeze", lowerSqueeze, Always, writeBackReshaped);
     registry.add(
-        "unsqueeze", [](Call& call) { return unsqueeze(call.tensor(), call.integer("dim")); }, Always,
+        "unsqueeze", [](AtenCall& call) { return unsqueeze(call.tensor(), call.integer("dim")); }, Always,
         writeBackReshaped);
     registry.add("expand expand_as broadcast_to", lowerExpand, Always);
     registry.add(
-        "permute", [](Call& call) { return permute(call.tensor(), call.integers("dims")); }, Always);
+        "permute", [](AtenCall& call) { return permute(call.tensor(), call.integers("dims")); }, Always);
     registry.add("transpose swapaxes swapdims", lowerTranspose, Always);
     registry.add("t numpy_T", lowerReversedAxes, Always);
     registry.add(
-        "mT", [](Call& call) { return swapAxes(call.tensor(), -2, -1); }, Always);
+        "mT", [](AtenCall& call) { return swapAxes(call.tensor(), -2, -1); }, Always);
     registry.add("movedim moveaxis", lowerMoveDim, Always);
     registry.add("slice narrow", lowerSlice, Always, writeBackSlice);
     registry.add("slice_scatter", scatterInto(writeBackSlice));

@@ -6,7 +6,7 @@ namespace circlet {
 
 /// Starts `work` on a thread of its own if it concerns enough operators, and otherwise leaves it for `get`.
 template <class Work>
-auto alongside(std::size_t operators, Work work) {
+auto asyncIfLarge(std::size_t operators, Work work) {
     constexpr std::size_t worthAThread = 5000;
     return std::async(operators >= worthAThread ? std::launch::async | std::launch::deferred
                                                 : std::launch::deferred,

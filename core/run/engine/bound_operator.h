@@ -13,13 +13,14 @@ Value valueFor(const Tensor& tensor);
 std::string describeOperator(const Model& model, OpId id);
 
 /// One operator on its way to being run: it joins the definition, which knows the shapes, to the kernel.
-class Node {
+class BoundOperator {
 public:
     /// The model and the operator must outlive it. Throws if there is no kernel.
-    Node(const Model& model, const OperatorDefinition* definition, const Operator& op, Context& context);
+    BoundOperator(const Model& model, const OperatorDefinition* definition, const Operator& op,
+                  Context& context);
 
     /// The caller points its inputs and outputs at values.
-    Call call;
+    KernelCall call;
 
     const KernelEntry& entry() const { return *entry_; }
     std::string_view library() const { return kernel_ ? kernel_->library() : "reference"; }

@@ -1,4 +1,4 @@
-#include "core/run/engine/node.h"
+#include "core/run/engine/bound_operator.h"
 
 #include "core/base/text.h"
 #include "core/ops/collectives.h"
@@ -43,7 +43,8 @@ std::string describeOperator(const Model& model, OpId id) {
                        inQuotes(elided(model.name(id), 80)));
 }
 
-Node::Node(const Model& model, const OperatorDefinition* definition, const Operator& op, Context& context)
+BoundOperator::BoundOperator(const Model& model, const OperatorDefinition* definition, const Operator& op,
+                             Context& context)
     : model_(&model), definition_(definition), op_(&op), entry_(findKernel(definition)) {
     if (entry_ == nullptr) {
         fail("there is no kernel for {}", definition != nullptr ? definition->name : "this operator");
@@ -53,12 +54,12 @@ Node::Node(const Model& model, const OperatorDefinition* definition, const Opera
     call.context = &context;
 }
 
-bool Node::decidesShapes(std::size_t slot) const {
+bool BoundOperator::decidesShapes(std::size_t slot) const {
     const Operand* operand = definition_->input(slot);
     return operand != nullptr && operand->role == Role::Structure;
 }
 
-bool Node::hasFixedShapes() const {
+bool BoundOperator::hasFixedShapes() const {
     for (std::size_t slot = 0; slot < call.inputs.size(); ++slot) {
         if (call.inputs[slot] != nullptr && !call.inputs[slot]->constant && decidesShapes(slot)) {
             return false;
@@ -67,7 +68,7 @@ bool Node::hasFixedShapes() const {
     return !entry_->sizesOutputs;
 }
 
-std::vector<Node::Inferred> Node::infer() const {
+std::vector<BoundOperator::Inferred> BoundOperator::infer() const {
     std::vector<TensorFacts> facts;
     facts.reserve(call.inputs.size());
     for (std::size_t slot = 0; slot < call.inputs.size(); ++slot) {
@@ -90,7 +91,7 @@ std::vector<Node::Inferred> Node::infer() const {
     return outputs;
 }
 
-std::vector<Shape> Node::outputShapes() const {
+std::vector<Shape> BoundOperator::outputShapes() const {
     std::vector<Inferred> inferred = infer();
     if (inferred.size() != call.outputs.size()) {
         fail("it has {}, but gives {}", counted(std::ssize(call.outputs), "output"), inferred.size());
@@ -107,12 +108,12 @@ std::vector<Shape> Node::outputShapes() const {
     return shapes;
 }
 
-void Node::prepare(bool allowFast) {
+void BoundOperator::prepare(bool allowFast) {
     kernel_.reset();
     kernel_ = prepareKernel(*entry_, call, allowFast);
 }
 
-void Node::inferAndInvoke(bool allowFast) {
+void BoundOperator::inferAndInvoke(bool allowFast) {
     // Calls of subgraphs and variables pass on whatever they get, so there is nothing to infer.
     std::vector<Shape> shapes =
         entry_->sizesOutputs && entry_->impure ? std::vector<Shape>() : outputShapes();
