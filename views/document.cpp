@@ -19,6 +19,14 @@ std::optional<Object> namesake(const Model& from, const Object& object, const Mo
     }
 }
 
+auto editWork(const Model& base, const std::vector<std::string>& lines, const EditSettings& settings) {
+    return [=](const Progress& progress) {
+        EditSettings watched = settings;
+        watched.progress = progress;
+        return applyLines(base, lines, watched);
+    };
+}
+
 } // namespace
 
 /// Holds the model on both sides of a step, so that no edit needs an inverse.
@@ -104,11 +112,6 @@ EditResult Document::apply(const std::vector<std::string>& lines, const QString&
 
 void Document::applyInBackground(const std::vector<std::string>& lines, const QString& label,
                                  const Job::Failed& failed) {
-    const auto work = [base = model_, lines, settings = editSettings()](const Progress& progress) {
-        EditSettings watched = settings;
-        watched.progress = progress;
-        return applyLines(base, lines, watched);
-    };
     const auto done = [this, base = model_, lines, label, failed](const EditResult& result) {
         if (base.isSameValue(model_)) {
             accept(result, label);
@@ -116,14 +119,28 @@ void Document::applyInBackground(const std::vector<std::string>& lines, const QS
             applyInBackground(lines, label, failed);
         }
     };
-    editJob_.start(label.isEmpty() ? tr("Editing") : label, work, done, failed);
+    editJob_.start(label.isEmpty() ? tr("Editing") : label, editWork(model_, lines, editSettings()), done,
+                   failed);
+}
+
+void Document::reviseLastStep(const std::vector<std::string>& lines, const Job::Failed& failed) {
+    const Model base = stepsDone() > 1 ? step(stepsDone() - 2).model : opened_;
+    const auto done = [this, revised = model_,
+                       label = step(stepsDone() - 1).label](const EditResult& result) {
+        if (revised.isSameValue(model_)) {
+            undoStack_->undo();
+            accept(result, label);
+        }
+    };
+    editJob_.start(tr("Editing"), editWork(base, lines, editSettings()), done, failed);
 }
 
 void Document::accept(const EditResult& result, const QString& label) {
     if (result.changes.empty()) {
         return;
     }
-    push({label.isEmpty() ? displayText(result.label) : label, result.model, result.script, result.files});
+    push({label.isEmpty() ? displayText(result.label) : label, result.model, result.script, result.files,
+          result.assumptions});
     if (!result.created.empty()) {
         reveal(result.created);
     }
@@ -149,9 +166,13 @@ std::vector<HistoryStep> Document::history() const {
     std::vector<HistoryStep> steps;
     steps.reserve(static_cast<std::size_t>(undoStack_->count()));
     for (int i = 0; i < undoStack_->count(); ++i) {
-        steps.push_back(static_cast<const Command*>(undoStack_->command(i))->step());
+        steps.push_back(step(i));
     }
     return steps;
+}
+
+const HistoryStep& Document::step(int index) const {
+    return static_cast<const Command*>(undoStack_->command(index))->step();
 }
 
 int Document::stepsDone() const {

@@ -22,6 +22,7 @@ struct HistoryStep {
     /// Edit-script lines that do the same, and the files that they read. Empty if there are none.
     std::vector<std::string> script;
     std::vector<std::string> files;
+    std::vector<Assumption> assumptions;
 };
 
 /// One open model, and all that its views share: history, selection, target and problems.
@@ -62,6 +63,9 @@ public:
     /// The same for an edit that may take long. It starts over if the model changes meanwhile.
     void applyInBackground(const std::vector<std::string>& lines, const QString& label = {},
                            const Job::Failed& failed = {});
+    /// Puts these lines in the place of the last step that is done, in the background. Nothing happens if the
+    /// model changes meanwhile.
+    void reviseLastStep(const std::vector<std::string>& lines, const Job::Failed& failed);
     /// A model that was edited from `model()`, as by a pass.
     void push(HistoryStep step);
 
@@ -69,6 +73,7 @@ public:
     QUndoStack* undoStack() const { return undoStack_; }
     /// All the steps, the undone ones too; the first `stepsDone` lead to `model()`.
     std::vector<HistoryStep> history() const;
+    const HistoryStep& step(int index) const;
     int stepsDone() const;
 
     bool shapesFollow() const { return shapesFollow_; }

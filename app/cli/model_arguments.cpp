@@ -39,7 +39,9 @@ void printNotes(const std::vector<std::string>& notes) {
 void printRemarks(const EditResult& result) {
     printNotes(result.notes);
     for (const Assumption& assumption : result.assumptions) {
-        printLine(assumption.text());
+        if (!assumption.chosen) {
+            printLine(assumption.text());
+        }
     }
 }
 

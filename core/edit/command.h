@@ -56,8 +56,9 @@ struct Assumption {
     std::string place;
     /// Which of `EditResult::script`.
     std::size_t line = 0;
-    /// The first is the one taken.
+    /// The likeliest first. That one is taken, unless the line has `chosen` one.
     std::vector<Reading> readings;
+    std::optional<std::size_t> chosen;
 
     /// One line that starts with "assumes", with the other readings after it.
     std::string text() const;

@@ -105,7 +105,7 @@ std::string outcomeOf(const std::vector<Layer>& layers, const Shape& from, const
     std::string text = firstErrorOf(result.model);
     text += computeTheSame(result.model, modelOf(layers, to)) ? "right" : "wrong";
     for (const Assumption& assumption : result.assumptions) {
-        text += ", assumes " + model.typeName(assumption.op);
+        text += assumption.chosen ? "" : ", assumes " + model.typeName(assumption.op);
     }
     return text;
 }
@@ -367,7 +367,7 @@ private slots:
         for (const Assumption::Reading& reading : assumption.readings) {
             const EditResult chosen = resized(model, {1, 16, 4}, reading.words);
             const EditResult again = applyLines(model, chosen.script);
-            QVERIFY(again.assumptions.empty());
+            QCOMPARE(assumption.readings.at(again.assumptions.at(0).chosen.value()).words, reading.words);
             indices += valuesAt(again.model, "op:0.begin");
         }
         QCOMPARE(indices, "[0, 15][0, 7][0, 14]");

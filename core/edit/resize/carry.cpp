@@ -65,27 +65,29 @@ public:
     }
 
     std::size_t choose(OpId id, const std::vector<Reading>& readings, bool tells) override {
+        Assumption assumption{.op = id};
         if (const auto found = questions_.find(id); found != questions_.end()) {
             Questions& questions = found->second;
-            std::ranges::transform(readings, std::back_inserter(questions.offered), &Reading::answer);
             for (std::size_t i = 0; i < readings.size(); ++i) {
-                if (questions.answers.contains(readings[i].answer)) {
+                questions.offered.push_back(readings[i].answer);
+                if (!assumption.chosen && questions.answers.contains(readings[i].answer)) {
                     questions.used.insert(readings[i].answer);
-                    return i;
+                    assumption.chosen = i;
                 }
             }
         }
-        if (!tells) {
-            Assumption assumption{.op = id, .place = placeOf(before_, id)};
-            for (const Reading& reading : readings) {
-                assumption.readings.push_back(
-                    {fmt::format("assume {} {}", script::summarize(before_, id), reading.answer),
-                     reading.meaning});
-            }
-            lastAssumed_ = assumption.text();
-            call_.addAssumption(std::move(assumption));
+        if (tells && !assumption.chosen) {
+            return 0;
         }
-        return 0;
+        assumption.place = placeOf(before_, id);
+        for (const Reading& reading : readings) {
+            assumption.readings.push_back(
+                {fmt::format("assume {} {}", script::summarize(before_, id), reading.answer),
+                 reading.meaning});
+        }
+        lastAssumed_ = assumption.chosen ? lastAssumed_ : assumption.text();
+        call_.addAssumption(assumption);
+        return assumption.chosen.value_or(0);
     }
 
 private:
