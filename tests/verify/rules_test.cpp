@@ -30,8 +30,8 @@ Model network() {
     };
     const auto named = [&](const char* name, const Shape& shape) { return b.tensor(name, FLOAT32, shape); };
     TensorId x = b.input("x", FLOAT32, {1, 4, 4, 2});
-    x = b.add(Opcode::CONV_2D, {x, weights("filter", {3, 1, 1, 2}), weights("bias", {3})}, {},
-              named("conv", {1, 4, 4, 3}));
+    const TensorId conv = named("conv", {1, 4, 4, 3});
+    x = b.add(Opcode::CONV_2D, {x, weights("filter", {3, 1, 1, 2}), weights("bias", {3})}, {}, conv);
     x = b.add(Opcode::TRANSPOSE, {x, b.weights("perm", Array::ofIntegers(INT32, {4}, {0, 3, 1, 2}))}, {},
               named("planes", {1, 3, 4, 4}));
     x = b.add(Opcode::RESHAPE, {x, b.integers({1, 48})}, {}, named("flat", {1, 48}));
@@ -139,12 +139,15 @@ OpId opAt(const Editor& editor, std::size_t index) {
 void quantizeInput(Editor& editor, Quantization quantization) {
     const TensorId id = editor.addTensor(
         0, {.name = "q", .type = INT8, .shape = {2, 3}, .quantization = std::move(quantization)});
-    editor.changeSubgraph(0, [&](Subgraph& subgraph) { subgraph.inputs.push_back(id); });
+    editor.changeSubgraph(0, [&](Subgraph& subgraph) {
+        subgraph.inputs.push_back(id);
+        subgraph.outputs.push_back(id);
+    });
 }
 
 const std::vector<Breakage> breakages{
     {"error operator-order op:0", [](Editor& e) { e.moveOperator(opAt(e, 1), opAt(e, 0)); }, true},
-    {"error cycle op:0 +1", [](Editor& e) { e.setInput(opAt(e, 0), 0, e.model().op(opAt(e, 1)).output()); }},
+    {"error cycle op:0 +2", [](Editor& e) { e.setInput(opAt(e, 0), 0, e.model().op(opAt(e, 1)).output()); }},
     {"error dangling-tensor op:0 +1", [](Editor& e) { e.setInput(opAt(e, 0), 1, TensorId::dangling(99)); }},
     {"error dangling-code op:4",
      [](Editor& e) { e.changeOperator(opAt(e, 4), [](Operator& op) { op.code = CodeId::dangling(99); }); }},
@@ -306,7 +309,7 @@ private slots:
             matchImporterLog(result, "x: /src/a.cpp:9: f(): Assertion `ifm_shape.dim(1).known()' failed."),
             std::vector<std::size_t>{0});
         QVERIFY(matchImporterLog(result, "Error: Invalid operator: ADD").empty());
-        QCOMPARE(outline(applySafeFixes(result).verification), std::string());
+        QCOMPARE(outline(applySafeFixes(result).verification), std::string("warning unused-input tensor:0"));
     }
 
     void tellsLogsFromQueries() {
