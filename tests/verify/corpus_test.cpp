@@ -358,7 +358,7 @@ private slots:
                 }
             }
         }
-        QVERIFY(score.reaches(1142, 1142));
+        QVERIFY(score.reaches(1148, 1148));
     }
 
     void followsRandomEditsOfEveryOperator() {

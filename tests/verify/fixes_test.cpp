@@ -187,6 +187,16 @@ private slots:
                  (Shape{1, 12, 16, 6}));
     }
 
+    void aCureInAShapeOperandLeavesTheStoredShapes() {
+        Builder b;
+        const TensorId sizes =
+            b.add(Opcode::PACK, {b.scalar(INT32, 2), b.scalar(INT32, 3)}, {{"values_count", 2}});
+        b.output(b.add(Opcode::RESHAPE, {b.input("x", FLOAT32, {6}), sizes}), "y");
+        const Model model = edited(b.finish(), "set tensor:\"y\".shape ?x?");
+        const Verification spoiled = verify(edited(model, "set op:0.values_count 1"), Target::None);
+        QVERIFY(equalModels(applySafeFixes(spoiled).verification.model(), model));
+    }
+
     void aLostScaleIsNotTidiedAway() {
         const Model model =
             sampleMobileNet({.width = 0.25, .resolution = 32, .classes = 4, .quantized = true});
@@ -244,6 +254,20 @@ private slots:
         }
         QCOMPARE(report("spoiled networks", tally), std::string());
         QVERIFY(tally.noticed >= 857 && tally.missed.empty() && tally.cureFirst >= 852);
+    }
+
+    void spoiledOptionsInPublishedModels() {
+        REQUIRE_CORPUS();
+        SpoilingTally tally;
+        std::uint32_t seed = 0;
+        for (const std::string& path : corpusFiles("published", ".tflite")) {
+            Model model;
+            if (errorOf([&] { model = loadModel(path); }).empty() && blockingErrors(model).empty()) {
+                spoilOptions(model, path.substr(path.rfind('/') + 1), ++seed, 20, tally);
+            }
+        }
+        QCOMPARE(report("spoiled published models", tally), std::string());
+        QVERIFY(tally.noticed >= 245 && tally.missed.empty() && tally.cureFirst >= 240);
     }
 
     void spoiledOptionsInEveryOperator() {
@@ -322,7 +346,7 @@ private slots:
         }
         qInfo("scripts of several fixes: %d", longScripts);
         QVERIFY2(failures.empty(), failures.c_str());
-        QVERIFY(longScripts >= 726);
+        QVERIFY(longScripts >= 729);
     }
 
     void knowsThatTheImporterBroadcastsNothingToOne() {

@@ -79,9 +79,12 @@ void offerSingleChanges(Proposal& proposal) {
                 : "";
         const bool isSafe = changes.size() == 1 && knob == proposal.place.field && onlyRepeatsTensors(knob) &&
                             proposal.diagnostic.consequences.empty();
+        // The stored shapes are the evidence, so the cure must not sharpen them, here or after a shape
+        // operand.
+        const bool maySharpen = !change.isExact || proposal.definition->has(Trait::FollowsValues);
         proposal.add(isSafe, fmt::format("Set {} to {}{}", knob, value, evidence),
                      {fmt::format("set {}.{} {}{}", proposal.opName(), path, value,
-                                  change.isExact ? "" : " keep-shapes")});
+                                  maySharpen ? " keep-shapes" : "")});
         if (!isSafe && std::ranges::count(knobs, knob) == 0) {
             knobs.push_back(knob);
         }
@@ -161,8 +164,9 @@ bool onlyRepeatsTensors(std::string_view field) {
 std::vector<FixRule> outputFixRules() {
     using enum FixRule::Needs;
     std::vector<FixRule> rules;
-    for (const std::string_view code : {"output-shape", "output-type", "output-count", "option-value",
-                                        "input-value", "input-shape", "empty-input", "options-table"}) {
+    for (const std::string_view code :
+         {"output-shape", "output-type", "output-count", "option-value", "input-count", "input-value",
+          "input-shape", "empty-input", "options-table"}) {
         rules.push_back({code, offerSingleChanges, Operator});
     }
     rules.insert(rules.end(), {{"output-shape", writeShape, Tensor},
