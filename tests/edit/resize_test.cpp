@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/builder/builder.h"
+#include "core/edit/resize/answers.h"
 #include "core/model/constants.h"
 #include "core/run/inputs.h"
 #include "tests/edit/small_models.h"
@@ -258,6 +259,25 @@ private slots:
             return g.dense(g.reshape(x, {s[0], s[1] / 2, 2 * s[2]}), 3);
         };
         QCOMPARE(outcomeOf({frames}, {1, 4, 3}, {1, 8, 3}), "right");
+    }
+
+    void theLastHeadOfADetectorHasOnePlace() {
+        const Layer heads = [](Graph& g, TensorId x, const Shape& s) {
+            const auto boxes = [&](TensorId map) {
+                return g.reshape(map, {s[0], 2 * g.dims(map)[1] * g.dims(map)[2], 1, 2});
+            };
+            return g.add(Opcode::CONCATENATION, {boxes(g.convolve(x)), boxes(g.convolve(x, 2))},
+                         {{"axis", 1}});
+        };
+        QVERIFY(outcomeOf({heads}, {1, 2, 2, 4}, {1, 4, 4, 4}).starts_with("right"));
+    }
+
+    void anotherAnswerReplacesTheOld() {
+        const Model model = modelOf({lastStep}, {1, 8, 4});
+        EditResult result = resized(model, {1, 16, 4}, "assume op:0 dim1=7");
+        result.assumptions.at(0).chosen = 2;
+        const Model revised = applyLines(model, resize::withAnswers(result.script, result.assumptions)).model;
+        QCOMPARE(valuesAt(revised, "op:0.begin"), "[0, 14]");
     }
 
     void positionsCountFromEitherEnd() {

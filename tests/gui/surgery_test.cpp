@@ -10,6 +10,7 @@
 #include <QApplication>
 #include <QDir>
 #include <QProcess>
+#include <QRadioButton>
 
 #include <csignal>
 
@@ -182,6 +183,33 @@ private slots:
         document.select({objectIn(document, "op:0"), objectIn(document, "op:1")});
         ui.trigger("extract-selection");
         QCOMPARE(typesIn(ui.document()), "RELU MUL");
+    }
+
+    void aResizeOffersItsOtherReadings() {
+        Builder b;
+        const TensorId x = b.input("x", TensorType::FLOAT32, {1, 8, 4});
+        b.output(b.add(Opcode::GATHER, {x, b.integers({7})}, {{"axis", 1}}), "last");
+        WindowFixture ui;
+        Document& document = ui.open(b.finish());
+        const auto index = [&] {
+            const Model& model = document.model();
+            return readConstant(model, model.op(objectIn(document, "op:0").op).input(1)).integer(0);
+        };
+        ui.trigger("resize");
+        ui.type("1x16x4");
+        ui.press("Return");
+        QCOMPARE(index(), 15);
+        ui.screenshot("surgery-assumptions");
+        ui.clickButton("dim1=7");
+        QCOMPARE(index(), 7);
+        ui.clickButton("dim1=14");
+        QCOMPARE(index(), 14);
+        QCOMPARE(document.history().size(), 1U);
+        QVERIFY(
+            equalModels(applyLines(document.openedModel(), document.step(0).script).model, document.model()));
+        document.apply({"insert ABS tensor:\"last\""});
+        ui.settle();
+        QVERIFY(!ui.find<QRadioButton>()->isEnabled());
     }
 
     void recoversAfterAKill_data() {

@@ -83,7 +83,8 @@ void replayScript(Workbench& workbench, Document& document, Job& job) {
             workbench.showError(Text::tr("The model changed while %1 ran, so it was not applied.").arg(name));
             return;
         }
-        open->push({Text::tr("Run %1").arg(name), result.model, result.script, result.files});
+        open->push(
+            {Text::tr("Run %1").arg(name), result.model, result.script, result.files, result.assumptions});
         workbench.showStatus(result.changes.empty() ? Text::tr("%1 changes nothing").arg(name)
                                                     : Text::tr("Made %1").arg(displayText(
                                                           counted(std::ssize(result.script), "edit"))));

@@ -1,7 +1,6 @@
-// Constants, the inputs and outputs of a subgraph, names and sizes.
+// Constants, the inputs and outputs of a subgraph, and names.
 #include "app/gui/surgery/prompts.h"
 #include "core/base/text.h"
-#include "core/edit/script/names.h"
 #include "views/text.h"
 
 namespace circlet::surgery {
@@ -117,47 +116,6 @@ void renameByPattern(Workbench& workbench, Document& document) {
         [objects](const std::string& typed) { return fmt::format("rename {} {}", objects, typed); });
 }
 
-/// The selected inputs, or else all those of the model.
-std::vector<TensorId> inputsToResize(const Document& document) {
-    std::vector<TensorId> inputs = selectedTensors(document);
-    std::erase_if(inputs, [&](TensorId id) { return !document.model().isInput(id); });
-    inputs = inputs.empty() ? document.model().subgraph(0).inputs : inputs;
-    std::erase_if(inputs, [](TensorId id) { return !id.valid(); });
-    return inputs;
-}
-
-std::string lineToResize(const Model& model, const std::vector<TensorId>& inputs, const std::string& typed) {
-    const std::vector<std::string_view> shapes = split(typed, ';');
-    if (shapes.size() > inputs.size()) {
-        fail("that is {} for {}", counted(std::ssize(shapes), "shape"), counted(std::ssize(inputs), "input"));
-    }
-    std::string line = "resize";
-    for (std::size_t i = 0; i < shapes.size(); ++i) {
-        if (!trimmed(shapes[i]).empty()) {
-            line += fmt::format(" {} {}", objectName(model, Object::of(inputs[i])),
-                                script::shapeArgument(parseShape(shapes[i])));
-        }
-    }
-    return line;
-}
-
-void resizeInputs(Workbench& workbench, Document& document) {
-    constexpr std::size_t mostListed = 6;
-    const std::vector<TensorId> inputs = inputsToResize(document);
-    std::vector<std::string> now;
-    for (const TensorId id : std::span(inputs).first(std::min(inputs.size(), mostListed))) {
-        const Tensor& tensor = document.model().tensor(id);
-        now.push_back(fmt::format("{} is {}", elided(printable(tensor.name), 40),
-                                  script::shapeArgument(tensor.dims())));
-    }
-    promptForEdit(workbench, document,
-                  inputs.size() == 1 ? Text::tr("New shape") : Text::tr("New shapes, with ; between them"),
-                  Text::tr("%1. A ? makes a dimension dynamic.").arg(displayText(joined(now, "; "))),
-                  [model = document.model(), inputs](const std::string& typed) {
-                      return lineToResize(model, inputs, typed);
-                  });
-}
-
 void addConstantActions(EditActions& actions) {
     constexpr auto editable = ActionSpec::Needs::EditableModel;
     actions.add({.id = "load-npy", .text = Text::tr("&Load from .npy…"), .icon = "import", .needs = editable},
@@ -201,9 +159,6 @@ void installTensorSurgery(Workbench& workbench) {
     addConstantActions(tensor);
     addBoundaryActions(tensor);
     auto& model = *new EditActions(workbench);
-    model.add(
-        {.id = "resize", .text = Text::tr("Resi&ze Inputs…"), .needs = editable},
-        [](const Document& document) { return !inputsToResize(document).empty(); }, resizeInputs, false);
     model.add({.id = "rename-by-pattern", .text = Text::tr("Re&name by Pattern…"), .needs = editable}, always,
               renameByPattern, false);
     model.add(

@@ -158,6 +158,12 @@ private:
                 }
             }
         }
+        // Whatever must match the tensor's other dimensions cannot take the growth.
+        for (std::size_t axis = 0; changes && axis < dims.size(); ++axis) {
+            if (const Factor size = productOf(dims[axis]); !size.changes() && !size.wasDynamic) {
+                evidence_.hint({id, axis}, Hint::Pinned);
+            }
+        }
         if (changes && isRead_[id.slot()]) {
             fail("{} is read before it is computed; sort the operators first",
                  script::summarize(before_, id));
