@@ -7,16 +7,16 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from .judging import Settings, judge
-from .plan import CHECKS, FAMILIES, case_names
+from .plan import CHECKS, FAMILIES, MODELS_THAT_MEET_EVERY_CHECK, case_names
 from .tally import Tally
 
 BUILD = Path(__file__).resolve().parents[2] / "build"
-MODELS_THAT_MEET_EVERY_CHECK = 300
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="./dev judge", description="Holds circlet-cli against real TFLite.")
-    parser.add_argument("--models", type=int, default=300, metavar="N", help="how many models (default: 300)")
+    parser.add_argument("--models", type=int, default=300, metavar="N",
+                        help="how many random models (default: 300)")
     parser.add_argument("--seed", type=int, default=0, metavar="S", help="another seed gives other models (default: 0)")
     parser.add_argument("--only", metavar="FAMILY[/GENERATOR[/NUMBER]]", help=f"families: {', '.join(FAMILIES)}")
     parser.add_argument("--check", choices=CHECKS, help="only this check, on every model that can have it")
@@ -40,7 +40,11 @@ def main() -> int:
         for result in pool.map(functools.partial(judge, settings), names):
             tally.add(result)
     is_whole = not options.only and not options.check and options.models >= MODELS_THAT_MEET_EVERY_CHECK
-    return 0 if tally.close(list(CHECKS) if is_whole else []) else 1
+    expected = list(CHECKS) if is_whole else []
+    if is_whole and not FAMILIES["corpus"].generators and not os.environ.get("CI"):
+        print("skipped the .pt2 and .onnx files, since ../shared/corpus is absent")
+        expected.remove("lower")
+    return 0 if tally.close(expected) else 1
 
 
 if __name__ == "__main__":

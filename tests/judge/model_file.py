@@ -34,6 +34,16 @@ def pack(model: Model) -> bytes:
     return bytes(builder.Output())
 
 
+def graph_bytes(content: bytes) -> bytes:
+    """Equal for two files that differ only in how their buffers are numbered, or in what no tensor uses."""
+    model = parse(content)
+    tensors = [tensor for graph in model.subgraphs for tensor in graph.tensors]
+    buffers = [model.buffers[tensor.buffer] for tensor in tensors]
+    for tensor in tensors:
+        tensor.buffer = 0
+    return pack(schema.ModelT(subgraphs=model.subgraphs, operatorCodes=model.operatorCodes, buffers=buffers))
+
+
 def integers(vector: Any) -> list[int]:
     return [] if vector is None else [int(number) for number in vector]
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Callable, Mapping
 
 from .case import Generator
-from .checks import fix, optimize, resize, run, surgery, written
-from .generators import chains, control, converted, single
+from .checks import fix, lower, optimize, resize, run, surgery, written
+from .generators import chains, control, converted, exported, single
 from .trial import Trial
 
 
@@ -18,7 +18,7 @@ class Check:
 
 @dataclass(frozen=True)
 class Family:
-    share: float  # Of all models.
+    share: float | None  # Of the random models. Without one, each generator gives one fixed model.
     generators: Mapping[str, Generator]
     checks: Mapping[str, float]  # With the share of the family's models that get each.
 
@@ -27,6 +27,7 @@ CHECKS = {
     "run": Check(run.check_run, 0.9),
     "convert": Check(written.check_convert, 0.9),
     "optimize": Check(optimize.check_optimize, 0.9),
+    "lower": Check(lower.check_lower, 0.95),
     "fix": Check(fix.check_fix, 0.3),
     "resize": Check(resize.check_resize, 0.4),
     "insert": Check(surgery.check_insert, 0.8),
@@ -38,6 +39,7 @@ CHECKS = {
     "paste": Check(surgery.check_paste, 0.8),
     "float": Check(surgery.check_float, 0.8),
 }
+MODELS_THAT_MEET_EVERY_CHECK = 300
 SURGERY = {"insert": 0.3, "activation": 0.2, "bypass": 0.4, "load": 0.15, "extract": 0.2, "prune": 0.1, "paste": 0.1,
            "float": 0.4}
 
@@ -47,6 +49,7 @@ FAMILIES = {
     "networks": Family(0.18, chains.networks, {"run": 1, "optimize": 0.2, "fix": 0.7, "resize": 1, **SURGERY}),
     "control": Family(0.04, control.generators, {"run": 1, "optimize": 0.6, "fix": 0.5, **SURGERY, "prune": 0.6}),
     "converter": Family(0.04, converted.generators, dict.fromkeys(CHECKS, 1)),
+    "corpus": Family(None, exported.generators, {"lower": 1}),
 }
 
 
@@ -60,7 +63,10 @@ def case_names(count: int, only: str | None) -> list[str]:
             continue
         if number_wanted:
             return [f"{key}/{generators[0]}/{number_wanted}"]
-        size = count if family_wanted else round(count * family.share)
+        if family.share is None:
+            size = len(generators) if family_wanted or count >= MODELS_THAT_MEET_EVERY_CHECK else 0
+        else:
+            size = count if family_wanted else round(count * family.share)
         names = (f"{key}/{name}/{number}" for number in itertools.count() for name in generators)
         placed += [(position / size, name) for position, name in zip(range(size), names)]
     return [name for _, name in sorted(placed)]

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from .case import Case, Feed
+from .case import Case, Feed, numbered_arrays
 
 SECONDS_FOR_A_COMMAND = 120
 
@@ -60,5 +60,4 @@ class Trial:
         entry = ["--signature", feed.signature] if feed.signature else []
         inputs = ["--inputs", f"{stem}.in.npz"] if feed.inputs else []
         self.circlet("run", name, *inputs, "-o", f"{stem}.out.npz", "--threads", "1", *entry, *options)
-        with np.load(self.folder / f"{stem}.out.npz") as arrays:
-            return [arrays[f"output_{i}"] for i in range(sum(key.startswith("output_") for key in arrays))]
+        return numbered_arrays(self.folder / f"{stem}.out.npz", "output")

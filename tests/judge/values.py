@@ -10,23 +10,23 @@ RELATIVE_ERROR = {"float16": 2e-3}
 USUAL_RELATIVE_ERROR = 1e-4
 
 
-def allowed_error(expected: np.ndarray) -> np.ndarray:
+def allowed_error(expected: np.ndarray, relative: float | None) -> np.ndarray:
     """A share of each element, plus that share of the median, which one huge element cannot raise."""
     sizes = np.abs(expected).astype(np.float64)
     telling = sizes[np.isfinite(sizes) & (sizes > 0)]
     typical = float(np.quantile(telling, 0.5, method="lower")) if telling.size else 0.0
-    return RELATIVE_ERROR.get(expected.dtype.name, USUAL_RELATIVE_ERROR) * (sizes + typical + 0.1)
+    return (relative or RELATIVE_ERROR.get(expected.dtype.name, USUAL_RELATIVE_ERROR)) * (sizes + typical + 0.1)
 
 
-def difference(found: np.ndarray, expected: np.ndarray, steps: int = 0) -> str | None:
-    """Integers may be `steps` apart."""
+def difference(found: np.ndarray, expected: np.ndarray, steps: int = 0, relative: float | None = None) -> str | None:
+    """Integers may be `steps` apart. `relative` replaces the error that is usual for a type of float."""
     if found.dtype != expected.dtype or found.shape != expected.shape:
         return f"{found.dtype} {list(found.shape)} for {expected.dtype} {list(expected.shape)}"
     close = found == expected
     with np.errstate(all="ignore"):
         if expected.dtype.kind in "fc":
             error = np.abs(found.astype(np.complex128) - expected)
-            close |= np.isfinite(expected) & (error <= allowed_error(expected))
+            close |= np.isfinite(expected) & (error <= allowed_error(expected, relative))
             close |= np.isnan(found) & np.isnan(expected)
         elif steps:
             close |= np.abs(found.astype(np.int64) - expected) <= steps

@@ -9,7 +9,7 @@ from .. import model_file, tflite
 from ..case import Unfit
 from ..isolated import Failed
 from ..model_file import Model
-from ..trial import Trial
+from ..trial import Refused, Trial
 from .written import hold_unchanged
 
 Spoiler = Callable[[np.random.Generator, Model], None]
@@ -79,6 +79,14 @@ def is_another_network(trial: Trial, spoiled: bytes) -> bool:
                    [len(tensors[index].shape), *value.shape]))
 
 
+def is_dynamic(model: Model) -> bool:
+    return any(-1 in model_file.integers(tensor.shapeSignature) for tensor in model_file.interface(model)[0])
+
+
+def keeps_graph(trial: Trial, spoiled: bytes) -> bool:
+    return model_file.graph_bytes(trial.read("fixed.tflite")) == model_file.graph_bytes(spoiled)
+
+
 def check_fix(trial: Trial) -> None:
     for _ in range(8):
         spoil = any_of(trial.random, SPOILERS)
@@ -91,6 +99,9 @@ def check_fix(trial: Trial) -> None:
         if spoil not in (spoil_option, spoil_operand) or not is_another_network(trial, spoiled):
             trial.commands.append(f"# spoiled by {spoil.__name__}")
             trial.circlet("fix", trial.write("spoiled.tflite", spoiled), "-o", "fixed.tflite", "--target", "tflite")
+            if spoil in (spoil_option, spoil_operand) and is_dynamic(model) and keeps_graph(trial, spoiled):
+                trial.notes["fix: left alone a spoiled model that may be right at other sizes"] += 1
+                raise Refused("it changed nothing in a model of dynamic size")
             hold_unchanged(trial, "fixed.tflite")
             return
     raise Unfit

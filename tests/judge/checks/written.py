@@ -17,11 +17,16 @@ def loaded_outputs(trial: Trial, name: str, feed: Feed) -> list[np.ndarray]:
         raise Wrong(f"TFLite does not run {name}: {error}") from None
 
 
+def written_difference(trial: Trial, name: str, feed: Feed, expected: list[np.ndarray], steps: int = 1) -> str | None:
+    tensors = model_file.interface(model_file.view(trial.read(name)), feed.signature)[1]
+    return differences(loaded_outputs(trial, name, feed), expected, tensors, steps)
+
+
 def hold_written(trial: Trial, name: str, feed: Feed, expected: list[np.ndarray] | None, steps: int = 1) -> None:
     """TFLite loads it and computes `expected`, if that is known, and `run` computes the same."""
-    found = loaded_outputs(trial, name, feed)
-    tensors = model_file.interface(model_file.view(trial.read(name)), feed.signature)[1]
-    if expected is not None and (text := differences(found, expected, tensors, steps)):
+    if expected is None:
+        loaded_outputs(trial, name, feed)
+    elif text := written_difference(trial, name, feed, expected, steps):
         raise Wrong(f"in TFLite, {name} computes something else: {text}")
     hold_run_to_tflite(trial, name, feed)
 
