@@ -38,6 +38,7 @@ DEFINITIONS: dict[str, Definition] = {
     "ADD": elementwise(np.add),
     "SUB": elementwise(np.subtract),
     "MUL": elementwise(np.multiply),
+    "DIV": elementwise(np.divide),
     "BATCH_MATMUL": batch_matmul,
     "RESIZE_BILINEAR": resize_bilinear,
     "LOG": elementwise(np.log),

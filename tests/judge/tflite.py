@@ -1,5 +1,6 @@
 """Real TFLite, in a process of its own. Each function raises `isolated.Failed` if TFLite does not run the model."""
 
+import contextlib
 from typing import Any
 
 import numpy as np
@@ -51,7 +52,11 @@ def compute_outputs(content: bytes, feed: Feed, reference: bool) -> list[np.ndar
 def compute_tensors(content: bytes, inputs: list[np.ndarray], indices: list[int]) -> dict[int, np.ndarray]:
     interpreter = load(content, keeps_all=True)
     invoke(interpreter, inputs)
-    return {index: value_of(interpreter, index) for index in indices}
+    values = {}
+    for index in indices:
+        with contextlib.suppress(ValueError):  # WHILE gives no data for a result that nothing reads.
+            values[index] = value_of(interpreter, index)
+    return values
 
 
 def outputs(content: bytes, feed: Feed, reference: bool = False) -> list[np.ndarray]:

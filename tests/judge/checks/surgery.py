@@ -124,9 +124,10 @@ def check_extract(trial: Trial) -> None:
     trial.circlet("extract", "model.tflite", "-o", "part.tflite", *part)
     values = {graph.tensors[index].name: value for index, value in tflite.tensors(trial.case.model, feed).items()}
     inputs, outputs = model_file.interface(model_file.view(trial.read("part.tflite")))
-    if unknown := [tensor.name for tensor in inputs + outputs if tensor.name not in values]:
+    computed = [graph.tensors[index].name for index in graph.inputs + model_file.results_of(graph)]
+    if unknown := [tensor.name for tensor in inputs + outputs if tensor.name not in computed]:
         raise Wrong(f"the part's border has {unknown[0].decode()}, which the whole does not compute")
-    if not outputs:
+    if not outputs or any(tensor.name not in values for tensor in inputs + outputs):
         raise Unfit
     hold_written(trial, "part.tflite", Feed([values[tensor.name] for tensor in inputs]),
                  [values[tensor.name] for tensor in outputs])
