@@ -333,6 +333,25 @@ private slots:
                  std::string("error target-shape op:4"));
     }
 
+    void knowsWhatTfliteCannotDivideOrSlice() {
+        for (const Opcode opcode : {Opcode::DIV, Opcode::FLOOR_DIV}) {
+            for (const TensorType type : {INT32, INT64}) {
+                Builder b;
+                b.output(b.add(opcode, {b.input("x", type, {2}), b.input("y", type, {2})}));
+                QCOMPARE(outline(verify(b.finish(), Target::Tflite)),
+                         std::string(type == INT64 ? "error target-type op:0" : ""));
+            }
+        }
+        for (const std::size_t rank : {5U, 6U}) {
+            Builder b;
+            const Shape ones(rank, 1);
+            b.output(b.add(Opcode::SLICE,
+                           {b.input("x", FLOAT32, Shape(rank, 2)), b.integers(ones), b.integers(ones)}));
+            QCOMPARE(outline(verify(b.finish(), Target::Tflite)),
+                     std::string(rank == 6 ? "error target-shape op:0" : ""));
+        }
+    }
+
     void warnsOfADroppedOption() {
         Builder b;
         b.output(b.add(Opcode::GATHER, {b.input("table", FLOAT32, {2, 5}), b.input("rows", INT32, {2, 3})},

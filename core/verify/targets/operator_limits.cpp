@@ -174,7 +174,10 @@ std::vector<Row> tfliteLimits() {
         {{CONV_2D, DEPTHWISE_CONV_2D, FULLY_CONNECTED}, {weightsFitInput(0)}},
         {{TRANSPOSE_CONV}, {weightsFitInput(2)}},
         {{CONV_2D}, {present(2)}},
+        {{DIV}, {typeIn(0, {FLOAT32, INT32, UINT8})}},
+        {{FLOOR_DIV}, {typeIn(0, {FLOAT32, INT32, INT16, INT8})}},
         {{RESHAPE}, {noCopiedSizes}},
+        {{SLICE}, {rankIn(0, 0, 5)}},
         {{SQUARED_DIFFERENCE}, {typeIn(0, {FLOAT32, INT32, INT8})}},
     };
 }
