@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/formats/npy.h"
+#include "core/formats/source.h"
 #include "core/verify/verify.h"
 
 #include <array>
@@ -33,6 +34,7 @@ std::string verdictText(const RecordedOutput& output) {
 
 std::optional<RunError> whyNotRunnable(const Model& model, std::string_view subject,
                                        const Progress& progress) {
+    checkSourceIsIntact(model);
     const std::vector<Diagnostic> errors = blockingErrors(model, progress);
     if (errors.empty()) {
         return std::nullopt;
