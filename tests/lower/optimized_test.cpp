@@ -38,6 +38,7 @@ private slots:
         REQUIRE_CORPUS();
         std::vector<std::string> paths = corpusFiles("torch", ".pt2");
         std::ranges::copy(corpusFiles("onnx", ".onnx"), std::back_inserter(paths));
+        QVERIFY(paths.size() >= 235);
         std::string problems;
         for (const std::string& path : paths) {
             const std::string found = problemsAfterPasses(path);

@@ -16,11 +16,13 @@ private slots:
         QTest::addColumn<std::string>("folder");
         QTest::addColumn<std::string>("preset");
         QTest::addColumn<Target>("target");
-        for (const char* folder : {"operators", "networks", "torch", "unusual", "wild", "mistakes"}) {
-            QTest::newRow(folder) << std::string(folder) << std::string("default") << Target::Luci;
+        QTest::addColumn<int>("leastCompared");
+        for (const auto& [folder, least] : {std::pair("operators", 69), {"networks", 26}, {"torch", 48},
+                                            {"unusual", 1}, {"wild", 10}, {"mistakes", 81}}) {
+            QTest::newRow(folder) << std::string(folder) << std::string("default") << Target::Luci << least;
         }
-        for (const Target target : {Target::LuciInterpreter, Target::Onert, Target::Tflite}) {
-            QTest::newRow(nameOf(target).c_str()) << std::string("operators") << std::string("all") << target;
+        for (const auto& [target, least] : {std::pair(Target::LuciInterpreter, 75), {Target::Onert, 78}, {Target::Tflite, 72}}) {
+            QTest::newRow(nameOf(target).c_str()) << std::string("operators") << std::string("all") << target << least;
         }
     }
 
@@ -29,6 +31,7 @@ private slots:
         QFETCH(std::string, folder);
         QFETCH(std::string, preset);
         QFETCH(Target, target);
+        QFETCH(int, leastCompared);
         const OptimizeOptions options{.passes = passesNamed({preset}), .target = target};
         std::string complaints;
         int changed = 0;
@@ -47,6 +50,7 @@ private slots:
         }
         qInfo("%d models changed, %d of them compared by value", changed, compared);
         QVERIFY2(complaints.empty(), complaints.c_str());
+        QCOMPARE_GE(compared, leastCompared);
     }
 
     void aTransposedResNetComesOutClean() {
