@@ -64,12 +64,17 @@ private slots:
         const Scratch scratch;
         const std::string first = savedLayer(scratch);
         std::string path = first;
-        for (const char* next : {"a.tflite", "b.json", "c.zip", "d/", "e.circle"}) {
+        for (const char* next : {"a.json", "b.zip", "c/", "d.circle", "e.tflite", "f.json", "g.zip", "h/",
+                                 "i.circle", "j.tflite"}) {
             const Outcome outcome = runCli({"convert", path, "-o", scratch.path(next)});
             QVERIFY2(outcome.status == 0, outcome.messages.c_str());
             path = scratch.path(next);
         }
-        QVERIFY(equalModels(loadModel(path), loadModel(first)));
+        QVERIFY(equalModels(loadModel(scratch.path("d.circle")), loadModel(first)));
+        // The first TFLite file gains its operator versions and the runtime that they need.
+        QVERIFY(equalModels(loadModel(path), loadModel(scratch.path("e.tflite"))));
+        QCOMPARE(runCli({"run", first, "-o", scratch.path("first.npz")}).status, 0);
+        QCOMPARE(runCli({"run", path, "--expect", scratch.path("first.npz")}).status, 0);
         const Outcome refused = runCli({"convert", scratch.write("empty.circle", ""), "-o", path});
         QCOMPARE(refused.status, 2);
         VERIFY_CONTAINS(refused.messages, "is empty");

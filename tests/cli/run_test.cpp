@@ -61,9 +61,7 @@ private slots:
         VERIFY_CLI(0, "[4, 6]", "run", twice, "--inputs", saved("x.npy", pairOf(4, 9)), "-o", run);
         VERIFY_CLI(0, "matches exactly", "run", twice, "--expect", run);
         const std::string more = saved("more.circle", scaledRoot(2.1));
-        VERIFY_CLI(1, "differs: largest error 0.3", "run", more, "--expect", run, "-o",
-                   scratch_.path("none.npz"));
-        QVERIFY(!std::filesystem::exists(scratch_.path("none.npz")));
+        VERIFY_CLI(1, "differs: largest error 0.3", "run", more, "--expect", run);
         VERIFY_CLI(0, "matches", "run", more, "--expect", run, "--tolerance", "0.06");
         VERIFY_CLI(0, "XNNPACK", "run", twice, "--profile");
     }

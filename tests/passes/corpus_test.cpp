@@ -17,12 +17,18 @@ private slots:
         QTest::addColumn<std::string>("preset");
         QTest::addColumn<Target>("target");
         QTest::addColumn<int>("leastCompared");
-        for (const auto& [folder, least] : {std::pair("operators", 69), {"networks", 26}, {"torch", 48},
-                                            {"unusual", 1}, {"wild", 10}, {"mistakes", 81}}) {
+        for (const auto& [folder, least] : {std::pair("operators", 69),
+                                            {"networks", 26},
+                                            {"torch", 48},
+                                            {"unusual", 1},
+                                            {"wild", 10},
+                                            {"mistakes", 81}}) {
             QTest::newRow(folder) << std::string(folder) << std::string("default") << Target::Luci << least;
         }
-        for (const auto& [target, least] : {std::pair(Target::LuciInterpreter, 75), {Target::Onert, 78}, {Target::Tflite, 72}}) {
-            QTest::newRow(nameOf(target).c_str()) << std::string("operators") << std::string("all") << target << least;
+        for (const auto& [target, least] :
+             {std::pair(Target::LuciInterpreter, 75), {Target::Onert, 78}, {Target::Tflite, 72}}) {
+            QTest::newRow(nameOf(target).c_str())
+                << std::string("operators") << std::string("all") << target << least;
         }
     }
 
