@@ -55,6 +55,12 @@ RecordedOutput judgeOutput(const RecordedRun& run, std::size_t index, const Arra
     return result;
 }
 
+/// A float operator with quantised weights rounds its input, where one value may fall either way.
+bool roundsItsInput(const Model& model, const Operator& op) {
+    return model.contains(op.input(1)) && holdsQuantizedValues(model.tensor(op.input(1))) &&
+           isFloat(model.tensor(op.output()).type);
+}
+
 struct Unconfirmed {
     /// None if every operator agrees.
     OpId op;
@@ -86,6 +92,7 @@ Unconfirmed firstUnconfirmed(const RecordedRun& run, const RunResult& given) {
                                                     Observed::in(model, output, *alone));
             if (!judgement.agrees()) {
                 const bool isSure = judgement.agreement == Agreement::Differs &&
+                                    !roundsItsInput(model, model.op(id)) &&
                                     std::ranges::all_of(model.op(id).inputs, isGiven);
                 return {id, isSure ? judgement.reason : ""};
             }
@@ -179,10 +186,12 @@ void judgeDrift(const RecordedRun& run, std::vector<RecordedOutput>& results) {
                     : driftedByRounding(results[index].deviation,
                                         evidence + ", and each operator agrees with them on the same inputs");
         } else if (mayBeDrift(results[index], observed(run.outputs), observed(other.outputs))) {
-            judgement = {Agreement::Unsure,
-                         judgement.reason +
-                             "; rounding in a quantised network can add up to this, and "
-                             "the recording lacks the inner tensors by which to judge each operator"};
+            judgement = {
+                Agreement::Unsure,
+                judgement.reason + "; rounding in a quantised network can add up to this" +
+                    (run.recordedTensors.empty()
+                         ? ", and the recording lacks the inner tensors by which to judge each operator"
+                         : "")};
         }
         judgement.commonStep = step;
     }

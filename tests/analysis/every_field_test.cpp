@@ -68,7 +68,7 @@ QJsonValue anotherElement(const schema::Field& field, const QJsonValue& now) {
     if (field.enumeration != nullptr) {
         const schema::Member* member = field.enumeration->find(now.toString().toStdString());
         const std::int64_t value = member != nullptr ? member->value : field.defaultInteger;
-        return QString::fromStdString(field.enumeration->nameOf(value == 0 ? 1 : 0));
+        return value == 0 ? 1 : 0;
     }
     const double usual =
         field.kind == schema::Kind::Float ? field.defaultFloat : static_cast<double>(field.defaultInteger);

@@ -1,5 +1,7 @@
 #include "tests/passes/complaints.h"
 
+#include "core/verify/verify.h"
+
 namespace circlet::test {
 
 std::string complaintAbout(const Model& model, const Optimization& result, OptimizeOptions options) {
@@ -9,7 +11,9 @@ std::string complaintAbout(const Model& model, const Optimization& result, Optim
         }
     }
     options.compare = false;
-    if (const Optimization again = optimize(result.model, options); !again.steps.empty()) {
+    // An operator that was left alone for its error may have lost that error by now.
+    const bool curedAnError = blockingErrors(result.model).size() < blockingErrors(model).size();
+    if (const Optimization again = optimize(result.model, options); !again.steps.empty() && !curedAnError) {
         return std::string(again.steps[0].pass->name) + " finds more in a second run";
     }
     return model.subgraphCount() == 0 || model.subgraph(0) == result.model.subgraph(0)

@@ -137,19 +137,6 @@ private slots:
                 .passes = passesNamed({"default", seed % 4 == 0 ? "channels-last-interface" : "default"})};
             const Optimization result = optimize(model, options);
             if (const std::string complaint = test::complaintAbout(model, result, {}); !complaint.empty()) {
-                for (auto m : {model, result.model, optimize(result.model).model}) {
-                    qInfo("--");
-                    for (auto id : m.operators(0)) {
-                        std::string s = m.typeName(id);
-                        for (auto t : m.op(id).inputs) {
-                            if (t.valid()) {
-                                s += " " + std::to_string(t.slot()) + ":" + formatShape(m.tensor(t).dims());
-                            }
-                        }
-                        qInfo("%s -> %d:%s", s.c_str(), int(m.op(id).output().slot()),
-                              formatShape(m.tensor(m.op(id).output()).dims()).c_str());
-                    }
-                } // DBG
                 complaints += fmt::format("\nseed {}: {}", seed, complaint);
             }
             compared += result.notCompared.empty() ? 1 : 0;

@@ -9,7 +9,7 @@
 #include "tests/support/corpus.h"
 
 #include <filesystem>
-#include <set>
+#include <map>
 
 using namespace circlet;
 using namespace circlet::test;
@@ -58,15 +58,20 @@ private slots:
     void operatorsAndNetworks() {
         REQUIRE_CORPUS();
         // docs/running.md gives the cause of each.
-        const std::set<std::string> exceptions{"FullyConnected_U8_000", "LocalResponseNormalization_000"};
+        const std::map<std::string, std::string> exceptions{
+            {"FullyConnected_U8_000", "differs"}, {"LocalResponseNormalization_000", "differs"},
+            {"mobilenet_v3_int8", "cannot tell"}, {"resnet8_dynamic_range", "cannot tell"},
+            {"resnet8_int16x8", "cannot tell"},   {"resnet8_int8", "cannot tell"},
+            {"unet_int8", "cannot tell"}};
         std::size_t count = 0;
         std::string report;
         for (const char* folder : {"operators", "networks"}) {
             for (const std::string& recording : corpusFiles(folder, ".npz")) {
                 const std::string name = std::filesystem::path(recording).stem().string();
                 for (const bool reference : {true, false}) {
-                    if (const std::string reason = whyNotAsRecorded(recording, reference);
-                        reason.empty() == exceptions.contains(name)) {
+                    const std::string reason = whyNotAsRecorded(recording, reference);
+                    if (exceptions.contains(name) ? !reason.starts_with(exceptions.at(name))
+                                                  : !reason.empty()) {
                         report += fmt::format("\n{} ({}): {}", name, reference ? "reference" : "fast",
                                               reason.empty() ? "no longer an exception" : reason);
                     }
@@ -76,7 +81,32 @@ private slots:
         }
         QVERIFY2(report.empty(), report.c_str());
         qInfo("%zu of %zu recordings match", count - exceptions.size(), count);
-        QVERIFY(count > 400 && exceptions.size() * 50 <= count);
+        QVERIFY(count - exceptions.size() >= 491);
+    }
+
+    /// A float convolution on INT8 weights rounds its input, so other values after it prove no fault.
+    void aRecordedTensorBlamesOnlyWhatItProves() {
+        REQUIRE_CORPUS();
+        const Model model = loadModel(corpusPath("networks/resnet8_dynamic_range.tflite"));
+        const EntryPoint entry = EntryPoint::ofSubgraph(model);
+        const std::vector<Array> inputs = randomInputs(model, 0);
+        const RunResult run =
+            checkedRun(model, entry, inputs, {.referenceKernels = true, .keepTensors = true});
+        const auto nudged = [](const Array& array) {
+            std::vector<double> values = array.toDoubles();
+            *std::ranges::max_element(values) *= 1.002;
+            return Array::ofReals(array.type(), array.shape(), values);
+        };
+        const auto verdictWithNudged = [&](OpId id) {
+            std::unordered_map<TensorId, Array> tensors = run.tensors;
+            Array& result = tensors.at(model.op(id).output());
+            result = nudged(result);
+            return checkOutputs(
+                       {model, entry, inputs, run.outputs, {nudged(run.outputs[0])}, {}, {}, tensors})[0]
+                .verdict;
+        };
+        VERIFY_CONTAINS(verdictWithNudged(model.operators(0)[3]), "op:3 ADD is the first to differ");
+        VERIFY_CONTAINS(verdictWithNudged(model.operators(0)[4]), "cannot tell");
     }
 
     void aFixedLlamaGivesPyTorchsOutputs() {
