@@ -9,7 +9,7 @@ circlet_precompiled(circlet_qt_headers
 
 circlet_glob(sources *.cpp *.h)
 add_library(circlet_views STATIC ${sources})
-target_link_libraries(circlet_views PUBLIC circlet_workflow ${qt})
+target_link_libraries(circlet_views PUBLIC circlet_recipes circlet_reports ${qt})
 circlet_qt_target(circlet_views)
 
 # Icons are at :/icons/NAME.svg and the theme at :/themes/.

@@ -1,11 +1,11 @@
 #include "app/cli/model_arguments.h"
 #include "app/cli/run_arguments.h"
 #include "app/cli/terminal.h"
+#include "core/analysis/checked_run.h"
 #include "core/base/json_writer.h"
 #include "core/base/text.h"
+#include "core/data/tensor_files.h"
 #include "core/model/object.h"
-#include "core/workflow/checked_run.h"
-#include "core/workflow/tensor_files.h"
 
 namespace circlet::cli {
 namespace {

@@ -1,8 +1,8 @@
 #include "app/cli/model_arguments.h"
 #include "app/cli/terminal.h"
 #include "core/formats/model_json.h"
-#include "core/workflow/model_text.h"
-#include "core/workflow/tables.h"
+#include "core/reports/model_text.h"
+#include "core/reports/tables.h"
 
 namespace circlet::cli {
 namespace {

@@ -2,7 +2,7 @@
 #include "app/cli/terminal.h"
 #include "core/base/input_file.h"
 #include "core/base/text.h"
-#include "core/workflow/checked_edit.h"
+#include "core/recipes/checked_edit.h"
 
 #include <filesystem>
 #include <iostream>

@@ -7,8 +7,8 @@
 #include "core/base/text.h"
 #include "core/edit/reference.h"
 #include "core/edit/script/address.h"
+#include "core/verify/minimal_model.h"
 #include "core/verify/verify.h"
-#include "core/workflow/minimal_model.h"
 
 namespace circlet::cli {
 namespace {

@@ -2,7 +2,7 @@
 #include "app/cli/terminal.h"
 #include "core/base/json_writer.h"
 #include "core/base/text.h"
-#include "core/edit/query.h"
+#include "core/search/query.h"
 
 namespace circlet::cli {
 namespace {

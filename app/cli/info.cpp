@@ -3,8 +3,8 @@
 #include "core/base/json_writer.h"
 #include "core/base/text.h"
 #include "core/formats/metadata.h"
-#include "core/workflow/model_text.h"
-#include "core/workflow/summary.h"
+#include "core/reports/model_text.h"
+#include "core/reports/summary.h"
 
 namespace circlet::cli {
 namespace {

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "app/cli/command.h"
-#include "core/workflow/checked_save.h"
-#include "core/workflow/open.h"
+#include "core/files/checked_save.h"
+#include "core/files/open.h"
 
 namespace circlet {
 struct EditResult;

@@ -1,4 +1,4 @@
-#include "core/workflow/report.h"
+#include "core/reports/report.h"
 
 #include "app/cli/model_arguments.h"
 #include "app/cli/target_argument.h"

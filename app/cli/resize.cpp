@@ -3,7 +3,7 @@
 #include "app/cli/terminal.h"
 #include "core/base/text.h"
 #include "core/edit/script/names.h"
-#include "core/workflow/checked_edit.h"
+#include "core/recipes/checked_edit.h"
 
 namespace circlet::cli {
 namespace {

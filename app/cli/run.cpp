@@ -1,14 +1,14 @@
 #include "app/cli/model_arguments.h"
 #include "app/cli/run_arguments.h"
 #include "app/cli/terminal.h"
+#include "core/analysis/checked_run.h"
 #include "core/analysis/non_finite.h"
 #include "core/analysis/real_values.h"
 #include "core/base/text.h"
+#include "core/data/tensor_files.h"
 #include "core/model/object.h"
 #include "core/run/collectives.h"
 #include "core/run/inputs.h"
-#include "core/workflow/checked_run.h"
-#include "core/workflow/tensor_files.h"
 
 #include <algorithm>
 #include <filesystem>

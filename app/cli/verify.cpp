@@ -1,7 +1,7 @@
 #include "app/cli/target_argument.h"
 #include "app/cli/terminal.h"
+#include "core/files/open.h"
 #include "core/verify/report.h"
-#include "core/workflow/open.h"
 
 #include <fstream>
 #include <iostream>

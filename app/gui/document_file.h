@@ -2,8 +2,8 @@
 
 #include "app/gui/disk_watch.h"
 #include "app/gui/workbench.h"
-#include "core/workflow/checked_save.h"
-#include "core/workflow/open.h"
+#include "core/files/checked_save.h"
+#include "core/files/open.h"
 #include "views/document.h"
 
 namespace circlet {

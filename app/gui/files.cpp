@@ -4,7 +4,7 @@
 #include "app/gui/main_window.h"
 #include "app/gui/questions.h"
 #include "app/gui/settings.h"
-#include "core/workflow/open.h"
+#include "core/files/open.h"
 #include "views/document.h"
 #include "views/text.h"
 

@@ -1,1 +1,1 @@
-circlet_module(analysis USES run edit)
+circlet_module(analysis USES verify)

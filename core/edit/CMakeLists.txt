@@ -1,1 +1,1 @@
-circlet_module(edit USES builder formats run LINKS ${RE2_LIBRARY} flatbuffers::flatbuffers)
+circlet_module(edit USES builder formats run search LINKS flatbuffers::flatbuffers)

@@ -3,7 +3,7 @@
 #include "core/base/text.h"
 #include "core/edit/script/address.h"
 #include "core/edit/script/line.h"
-#include "core/edit/script/values.h"
+#include "core/syntax/values.h"
 
 #include <filesystem>
 

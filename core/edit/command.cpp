@@ -6,7 +6,7 @@
 #include "core/edit/follow_shapes.h"
 #include "core/edit/quantized/restore.h"
 #include "core/edit/script/line.h"
-#include "core/edit/script/values.h"
+#include "core/syntax/values.h"
 
 namespace circlet {
 namespace {

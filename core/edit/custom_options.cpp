@@ -2,8 +2,8 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
-#include "core/edit/script/line.h"
-#include "core/edit/script/values.h"
+#include "core/syntax/groups.h"
+#include "core/syntax/values.h"
 
 #include <flatbuffers/flexbuffers.h>
 #include <fmt/format.h>

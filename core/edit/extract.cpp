@@ -4,10 +4,10 @@
 #include "core/edit/boundary.h"
 #include "core/edit/extract_state.h"
 #include "core/edit/graph_copier.h"
-#include "core/edit/script/values.h"
 #include "core/edit/state_access.h"
 #include "core/edit/tidy.h"
 #include "core/ops/definition.h"
+#include "core/syntax/values.h"
 
 #include <algorithm>
 #include <unordered_set>

@@ -1,8 +1,8 @@
 #include "core/edit/extract_state.h"
 
 #include "core/base/error.h"
-#include "core/edit/script/values.h"
 #include "core/edit/state_access.h"
+#include "core/syntax/values.h"
 
 #include <algorithm>
 #include <unordered_set>

@@ -1,10 +1,10 @@
 #include "core/edit/operands.h"
 
 #include "core/base/text.h"
-#include "core/edit/script/values.h"
 #include "core/edit/tidy.h"
 #include "core/model/constants.h"
 #include "core/ops/definition.h"
+#include "core/syntax/values.h"
 
 #include <algorithm>
 

@@ -2,9 +2,9 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
-#include "core/edit/script/values.h"
 #include "core/model/constants.h"
 #include "core/ops/definition.h"
+#include "core/syntax/values.h"
 
 #include <algorithm>
 #include <unordered_set>

@@ -1,1 +1,1 @@
-circlet_module(passes USES verify analysis)
+circlet_module(passes USES analysis)

@@ -1,8 +1,8 @@
 // Our layout beside whole-graph dot, which gets the same boxes and edges.
 #include "core/builder/samples.h"
+#include "core/files/open.h"
 #include "core/layout/task.h"
 #include "core/scene/scene_maker.h"
-#include "core/workflow/open.h"
 #include "tests/bench/measure.h"
 #include "tests/layout/graphs.h"
 #include "tests/support/corpus.h"

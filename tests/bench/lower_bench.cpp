@@ -1,6 +1,6 @@
 // Converting PyTorch archives, as `circlet-cli convert` does it: read, lower, optimise, save.
 #include "core/base/input_file.h"
-#include "core/workflow/open.h"
+#include "core/files/open.h"
 #include "tests/bench/measure.h"
 #include "tests/support/corpus.h"
 #include "tests/support/scratch.h"

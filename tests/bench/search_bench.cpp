@@ -1,7 +1,7 @@
 // Searches and edits in a transformer of 100,000 operators.
 #include "core/builder/samples.h"
 #include "core/edit/command.h"
-#include "core/edit/query.h"
+#include "core/search/query.h"
 
 #include <benchmark/benchmark.h>
 

@@ -1,1 +1,1 @@
-circlet_tests(USES workflow LINKS PkgConfig::Graphviz RUNS circlet-cli circlet)
+circlet_tests(USES recipes reports LINKS PkgConfig::Graphviz RUNS circlet-cli circlet)

@@ -2,6 +2,7 @@
 
 #include "core/builder/samples.h"
 #include "core/edit/command.h"
+#include "core/files/open.h"
 #include "core/formats/metadata.h"
 #include "core/formats/npy.h"
 #include "core/formats/zip.h"
@@ -12,7 +13,6 @@
 #include "core/scene/scene_maker.h"
 #include "core/scene/svg.h"
 #include "core/verify/repair.h"
-#include "core/workflow/open.h"
 #include "tests/support/scratch.h"
 #include "tests/support/torch_archive.h"
 

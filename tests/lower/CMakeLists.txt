@@ -1,1 +1,1 @@
-circlet_tests(USES workflow LINKS onnx onnx_proto protobuf::libprotobuf)
+circlet_tests(USES files LINKS onnx onnx_proto protobuf::libprotobuf)

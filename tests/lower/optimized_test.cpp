@@ -1,7 +1,7 @@
 // The corpus as `convert` writes it: lowered, then optimised.
+#include "core/files/open.h"
 #include "core/formats/model_file.h"
 #include "core/lower/lowering.h"
-#include "core/workflow/open.h"
 #include "tests/lower/recorded.h"
 #include "tests/support/checks.h"
 #include "tests/support/corpus.h"

@@ -1,1 +1,1 @@
-circlet_tests(USES workflow)
+circlet_tests(USES recipes reports)

@@ -4,9 +4,9 @@
 #include "core/builder/builder.h"
 #include "core/builder/samples.h"
 #include "core/model/constants.h"
-#include "core/workflow/cost_report.h"
-#include "core/workflow/summary.h"
-#include "core/workflow/tables.h"
+#include "core/reports/cost_report.h"
+#include "core/reports/summary.h"
+#include "core/reports/tables.h"
 #include "tests/support/checks.h"
 
 #include <numeric>

@@ -1,10 +1,10 @@
 // The corpus against the outputs that TFLite and PyTorch gave.
+#include "core/analysis/checked_run.h"
+#include "core/data/tensor_files.h"
 #include "core/formats/model_file.h"
 #include "core/model/editor.h"
 #include "core/run/inputs.h"
 #include "core/verify/repair.h"
-#include "core/workflow/checked_run.h"
-#include "core/workflow/tensor_files.h"
 #include "tests/support/checks.h"
 #include "tests/support/corpus.h"
 

@@ -1,7 +1,7 @@
 // What a release stored must open in every later one, so the files under stored/ never change.
 #include "core/formats/model_file.h"
+#include "core/recipes/recovery.h"
 #include "core/run/interpreter.h"
-#include "core/workflow/recovery.h"
 #include "tests/support/checks.h"
 #include "tests/support/paths.h"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/workflow/cost_report.h"
+#include "core/reports/cost_report.h"
 #include "views/widgets/document_panel.h"
 
 class QComboBox;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/model/object.h"
-#include "core/workflow/cost_report.h"
+#include "core/reports/cost_report.h"
 
 #include <QTreeWidget>
 

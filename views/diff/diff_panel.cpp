@@ -1,8 +1,8 @@
 #include "views/diff/diff_panel.h"
 
 #include "core/base/text.h"
-#include "core/workflow/open.h"
-#include "core/workflow/tensor_files.h"
+#include "core/data/tensor_files.h"
+#include "core/files/open.h"
 #include "views/canvas/graph_view.h"
 #include "views/document.h"
 #include "views/empty_state.h"

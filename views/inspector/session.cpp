@@ -1,6 +1,6 @@
 #include "views/inspector/session.h"
 
-#include "core/edit/query.h"
+#include "core/search/query.h"
 #include "views/search/picker.h"
 #include "views/text.h"
 

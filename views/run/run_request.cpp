@@ -1,8 +1,8 @@
 #include "views/run/run_request.h"
 
 #include "core/base/text.h"
+#include "core/data/tensor_files.h"
 #include "core/run/inputs.h"
-#include "core/workflow/tensor_files.h"
 #include "views/text.h"
 
 #include <QImage>

@@ -1,10 +1,10 @@
 // What the Run panel asks for and what it gets. The work happens off the window's thread.
 #pragma once
 
+#include "core/analysis/checked_run.h"
 #include "core/analysis/non_finite.h"
 #include "core/analysis/real_values.h"
-#include "core/workflow/checked_run.h"
-#include "core/workflow/image_input.h"
+#include "core/data/image_input.h"
 
 #include <map>
 

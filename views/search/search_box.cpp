@@ -1,7 +1,7 @@
 #include "views/search/search_box.h"
 
 #include "core/base/text.h"
-#include "core/edit/query.h"
+#include "core/search/query.h"
 #include "core/verify/verify.h"
 #include "views/document.h"
 #include "views/text.h"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/workflow/tables.h"
+#include "core/reports/tables.h"
 #include "views/widgets/exporting_panel.h"
 
 class QComboBox;

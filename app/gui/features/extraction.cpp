@@ -3,8 +3,8 @@
 #include "core/base/text.h"
 #include "core/edit/extract.h"
 #include "core/formats/model_file.h"
+#include "core/verify/minimal_model.h"
 #include "core/verify/verify.h"
-#include "core/workflow/minimal_model.h"
 #include "views/text.h"
 
 #include <QAction>

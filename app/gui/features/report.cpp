@@ -1,8 +1,8 @@
-#include "core/workflow/report.h"
+#include "core/reports/report.h"
 
 #include "app/gui/workbench.h"
 #include "core/base/atomic_file.h"
-#include "core/workflow/open.h"
+#include "core/files/open.h"
 #include "views/document.h"
 #include "views/text.h"
 

@@ -1,5 +1,5 @@
 #include "app/gui/document_pages.h"
-#include "core/workflow/tensor_files.h"
+#include "core/data/tensor_files.h"
 #include "views/document.h"
 #include "views/run/run_panel.h"
 #include "views/text.h"

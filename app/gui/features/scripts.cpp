@@ -5,7 +5,7 @@
 #include "core/base/input_file.h"
 #include "core/base/text.h"
 #include "core/edit/call.h"
-#include "core/workflow/script_files.h"
+#include "core/recipes/script_files.h"
 #include "views/text.h"
 
 #include <QFileInfo>

@@ -2,8 +2,8 @@
 
 #include "core/analysis/size.h"
 #include "core/base/text.h"
-#include "core/edit/query.h"
 #include "core/ops/definition.h"
+#include "core/search/query.h"
 #include "views/search/picker.h"
 #include "views/text.h"
 

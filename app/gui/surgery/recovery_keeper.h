@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/gui/workbench.h"
-#include "core/workflow/recovery.h"
+#include "core/recipes/recovery.h"
 #include "views/document.h"
 
 #include <QLockFile>

@@ -4,9 +4,9 @@
 #include "core/edit/boundary.h"
 #include "core/edit/operands.h"
 #include "core/edit/quantized/real_values.h"
-#include "core/edit/script/values.h"
 #include "core/edit/tidy.h"
 #include "core/formats/npy.h"
+#include "core/syntax/values.h"
 
 #include <filesystem>
 

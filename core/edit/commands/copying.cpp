@@ -4,9 +4,9 @@
 #include "core/edit/extract.h"
 #include "core/edit/graph_copier.h"
 #include "core/edit/script/address.h"
-#include "core/edit/script/values.h"
 #include "core/edit/tidy.h"
 #include "core/formats/model_file.h"
+#include "core/syntax/values.h"
 
 namespace circlet {
 namespace {

@@ -4,9 +4,9 @@
 #include "core/edit/fields/assignment.h"
 #include "core/edit/new_operator.h"
 #include "core/edit/operands.h"
-#include "core/edit/script/values.h"
 #include "core/edit/tidy.h"
 #include "core/ops/inference.h"
+#include "core/syntax/values.h"
 
 #include <algorithm>
 

@@ -2,10 +2,10 @@
 #include "core/edit/boundary.h"
 #include "core/edit/operands.h"
 #include "core/edit/quantized/encoding.h"
-#include "core/edit/script/values.h"
 #include "core/edit/tidy.h"
 #include "core/ops/definition.h"
 #include "core/ops/effects.h"
+#include "core/syntax/values.h"
 
 #include <algorithm>
 #include <numeric>

@@ -1,6 +1,6 @@
 #include "core/base/text.h"
 #include "core/edit/resize/trial.h"
-#include "core/edit/script/values.h"
+#include "core/syntax/values.h"
 
 #include <algorithm>
 

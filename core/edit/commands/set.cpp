@@ -1,8 +1,8 @@
 #include "core/base/text.h"
 #include "core/edit/fields/assignment.h"
 #include "core/edit/operands.h"
-#include "core/edit/script/values.h"
 #include "core/edit/tidy.h"
+#include "core/syntax/values.h"
 
 namespace circlet {
 namespace {

@@ -3,9 +3,9 @@
 #include "core/edit/boundary.h"
 #include "core/edit/new_operator.h"
 #include "core/edit/operands.h"
-#include "core/edit/query/pattern.h"
-#include "core/edit/script/values.h"
 #include "core/edit/tidy.h"
+#include "core/search/pattern.h"
+#include "core/syntax/values.h"
 
 #include <algorithm>
 

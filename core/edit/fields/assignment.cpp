@@ -1,7 +1,7 @@
 #include "core/edit/fields/assignment.h"
 
 #include "core/base/text.h"
-#include "core/edit/script/values.h"
+#include "core/syntax/values.h"
 
 namespace circlet::fields {
 

@@ -3,10 +3,10 @@
 #include "core/edit/custom_options.h"
 #include "core/edit/fields/assignment.h"
 #include "core/edit/operands.h"
-#include "core/edit/script/values.h"
 #include "core/edit/tidy.h"
 #include "core/formats/versions/follow.h"
 #include "core/ops/definition.h"
+#include "core/syntax/values.h"
 
 #include <algorithm>
 

@@ -4,11 +4,11 @@
 #include "core/edit/operands.h"
 #include "core/edit/quantized/encoding.h"
 #include "core/edit/quantized/real_values.h"
-#include "core/edit/script/line.h"
-#include "core/edit/script/values.h"
 #include "core/edit/tidy.h"
 #include "core/model/constants.h"
 #include "core/ops/inference.h"
+#include "core/syntax/groups.h"
+#include "core/syntax/values.h"
 
 #include <algorithm>
 

@@ -3,9 +3,9 @@
 #include "core/base/text.h"
 #include "core/edit/operands.h"
 #include "core/edit/quantized/real_values.h"
-#include "core/edit/script/values.h"
 #include "core/model/constants.h"
 #include "core/ops/definition.h"
+#include "core/syntax/values.h"
 
 namespace circlet::quantized {
 namespace {

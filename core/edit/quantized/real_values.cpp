@@ -3,8 +3,8 @@
 #include "core/base/text.h"
 #include "core/edit/operands.h"
 #include "core/edit/quantized/kernels.h"
-#include "core/edit/script/values.h"
 #include "core/model/constants.h"
+#include "core/syntax/values.h"
 
 namespace circlet::quantized {
 namespace {

@@ -12,9 +12,9 @@
 #include "core/edit/quantized/mending.h"
 #include "core/edit/quantized/ranges.h"
 #include "core/edit/quantized/real_values.h"
-#include "core/edit/script/values.h"
 #include "core/model/constants.h"
 #include "core/ops/inference.h"
+#include "core/syntax/values.h"
 
 #include <fmt/format.h>
 

@@ -1,7 +1,7 @@
 #include "core/edit/resize/answers.h"
 
 #include "core/base/text.h"
-#include "core/edit/script/line.h"
+#include "core/syntax/groups.h"
 
 #include <set>
 

@@ -6,8 +6,8 @@
 #include "core/edit/resize/loops.h"
 #include "core/edit/resize/rewrite.h"
 #include "core/edit/resize/rules/adapters.h"
-#include "core/edit/script/values.h"
 #include "core/ops/inference.h"
+#include "core/syntax/values.h"
 
 #include <algorithm>
 #include <map>

@@ -2,10 +2,10 @@
 
 #include "core/base/checked.h"
 #include "core/base/text.h"
-#include "core/edit/query.h"
-#include "core/edit/script/line.h"
-#include "core/edit/script/values.h"
 #include "core/ops/definition.h"
+#include "core/search/query.h"
+#include "core/syntax/groups.h"
+#include "core/syntax/values.h"
 
 #include <algorithm>
 #include <cctype>

@@ -1,0 +1,1 @@
+circlet_module(files USES passes lower)

@@ -1,0 +1,1 @@
+circlet_module(recipes USES files data)

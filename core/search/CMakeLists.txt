@@ -1,0 +1,1 @@
+circlet_module(search USES syntax ops LINKS ${RE2_LIBRARY})
