@@ -5,7 +5,7 @@ install(TARGETS circlet circlet-cli)
 install(TARGETS circlet-layout DESTINATION "${CMAKE_INSTALL_BINDIR}/../libexec/circlet")
 
 # One shared library, so that a program which uses Circlet need not find what Circlet uses.
-set(library_modules base schema model formats ops builder syntax search edit verify run)
+set(library_modules base schema model formats ops builder syntax search edit findings importer targets verify run)
 list(TRANSFORM library_modules PREPEND circlet_)
 file(CONFIGURE OUTPUT "${CMAKE_CURRENT_BINARY_DIR}/library.cpp" CONTENT "")
 add_library(circlet_library SHARED "${CMAKE_CURRENT_BINARY_DIR}/library.cpp")

@@ -28,6 +28,7 @@
 #include "core/model/parts.h"
 #include "core/model/shape.h"
 #include "core/model/shared.h"
+#include "core/model/target.h"
 #include "core/ops/collectives.h"
 #include "core/ops/diagnostic.h"
 #include "core/run/collectives.h"

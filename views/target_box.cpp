@@ -1,5 +1,6 @@
 #include "views/target_box.h"
 
+#include "core/targets/record.h"
 #include "views/document.h"
 #include "views/text.h"
 
@@ -7,31 +8,13 @@
 #include <QWheelEvent>
 
 namespace circlet {
-namespace {
-
-QString targetDescription(Target target) {
-    switch (target) {
-    case Target::Luci: return TargetBox::tr("ONE's importer, which circle2circle and the compilers use");
-    case Target::LuciInterpreter: return TargetBox::tr("ONE's reference interpreter");
-    case Target::Onert: return TargetBox::tr("ONE's runtime");
-    case Target::OnertMicro: return TargetBox::tr("ONE's runtime for microcontrollers");
-    case Target::Tflite: return TargetBox::tr("TensorFlow Lite");
-    case Target::None: break;
-    }
-    return TargetBox::tr("No target: only whether the model is right");
-}
-
-} // namespace
 
 TargetBox::TargetBox(QWidget* parent) : QComboBox(parent) {
     setObjectName("target");
     setAccessibleName(tr("Target"));
     setFocusPolicy(Qt::StrongFocus);
     setItemDelegate(new QStyledItemDelegate(this));
-    for (const Target target : allTargets()) {
-        addItem(displayText(nameOf(target)), static_cast<int>(target));
-        setItemData(count() - 1, targetDescription(target), Qt::ToolTipRole);
-    }
+    listTargets();
     connect(this, &QComboBox::activated, this, [this] {
         if (document_) {
             document_->setTarget(static_cast<Target>(currentData().toInt()));
@@ -52,9 +35,21 @@ void TargetBox::setDocument(Document* document) {
     }
 }
 
+void TargetBox::listTargets() {
+    clear();
+    for (const Target target : allTargets()) {
+        addItem(displayText(nameOf(target)), static_cast<int>(target));
+        setItemData(count() - 1, plainToolTip(displayText(recordOf(target).description)), Qt::ToolTipRole);
+    }
+}
+
 void TargetBox::showTarget() {
+    // It may have been added since the list was made.
+    if (findData(static_cast<int>(document_->target())) < 0) {
+        listTargets();
+    }
     setCurrentIndex(findData(static_cast<int>(document_->target())));
-    setToolTip(targetDescription(document_->target()));
+    setToolTip(currentData(Qt::ToolTipRole).toString());
 }
 
 void TargetBox::wheelEvent(QWheelEvent* event) {

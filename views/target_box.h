@@ -20,6 +20,7 @@ protected:
     void wheelEvent(QWheelEvent* event) override;
 
 private:
+    void listTargets();
     void showTarget();
 
     QPointer<Document> document_;

@@ -1,6 +1,7 @@
 #include "app/cli/target_argument.h"
 #include "app/cli/terminal.h"
 #include "core/files/open.h"
+#include "core/targets/record.h"
 #include "core/verify/report.h"
 
 #include <fstream>
@@ -43,7 +44,7 @@ public:
             fail<UsageError>("choose either --json or --sarif");
         }
         const Target target = target_.get();
-        if (!logPath_.empty() && target != Target::Luci && target != Target::LuciInterpreter) {
+        if (!logPath_.empty() && !recordOf(target).usesImporter) {
             fail<UsageError>(
                 "--log takes the output of ONE's importer, so the target must be luci or luci-interpreter");
         }

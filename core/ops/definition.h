@@ -32,6 +32,8 @@ std::string nameOf(Family family);
 class TypeSet {
 public:
     constexpr TypeSet() = default;
+    // Implicit, so that a table can say INT32 or {INT32, INT64}.
+    constexpr TypeSet(TensorType type) : bits_(bit(type)) {}
     constexpr TypeSet(std::initializer_list<TensorType> types) {
         for (const TensorType type : types) {
             bits_ |= bit(type);
@@ -41,6 +43,7 @@ public:
 
     constexpr bool contains(TensorType type) const { return *this == any() || (bits_ & bit(type)) != 0; }
     constexpr TypeSet operator|(TypeSet other) const { return TypeSet(bits_ | other.bits_); }
+    constexpr TypeSet operator&(TypeSet other) const { return TypeSet(bits_ & other.bits_); }
     constexpr bool operator==(const TypeSet&) const = default;
     /// The usual ones first.
     std::vector<TensorType> members() const;
@@ -151,16 +154,11 @@ struct OperatorDefinition {
     /// What a missing table stands for: the schema's defaults.
     Options schemaDefaults;
     std::uint32_t traits = 0;
-    std::uint8_t targets = 0;
     /// Null for an operator that is reported as unchecked. Use `infer` and `costOf` to call these.
     void (*rule)(ops::RuleCall&) = nullptr;
     Cost (*cost)(const ops::RuleCall&) = nullptr;
 
     bool has(Trait trait) const { return (traits >> static_cast<int>(trait) & 1U) != 0; }
-    /// Whether the target has the operator at all. True for `Target::None`.
-    bool isIn(Target target) const {
-        return target == Target::None || (targets >> static_cast<int>(target) & 1) != 0;
-    }
     bool isChecked() const { return rule != nullptr; }
 
     /// Null past the last input.

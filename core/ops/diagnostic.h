@@ -2,21 +2,14 @@
 #pragma once
 
 #include "core/model/object.h"
+#include "core/model/target.h"
 
 namespace circlet {
 
 enum class Severity : std::uint8_t { Note, Warning, Error };
 
-/// Who is to take the model. On a diagnostic, `None` means that it holds for everybody.
-enum class Target : std::uint8_t { None, Luci, LuciInterpreter, Onert, OnertMicro, Tflite };
-
 /// "error"
 std::string nameOf(Severity severity);
-/// As on the command line: "luci-interpreter", "none".
-std::string nameOf(Target target);
-std::optional<Target> targetNamed(std::string_view name);
-/// `None` comes last.
-std::span<const Target> allTargets();
 
 /// Members that do not apply keep their defaults; with all at their defaults it is the model itself.
 struct Place {
@@ -42,6 +35,8 @@ struct Remedy {
     std::optional<Shape> shape;
     /// For the option `Place::field`.
     std::optional<FieldValue> value;
+    /// Only its scales and zero points count.
+    std::optional<Quantization> quantization = {};
 
     bool operator==(const Remedy&) const = default;
 };
@@ -53,6 +48,8 @@ struct Fix {
     bool safe = false;
     /// Lines of an edit script.
     std::vector<std::string> commands;
+    /// What it does, as a stable name made of words: "decompose". Programs choose fixes by it.
+    std::string kind = {};
 
     bool operator==(const Fix&) const = default;
 };

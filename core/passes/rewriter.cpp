@@ -4,6 +4,7 @@
 #include "core/edit/tidy.h"
 #include "core/model/constants.h"
 #include "core/ops/effects.h"
+#include "core/targets/record.h"
 
 #include <fmt/format.h>
 
@@ -13,6 +14,8 @@
 namespace circlet::passes {
 namespace {
 
+/// A limit sees that the slot is filled, and nothing else.
+constexpr TensorId tensorToBeMade = TensorId::dangling(0);
 /// Each pattern removes something, so more changes than this for each operator mean that it goes in circles.
 constexpr std::size_t changesPerOperator = 16;
 /// A tensor with more readers than this is shared by many blocks, and a change in one does not concern them.
@@ -88,10 +91,38 @@ void Rewriter::applyEverywhere(void (*pattern)(Rewriter&, OpId)) {
     }
 }
 
-bool Rewriter::allows(Opcode opcode) const {
-    // onert loads this one, but only its ACL back ends have a kernel for it.
-    const bool lacksKernel = opcode == Opcode::INSTANCE_NORM && target() == Target::Onert;
-    return !lacksKernel && existsIn(model().format(), opcode) && definitionOf(opcode).isIn(target());
+std::vector<Diagnostic> Rewriter::objections(OpId id, Opcode opcode, const Operator& proposed) const {
+    return recordOf(target()).objections(model(), id, definitionOf(opcode), proposed);
+}
+
+bool Rewriter::allows(OpId id, Opcode opcode, TensorId input) const {
+    const OperatorDefinition& definition = definitionOf(opcode);
+    Operator proposed{
+        .inputs = {input}, .outputs = model().op(id).outputs, .options = definition.initialOptions};
+    proposed.inputs.resize(definition.minInputs(), tensorToBeMade);
+    return existsIn(model().format(), opcode) && objections(id, opcode, proposed).empty();
+}
+
+bool Rewriter::takesInput(OpId id, int slot) const {
+    Operator proposed = model().op(id);
+    proposed.inputs.resize(std::max(proposed.inputs.size(), std::size_t(slot) + 1));
+    proposed.inputs[std::size_t(slot)] = tensorToBeMade;
+    return std::ranges::none_of(objections(id, opcode(id), proposed),
+                                [&](const Diagnostic& objection) { return objection.place.input == slot; });
+}
+
+bool Rewriter::takesActivation(OpId id, Activation activation) const {
+    using enum BuiltinOperator;
+    if (!is(id, {CONV_2D, DEPTHWISE_CONV_2D, TRANSPOSE_CONV, FULLY_CONNECTED, ADD, SUB, MUL, DIV,
+                 AVERAGE_POOL_2D, MAX_POOL_2D, INSTANCE_NORM})) {
+        return false;
+    }
+    Operator proposed{
+        .inputs = model().op(id).inputs, .outputs = model().op(id).outputs, .options = options(id)};
+    proposed.options.set(targets::fusedActivationField, activation);
+    return std::ranges::none_of(objections(id, opcode(id), proposed), [](const Diagnostic& objection) {
+        return objection.place.field == targets::fusedActivationField;
+    });
 }
 
 std::vector<OpId> Rewriter::operators() const {
@@ -106,13 +137,6 @@ std::vector<OpId> Rewriter::operators() const {
 
 bool Rewriter::is(OpId id, std::initializer_list<Opcode> opcodes) const {
     return std::ranges::find(opcodes, opcode(id)) != opcodes.end();
-}
-
-bool Rewriter::takesActivation(OpId id) const {
-    using enum BuiltinOperator;
-    return is(id, {CONV_2D, DEPTHWISE_CONV_2D, FULLY_CONNECTED, ADD, SUB, MUL, DIV, AVERAGE_POOL_2D,
-                   MAX_POOL_2D, INSTANCE_NORM}) ||
-           (opcode(id) == TRANSPOSE_CONV && target() != Target::Onert);
 }
 
 OpId Rewriter::producer(TensorId id) const {

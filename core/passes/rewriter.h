@@ -43,8 +43,15 @@ public:
     const Scope& scope() const { return scope_; }
     Target target() const { return options_.target; }
     const Progress& progress() const { return options_.progress; }
-    /// Whether the target and the model's format have the operator.
-    bool allows(Opcode opcode) const;
+
+    // Asking the target.
+    /// Whether the model's format has such an operator, and the target has nothing against it in the place of
+    /// `id`. `input` is its first; the others are constants yet to be made.
+    bool allows(OpId id, Opcode opcode, TensorId input) const;
+    /// Whether the operator may be given an input at this slot.
+    bool takesInput(OpId id, int slot) const;
+    /// Whether its kernel would apply this fused activation.
+    bool takesActivation(OpId id, Activation activation) const;
 
     // Reading.
     /// Whether the operator exists, and passes may change it.
@@ -58,8 +65,6 @@ public:
     TensorId output(OpId id) const { return model().op(id).output(); }
     const Options& options(OpId id) const { return effectiveOptions(model(), id); }
     bool hasActivation(OpId id) const { return fusedActivation(model(), id) != Activation::NONE; }
-    /// Whether the kernels of the target apply a fused activation of this operator.
-    bool takesActivation(OpId id) const;
     Shape dims(TensorId id) const { return model().tensor(id).dims(); }
     bool isFloat32(TensorId id) const { return model().tensor(id).type == TensorType::FLOAT32; }
     /// None unless it is in scope.
@@ -107,6 +112,7 @@ public:
     const std::vector<PassChange>& changes() const { return changes_; }
 
 private:
+    std::vector<Diagnostic> objections(OpId id, Opcode opcode, const Operator& proposed) const;
     bool isUnused(OpId id) const;
     void erase(OpId id, OpId heir, std::vector<TensorId>& released);
     void releaseAll(std::vector<TensorId> tensors, OpId heir);

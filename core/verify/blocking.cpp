@@ -1,7 +1,8 @@
 // The errors that stand in the way of a run, an edit or a pass.
+#include "core/findings/problems.h"
+#include "core/findings/survey.h"
 #include "core/verify/causes.h"
-#include "core/verify/problems.h"
-#include "core/verify/survey.h"
+#include "core/verify/rules.h"
 #include "core/verify/verify.h"
 
 namespace circlet {

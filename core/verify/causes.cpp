@@ -4,8 +4,8 @@
 // since a broken link anywhere in the subgraph explains it.
 #include "core/verify/causes.h"
 
+#include "core/findings/problems.h"
 #include "core/ops/inference.h"
-#include "core/verify/problems.h"
 
 #include <map>
 #include <numeric>

@@ -1,7 +1,7 @@
 // Sorts findings into root causes and their consequences, so that one mistake gives one diagnostic.
 #pragma once
 
-#include "core/verify/findings.h"
+#include "core/findings/findings.h"
 
 #include <unordered_map>
 

@@ -1,6 +1,7 @@
 // Diagnostics and verdicts as text.
 #include "core/base/text.h"
-#include "core/verify/problems.h"
+#include "core/findings/problems.h"
+#include "core/targets/record.h"
 #include "core/verify/verify.h"
 
 namespace circlet {
@@ -47,7 +48,7 @@ std::string nameOf(ImporterStage stage) {
 
 std::string Verification::status() const {
     const bool isWrong = counts().errorsForEverybody > 0;
-    const std::string who = verifier::labelOf(target());
+    const std::string& who = recordOf(target()).label;
     std::string text;
     if (target() == Target::Luci) {
         text = importerStatus(importer(), isWrong);

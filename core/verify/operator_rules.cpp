@@ -1,6 +1,6 @@
 #include "core/base/text.h"
+#include "core/findings/problems.h"
 #include "core/ops/inference.h"
-#include "core/verify/problems.h"
 #include "core/verify/rules.h"
 
 namespace circlet::verifier {

@@ -1,7 +1,7 @@
 // A short account of what a fix would change.
 #include "core/base/text.h"
+#include "core/findings/problems.h"
 #include "core/model/constants.h"
-#include "core/verify/problems.h"
 #include "core/verify/repair.h"
 
 namespace circlet {

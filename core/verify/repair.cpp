@@ -3,8 +3,8 @@
 #include "core/base/text.h"
 #include "core/edit/command.h"
 #include "core/edit/script/names.h"
+#include "core/findings/problems.h"
 #include "core/verify/fixes/trial.h"
-#include "core/verify/problems.h"
 
 #include <set>
 

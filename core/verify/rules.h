@@ -4,9 +4,8 @@
 // what lets verification after an edit look at the neighbourhood alone.
 #pragma once
 
-#include "core/ops/diagnostic.h"
-#include "core/verify/metadata_health.h"
-#include "core/verify/topology.h"
+#include "core/base/progress.h"
+#include "core/findings/survey.h"
 
 namespace circlet::verifier {
 
@@ -17,9 +16,7 @@ void checkTensor(const Model& model, const Namesakes& namesakes, TensorId id, st
 void checkOperatorInGraph(const Model& model, const Topology& topology, OpId id,
                           std::vector<Diagnostic>& into);
 
-// The limits of a target, apart from those of ONE's importer, which importer/ models.
-void checkModelFor(Target target, const Model& model, std::vector<Diagnostic>& into);
-void checkTensorFor(Target target, const Model& model, TensorId id, std::vector<Diagnostic>& into);
-void checkOperatorFor(Target target, const Model& model, OpId id, std::vector<Diagnostic>& into);
+/// All of these, and the target's limits, over the survey's scope.
+Findings runRules(const Model& model, Target target, const Survey& survey, const Progress& progress);
 
 } // namespace circlet::verifier

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/verify/importer/simulation.h"
-#include "core/verify/survey.h"
+#include "core/findings/survey.h"
+#include "core/importer/simulation.h"
 #include "core/verify/verify.h"
 
 namespace circlet::verifier {

@@ -1,8 +1,8 @@
 #include "core/base/text.h"
+#include "core/findings/problems.h"
 #include "core/formats/metadata/references.h"
 #include "core/model/constants.h"
 #include "core/ops/definition.h"
-#include "core/verify/problems.h"
 #include "core/verify/rules.h"
 
 #include <cmath>

@@ -1,11 +1,13 @@
 #include "core/verify/verify.h"
 
 #include "core/base/async_if_large.h"
+#include "core/findings/problems.h"
+#include "core/targets/record.h"
+#include "core/verify/blame.h"
 #include "core/verify/causes.h"
 #include "core/verify/fixes/fixes.h"
 #include "core/verify/fixes/trial.h"
-#include "core/verify/importer/blame.h"
-#include "core/verify/problems.h"
+#include "core/verify/rules.h"
 #include "core/verify/state.h"
 
 namespace circlet {
@@ -59,7 +61,7 @@ std::shared_ptr<State> diagnose(const Model& model, Target target, Survey survey
     state->verdict = importer::verdictOf(stops);
     Causes causes = findCauses(model, std::move(findings));
     std::vector<std::size_t> blamed;
-    if (usesImporter(target)) {
+    if (recordOf(target).usesImporter) {
         blamed = importer::blame(model, stops, state->divergences, causes);
     }
     publish(*state, std::move(causes.roots), stops, blamed);

@@ -1,6 +1,6 @@
 #include "core/base/text.h"
+#include "core/findings/problems.h"
 #include "core/model/constants.h"
-#include "core/verify/problems.h"
 #include "core/verify/verify.h"
 
 #include <cmath>

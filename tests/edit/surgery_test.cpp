@@ -4,6 +4,7 @@
 #include "core/formats/model_file.h"
 #include "core/formats/npy.h"
 #include "core/ops/definition.h"
+#include "core/targets/record.h"
 #include "tests/edit/small_models.h"
 #include "tests/support/checks.h"
 #include "tests/support/corpus.h"
@@ -58,7 +59,8 @@ private slots:
                                      definition.inputs[0].types.contains(TensorType::FLOAT32) &&
                                      definition.inputs[0].minRank <= 4 && definition.inputs[0].maxRank >= 4;
             // Binary-coded weights have no neutral value.
-            const bool isUsual = definition.isIn(Target::Luci) && definition.family <= Family::Indexing &&
+            const bool isUsual = recordOf(Target::Luci).has(definition.opcode) &&
+                                 definition.family <= Family::Indexing &&
                                  !definition.name.starts_with("BCQ_");
             if (takesImages && isUsual && !firstErrorOf(model).empty()) {
                 wrong.push_back(QString::fromStdString(definition.name + ": " + firstErrorOf(model)));

@@ -1,1 +1,1 @@
-circlet_tests(USES ops builder formats)
+circlet_tests(USES builder targets)

@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/ops/definition.h"
+#include "core/targets/record.h"
 #include "tests/support/checks.h"
 #include "tests/support/corpus.h"
 #include "tests/support/generated_docs.h"
@@ -77,7 +78,7 @@ std::string sectionOf(const OperatorDefinition& definition) {
     }
     std::vector<std::string> targets;
     for (const Target target : allTargets()) {
-        if (target != Target::None && definition.isIn(target)) {
+        if (target != Target::None && recordOf(target).has(definition.opcode)) {
             targets.push_back(nameOf(target));
         }
     }
@@ -142,7 +143,8 @@ private slots:
                                                     {"tflite_builtin", Target::Tflite}};
         for (const test::Row& row : test::readIndex(test::corpusPath("../format/targets.tsv"))) {
             for (const auto& [column, target] : columns) {
-                QVERIFY2(definitionNamed(row.at("operator"))->isIn(target) == (row.at(column) == "yes"),
+                QVERIFY2(recordOf(target).has(definitionNamed(row.at("operator"))->opcode) ==
+                             (row.at(column) == "yes"),
                          row.at("operator").c_str());
             }
         }

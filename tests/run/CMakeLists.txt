@@ -1,1 +1,1 @@
-circlet_tests(USES run builder formats)
+circlet_tests(USES run builder targets)

@@ -2,6 +2,7 @@
 #include "core/ops/definition.h"
 #include "core/run/evaluate.h"
 #include "core/run/interpreter.h"
+#include "core/targets/record.h"
 #include "tests/support/checks.h"
 
 #include <cmath>
@@ -68,7 +69,7 @@ private slots:
     void everyOperatorOfTheImporterHasAKernel() {
         std::string missing;
         for (const OperatorDefinition& definition : definitions()) {
-            if (definition.isIn(Target::Luci) && definition.opcode != Opcode::CUSTOM &&
+            if (recordOf(Target::Luci).has(definition.opcode) && definition.opcode != Opcode::CUSTOM &&
                 !hasKernel(definition.opcode)) {
                 missing += definition.name + " ";
             }

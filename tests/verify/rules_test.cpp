@@ -210,7 +210,7 @@ const std::vector<Breakage> breakages{
 std::set<std::string> codesInSources() {
     const QRegularExpression literal("\"([a-z]+(-[a-z]+)*)\"");
     std::set<std::string> words;
-    for (const char* folder : {"core/ops", "core/verify"}) {
+    for (const char* folder : {"core/ops", "core/importer", "core/targets", "core/verify"}) {
         QDirIterator files(QString::fromStdString(sourcePath(folder)), {"*.cpp"}, QDir::Files,
                            QDirIterator::Subdirectories);
         while (files.hasNext()) {

@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/search/query.h"
+#include "core/targets/record.h"
 #include "core/verify/verify.h"
 #include "views/document.h"
 #include "views/text.h"
@@ -131,8 +132,7 @@ void SearchBox::searchQuery(const std::string& query) {
 }
 
 void SearchBox::searchLog(const std::string& log) {
-    const Target target =
-        document_->target() == Target::LuciInterpreter ? Target::LuciInterpreter : Target::Luci;
+    const Target target = recordOf(document_->target()).usesImporter ? document_->target() : Target::Luci;
     const auto known =
         document_->isVerified() && document_->target() == target ? document_->verification() : nullptr;
     const auto work = [model = document_->model(), target, known, log](const Progress& progress) {

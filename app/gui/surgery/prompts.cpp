@@ -4,6 +4,7 @@
 #include "core/base/text.h"
 #include "core/ops/definition.h"
 #include "core/search/query.h"
+#include "core/targets/record.h"
 #include "views/search/picker.h"
 #include "views/text.h"
 
@@ -99,11 +100,11 @@ std::string openingOfHelp(const OperatorDefinition& definition) {
 }
 
 ListEntry paletteEntry(const OperatorDefinition& definition, Target target) {
-    return {.icon = theme::icon(definition.isIn(target) ? "operator" : "warning"),
+    const bool isTaken = recordOf(target).has(definition.opcode);
+    return {.icon = theme::icon(isTaken ? "operator" : "warning"),
             .title = displayText(definition.name),
             .detail = displayText(openingOfHelp(definition)),
-            .trailing = displayText(definition.isIn(target) ? nameOf(definition.family)
-                                                            : "not in " + nameOf(target))};
+            .trailing = displayText(isTaken ? nameOf(definition.family) : "not in " + nameOf(target))};
 }
 
 ListEntry inputEntry(const Model& model, Use input) {

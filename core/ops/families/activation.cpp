@@ -26,46 +26,36 @@ void softmaxRule(RuleCall& call) {
 
 void defineActivations(Registry& registry) {
     registry.begin(Family::Activation);
-    unary(registry.add(Opcode::RELU, everywhere, "Replaces negative values by zero: max(x, 0)."),
-          numberTypes);
-    unary(registry.add(Opcode::RELU6, everywhere, "Clamps each value to the range from 0 to 6."),
-          numberTypes);
-    unary(registry.add(Opcode::RELU_N1_TO_1, luci | onert | tflite,
-                       "Clamps each value to the range from -1 to 1."),
-          numberTypes);
-    unary(registry.add(Opcode::RELU_0_TO_1, luci | interpreter | tflite,
-                       "Clamps each value to the range from 0 to 1."),
-          numberTypes);
-    unary(registry.add(Opcode::LEAKY_RELU, everywhere,
-                       "Keeps positive values and multiplies negative ones by alpha."),
+    unary(registry.add(Opcode::RELU, "Replaces negative values by zero: max(x, 0)."), numberTypes);
+    unary(registry.add(Opcode::RELU6, "Clamps each value to the range from 0 to 6."), numberTypes);
+    unary(registry.add(Opcode::RELU_N1_TO_1, "Clamps each value to the range from -1 to 1."), numberTypes);
+    unary(registry.add(Opcode::RELU_0_TO_1, "Clamps each value to the range from 0 to 1."), numberTypes);
+    unary(registry.add(Opcode::LEAKY_RELU, "Keeps positive values and multiplies negative ones by alpha."),
           realTypes, "LeakyReluOptions")
         .range("alpha", -largestFloat, largestFloat)
         .initially("alpha", 0.2);
     registry
-        .add(Opcode::PRELU, everywhere & ~micro,
-             "Keeps positive values and multiplies negative ones by a learned slope, which "
-             "broadcasts against the input.")
+        .add(Opcode::PRELU, "Keeps positive values and multiplies negative ones by a learned slope, which "
+                            "broadcasts against the input.")
         .inputs({data("input", realTypes), weights("alpha", realTypes).sharingType()})
         .traits({Trait::ElementWise, Trait::Broadcasts})
         .rule(broadcastInputs);
-    unary(registry.add(Opcode::ELU, everywhere,
-                       "Keeps positive values and turns a negative x into exp(x) - 1."),
+    unary(registry.add(Opcode::ELU, "Keeps positive values and turns a negative x into exp(x) - 1."),
           realTypes);
-    unary(registry.add(Opcode::GELU, everywhere & ~micro,
+    unary(registry.add(Opcode::GELU,
                        "Weights each value by the chance that a standard normal variable is below it: x (1 + "
                        "erf(x / √2)) / 2. With approximate, a tanh of a cubic stands in for erf."),
           realTypes, "GeluOptions");
-    unary(registry.add(Opcode::HARD_SWISH, luci | interpreter | tflite,
+    unary(registry.add(Opcode::HARD_SWISH,
                        "Computes x × relu6(x + 3) / 6, a cheap likeness of x × sigmoid(x)."),
           realTypes, "HardSwishOptions");
-    unary(registry.add(Opcode::LOGISTIC, everywhere,
+    unary(registry.add(Opcode::LOGISTIC,
                        "The sigmoid 1 / (1 + exp(-x)), which maps each value to between 0 and 1."),
           realTypes);
-    unary(registry.add(Opcode::TANH, everywhere,
-                       "The hyperbolic tangent, which maps each value to between -1 and 1."),
+    unary(registry.add(Opcode::TANH, "The hyperbolic tangent, which maps each value to between -1 and 1."),
           realTypes);
     registry
-        .add(Opcode::SOFTMAX, everywhere,
+        .add(Opcode::SOFTMAX,
              "Turns the last dimension into probabilities: exp(beta × x), divided by its sum. The "
              "schema's default for beta is 0, so it has to be written out.")
         .input(data("input", realTypes).minRank(1))
@@ -75,7 +65,7 @@ void defineActivations(Registry& registry) {
         .rule(softmaxRule)
         .cost(normalizingCost);
     registry
-        .add(Opcode::LOG_SOFTMAX, everywhere,
+        .add(Opcode::LOG_SOFTMAX,
              "The logarithm of the softmax over the last dimension, computed without losing small "
              "probabilities.")
         .input(data("input", realTypes).minRank(1))

@@ -76,53 +76,49 @@ void rfft2dRule(RuleCall& call) {
 }
 
 void defineBinaryArithmetic(Registry& registry) {
-    folding(registry.add(Opcode::ADD, everywhere,
+    folding(registry.add(Opcode::ADD,
                          "Adds two tensors element by element, with broadcasting, and applies the fused "
                          "activation."),
             "AddOptions", foldingRule<checkedAdd>, {TensorType::STRING})
         .traits({Trait::Commutative});
-    folding(registry.add(Opcode::SUB, everywhere,
+    folding(registry.add(Opcode::SUB,
                          "Subtracts y from x element by element, with broadcasting, and applies the fused "
                          "activation."),
             "SubOptions", foldingRule<difference>);
     folding(
-        registry.add(Opcode::MUL, everywhere,
+        registry.add(Opcode::MUL,
                      "Multiplies two tensors element by element, with broadcasting, and applies the fused "
                      "activation."),
         "MulOptions", foldingRule<checkedMultiply>)
         .traits({Trait::Commutative});
-    folding(registry.add(Opcode::DIV, everywhere,
+    folding(registry.add(Opcode::DIV,
                          "Divides x by y element by element, with broadcasting, and applies the fused "
                          "activation. Integers are rounded towards zero."),
             "DivOptions", foldingRule<quotient>);
-    folding(registry.add(Opcode::FLOOR_DIV, everywhere,
+    folding(registry.add(Opcode::FLOOR_DIV,
                          "Divides x by y element by element, with broadcasting, and rounds down."),
             "FloorDivOptions", foldingRule<flooredQuotient>);
-    folding(registry.add(Opcode::FLOOR_MOD, everywhere,
-                         "The remainder that FLOOR_DIV leaves, which has the sign of y."),
+    folding(registry.add(Opcode::FLOOR_MOD, "The remainder that FLOOR_DIV leaves, which has the sign of y."),
             "FloorModOptions", foldingRule<flooredRemainder>);
-    folding(registry.add(Opcode::MAXIMUM, everywhere,
-                         "The larger of two tensors, element by element, with broadcasting."),
-            "MaximumMinimumOptions", foldingRule<larger>)
+    folding(
+        registry.add(Opcode::MAXIMUM, "The larger of two tensors, element by element, with broadcasting."),
+        "MaximumMinimumOptions", foldingRule<larger>)
         .traits({Trait::Commutative});
-    folding(registry.add(Opcode::MINIMUM, everywhere,
-                         "The smaller of two tensors, element by element, with broadcasting."),
-            "MaximumMinimumOptions", foldingRule<smaller>)
+    folding(
+        registry.add(Opcode::MINIMUM, "The smaller of two tensors, element by element, with broadcasting."),
+        "MaximumMinimumOptions", foldingRule<smaller>)
         .traits({Trait::Commutative});
-    binary(registry.add(Opcode::POW, everywhere & ~micro,
-                        "Raises x to the power y, element by element, with broadcasting."),
+    binary(registry.add(Opcode::POW, "Raises x to the power y, element by element, with broadcasting."),
            numberTypes, "PowOptions");
-    binary(registry.add(Opcode::SQUARED_DIFFERENCE, everywhere,
-                        "Computes (x - y)² element by element, with broadcasting."),
-           numberTypes, "SquaredDifferenceOptions")
+    binary(
+        registry.add(Opcode::SQUARED_DIFFERENCE, "Computes (x - y)² element by element, with broadcasting."),
+        numberTypes, "SquaredDifferenceOptions")
         .traits({Trait::Commutative});
-    binary(registry.add(Opcode::ATAN2, tflite,
+    binary(registry.add(Opcode::ATAN2,
                         "The angle, from -π to π, of the point whose ordinate is the first input and whose "
                         "abscissa is the second."),
            floatTypes, "ATan2Options");
-    registry
-        .add(Opcode::ADD_N, everywhere & ~interpreter,
-             "Adds any number of tensors of one shape. It does not broadcast.")
+    registry.add(Opcode::ADD_N, "Adds any number of tensors of one shape. It does not broadcast.")
         .input(data("inputs", numberTypes).variadic())
         .options("AddNOptions")
         .traits({Trait::ElementWise, Trait::Commutative})
@@ -131,42 +127,33 @@ void defineBinaryArithmetic(Registry& registry) {
 }
 
 void defineUnaryArithmetic(Registry& registry) {
-    unary(registry.add(Opcode::ABS, everywhere, "The absolute value of each element."), numberTypes,
-          "AbsOptions");
-    unary(registry.add(Opcode::NEG, everywhere, "Changes the sign of each element."), numberTypes,
-          "NegOptions");
-    unary(registry.add(Opcode::SIGN, luci | interpreter | tflite,
-                       "Gives -1, 0 or 1 by the sign of each element."),
-          numberTypes, "SignOptions");
-    unary(registry.add(Opcode::SQUARE, everywhere, "Multiplies each element by itself."), numberTypes,
-          "SquareOptions");
-    unary(registry.add(Opcode::SQRT, everywhere, "The square root of each element; NaN for a negative one."),
+    unary(registry.add(Opcode::ABS, "The absolute value of each element."), numberTypes, "AbsOptions");
+    unary(registry.add(Opcode::NEG, "Changes the sign of each element."), numberTypes, "NegOptions");
+    unary(registry.add(Opcode::SIGN, "Gives -1, 0 or 1 by the sign of each element."), numberTypes,
+          "SignOptions");
+    unary(registry.add(Opcode::SQUARE, "Multiplies each element by itself."), numberTypes, "SquareOptions");
+    unary(registry.add(Opcode::SQRT, "The square root of each element; NaN for a negative one."), realTypes);
+    unary(registry.add(Opcode::RSQRT, "One over the square root of each element, as normalisations use it."),
           realTypes);
-    unary(registry.add(Opcode::RSQRT, everywhere,
-                       "One over the square root of each element, as normalisations use it."),
-          realTypes);
-    unary(registry.add(Opcode::EXP, everywhere, "Raises e to the power of each element."), realTypes,
-          "ExpOptions");
-    unary(registry.add(Opcode::LOG, everywhere,
+    unary(registry.add(Opcode::EXP, "Raises e to the power of each element."), realTypes, "ExpOptions");
+    unary(registry.add(Opcode::LOG,
                        "The natural logarithm of each element; minus infinity at zero and NaN below it."),
           realTypes);
-    unary(registry.add(Opcode::SIN, everywhere, "The sine of each element, taken in radians."), realTypes);
-    unary(registry.add(Opcode::COS, everywhere, "The cosine of each element, taken in radians."), realTypes,
+    unary(registry.add(Opcode::SIN, "The sine of each element, taken in radians."), realTypes);
+    unary(registry.add(Opcode::COS, "The cosine of each element, taken in radians."), realTypes,
           "CosOptions");
-    unary(registry.add(Opcode::FLOOR, everywhere,
-                       "Rounds each element down to a whole number, keeping its type."),
+    unary(registry.add(Opcode::FLOOR, "Rounds each element down to a whole number, keeping its type."),
           numberTypes);
-    unary(registry.add(Opcode::CEIL, luci | micro | tflite,
-                       "Rounds each element up to a whole number, keeping its type."),
+    unary(registry.add(Opcode::CEIL, "Rounds each element up to a whole number, keeping its type."),
           numberTypes);
-    unary(registry.add(Opcode::ROUND, everywhere,
+    unary(registry.add(Opcode::ROUND,
                        "Rounds each element to the nearest whole number, and halves to the even one."),
           numberTypes);
-    unary(registry.add(Opcode::REAL, tflite, "The real part of each complex element."), complexTypes)
+    unary(registry.add(Opcode::REAL, "The real part of each complex element."), complexTypes)
         .rule(complexPartRule);
-    unary(registry.add(Opcode::IMAG, tflite, "The imaginary part of each complex element."), complexTypes)
+    unary(registry.add(Opcode::IMAG, "The imaginary part of each complex element."), complexTypes)
         .rule(complexPartRule);
-    unary(registry.add(Opcode::COMPLEX_ABS, tflite, "The magnitude of each complex element."), complexTypes)
+    unary(registry.add(Opcode::COMPLEX_ABS, "The magnitude of each complex element."), complexTypes)
         .rule(complexPartRule);
 }
 
@@ -177,7 +164,7 @@ void defineArithmetic(Registry& registry) {
     defineBinaryArithmetic(registry);
     defineUnaryArithmetic(registry);
     registry
-        .add(Opcode::CUMSUM, luci | interpreter | tflite,
+        .add(Opcode::CUMSUM,
              "Running sums along one axis. With exclusive each sum leaves out its own element, and "
              "with reverse they run from the end.")
         .inputs({data("input", numberTypes).minRank(1), structure("axis")})
@@ -185,7 +172,7 @@ void defineArithmetic(Registry& registry) {
         .rule(cumsumRule)
         .cost(costPerInput);
     registry
-        .add(Opcode::RFFT2D, tflite,
+        .add(Opcode::RFFT2D,
              "The Fourier transform of real data over its last two dimensions, which are first cut "
              "or padded to fft_length. Only the half of the last dimension that is not redundant is "
              "kept.")

@@ -164,7 +164,7 @@ void callOnceRule(RuleCall& call) {
 void defineControl(Registry& registry) {
     registry.begin(Family::Control);
     registry
-        .add(Opcode::IF, everywhere & ~micro,
+        .add(Opcode::IF,
              "Runs one of two subgraphs on the remaining inputs, by the condition, and gives that "
              "subgraph's outputs. Both take and give the same types.")
         .inputs({operand("condition", boolType), operand("values").optional().variadic()})
@@ -173,24 +173,21 @@ void defineControl(Registry& registry) {
         .traits({Trait::CallsSubgraphs})
         .rule(ifRule);
     registry
-        .add(Opcode::WHILE, everywhere,
-             "Replaces its values by what the body subgraph makes of them, for as long as the "
-             "condition subgraph gives true, and then gives the last values.")
+        .add(Opcode::WHILE, "Replaces its values by what the body subgraph makes of them, for as long as the "
+                            "condition subgraph gives true, and then gives the last values.")
         .input(operand("values").variadic())
         .variadicOutputs()
         .options("WhileOptions")
         .traits({Trait::CallsSubgraphs})
         .rule(whileRule);
-    registry
-        .add(Opcode::CALL, onert | tflite,
-             "Runs another subgraph on its inputs and gives that subgraph's outputs.")
+    registry.add(Opcode::CALL, "Runs another subgraph on its inputs and gives that subgraph's outputs.")
         .input(operand("inputs").optional().variadic())
         .variadicOutputs()
         .options("CallOptions")
         .traits({Trait::CallsSubgraphs})
         .rule(callRule);
     registry
-        .add(Opcode::CALL_ONCE, tflite,
+        .add(Opcode::CALL_ONCE,
              "Runs a subgraph at the first run of the model and never again, to fill variables and "
              "hash tables.")
         .outputs({})

@@ -87,18 +87,18 @@ void fakeQuantRule(RuleCall& call) {
 
 void defineConversions(Registry& registry) {
     registry.begin(Family::Quantization);
-    unary(registry.add(Opcode::QUANTIZE, everywhere,
+    unary(registry.add(Opcode::QUANTIZE,
                        "Stores real values as integers, by the scale and zero point of the output: round(x / "
                        "scale) + zero point, saturated. Given a quantised input, it changes the scale or the "
                        "type."),
           realTypes | int32Type, "QuantizeOptions")
         .rule(quantizeRule);
-    unary(registry.add(Opcode::DEQUANTIZE, everywhere,
+    unary(registry.add(Opcode::DEQUANTIZE,
                        "Turns quantised integers into the real values that they stand for: scale × (x - zero "
                        "point). It also widens FLOAT16 weights to FLOAT32."),
           weightTypes | indexTypes, "DequantizeOptions")
         .rule(dequantizeRule);
-    unary(registry.add(Opcode::FAKE_QUANT, luci | tflite,
+    unary(registry.add(Opcode::FAKE_QUANT,
                        "Rounds floats to the levels that num_bits bits give between min and max, and leaves "
                        "them floats. Training uses it to imitate quantisation."),
           floatTypes, "FakeQuantOptions")
@@ -107,22 +107,20 @@ void defineConversions(Registry& registry) {
         .initially("min", -6)
         .initially("max", 6)
         .rule(fakeQuantRule);
-    unary(registry.add(Opcode::CAST, everywhere,
+    unary(registry.add(Opcode::CAST,
                        "Converts each element to the type of the output. Floats are rounded towards zero, "
                        "anything but zero becomes true, and quantisation is ignored."),
           anyType, "CastOptions")
         .traits({Trait::FollowsValues})
         .rule(castRule);
     registry
-        .add(Opcode::BITCAST, tflite,
+        .add(Opcode::BITCAST,
              "Reads the same bytes as another type. If the two differ in size, a last dimension is "
              "added or used up.")
         .input(data("input", numberTypes | boolType))
         .options("BitcastOptions")
         .rule(bitcastRule);
-    registry
-        .add(Opcode::DENSIFY, luci | tflite,
-             "Expands a constant that is stored in sparse form into an ordinary tensor.")
+    registry.add(Opcode::DENSIFY, "Expands a constant that is stored in sparse form into an ordinary tensor.")
         .input(weights("input", anyType).sharingType().constant())
         .options("DensifyOptions")
         .rule(sameShape);

@@ -132,7 +132,7 @@ Define transposedConvolution(Define define, int rank, const char* optionsTable) 
 void defineConvolutions(Registry& registry) {
     registry.begin(Family::Convolution);
     forwardConvolution(
-        registry.add(Opcode::CONV_2D, everywhere,
+        registry.add(Opcode::CONV_2D,
                      "Slides filters [out channels, height, width, in channels] over an NHWC image, adds the "
                      "bias and applies the fused activation. A filter with fewer channels than the input "
                      "makes it a grouped convolution. SAME pads with zeros so that the output is the input "
@@ -141,7 +141,7 @@ void defineConvolutions(Registry& registry) {
         .rule(conv2dRule)
         .cost(conv2dCost);
     forwardConvolution(
-        registry.add(Opcode::DEPTHWISE_CONV_2D, everywhere,
+        registry.add(Opcode::DEPTHWISE_CONV_2D,
                      "Convolves each channel of an NHWC image on its own. The filter is [1, height, width, "
                      "channels × depth_multiplier], and input channel c gives the depth_multiplier output "
                      "channels that start at c × depth_multiplier."),
@@ -151,7 +151,7 @@ void defineConvolutions(Registry& registry) {
         .rule(depthwiseRule)
         .cost(depthwiseCost);
     transposedConvolution(
-        registry.add(Opcode::TRANSPOSE_CONV, everywhere,
+        registry.add(Opcode::TRANSPOSE_CONV,
                      "Enlarges an NHWC image by running a convolution backwards: each input pixel adds a "
                      "scaled copy of the filter [out channels, height, width, in channels] to the output. "
                      "Several output sizes fit one input, so output_shape says which. The image is the third "
@@ -159,7 +159,7 @@ void defineConvolutions(Registry& registry) {
         4, "TransposeConvOptions")
         .rule(transposeConvRule);
     forwardConvolution(
-        registry.add(Opcode::CONV_3D, tflite,
+        registry.add(Opcode::CONV_3D,
                      "Convolves a volume [batch, depth, height, width, channels]. Unlike CONV_2D, its filter "
                      "has the channels last: [depth, height, width, in channels, out channels]."),
         5, "Conv3DOptions")
@@ -167,7 +167,7 @@ void defineConvolutions(Registry& registry) {
         .rule(conv3dRule)
         .cost(conv3dCost);
     transposedConvolution(
-        registry.add(Opcode::CONV_3D_TRANSPOSE, tflite,
+        registry.add(Opcode::CONV_3D_TRANSPOSE,
                      "Enlarges a volume to output_shape by running CONV_3D backwards. The filter is [depth, "
                      "height, width, out channels, in channels]."),
         5, "Conv3DOptions")

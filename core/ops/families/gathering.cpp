@@ -105,7 +105,7 @@ void hashtableLookupRule(RuleCall& call) {
 void defineGathering(Registry& registry) {
     registry.begin(Family::Indexing);
     registry
-        .add(Opcode::GATHER, everywhere,
+        .add(Opcode::GATHER,
              "Picks slices of params along one axis; the shape of indices takes the place of that "
              "axis. The first batch_dims dimensions of both go together. Indices may not be "
              "negative.")
@@ -114,7 +114,7 @@ void defineGathering(Registry& registry) {
         .traits({Trait::MovesData, Trait::FollowsValues})
         .rule(gatherRule);
     registry
-        .add(Opcode::GATHER_ND, luci | micro | tflite,
+        .add(Opcode::GATHER_ND,
              "Picks elements or slices of params. Each vector along the last dimension of indices "
              "holds coordinates in the leading dimensions of params.")
         .inputs({data("params").minRank(1),
@@ -123,7 +123,7 @@ void defineGathering(Registry& registry) {
         .traits({Trait::MovesData})
         .rule(gatherNdRule);
     registry
-        .add(Opcode::BCQ_GATHER, luci | onert,
+        .add(Opcode::BCQ_GATHER,
              "GATHER from a binary-coded matrix, which scales, packed signs and clusters describe. "
              "Its rows have input_hidden_size values.")
         .inputs({weights("input_scales", floatTypes), weights("input_binary", int32Type).rank(2),
@@ -132,13 +132,13 @@ void defineGathering(Registry& registry) {
         .positive({"input_hidden_size"})
         .rule(bcqGatherRule);
     registry
-        .add(Opcode::EMBEDDING_LOOKUP, onert | tflite,
+        .add(Opcode::EMBEDDING_LOOKUP,
              "Picks the rows of a table that ids names. Rows of a quantised table may come out as "
              "floats.")
         .inputs({indices("ids").rank(1), weights("table", anyType).minRank(2).sharingType()})
         .rule(embeddingLookupRule);
     registry
-        .add(Opcode::EMBEDDING_LOOKUP_SPARSE, tflite,
+        .add(Opcode::EMBEDDING_LOOKUP_SPARSE,
              "Looks up the rows of a table that a sparse tensor of ids names, weights them, and "
              "combines those of its last dimension by sum, mean or root of squares.")
         .inputs({indices("ids").rank(1), indices("indices").rank(2), structure("dense_shape").rank(1),
@@ -146,7 +146,7 @@ void defineGathering(Registry& registry) {
         .options("EmbeddingLookupSparseOptions")
         .rule(sparseLookupRule);
     registry
-        .add(Opcode::HASHTABLE_LOOKUP, onert | tflite,
+        .add(Opcode::HASHTABLE_LOOKUP,
              "Finds each value of lookups among the sorted keys and gives the matching row of "
              "values, or zeros. hits tells which were found.")
         .inputs({indices("lookups").rank(1), indices("keys").rank(1), data("values").minRank(1)})

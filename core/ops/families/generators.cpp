@@ -82,39 +82,36 @@ constexpr Input rangeBound(std::string_view name) {
 
 void defineGenerators(Registry& registry) {
     registry.begin(Family::Other);
-    registry
-        .add(Opcode::FILL, everywhere, "Makes a tensor of the given shape in which every element is value.")
+    registry.add(Opcode::FILL, "Makes a tensor of the given shape in which every element is value.")
         .inputs({structure("dims").rank(1), data("value")})
         .options("FillOptions")
         .traits({Trait::FollowsValues})
         .rule(fillRule);
     registry
-        .add(Opcode::ZEROS_LIKE, everywhere & ~interpreter,
+        .add(Opcode::ZEROS_LIKE,
              "Makes a tensor of zeros with the type and shape of the input, whose values are not "
              "read.")
         .input(data("input"))
         .options("ZerosLikeOptions")
         .rule(sameShape);
-    registry
-        .add(Opcode::RANGE, luci | onert | tflite,
-             "Counts from start in steps of delta, and stops before it reaches limit.")
+    registry.add(Opcode::RANGE, "Counts from start in steps of delta, and stops before it reaches limit.")
         .inputs({rangeBound("start"), rangeBound("limit"), rangeBound("delta")})
         .options("RangeOptions")
         .traits({Trait::FollowsValues})
         .rule(rangeRule);
     drawing(
-        registry.add(Opcode::RANDOM_UNIFORM, tflite,
+        registry.add(Opcode::RANDOM_UNIFORM,
                      "Makes a tensor of the given shape with random values from 0 up to 1. With both seeds "
                      "0, the values differ each time the model is loaded."),
         randomRule)
         .input(structure("shape").rank(1));
-    drawing(registry.add(Opcode::RANDOM_STANDARD_NORMAL, tflite,
+    drawing(registry.add(Opcode::RANDOM_STANDARD_NORMAL,
                          "Makes a tensor of the given shape with normally distributed values of mean 0 and "
                          "variance 1."),
             randomRule)
         .input(structure("shape").rank(1));
     drawing(
-        registry.add(Opcode::MULTINOMIAL, tflite,
+        registry.add(Opcode::MULTINOMIAL,
                      "Draws num_samples class indices for each row of logits, with the probabilities that "
                      "its softmax gives."),
         multinomialRule)

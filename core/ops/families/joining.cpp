@@ -169,7 +169,7 @@ void unpackRule(RuleCall& call) {
 void defineJoining(Registry& registry) {
     registry.begin(Family::Shape);
     registry
-        .add(Opcode::CONCATENATION, everywhere,
+        .add(Opcode::CONCATENATION,
              "Joins tensors end to end along one axis. They have the same rank, and the same size in "
              "every other dimension.")
         .input(data("inputs").variadic())
@@ -177,16 +177,15 @@ void defineJoining(Registry& registry) {
         .traits({Trait::MovesData, Trait::FollowsValues})
         .rule(concatenationRule);
     registry
-        .add(Opcode::PACK, everywhere,
-             "Stacks tensors of one shape along a new axis. values_count repeats the number of "
-             "inputs.")
+        .add(Opcode::PACK, "Stacks tensors of one shape along a new axis. values_count repeats the number of "
+                           "inputs.")
         .input(data("inputs").variadic())
         .options("PackOptions")
         .initially("values_count", 1)
         .traits({Trait::MovesData, Trait::FollowsValues})
         .rule(packRule);
     registry
-        .add(Opcode::SPLIT, everywhere,
+        .add(Opcode::SPLIT,
              "Cuts a tensor into num_splits equal parts along one axis. The axis is the first input, "
              "and the data the second.")
         .inputs({structure("axis"), data("input").minRank(1)})
@@ -196,7 +195,7 @@ void defineJoining(Registry& registry) {
         .traits({Trait::MovesData, Trait::FollowsValues})
         .rule(splitRule);
     registry
-        .add(Opcode::SPLIT_V, everywhere,
+        .add(Opcode::SPLIT_V,
              "Cuts a tensor along one axis into parts of the listed sizes. One size may be -1, which "
              "takes the rest.")
         .inputs({data("input").minRank(1), structure("size_splits").rank(1), structure("axis")})
@@ -206,7 +205,7 @@ void defineJoining(Registry& registry) {
         .traits({Trait::MovesData, Trait::FollowsValues})
         .rule(splitVRule);
     registry
-        .add(Opcode::UNPACK, everywhere,
+        .add(Opcode::UNPACK,
              "Takes a tensor apart along one axis: there is one output for each index, without that "
              "dimension.")
         .input(data("input").minRank(1))

@@ -37,44 +37,41 @@ void bucketizeRule(RuleCall& call) {
 void defineLogic(Registry& registry) {
     constexpr TypeSet ordered = realTypes | integerTypes | boolType;
     registry.begin(Family::Logic);
-    comparison(registry.add(Opcode::EQUAL, everywhere, "True where x equals y, with broadcasting."), anyType,
+    comparison(registry.add(Opcode::EQUAL, "True where x equals y, with broadcasting."), anyType,
                "EqualOptions")
         .traits({Trait::Commutative});
-    comparison(registry.add(Opcode::NOT_EQUAL, everywhere, "True where x differs from y, with broadcasting."),
-               anyType, "NotEqualOptions")
+    comparison(registry.add(Opcode::NOT_EQUAL, "True where x differs from y, with broadcasting."), anyType,
+               "NotEqualOptions")
         .traits({Trait::Commutative});
-    comparison(registry.add(Opcode::LESS, everywhere, "True where x is less than y, with broadcasting."),
-               ordered, "LessOptions");
-    comparison(registry.add(Opcode::LESS_EQUAL, everywhere,
-                            "True where x is less than or equal to y, with broadcasting."),
-               ordered, "LessEqualOptions");
+    comparison(registry.add(Opcode::LESS, "True where x is less than y, with broadcasting."), ordered,
+               "LessOptions");
     comparison(
-        registry.add(Opcode::GREATER, everywhere, "True where x is greater than y, with broadcasting."),
-        ordered, "GreaterOptions");
-    comparison(registry.add(Opcode::GREATER_EQUAL, everywhere,
-                            "True where x is greater than or equal to y, with broadcasting."),
-               ordered, "GreaterEqualOptions");
-    binary(
-        registry.add(Opcode::LOGICAL_AND, everywhere, "True where both inputs are true, with broadcasting."),
-        boolType, "LogicalAndOptions")
+        registry.add(Opcode::LESS_EQUAL, "True where x is less than or equal to y, with broadcasting."),
+        ordered, "LessEqualOptions");
+    comparison(registry.add(Opcode::GREATER, "True where x is greater than y, with broadcasting."), ordered,
+               "GreaterOptions");
+    comparison(
+        registry.add(Opcode::GREATER_EQUAL, "True where x is greater than or equal to y, with broadcasting."),
+        ordered, "GreaterEqualOptions");
+    binary(registry.add(Opcode::LOGICAL_AND, "True where both inputs are true, with broadcasting."), boolType,
+           "LogicalAndOptions")
         .traits({Trait::Commutative});
-    binary(
-        registry.add(Opcode::LOGICAL_OR, everywhere, "True where either input is true, with broadcasting."),
-        boolType, "LogicalOrOptions")
+    binary(registry.add(Opcode::LOGICAL_OR, "True where either input is true, with broadcasting."), boolType,
+           "LogicalOrOptions")
         .traits({Trait::Commutative});
-    unary(registry.add(Opcode::LOGICAL_NOT, everywhere, "Turns true into false and false into true."),
-          boolType, "LogicalNotOptions");
-    binary(registry.add(Opcode::BITWISE_XOR, tflite,
+    unary(registry.add(Opcode::LOGICAL_NOT, "Turns true into false and false into true."), boolType,
+          "LogicalNotOptions");
+    binary(registry.add(Opcode::BITWISE_XOR,
                         "The exclusive or of the bits of two integer tensors, with broadcasting."),
            integerTypes, "BitwiseXorOptions")
         .traits({Trait::Commutative});
     binary(
-        registry.add(Opcode::RIGHT_SHIFT, tflite,
+        registry.add(Opcode::RIGHT_SHIFT,
                      "Shifts the bits of x right by y places, with broadcasting. A signed number keeps its "
                      "sign."),
         integerTypes, "RightShiftOptions");
     registry
-        .add(Opcode::SELECT, everywhere & ~micro,
+        .add(Opcode::SELECT,
              "Takes each element from then where the condition is true, and from else where it is "
              "false. The two have one shape; the condition has that shape too, or is a scalar, or "
              "picks whole rows.")
@@ -83,14 +80,14 @@ void defineLogic(Registry& registry) {
         .rule(selectRule)
         .cost(costPerOutput);
     registry
-        .add(Opcode::SELECT_V2, everywhere,
+        .add(Opcode::SELECT_V2,
              "Takes each element from then where the condition is true, and from else where it is "
              "false. All three inputs broadcast.")
         .inputs({operand("condition", boolType), data("then"), data("else")})
         .options("SelectV2Options")
         .traits({Trait::ElementWise, Trait::Broadcasts})
         .rule(broadcastInputs);
-    unary(registry.add(Opcode::BUCKETIZE, tflite,
+    unary(registry.add(Opcode::BUCKETIZE,
                        "For each element, the number of the sorted boundaries that are not above it."),
           floatTypes | indexTypes, "BucketizeOptions")
         .rule(bucketizeRule);

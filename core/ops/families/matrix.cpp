@@ -126,7 +126,7 @@ Cost ropeCost(const RuleCall& call) {
 void defineMatrixProducts(Registry& registry) {
     registry.begin(Family::Matrix);
     registry
-        .add(Opcode::FULLY_CONNECTED, everywhere,
+        .add(Opcode::FULLY_CONNECTED,
              "Multiplies each row of the input by the transposed weights [units, depth], adds the "
              "bias and applies the fused activation. The input is read as rows of depth values and "
              "the output is [rows, units], unless keep_num_dims keeps the leading dimensions.")
@@ -135,7 +135,7 @@ void defineMatrixProducts(Registry& registry) {
         .rule(fullyConnectedRule)
         .cost(fullyConnectedCost);
     registry
-        .add(Opcode::BATCH_MATMUL, everywhere,
+        .add(Opcode::BATCH_MATMUL,
              "Multiplies the matrices in the last two dimensions of x and y; the dimensions before "
              "them broadcast. adjoint_lhs and adjoint_rhs transpose a matrix first.")
         .inputs({data("x", numberTypes).minRank(2), operand("y", numberTypes | blockTypes).minRank(2)})
@@ -143,7 +143,7 @@ void defineMatrixProducts(Registry& registry) {
         .rule(batchMatMulRule)
         .cost(batchMatMulCost);
     registry
-        .add(Opcode::BCQ_FULLY_CONNECTED, luci | onert,
+        .add(Opcode::BCQ_FULLY_CONNECTED,
              "A matrix product whose weights are binary-coded: each row is a sum of a few scaled "
              "vectors of +1 and -1. Input [depth, columns] and output [rows, columns] are both "
              "transposed compared with FULLY_CONNECTED.")
@@ -154,7 +154,7 @@ void defineMatrixProducts(Registry& registry) {
         .rule(bcqFullyConnectedRule)
         .cost(bcqCost);
     registry
-        .add(Opcode::ATTENTION, onert,
+        .add(Opcode::ATTENTION,
              "One decoding step of self-attention: it projects a token to query, key and value, "
              "rotates the first two, writes key and value into the caches at the given position, "
              "attends over the caches under an additive mask and projects the result.")
@@ -168,7 +168,7 @@ void defineMatrixProducts(Registry& registry) {
         .rule(attentionRule)
         .cost(attentionCost);
     registry
-        .add(Opcode::ROPE, luci | interpreter | onert,
+        .add(Opcode::ROPE,
              "Rotary position embedding: it rotates pairs of values in the last dimension by the "
              "angles whose sines and cosines the tables hold. GPT_NEOX pairs the two halves and "
              "GPT_J pairs neighbours. ONE's kernels use the first row of the tables for every "

@@ -35,7 +35,7 @@ void defineNormalizations(Registry& registry) {
     registry.begin(Family::Normalization);
     withEpsilon(
         registry
-            .add(Opcode::INSTANCE_NORM, luci | interpreter | onert,
+            .add(Opcode::INSTANCE_NORM,
                  "Gives each channel of each batch item a mean of 0 and a variance of 1, then scales by "
                  "gamma and adds beta. Rank 4 is NHWC, but rank 3 is [batch, channels, length].")
             .inputs({data("input", realTypes).rank(3, 4), weights("gamma", realTypes),
@@ -45,22 +45,20 @@ void defineNormalizations(Registry& registry) {
         1e-5);
     withEpsilon(
         registry
-            .add(Opcode::RMS_NORM, luci | interpreter | onert,
+            .add(Opcode::RMS_NORM,
                  "Divides the last dimension by the root of its mean square plus epsilon, then scales by "
                  "gamma. No mean is subtracted and there is no beta.")
             .inputs({data("input", realTypes).minRank(1), weights("gamma", realTypes)})
             .options("RmsNormOptions")
             .rule(rmsNormRule),
         1e-6);
-    registry
-        .add(Opcode::L2_NORMALIZATION, everywhere,
-             "Scales each vector along the last dimension to a length of 1.")
+    registry.add(Opcode::L2_NORMALIZATION, "Scales each vector along the last dimension to a length of 1.")
         .input(data("input", realTypes).minRank(1))
         .options("L2NormOptions")
         .rule(sameShape)
         .cost(normalizingCost);
     registry
-        .add(Opcode::LOCAL_RESPONSE_NORMALIZATION, luci | interpreter | tflite,
+        .add(Opcode::LOCAL_RESPONSE_NORMALIZATION,
              "Divides each value of an NHWC image by (bias + alpha × s) to the power beta, where s "
              "sums the squares of the channels within radius of it. Unlike in ONNX, alpha is not "
              "divided by the size of the window.")

@@ -27,7 +27,7 @@ void defineStablehlo(Registry& registry) {
         if (member.name.starts_with("STABLEHLO_")) {
             const schema::Table* table = tableNamedAfter(member.name);
             // Any of them may hide a call with effects, so passes leave them all alone.
-            opaque(registry.add(static_cast<Opcode>(member.value), tflite,
+            opaque(registry.add(static_cast<Opcode>(member.value),
                                 "The StableHLO operation of this name, which TFLite files can hold as it is. "
                                 "ONE has none of these."))
                 .options(table != nullptr ? table->name.c_str() : nullptr)
@@ -40,17 +40,17 @@ void defineStablehlo(Registry& registry) {
 
 void defineOpaque(Registry& registry) {
     registry.begin(Family::Other);
-    opaque(registry.add(Opcode::CUSTOM, luci | onert | tflite,
+    opaque(registry.add(Opcode::CUSTOM,
                         "An operator that the format does not define. Its custom code names it, its custom "
                         "options configure it, and the runtime has to be given a kernel for it."))
         .traits({Trait::SideEffects});
-    opaque(registry.add(Opcode::RUN_MODEL, onert,
+    opaque(registry.add(Opcode::RUN_MODEL,
                         "Hands its inputs to the model file that location names, relative to this one, and "
                         "gives that model's outputs. Saving this model in another folder breaks the link."))
         .options("RunModelOptions")
         .traits({Trait::SideEffects});
     opaque(
-        registry.add(Opcode::DELEGATE, tflite,
+        registry.add(Opcode::DELEGATE,
                      "Stands for a part of the graph that a runtime has handed to an accelerator. It exists "
                      "while a model runs, and does not belong in a file."))
         .traits({Trait::SideEffects});

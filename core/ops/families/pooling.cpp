@@ -44,21 +44,21 @@ void pooling(Define define, TypeSet types) {
 void definePooling(Registry& registry) {
     registry.begin(Family::Pooling);
     pooling(
-        registry.add(Opcode::AVERAGE_POOL_2D, everywhere,
+        registry.add(Opcode::AVERAGE_POOL_2D,
                      "Averages each window of an NHWC image, channel by channel. With SAME padding, places "
                      "outside the image are left out of the average rather than counted as zeros."),
         numberTypes);
     pooling(
-        registry.add(Opcode::MAX_POOL_2D, everywhere,
+        registry.add(Opcode::MAX_POOL_2D,
                      "Takes the largest value in each window of an NHWC image, channel by channel. Places "
                      "outside the image are ignored."),
         numberTypes);
     pooling(registry.add(
-                Opcode::L2_POOL_2D, everywhere & ~onert,
+                Opcode::L2_POOL_2D,
                 "Takes the root of the mean square of each window of an NHWC image, channel by channel."),
             realTypes);
     registry
-        .add(Opcode::RESIZE_BILINEAR, everywhere & ~micro,
+        .add(Opcode::RESIZE_BILINEAR,
              "Scales an NHWC image to the height and width in size, blending the four nearest "
              "pixels. align_corners makes the corner pixels of both images coincide; "
              "half_pixel_centers samples at the centres of pixels instead.")
@@ -67,7 +67,7 @@ void definePooling(Registry& registry) {
         .rule(resizeBilinearRule)
         .cost(bilinearCost);
     registry
-        .add(Opcode::RESIZE_NEAREST_NEIGHBOR, everywhere & ~micro,
+        .add(Opcode::RESIZE_NEAREST_NEIGHBOR,
              "Scales an NHWC image to the height and width in size by copying the nearest pixel. "
              "align_corners and half_pixel_centers choose how coordinates are mapped.")
         .inputs({data("input").rank(4), structure("size").rank(1)})

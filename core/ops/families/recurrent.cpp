@@ -219,7 +219,7 @@ Define recurrent(Define define, int rank, const char* optionsTable, void (*rule)
 
 void defineLstms(Registry& registry) {
     const Define sequence = recurrent(
-        registry.add(Opcode::UNIDIRECTIONAL_SEQUENCE_LSTM, everywhere & ~micro,
+        registry.add(Opcode::UNIDIRECTIONAL_SEQUENCE_LSTM,
                      "Runs a long short-term memory over a sequence, [batch, time, features] or with "
                      "time_major [time, batch, features], and gives the output of every step. The input "
                      "gate, peepholes, projection and layer normalisation are optional. Its two states are "
@@ -230,7 +230,7 @@ void defineLstms(Registry& registry) {
     addGateInputs(sequence, "", "_layer_norm_coefficients");
 
     const Define both = recurrent(
-        registry.add(Opcode::BIDIRECTIONAL_SEQUENCE_LSTM, luci | tflite,
+        registry.add(Opcode::BIDIRECTIONAL_SEQUENCE_LSTM,
                      "Runs one LSTM forwards and another backwards over a sequence. With merge_outputs their "
                      "results are joined along the last dimension into one output."),
         3, "BidirectionalSequenceLSTMOptions", bidirectionalLstmRule);
@@ -244,7 +244,7 @@ void defineLstms(Registry& registry) {
     addGateInputs(both, "bw_aux_input_to_", "_weights");
 
     const Define step = recurrent(
-        registry.add(Opcode::LSTM, tflite,
+        registry.add(Opcode::LSTM,
                      "One step of a long short-term memory on [batch, features], with the inputs of "
                      "UNIDIRECTIONAL_SEQUENCE_LSTM. The BASIC kernel instead takes input, previous output, "
                      "joined weights, bias and previous state, whose shapes are not checked."),
@@ -263,19 +263,19 @@ void defineRecurrent(Registry& registry) {
     registry.begin(Family::Recurrent);
     defineLstms(registry);
     addRnnInputs(
-        recurrent(registry.add(Opcode::RNN, tflite,
+        recurrent(registry.add(Opcode::RNN,
                                "One step of a plain recurrent layer: the activation of weights × input + "
                                "recurrent_weights × state + bias, which also becomes the new state."),
                   2, "RNNOptions", rnnRule),
         "");
     addRnnInputs(
         recurrent(
-            registry.add(Opcode::UNIDIRECTIONAL_SEQUENCE_RNN, tflite,
+            registry.add(Opcode::UNIDIRECTIONAL_SEQUENCE_RNN,
                          "Runs a plain recurrent layer over a sequence and gives the output of every step."),
             3, "SequenceRNNOptions", sequenceRnnRule),
         "");
     const Define both = recurrent(
-        registry.add(Opcode::BIDIRECTIONAL_SEQUENCE_RNN, tflite,
+        registry.add(Opcode::BIDIRECTIONAL_SEQUENCE_RNN,
                      "Runs one plain recurrent layer forwards and another backwards over a sequence. With "
                      "merge_outputs their results are joined into one output."),
         3, "BidirectionalSequenceRNNOptions", bidirectionalRnnRule);
@@ -285,7 +285,7 @@ void defineRecurrent(Registry& registry) {
                  weights("bw_aux_weights").optional()})
         .outputs({"fw_output", "bw_output"});
     recurrent(
-        registry.add(Opcode::SVDF, everywhere & ~onert,
+        registry.add(Opcode::SVDF,
                      "A low-rank filter over time, common in keyword spotting: it projects each frame with "
                      "weights_feature, keeps the latest projections in its state, weights them with "
                      "weights_time, and sums rank filters for each unit."),
@@ -294,7 +294,7 @@ void defineRecurrent(Registry& registry) {
                  state("state").rank(2)})
         .positive({"rank"});
     registry
-        .add(Opcode::GRU, luci | interpreter | micro,
+        .add(Opcode::GRU,
              "Runs a gated recurrent unit over [time, batch, features] and gives its last state. "
              "Despite their names, hidden_hidden multiplies the input and hidden_input the state. "
              "The gates are in the order update, reset, candidate.")

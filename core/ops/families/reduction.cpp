@@ -135,42 +135,38 @@ void reduceWindowRule(RuleCall& call) {
 void defineReductions(Registry& registry) {
     registry.begin(Family::Reduction);
     reduction(
-        registry.add(Opcode::MEAN, everywhere,
+        registry.add(Opcode::MEAN,
                      "Averages over the listed axes. They are removed from the shape, or left with size 1 by "
                      "keep_dims."),
         numberTypes);
     reduction(
-        registry.add(Opcode::SUM, everywhere,
+        registry.add(Opcode::SUM,
                      "Adds up over the listed axes. They are removed from the shape, or left with size 1 by "
                      "keep_dims."),
         numberTypes);
-    reduction(registry.add(Opcode::REDUCE_PROD, everywhere,
-                           "Multiplies together the values along the listed axes."),
+    reduction(registry.add(Opcode::REDUCE_PROD, "Multiplies together the values along the listed axes."),
               numberTypes)
         .traits({Trait::FollowsValues})
         .rule(reduceProdRule);
-    reduction(registry.add(Opcode::REDUCE_MAX, everywhere, "The largest value along the listed axes."),
+    reduction(registry.add(Opcode::REDUCE_MAX, "The largest value along the listed axes."),
               numberTypes | boolType);
-    reduction(registry.add(Opcode::REDUCE_MIN, luci | tflite, "The smallest value along the listed axes."),
+    reduction(registry.add(Opcode::REDUCE_MIN, "The smallest value along the listed axes."),
               numberTypes | boolType);
-    reduction(registry.add(Opcode::REDUCE_ANY, luci | onert | tflite,
-                           "Whether any value along the listed axes is true."),
-              boolType);
-    reduction(registry.add(Opcode::REDUCE_ALL, onert | tflite,
-                           "Whether all values along the listed axes are true."),
+    reduction(registry.add(Opcode::REDUCE_ANY, "Whether any value along the listed axes is true."), boolType);
+    reduction(registry.add(Opcode::REDUCE_ALL, "Whether all values along the listed axes are true."),
               boolType);
     argExtreme(
-        registry.add(Opcode::ARG_MAX, everywhere,
+        registry.add(Opcode::ARG_MAX,
                      "The index of the largest value along one axis, which is removed from the shape. Of "
                      "equal values the first wins."),
         "ArgMaxOptions");
     argExtreme(
-        registry.add(Opcode::ARG_MIN, everywhere & ~interpreter,
+        registry.add(Opcode::ARG_MIN,
                      "The index of the smallest value along one axis, which is removed from the shape. Of "
                      "equal values the first wins."),
         "ArgMinOptions");
     registry
-        .add(Opcode::SEGMENT_SUM, luci | tflite,
+        .add(Opcode::SEGMENT_SUM,
              "Adds up the rows that have the same segment id. The ids are sorted, and the last one "
              "decides how many rows come out.")
         .inputs({data("input", numberTypes).minRank(1), structure("segment_ids").rank(1)})
@@ -179,27 +175,27 @@ void defineReductions(Registry& registry) {
         .rule(segmentSumRule)
         .cost(costPerInput);
     unsortedSegments(
-        registry.add(Opcode::UNSORTED_SEGMENT_SUM, tflite,
+        registry.add(Opcode::UNSORTED_SEGMENT_SUM,
                      "Adds up the slices that have the same segment id, in any order. Slices with a negative "
                      "id are dropped."),
         "UnsortedSegmentSumOptions");
     unsortedSegments(
-        registry.add(Opcode::UNSORTED_SEGMENT_PROD, tflite,
+        registry.add(Opcode::UNSORTED_SEGMENT_PROD,
                      "Multiplies together the slices that have the same segment id. An empty segment gives "
                      "1."),
         "UnsortedSegmentProdOptions");
     unsortedSegments(
-        registry.add(Opcode::UNSORTED_SEGMENT_MAX, tflite,
+        registry.add(Opcode::UNSORTED_SEGMENT_MAX,
                      "The largest of the slices that have the same segment id. An empty segment gives the "
                      "type's lowest value."),
         "UnsortedSegmentMaxOptions");
     unsortedSegments(
-        registry.add(Opcode::UNSORTED_SEGMENT_MIN, tflite,
+        registry.add(Opcode::UNSORTED_SEGMENT_MIN,
                      "The smallest of the slices that have the same segment id. An empty segment gives the "
                      "type's highest value."),
         "UnsortedSegmentMinOptions");
     registry
-        .add(Opcode::REDUCE_WINDOW, tflite,
+        .add(Opcode::REDUCE_WINDOW,
              "Slides a window over every dimension, without padding, and folds each window into one "
              "value with reduce_function, starting from init_value.")
         .inputs({data("input"), data("init_value"), structure("window_shape").rank(1),

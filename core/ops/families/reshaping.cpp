@@ -199,7 +199,7 @@ Define reshaping(Define define) {
 void defineReshaping(Registry& registry) {
     registry.begin(Family::Shape);
     reshaping(
-        registry.add(Opcode::RESHAPE, everywhere,
+        registry.add(Opcode::RESHAPE,
                      "Gives the same elements, in the same order, another shape. One size may be -1, which "
                      "stands for whatever is left. The shape input takes precedence over the older option "
                      "new_shape."))
@@ -207,18 +207,18 @@ void defineReshaping(Registry& registry) {
         .options("ReshapeOptions")
         .rule(reshapeRule);
     reshaping(
-        registry.add(Opcode::SQUEEZE, everywhere & ~micro,
+        registry.add(Opcode::SQUEEZE,
                      "Removes the listed dimensions, which must have size 1, or all dimensions of size 1 if "
                      "none is listed."))
         .options("SqueezeOptions")
         .rule(squeezeRule);
-    reshaping(registry.add(Opcode::EXPAND_DIMS, everywhere,
+    reshaping(registry.add(Opcode::EXPAND_DIMS,
                            "Inserts a dimension of size 1 at the given place in the output's shape."))
         .input(structure("axis"))
         .options("ExpandDimsOptions")
         .rule(expandDimsRule);
     registry
-        .add(Opcode::SHAPE, everywhere,
+        .add(Opcode::SHAPE,
              "The sizes of the input's dimensions as a vector of integers. The input's values are "
              "not read.")
         .input(operand("input"))
@@ -226,13 +226,13 @@ void defineReshaping(Registry& registry) {
         .initially("out_type", TensorType::INT32)
         .traits({Trait::FollowsValues})
         .rule(shapeRule);
-    registry.add(Opcode::RANK, luci | onert | tflite, "The number of the input's dimensions, as a scalar.")
+    registry.add(Opcode::RANK, "The number of the input's dimensions, as a scalar.")
         .input(operand("input"))
         .options("RankOptions")
         .traits({Trait::FollowsValues})
         .rule(rankRule);
     registry
-        .add(Opcode::BROADCAST_ARGS, tflite,
+        .add(Opcode::BROADCAST_ARGS,
              "Takes two shapes, as vectors, and gives the shape to which they broadcast.")
         .inputs({structure("x_shape").rank(1).sharingType(), structure("y_shape").rank(1).sharingType()})
         .traits({Trait::FollowsValues})

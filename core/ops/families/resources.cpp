@@ -42,35 +42,34 @@ void defineResources(Registry& registry) {
     const Input handle = operand("handle", handleTypes);
     registry.begin(Family::Control);
     stateful(
-        registry.add(Opcode::VAR_HANDLE, tflite,
+        registry.add(Opcode::VAR_HANDLE,
                      "Gives a handle to the variable that container and shared_name identify, in whichever "
                      "subgraph it is used."),
         "VarHandleOptions", handleRule);
-    stateful(
-        registry.add(Opcode::READ_VARIABLE, tflite, "Gives the value that was last assigned to a variable."),
-        "ReadVariableOptions", readVariableRule)
+    stateful(registry.add(Opcode::READ_VARIABLE, "Gives the value that was last assigned to a variable."),
+             "ReadVariableOptions", readVariableRule)
         .input(handle);
-    stateful(registry.add(Opcode::ASSIGN_VARIABLE, tflite,
+    stateful(registry.add(Opcode::ASSIGN_VARIABLE,
                           "Stores a value in a variable, where it stays until the next assignment. It has no "
                           "output."),
              "AssignVariableOptions", assignVariableRule)
         .inputs({handle, operand("value")})
         .outputs({});
     stateful(
-        registry.add(Opcode::HASHTABLE, tflite,
+        registry.add(Opcode::HASHTABLE,
                      "Gives a handle to the hash table with this table_id, whose keys and values have the "
                      "given types."),
         "HashtableOptions", handleRule);
-    stateful(registry.add(Opcode::HASHTABLE_FIND, tflite,
+    stateful(registry.add(Opcode::HASHTABLE_FIND,
                           "Gives the value that a hash table holds for each key, or default_value."),
              "HashtableFindOptions", hashtableFindRule)
         .inputs({handle, operand("keys"), data("default_value")});
-    stateful(registry.add(Opcode::HASHTABLE_IMPORT, tflite,
+    stateful(registry.add(Opcode::HASHTABLE_IMPORT,
                           "Fills a hash table with keys and their values. It has no output."),
              "HashtableImportOptions", hashtableImportRule)
         .inputs({handle, operand("keys"), operand("values")})
         .outputs({});
-    stateful(registry.add(Opcode::HASHTABLE_SIZE, tflite, "The number of entries in a hash table."),
+    stateful(registry.add(Opcode::HASHTABLE_SIZE, "The number of entries in a hash table."),
              "HashtableSizeOptions", hashtableSizeRule)
         .input(handle);
 }

@@ -64,14 +64,14 @@ void matrixSetDiagRule(RuleCall& call) {
 void defineScattering(Registry& registry) {
     registry.begin(Family::Indexing);
     registry
-        .add(Opcode::SCATTER_ND, luci | tflite,
+        .add(Opcode::SCATTER_ND,
              "Makes a tensor of zeros of the given shape and adds each update at the coordinates "
              "that indices holds for it. It is the reverse of GATHER_ND.")
         .inputs({indices("indices").minRank(1), data("updates"), structure("shape").rank(1)})
         .options("ScatterNdOptions")
         .rule(scatterNdRule);
     registry
-        .add(Opcode::SPARSE_TO_DENSE, luci | tflite,
+        .add(Opcode::SPARSE_TO_DENSE,
              "Makes a tensor filled with default_value, and writes the values, or one value for all, "
              "at the listed indices.")
         .inputs({indices("indices").rank(0, 2), structure("output_shape").rank(1), data("values").rank(0, 1),
@@ -79,7 +79,7 @@ void defineScattering(Registry& registry) {
         .options("SparseToDenseOptions")
         .rule(sparseToDenseRule);
     registry
-        .add(Opcode::ONE_HOT, everywhere & ~micro,
+        .add(Opcode::ONE_HOT,
              "Turns each index into a vector of depth values, along a new axis, that holds on_value "
              "at that index and off_value elsewhere. An index out of range gives off_value "
              "throughout.")
@@ -88,14 +88,14 @@ void defineScattering(Registry& registry) {
         .initially("axis", -1)
         .rule(oneHotRule);
     registry
-        .add(Opcode::MATRIX_DIAG, luci | tflite,
+        .add(Opcode::MATRIX_DIAG,
              "Turns each vector along the last dimension into a square matrix with that diagonal and "
              "zeros elsewhere.")
         .input(data("diagonal").minRank(1))
         .options("MatrixDiagOptions")
         .rule(matrixDiagRule);
     registry
-        .add(Opcode::MATRIX_SET_DIAG, luci | tflite,
+        .add(Opcode::MATRIX_SET_DIAG,
              "A copy of the matrices in the last two dimensions, with their main diagonals replaced.")
         .inputs({data("input").minRank(2), data("diagonal").minRank(1)})
         .options("MatrixSetDiagOptions")

@@ -80,7 +80,7 @@ void concatEmbeddingsRule(RuleCall& call) {
 void defineSelecting(Registry& registry) {
     registry.begin(Family::Other);
     registry
-        .add(Opcode::TOPK_V2, luci | onert | tflite,
+        .add(Opcode::TOPK_V2,
              "The k largest values along the last dimension, in falling order, and their indices.")
         .inputs({data("input", numberTypes).minRank(1), structure("k")})
         .outputs({"values", "indices"})
@@ -88,7 +88,7 @@ void defineSelecting(Registry& registry) {
         .rule(topKRule)
         .cost(costPerInput);
     registry
-        .add(Opcode::UNIQUE, luci | tflite,
+        .add(Opcode::UNIQUE,
              "The distinct values of a vector, in the order in which they first appear, and for each "
              "element its index among them.")
         .input(data("input").rank(1))
@@ -98,7 +98,7 @@ void defineSelecting(Registry& registry) {
         .rule(uniqueRule)
         .cost(costPerInput);
     registry
-        .add(Opcode::WHERE, luci | tflite,
+        .add(Opcode::WHERE,
              "The coordinates of the elements that are true or not zero, one row for each. To choose "
              "between two tensors by a condition, use SELECT_V2.")
         .input(operand("condition", numberTypes | boolType))
@@ -107,21 +107,21 @@ void defineSelecting(Registry& registry) {
         .rule(whereRule)
         .cost(costPerInput);
     suppression(
-        registry.add(Opcode::NON_MAX_SUPPRESSION_V4, luci | tflite,
+        registry.add(Opcode::NON_MAX_SUPPRESSION_V4,
                      "Picks boxes in order of score, skipping those that overlap a picked one by more than "
                      "iou_threshold. The indices are padded to max_output_size, and valid_count says how "
                      "many are real."),
         "NonMaxSuppressionV4Options")
         .outputs({"selected_indices", "valid_count"});
     suppression(
-        registry.add(Opcode::NON_MAX_SUPPRESSION_V5, luci | tflite,
+        registry.add(Opcode::NON_MAX_SUPPRESSION_V5,
                      "Like NON_MAX_SUPPRESSION_V4, and gives the scores too. With soft_nms_sigma above 0, an "
                      "overlap lowers the score of a box instead of removing it."),
         "NonMaxSuppressionV5Options")
         .input(data("soft_nms_sigma", floatTypes))
         .outputs({"selected_indices", "selected_scores", "valid_count"});
     registry
-        .add(Opcode::LSH_PROJECTION, tflite,
+        .add(Opcode::LSH_PROJECTION,
              "Locality-sensitive hashing: each seed in hash turns the input into one bit. DENSE "
              "gives every bit, and SPARSE packs the bits of each row of seeds into one number.")
         .inputs({weights("hash", floatTypes).rank(2), operand("input").minRank(1),
@@ -130,7 +130,7 @@ void defineSelecting(Registry& registry) {
         .initially("type", 1)
         .rule(lshProjectionRule);
     registry
-        .add(Opcode::SKIP_GRAM, tflite,
+        .add(Opcode::SKIP_GRAM,
              "Splits a sentence into words and lists its groups of ngram_size words, with up to "
              "max_skip_size words left out between neighbours.")
         .input(data("input", {TensorType::STRING}))
@@ -140,7 +140,7 @@ void defineSelecting(Registry& registry) {
         .traits({Trait::DataDependentShape})
         .rule(skipGramRule);
     registry
-        .add(Opcode::CONCAT_EMBEDDINGS, tflite,
+        .add(Opcode::CONCAT_EMBEDDINGS,
              "Joins the embeddings of several channels into one vector. It remains from TFLite's "
              "first release and no runtime has a kernel for it, so only its options are checked.")
         .input(operand("inputs").variadic())

@@ -90,7 +90,7 @@ void updateSliceRule(RuleCall& call) {
 void defineSlicing(Registry& registry) {
     registry.begin(Family::Indexing);
     registry
-        .add(Opcode::SLICE, everywhere,
+        .add(Opcode::SLICE,
              "Cuts out the box that starts at begin and has the given size. A size of -1 reaches to "
              "the end of its dimension.")
         .inputs({data("input"), structure("begin").rank(1), structure("size").rank(1)})
@@ -98,7 +98,7 @@ void defineSlicing(Registry& registry) {
         .traits({Trait::MovesData, Trait::FollowsValues})
         .rule(sliceRule);
     registry
-        .add(Opcode::STRIDED_SLICE, everywhere,
+        .add(Opcode::STRIDED_SLICE,
              "Slices as Python's x[begin:end:stride] does, with negative and clamped bounds. Bit i "
              "of a mask applies to entry i: begin_mask and end_mask ignore that bound, "
              "shrink_axis_mask takes one index and drops the dimension, new_axis_mask inserts a "
@@ -109,7 +109,7 @@ void defineSlicing(Registry& registry) {
         .traits({Trait::MovesData, Trait::FollowsValues})
         .rule(stridedSliceRule);
     registry
-        .add(Opcode::DYNAMIC_UPDATE_SLICE, onert | tflite,
+        .add(Opcode::DYNAMIC_UPDATE_SLICE,
              "A copy of the input with update written over it at start_indices, which are moved back "
              "as far as is needed for it to fit. Language models fill their caches with it.")
         .inputs({data("input"), data("update"), indices("start_indices").rank(1)})

@@ -78,19 +78,14 @@ Define Define::cost(Cost (*function)(const RuleCall&)) const {
     return *this;
 }
 
-Define Registry::add(Opcode opcode, unsigned targets, const char* help) {
-    definitions_.push_back({.opcode = opcode,
-                            .name = nameOf(opcode),
-                            .family = family_,
-                            .help = help,
-                            .outputs = {"output"},
-                            .targets = static_cast<std::uint8_t>(targets)});
+Define Registry::add(Opcode opcode, const char* help) {
+    definitions_.push_back(
+        {.opcode = opcode, .name = nameOf(opcode), .family = family_, .help = help, .outputs = {"output"}});
     return Define(definitions_.back());
 }
 
 Define Registry::addCustom(std::string_view customCode, const char* help) {
-    // These three load any custom operator, and leave its kernel to the user.
-    const Define define = add(Opcode::CUSTOM, luci | onert | tflite, help);
+    const Define define = add(Opcode::CUSTOM, help);
     definitions_.back().name = customCode;
     return define;
 }

@@ -26,14 +26,6 @@ inline constexpr TypeSet realTypes = floatTypes | quantizedTypes;
 inline constexpr TypeSet weightTypes = realTypes | blockTypes;
 inline constexpr TypeSet numberTypes = realTypes | integerTypes | complexTypes;
 
-/// Sets of targets.
-inline constexpr unsigned luci = 1U << static_cast<int>(Target::Luci);
-inline constexpr unsigned interpreter = 1U << static_cast<int>(Target::LuciInterpreter);
-inline constexpr unsigned onert = 1U << static_cast<int>(Target::Onert);
-inline constexpr unsigned micro = 1U << static_cast<int>(Target::OnertMicro);
-inline constexpr unsigned tflite = 1U << static_cast<int>(Target::Tflite);
-inline constexpr unsigned everywhere = luci | interpreter | onert | micro | tflite;
-
 struct Input {
     Operand operand;
 
@@ -110,7 +102,7 @@ public:
     /// For the definitions that follow.
     void begin(Family family) { family_ = family; }
     /// The result is good until the next call.
-    Define add(Opcode opcode, unsigned targets, const char* help);
+    Define add(Opcode opcode, const char* help);
     Define addCustom(std::string_view customCode, const char* help);
     std::vector<OperatorDefinition> finish();
 

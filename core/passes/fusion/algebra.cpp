@@ -189,7 +189,7 @@ std::optional<Normalizing> normalizingAt(const Rewriter& rewriter, OpId id) {
     const auto sum = root.valid()
                          ? withConstant(rewriter, rewriter.privateProducer(rewriter.input(root)), Opcode::ADD)
                          : std::nullopt;
-    // onert reads an epsilon of 0 as its own default.
+    // A runtime may read an epsilon of 0 as its own default.
     if (!sum || sum->value <= 0 || !product->divisors.empty()) {
         return std::nullopt;
     }

@@ -21,7 +21,8 @@ void fuseActivationAt(Rewriter& rewriter, OpId id) {
     const TensorId between = rewriter.input(id);
     const OpId producer = rewriter.privateProducer(between);
     // With two scales there are two roundings, and one would give other values.
-    if (!rewriter.takesActivation(producer) || !rewriter.sameEncoding(between, rewriter.output(id)) ||
+    if (!rewriter.takesActivation(producer, activation) ||
+        !rewriter.sameEncoding(between, rewriter.output(id)) ||
         (!rewriter.isFloat32(between) && !rewriter.model().tensor(between).isQuantized())) {
         return;
     }

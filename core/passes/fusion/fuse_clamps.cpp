@@ -45,7 +45,7 @@ bool becomeNamedClamp(Rewriter& rewriter, OpId id, const Clamp& clamp) {
     const auto* named = std::ranges::find_if(namedClamps, [&](const NamedClamp& each) {
         return each.lower == clamp.lower && each.upper == clamp.upper;
     });
-    if (named == namedClamps.end() || !rewriter.allows(named->opcode) ||
+    if (named == namedClamps.end() || !rewriter.allows(id, named->opcode, clamp.input) ||
         (rewriter.opcode(id) == named->opcode && rewriter.input(id) == clamp.input)) {
         return false;
     }

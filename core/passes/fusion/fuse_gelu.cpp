@@ -41,7 +41,7 @@ void fuseGeluAt(Rewriter& rewriter, OpId id) {
         const TensorId x = product->factors[side];
         const OpId curve = geluCurveIn(rewriter, product->factors[1 - side], x);
         if (curve.valid() && rewriter.dims(x) == rewriter.dims(rewriter.output(id)) &&
-            rewriter.allows(Opcode::GELU)) {
+            rewriter.allows(id, Opcode::GELU, x)) {
             rewriter.note(id, "ends a GELU");
             rewriter.replace(id, Opcode::GELU, {x},
                              {{"approximate", rewriter.opcode(curve) == Opcode::TANH}});

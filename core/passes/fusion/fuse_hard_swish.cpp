@@ -30,7 +30,8 @@ void fuseHardSwishAt(Rewriter& rewriter, OpId id) {
         const TensorId x = product->factors[side];
         const auto factor = hardSigmoidFactor(rewriter, product->factors[1 - side], x);
         if (factor && isNear(product->scale, *factor) &&
-            rewriter.dims(x) == rewriter.dims(rewriter.output(id)) && rewriter.allows(Opcode::HARD_SWISH)) {
+            rewriter.dims(x) == rewriter.dims(rewriter.output(id)) &&
+            rewriter.allows(id, Opcode::HARD_SWISH, x)) {
             rewriter.note(id, "ends a hard swish");
             rewriter.replace(id, Opcode::HARD_SWISH, {x});
             return;

@@ -89,7 +89,7 @@ std::optional<InstanceNorm> instanceNormAt(const Rewriter& rewriter, OpId id) {
 void fuseInstanceNormAt(Rewriter& rewriter, OpId id) {
     const auto found = instanceNormAt(rewriter, id);
     if (!found || varianceInput(rewriter, found->normalizing.variance) != found->x ||
-        !rewriter.allows(Opcode::INSTANCE_NORM)) {
+        !rewriter.allows(id, Opcode::INSTANCE_NORM, found->x)) {
         return;
     }
     const Shape dims = rewriter.dims(found->x);

@@ -10,13 +10,11 @@ void fuseRmsNormAt(Rewriter& rewriter, OpId id) {
     const auto found = normalizingAt(rewriter, id);
     if (!found || !found->x.valid() || !isMeanOver(rewriter, found->variance, {-1}) ||
         !isCubic(rewriter, rewriter.input(found->variance), found->x, {0, 0, 1}) ||
-        !rewriter.allows(Opcode::RMS_NORM)) {
+        !rewriter.allows(id, Opcode::RMS_NORM, found->x)) {
         return;
     }
-    // ONE's kernels take these two ranks only.
     const Shape dims = rewriter.dims(found->x);
-    if ((dims.size() != 3 && dims.size() != 4) || dims.back() <= 0 ||
-        dims != rewriter.dims(rewriter.output(id))) {
+    if (dims.empty() || dims.back() <= 0 || dims != rewriter.dims(rewriter.output(id))) {
         return;
     }
     const auto gamma = found->gain.valid() ? channelValues(rewriter, found->gain, dims)

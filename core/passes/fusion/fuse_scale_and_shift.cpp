@@ -78,8 +78,7 @@ std::optional<std::vector<float>> changedBias(const Rewriter& rewriter, OpId id,
     const TensorId bias =
         kind.biasSlot >= 0 ? rewriter.input(id, static_cast<std::size_t>(kind.biasSlot)) : TensorId();
     if (bias.isNone()) {
-        const bool takesBias = kind.biasSlot >= 0 &&
-                               (kind.opcode != Opcode::TRANSPOSE_CONV || rewriter.target() != Target::Onert);
+        const bool takesBias = kind.biasSlot >= 0 && rewriter.takesInput(id, kind.biasSlot);
         return takesBias || change.shift.empty() ? std::optional(change.shift) : std::nullopt;
     }
     auto values = channelValues(rewriter, bias, dims);
@@ -105,7 +104,8 @@ bool fuseIntoLinear(Rewriter& rewriter, OpId id, std::size_t constantSlot) {
     const OpId linear = rewriter.privateProducer(rewriter.input(id, 1 - constantSlot));
     const LinearOperator* kind = linearOperatorAt(rewriter, linear);
     const Activation activation = kind != nullptr ? fusedActivation(rewriter.model(), id) : Activation::NONE;
-    if (kind == nullptr || (activation != Activation::NONE && !rewriter.takesActivation(linear))) {
+    if (kind == nullptr ||
+        (activation != Activation::NONE && !rewriter.takesActivation(linear, activation))) {
         return false;
     }
     const Shape dims = rewriter.dims(rewriter.output(linear));

@@ -1,12 +1,12 @@
 #include "core/edit/legalize.h"
 #include "core/passes/pass_list.h"
+#include "core/targets/record.h"
 
 namespace circlet::passes {
 namespace {
 
 void widenFloat16At(Rewriter& rewriter, OpId id) {
-    const bool takesFloat16 = rewriter.target() == Target::None || rewriter.target() == Target::Tflite;
-    if (!takesFloat16 && canWidenWeights(rewriter.model(), id)) {
+    if (canWidenWeights(rewriter.model(), id) && !recordOf(rewriter.target()).takesFloat16Weights) {
         rewriter.note(id, "gets its weights as FLOAT32");
         widenWeights(rewriter.editor(), id);
     }

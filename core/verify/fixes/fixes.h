@@ -1,7 +1,7 @@
 #pragma once
 
+#include "core/findings/topology.h"
 #include "core/ops/diagnostic.h"
-#include "core/verify/topology.h"
 
 namespace circlet::verifier {
 

@@ -1,9 +1,10 @@
 // Fixes for an operator's inputs and options.
 #include "core/base/text.h"
+#include "core/findings/problems.h"
 #include "core/model/constants.h"
 #include "core/ops/inference.h"
+#include "core/targets/record.h"
 #include "core/verify/fixes/proposal.h"
-#include "core/verify/problems.h"
 
 namespace circlet::verifier {
 namespace {
@@ -123,7 +124,7 @@ void completeInputs(Proposal& proposal) {
     } else if (proposal.is(Opcode::TRANSPOSE_CONV) && inputs.size() == 4 && inputs[3].isNone()) {
         setInputs(proposal, true, "Drop the empty bias slot", {inputs.begin(), inputs.end() - 1});
     } else if (inputs.size() >= definition.minInputs() && inputs.size() < definition.inputs.size() &&
-               !definition.inputs.back().variadic && usesImporter(proposal.target)) {
+               !definition.inputs.back().variadic && recordOf(proposal.target).usesImporter) {
         std::vector<TensorId> padded = inputs;
         padded.resize(definition.inputs.size());
         setInputs(proposal, true, "List the optional inputs as omitted", padded);

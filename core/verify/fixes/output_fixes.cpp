@@ -4,9 +4,9 @@
 // Rewriting an output is safe only on evidence against the stored one, and never because the search found
 // nothing: it may have missed the cure, or have run out of attempts.
 #include "core/base/text.h"
+#include "core/findings/problems.h"
 #include "core/ops/inference.h"
 #include "core/verify/fixes/proposal.h"
-#include "core/verify/problems.h"
 
 namespace circlet::verifier {
 namespace {

@@ -1,8 +1,8 @@
 // What the fixes for one diagnostic are written with.
 #pragma once
 
+#include "core/findings/topology.h"
 #include "core/verify/fixes/single_change.h"
-#include "core/verify/topology.h"
 
 #include <unordered_set>
 

@@ -1,9 +1,9 @@
 // Fixes for tensors, for the flow between operators and for the model as a whole.
 #include "core/base/text.h"
+#include "core/findings/problems.h"
 #include "core/ops/effects.h"
 #include "core/ops/inference.h"
 #include "core/verify/fixes/proposal.h"
-#include "core/verify/problems.h"
 
 #include <unordered_set>
 

@@ -1,7 +1,7 @@
 #include "core/verify/fixes/trial.h"
 
 #include "core/edit/state_access.h"
-#include "core/verify/problems.h"
+#include "core/findings/problems.h"
 
 #include <map>
 

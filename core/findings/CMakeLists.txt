@@ -1,0 +1,1 @@
+circlet_module(findings USES ops formats)

@@ -1,0 +1,1 @@
+circlet_module(importer USES findings)

@@ -1,0 +1,1 @@
+circlet_module(targets USES importer)

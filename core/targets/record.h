@@ -1,0 +1,52 @@
+// A target is one record, which answers "do you take this, and why not".
+#pragma once
+
+#include "core/targets/limit.h"
+
+#include <unordered_map>
+
+namespace circlet {
+
+/// A value: to start from another target, copy its record.
+struct TargetRecord {
+    /// As on the command line.
+    std::string name;
+    /// In messages: "TFLite". Left empty, it is the name.
+    std::string label;
+    /// One line, for a tool tip.
+    std::string description;
+    /// It reads files with ONE's importer, so all that stops the importer is an error too.
+    bool usesImporter = false;
+    /// If not, the pass widen-float16 stores them as FLOAT32.
+    bool takesFloat16Weights = false;
+    TypeSet types = TypeSet::any();
+    /// The operators that it has, each with its limits. CUSTOM stands for all custom operators.
+    std::unordered_map<Opcode, std::vector<targets::Limit>> operators;
+    std::vector<std::function<void(const Model&, TensorId, verifier::Problems&)>> tensorLimits;
+    std::vector<std::function<void(const Model&, verifier::Problems&)>> modelLimits;
+    /// Set by `addTarget`.
+    Target handle = Target::None;
+
+    /// It has these operators, and these limits on them besides any that it had.
+    void takes(std::initializer_list<Opcode> opcodes, targets::Limits limits = {});
+    /// It has every operator that the format can hold.
+    void takesAllOf(Format format);
+    void lacks(std::initializer_list<Opcode> opcodes);
+
+    bool has(Opcode opcode) const { return operators.contains(opcode); }
+    // These three add what the target has against the object. What stops the importer is left to its model.
+    void check(const Model& model, std::vector<Diagnostic>& into) const;
+    void check(const Model& model, TensorId id, std::vector<Diagnostic>& into) const;
+    void check(const Model& model, OpId id, std::vector<Diagnostic>& into) const;
+    /// What it would have against `proposed`, of the kind `definition`, in the place of an operator.
+    std::vector<Diagnostic> objections(const Model& model, OpId id, const OperatorDefinition& definition,
+                                       const Operator& proposed) const;
+};
+
+/// Records never change, and live as long as the program. These two are fit for any thread.
+const TargetRecord& recordOf(Target target);
+/// The record takes over the name of one that was added before, whose handle keeps its meaning. Throws on
+/// the name of a built-in target, and when the handles run out.
+Target addTarget(TargetRecord record);
+
+} // namespace circlet

@@ -1,0 +1,279 @@
+#include "core/verify/blame.h"
+
+#include "core/base/text.h"
+#include "core/findings/problems.h"
+#include "core/importer/table.h"
+
+#include <map>
+
+namespace circlet::verifier::importer {
+namespace {
+
+using Root = std::optional<std::size_t>;
+
+std::string whatHappens(const Stop& stop) {
+    if (stop.failure == Failure::Crash) {
+        return stop.message.empty() ? "crashes" : fmt::format("crashes ({})", stop.message);
+    }
+    if (stop.message.empty()) {
+        return stop.failure == Failure::Assertion ? "fails an assertion" : "stops";
+    }
+    return fmt::format("stops with \"{}\"", stop.message);
+}
+
+class Blamer {
+public:
+    Blamer(const Model& model, const Divergences& divergences, Causes& causes)
+        : model_(model), divergences_(divergences), causes_(causes) {
+        for (std::size_t root = 0; root < causes.roots.size(); ++root) {
+            const Diagnostic& diagnostic = causes.roots[root];
+            if (diagnostic.isWrongForEverybody() && !diagnostic.place.op.valid() &&
+                !diagnostic.place.tensor.valid()) {
+                modelErrors_.emplace(std::pair(diagnostic.place.subgraph, diagnostic.place.field), root);
+            }
+        }
+    }
+
+    std::size_t rootOf(const Stop& stop) {
+        const Place& place = stop.diagnostic.place;
+        if (stop.cause.valid()) {
+            const std::size_t root = rootOfParting(stop.cause, Severity::Error);
+            if (stop.cause != place.op && followed_.insert(place.op).second) {
+                causes_.add(stop.diagnostic, root);
+            }
+            return root;
+        }
+        if (const Root root = standsAlone(stop) ? ownRoot(stop) : knownRoot(stop)) {
+            return *root;
+        }
+        const std::size_t root = causes_.add(stop.diagnostic);
+        limits_.emplace(keyOf(stop), root);
+        if (place.op.valid()) {
+            limitOfOperator_.emplace(place.op, root);
+        }
+        return root;
+    }
+
+    void warnOfPartings() {
+        std::map<std::pair<int, std::int64_t>, OpId> partings;
+        for (const auto& [id, divergence] : divergences_) {
+            if (divergence.cause == firstProducer(model_, id) && isAlarming(model_.tensor(id), divergence)) {
+                partings.emplace(positionOf(model_, divergence.cause), divergence.cause);
+            }
+        }
+        for (const auto& parting : partings) {
+            rootOfParting(parting.second, Severity::Warning);
+        }
+    }
+
+private:
+    using Key = std::tuple<OpId, TensorId, std::string>;
+
+    static Key keyOf(const Stop& stop) {
+        const Place& place = stop.diagnostic.place;
+        return {place.op, place.tensor, place.op.valid() ? stop.diagnostic.code : place.field};
+    }
+
+    /// A size that it gets wrong, not merely one that it fixes at 1 or that the file left out.
+    static bool isAlarming(const Tensor& tensor, const Divergence& divergence) {
+        const auto isZeroed = [](std::int64_t believed, std::int64_t stored) {
+            return believed == 0 && stored == dynamicDim;
+        };
+        const Shape stored = shapeOf(tensor);
+        if (divergence.contradicts) {
+            return !stored.empty();
+        }
+        return !std::ranges::equal(divergence.shape, stored, std::not_fn(isZeroed));
+    }
+
+    /// A limit that would remain if everything else about the operator were mended.
+    bool standsAlone(const Stop& stop) const {
+        const Diagnostic& diagnostic = stop.diagnostic;
+        const Tensor* tensor = model_.findTensor(diagnostic.place.tensor);
+        if (tensor == nullptr || causes_.find(diagnostic.place.tensor)) {
+            return false;
+        }
+        if (const Root root = causes_.find(diagnostic.place.op)) {
+            const Place& other = causes_.roots[*root].place;
+            if (other.op != diagnostic.place.op || other.input < 0 || other.input == diagnostic.place.input) {
+                return false;
+            }
+        }
+        return diagnostic.code == "target-constant" ||
+               (diagnostic.code == "target-index-type" && tensor->type == TensorType::INT64);
+    }
+
+    Root ownRoot(const Stop& stop) const {
+        const auto found = limits_.find(keyOf(stop));
+        return found == limits_.end() ? std::nullopt : Root(found->second);
+    }
+
+    Root knownRoot(const Stop& stop) const {
+        const Place& place = stop.diagnostic.place;
+        if (const Root root = causes_.find(place.tensor)) {
+            return root;
+        }
+        if (place.op.valid()) {
+            return rootAt(place.op);
+        }
+        if (const auto error = modelErrors_.find({place.subgraph, place.field});
+            !place.tensor.valid() && error != modelErrors_.end()) {
+            return error->second;
+        }
+        const std::span<const Use> readers = model_.consumers(place.tensor);
+        const Root ofReader = readers.size() == 1 ? causes_.find(readers[0].op) : std::nullopt;
+        return ofReader && causes_.roots[*ofReader].place.tensor == place.tensor ? ofReader : ownRoot(stop);
+    }
+
+    Root rootAt(OpId id) const {
+        if (const Root root = causes_.find(id)) {
+            return root;
+        }
+        const Operator& op = model_.op(id);
+        for (const auto* tensors : {&op.inputs, &op.outputs}) {
+            for (const TensorId tensor : *tensors) {
+                const Root root = causes_.find(tensor);
+                // The importer does not look at quantisation.
+                if (root && !causes_.roots[*root].code.starts_with("quantization") &&
+                    causes_.roots[*root].code != "zero-point") {
+                    return root;
+                }
+            }
+        }
+        const auto limit = limitOfOperator_.find(id);
+        return limit == limitOfOperator_.end() ? std::nullopt : Root(limit->second);
+    }
+
+    std::size_t rootOfParting(OpId id, Severity severity) {
+        if (const Root root = rootAt(id)) {
+            return *root;
+        }
+        const std::size_t root = causes_.add(describeParting(id, severity));
+        limitOfOperator_.emplace(id, root);
+        return root;
+    }
+
+    Diagnostic describeParting(OpId id, Severity severity) const {
+        const std::vector<TensorId>& outputs = model_.op(id).outputs;
+        const auto weight = [&](TensorId output) {
+            const auto divergence = divergences_.find(output);
+            return divergence == divergences_.end() ? 0
+                                                    : 1 + static_cast<int>(divergence->second.contradicts);
+        };
+        const auto output = std::ranges::max_element(outputs, {}, weight);
+        const Tensor& tensor = model_.tensor(*output);
+        const Divergence& divergence = divergences_.at(*output);
+        const bool typeDiffers = divergence.type != typeFrom(tensor.type);
+        Diagnostic diagnostic{.code = "importer-shape",
+                              .severity = severity,
+                              .target = Target::Luci,
+                              .place = placeOfOutput(model_, id, std::size_t(output - outputs.begin())),
+                              .found = typeDiffers ? nameOf(divergence.type) : formatShape(divergence.shape),
+                              .expected = typeDiffers ? nameOf(tensor.type) : formatShape(tensor.dims())};
+        diagnostic.message =
+            fmt::format("the output of {} is {}, but ONE's importer has a rule of its own and infers {}",
+                        typeLabelOf(model_, id), diagnostic.expected, diagnostic.found);
+        return diagnostic;
+    }
+
+    const Model& model_;
+    const Divergences& divergences_;
+    Causes& causes_;
+    std::map<std::pair<int, std::string>, std::size_t> modelErrors_;
+    std::map<Key, std::size_t> limits_;
+    std::unordered_map<OpId, std::size_t> limitOfOperator_;
+    std::set<OpId> followed_;
+};
+
+void addNote(const Model& model, Diagnostic& root, const Stop& stop, std::string_view build) {
+    const Place& place = stop.diagnostic.place;
+    const bool isHere = !place.op.valid() || !root.place.op.valid() || place.op == root.place.op;
+    const std::string_view who = stop.phase == Phase::Convert ? "ONE's converter" : "ONE's importer";
+    root.notes.push_back(fmt::format("{}{}{} {}", build,
+                                     isHere ? "here " : "at " + objectName(model, Object::of(place.op)) + ' ',
+                                     who, whatHappens(stop)));
+}
+
+/// So that nobody mends a FLOAT32 axis with INT64, only to meet the next refusal.
+void narrowIndexTypes(const Model& model, std::vector<Diagnostic>& roots) {
+    for (Diagnostic& root : roots) {
+        if (root.code != "input-type" ||
+            root.expected != TypeSet{TensorType::INT32, TensorType::INT64}.text()) {
+            continue;
+        }
+        const OperatorDefinition& definition = *findDefinition(model, root.place.op);
+        if (ruleFor(definition.opcode) != nullptr && !readsWideOperands(definition.opcode) &&
+            definition.input(std::size_t(root.place.input))->role == Role::Structure) {
+            root.message += " (INT32 for luci)";
+        }
+    }
+}
+
+/// Says on each root what the two builds would do, were it the only problem.
+void addNotes(const Model& model, const std::vector<Stop>& stops, const std::vector<std::size_t>& roots,
+              Causes& causes) {
+    std::map<std::size_t, std::pair<const Stop*, const Stop*>> firsts;
+    for (std::size_t index = 0; index < stops.size(); ++index) {
+        const Stop& stop = stops[index];
+        const Stop*& release = firsts.try_emplace(roots[index], &stop, nullptr).first->second.second;
+        if (release == nullptr && stop.failure != Failure::Assertion) {
+            release = &stop;
+        }
+    }
+    for (const auto& [index, first] : firsts) {
+        Diagnostic& root = causes.roots[index];
+        addNote(model, root, *first.first, "");
+        if (first.second == nullptr) {
+            root.notes.emplace_back("built without assertions, it lets this through");
+        } else if (first.second != first.first) {
+            addNote(model, root, *first.second, "built without assertions, ");
+        }
+    }
+}
+
+ImporterStage stageOf(Phase phase) {
+    if (phase == Phase::Convert) {
+        return ImporterStage::Convert;
+    }
+    if (phase < Phase::Shape) {
+        return ImporterStage::Import;
+    }
+    if (phase == Phase::Validate) {
+        return ImporterStage::Validate;
+    }
+    return phase == Phase::Shape ? ImporterStage::Shape : ImporterStage::Type;
+}
+
+} // namespace
+
+ImporterVerdict verdictOf(const std::vector<Stop>& stops) {
+    ImporterVerdict verdict;
+    for (const Stop& stop : stops) {
+        const ImporterStop met{stageOf(stop.phase), stop.failure != Failure::Exception, stop.message,
+                               stop.diagnostic.place};
+        if (!verdict.withAssertions) {
+            verdict.withAssertions = met;
+        }
+        if (stop.failure != Failure::Assertion) {
+            verdict.release = met;
+            break;
+        }
+    }
+    return verdict;
+}
+
+std::vector<std::size_t> blame(const Model& model, const std::vector<Stop>& stops,
+                               const Divergences& divergences, Causes& causes) {
+    Blamer blamer(model, divergences, causes);
+    std::vector<std::size_t> roots;
+    roots.reserve(stops.size());
+    for (const Stop& stop : stops) {
+        roots.push_back(blamer.rootOf(stop));
+    }
+    blamer.warnOfPartings();
+    narrowIndexTypes(model, causes.roots);
+    addNotes(model, stops, roots, causes);
+    return roots;
+}
+
+} // namespace circlet::verifier::importer
