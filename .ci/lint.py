@@ -2,8 +2,9 @@
 """Checks formatting, the layering of core, clang-tidy, flake8 and mypy. Run it as `./dev lint [PATH...]`.
 
 clang-tidy spends most of its time in library headers, so files with the same flags are checked as one
-unit, unless they seem to define the same name. One that does not compile in company is tried again.
-A clean result is cached under the content of the file and of our headers that it includes.
+unit. Those that do not compile in company are tried again, apart from any that had the same error, such as
+the redefinition of one name. A clean result is cached under the content of the file and of our headers
+that the preprocessor reads for it.
 """
 
 import functools
@@ -15,7 +16,6 @@ import shlex
 import subprocess
 import sys
 import tempfile
-from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -26,10 +26,9 @@ CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "circle
 JUDGE = ROOT / "tests" / "judge"
 TIDY = "clang-tidy-16"
 FILES_PER_UNIT = 32
-INCLUDE = re.compile(r'^#include "([^"]+)"', re.MULTILINE)
-DEFINITION = re.compile(
-    r"^(?!namespace)(?:(?:class|struct|enum class|using) (\w+) [:{=]|\w[^(={;\n]*[ &*](\w+) ?[(={])", re.MULTILINE)
-FINDING = re.compile(r"^(\S+?):\d+:\d+: (?:error|warning): .*\[([\w.,-]+)\]$", re.MULTILINE)
+UNCOMPILED = "[clang-diagnostic-error]"
+# An error or a finding, with its notes.
+REPORT = re.compile(r"^(\S+?):\d+:\d+: (?:error|warning): (.*)(?:\n(?!\S+ (?:error|warning): ).*)*", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -38,6 +37,7 @@ class Source:
     flags: tuple[str, ...]
     moc_folders: tuple[str, ...]
     precompiled_header: str | None
+    reads: frozenset[Path]
 
 
 def sources_under(paths: list[str]) -> list[Path]:
@@ -46,9 +46,13 @@ def sources_under(paths: list[str]) -> list[Path]:
     return sorted({ROOT / name for name in names if name.endswith((".cpp", ".h", ".py")) and (ROOT / name).exists()})
 
 
-@functools.cache
-def includes_of(path: Path) -> list[str]:
-    return INCLUDE.findall(path.read_text())
+def files_read_by(files: list[Path]) -> dict[Path, frozenset[Path]]:
+    """Each file and the headers of ours that it includes. Libraries are not looked for, which makes it quick."""
+    command = ["g++", "-MM", "-MG", "-MTfile", "-w", "-nostdinc", "-I.", "-Ibuild/generated", "-xc++"]
+    names = [str(path.relative_to(ROOT)) for path in files]
+    output = subprocess.check_output(command + names, cwd=ROOT, text=True) if names else ""
+    rules = [shlex.split(rule)[1:] for rule in output.replace("\\\n", "").splitlines()]
+    return {ROOT / rule[0]: frozenset(ROOT / name for name in rule if (ROOT / name).exists()) for rule in rules}
 
 
 @functools.cache
@@ -57,31 +61,15 @@ def modules_open_to(module: str) -> frozenset[str]:
     return frozenset({module}).union(*map(modules_open_to, uses.group(1).split() if uses else []))
 
 
-def layering_faults(files: list[Path]) -> list[str]:
+def layering_faults(path: Path, reads: frozenset[Path]) -> list[str]:
     """Linking enforces the same arrows, but misses code that lives in headers."""
-    faults = []
-    for path in files:
-        top, module = path.relative_to(ROOT).parts[:2]
-        by_top = {"views": ("core/", "views/"), "app": ("core/", f"app/{module}/"), "tests": ("",)}
-        allowed = by_top.get(top, ("core/",))
-        if top == "core":
-            allowed = tuple(f"core/{name}/" for name in modules_open_to(module))
-        elif (top, module) == ("app", "gui"):
-            allowed = ("core/", "views/", "app/gui/")
-        faults += [f"{path.relative_to(ROOT)}: may not include {name}" for name in includes_of(path)
-                   if "/" in name and not name.startswith(allowed)]
-    return faults
-
-
-def closure_of(path: Path) -> set[Path]:
-    found, pending = {path}, [path]
-    while pending:
-        for name in includes_of(pending.pop()):
-            for header in (ROOT / name, BUILD / "generated" / name):
-                if header not in found and header.is_file():
-                    found.add(header)
-                    pending.append(header)
-    return found
+    top, module = path.relative_to(ROOT).parts[:2]
+    views = ["views"] if module == "gui" else []
+    by_top = {"views": ["core", "views"], "app": ["core", f"app/{module}", *views], "tests": ["."]}
+    allowed = [f"core/{name}" for name in modules_open_to(module)] if top == "core" else by_top.get(top, ["core"])
+    folders = [base / folder for base in (ROOT, BUILD / "generated") for folder in allowed]
+    return [f"{path.relative_to(ROOT)}: may not include {header.relative_to(ROOT)}"
+            for header in sorted(reads - {path}) if not any(map(header.is_relative_to, folders))]
 
 
 @functools.cache
@@ -91,11 +79,11 @@ def content_hash(path: Path) -> str:
 
 def cache_entry(source: Source) -> Path:
     parts = [TIDY, content_hash(ROOT / ".clang-tidy"), " ".join(source.flags).replace(str(ROOT), "")]
-    parts += sorted(map(content_hash, closure_of(source.path)))
+    parts += sorted(map(content_hash, source.reads))
     return CACHE / hashlib.sha256("\n".join(parts).encode()).hexdigest()
 
 
-def compiled_sources() -> dict[Path, Source]:
+def compiled_sources(reads: dict[Path, frozenset[Path]]) -> dict[Path, Source]:
     """Keeps the flags that decide what the code means."""
     sources = {}
     for entry in json.loads((BUILD / "compile_commands.json").read_text()):
@@ -104,7 +92,9 @@ def compiled_sources() -> dict[Path, Source]:
         moc = tuple(flag for flag in flags if "_autogen" in flag)
         path = Path(entry["file"])
         precompiled = words[words.index("-include") + 1] if "-include" in words else None
-        sources[path] = Source(path, tuple(flag for flag in flags if flag not in moc), moc, precompiled)
+        shared = tuple(flag for flag in flags if flag not in moc)
+        if path in reads:
+            sources[path] = Source(path, shared, moc, precompiled, reads[path])
     return sources
 
 
@@ -125,37 +115,39 @@ def run_tidy(unit: list[Source]) -> tuple[int, str]:
 
 def tidy_faults(unit: list[Source]) -> list[str]:
     status, output = run_tidy(unit)
-    findings = list(FINDING.finditer(output))
-    uncompiled = {Path(found[1]) for found in findings if found[2] == "clang-diagnostic-error"}
-    again = [source for source in unit if source.path in uncompiled]
-    if len(unit) == 1:
-        if status == 0:
-            cache_entry(unit[0]).touch()
-        return [] if status == 0 else [output]
-    if len(again) < len(uncompiled) or len(again) == len(unit) or (status != 0 and not findings):
+    if len(unit) == 1 and status != 0:
+        return [output]
+    reports = list(REPORT.finditer(output))
+    errors: dict[Source, set[str]] = {}
+    unexplained = status != 0 and not reports
+    for report in (report for report in reports if UNCOMPILED in report[2]):
+        # An error in a template names the file that caused it further down.
+        named = [source for source in unit if f"{source.path}:" in report[0]]
+        unexplained |= not named
+        for source in named[-1:]:
+            errors.setdefault(source, set()).add(report[2])
+    if unexplained or len(errors) == len(unit):
         return tidy_faults(unit[::2]) + tidy_faults(unit[1::2])
 
-    findings = [found for found in findings if Path(found[1]) not in uncompiled]
-    faulty = uncompiled | {Path(found[1]) for found in findings}
+    retried = {source.path for source in errors}
+    findings = [report for report in reports if Path(report[1]) not in retried and UNCOMPILED not in report[2]]
     for source in unit:
-        if not faulty & closure_of(source.path):
+        if source not in errors and not source.reads & {Path(report[1]) for report in findings}:
             cache_entry(source).touch()
-    return [found[0] for found in findings] + (tidy_faults(again) if again else [])
+    return [report[0] for report in findings] + [fault for again in units_of(errors) for fault in tidy_faults(again)]
 
 
-def units_of(sources: list[Source]) -> list[list[Source]]:
-    alike: dict[tuple[str, ...], list[tuple[list[Source], set[str]]]] = defaultdict(list)
-    for source in sources:
-        names = {kind or function for kind, function in DEFINITION.findall(source.path.read_text())}
-        units = alike[source.flags]
-        for files, taken in units:
-            if len(files) < FILES_PER_UNIT and not names & taken:
-                files.append(source)
-                taken |= names
+def units_of(errors: dict[Source, set[str]]) -> list[list[Source]]:
+    units: list[list[Source]] = []
+    for source in errors:
+        for unit in units:
+            if len(unit) < FILES_PER_UNIT and all(
+                    other.flags == source.flags and not errors[other] & errors[source] for other in unit):
+                unit.append(source)
                 break
         else:
-            units.append(([source], names))
-    return sorted((files for units in alike.values() for files, _ in units), key=len, reverse=True)
+            units.append([source])
+    return sorted(units, key=len, reverse=True)
 
 
 def python_is_clean(scripts: list[Path]) -> bool:
@@ -176,13 +168,13 @@ def main(paths: list[str]) -> int:
     files = [path for path in sources if path.suffix != ".py"]
     python_clean = python_is_clean([path for path in sources if path.suffix == ".py"])
     formatted = not files or subprocess.run(["clang-format-16", "--dry-run", "--Werror", *files]).returncode == 0
-    faults = layering_faults(files)
+    reads = files_read_by(files)
+    faults = [fault for path in files for fault in layering_faults(path, reads[path])]
 
-    compiled = compiled_sources()
-    wanted = [path for path in files if path.suffix == ".cpp"]
-    faults += [f"{path.relative_to(ROOT)}: no target compiles it" for path in wanted if path not in compiled]
+    compiled = compiled_sources(reads)
+    faults += [f"{path}: no target compiles it" for path in files if path.suffix == ".cpp" and path not in compiled]
     CACHE.mkdir(parents=True, exist_ok=True)
-    stale = [compiled[path] for path in wanted if path in compiled and not cache_entry(compiled[path]).exists()]
+    stale: dict[Source, set[str]] = {source: set() for source in compiled.values() if not cache_entry(source).exists()}
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         faults += [fault for found in pool.map(tidy_faults, units_of(stale)) for fault in found]
 
