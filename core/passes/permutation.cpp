@@ -84,7 +84,7 @@ bool canReshapeFromAnyShape(const Rewriter& rewriter, OpId id) {
     }
     const TensorId operand = rewriter.input(id, 1);
     const Shape dims = rewriter.dims(rewriter.output(id));
-    // ONE reads a 0 in a new shape as "keep this size", and an empty shape may be an unknown one.
+    // A 0 in a new shape means "keep this size", and an empty shape may be an unknown one.
     return (operand.isNone() || rewriter.model().isConstant(operand)) &&
            std::ranges::count(dims, dynamicDim) <= 1 && std::ranges::count(dims, 0) == 0 && !dims.empty();
 }

@@ -171,8 +171,7 @@ void defineMatrixProducts(Registry& registry) {
         .add(Opcode::ROPE,
              "Rotary position embedding: it rotates pairs of values in the last dimension by the "
              "angles whose sines and cosines the tables hold. GPT_NEOX pairs the two halves and "
-             "GPT_J pairs neighbours. ONE's kernels use the first row of the tables for every "
-             "position.")
+             "GPT_J pairs neighbours.")
         .inputs({data("input", realTypes).rank(4), data("sin_table", realTypes).rank(4),
                  data("cos_table", realTypes).rank(4)})
         .options("RoPEOptions")

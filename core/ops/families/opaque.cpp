@@ -27,9 +27,9 @@ void defineStablehlo(Registry& registry) {
         if (member.name.starts_with("STABLEHLO_")) {
             const schema::Table* table = tableNamedAfter(member.name);
             // Any of them may hide a call with effects, so passes leave them all alone.
-            opaque(registry.add(static_cast<Opcode>(member.value),
-                                "The StableHLO operation of this name, which TFLite files can hold as it is. "
-                                "ONE has none of these."))
+            opaque(
+                registry.add(static_cast<Opcode>(member.value),
+                             "The StableHLO operation of this name, which TFLite files can hold as it is."))
                 .options(table != nullptr ? table->name.c_str() : nullptr)
                 .traits({Trait::SideEffects});
         }

@@ -183,8 +183,8 @@ void svdfRule(RuleCall& call) {
 void gruRule(RuleCall& call) {
     const std::int64_t units = call.dim(5, -1);
     const std::int64_t gates = times(units, 3);
-    // ONE's interpreter multiplies input 1 with the input, while its names and its own test model have it the
-    // other way.
+    // The reference kernel multiplies input 1 with the input, while its names and its own test model have it
+    // the other way.
     const bool followsNames =
         differ(units, call.dim(0, 2)) && (call.dim(1, 1) == units || call.dim(3, 1) == call.dim(0, 2));
     call.requireShape(followsNames ? 3 : 1, {gates, call.dim(0, 2)},

@@ -20,7 +20,7 @@ template <class... Arguments>
     call.end(std::move(diagnostic));
 }
 
-/// As in ONNX, ONE takes a 0 for the input's size at that place, unless the input is empty itself.
+/// As in ONNX, a 0 stands for the input's size at that place, unless the input is empty itself.
 void copyZeroSizes(const RuleCall& call, Shape& target) {
     if (call.count(0) <= 0) {
         return;
@@ -87,7 +87,7 @@ void compareNewShape(RuleCall& call, const Shape& resolved) {
     }
 }
 
-/// TFLite then goes by the option and ONE by the input's elements, so it is right if the two agree.
+/// Some runtimes then go by the option and others by the input's elements, so it is right if the two agree.
 void requireShapeVector(RuleCall& call) {
     if (!call.ranked(1) || call.rank(1) == 1) {
         return;

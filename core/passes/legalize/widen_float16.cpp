@@ -16,7 +16,7 @@ void widenFloat16At(Rewriter& rewriter, OpId id) {
 
 constinit const Pass widenFloat16{
     .name = "widen-float16",
-    .help = "Stores FLOAT16 weights as FLOAT32 for ONE, whose tools and kernels do not take them",
+    .help = "Stores FLOAT16 weights as FLOAT32 for a target that does not take them",
     .group = PassGroup::Legalize,
     .pattern = widenFloat16At};
 
