@@ -1,6 +1,5 @@
 """Real TFLite, in a process of its own. Each function raises `isolated.Failed` if TFLite does not run the model."""
 
-import contextlib
 from typing import Any
 
 import numpy as np
@@ -52,11 +51,7 @@ def compute_outputs(content: bytes, feed: Feed, reference: bool) -> list[np.ndar
 def compute_tensors(content: bytes, inputs: list[np.ndarray], indices: list[int]) -> dict[int, np.ndarray]:
     interpreter = load(content, keeps_all=True)
     invoke(interpreter, inputs)
-    values = {}
-    for index in indices:
-        with contextlib.suppress(ValueError):  # WHILE gives no data for a result that nothing reads.
-            values[index] = value_of(interpreter, index)
-    return values
+    return {index: value_of(interpreter, index) for index in indices}
 
 
 def outputs(content: bytes, feed: Feed, reference: bool = False) -> list[np.ndarray]:
@@ -65,8 +60,15 @@ def outputs(content: bytes, feed: Feed, reference: bool = False) -> list[np.ndar
 
 
 def tensors(content: bytes, feed: Feed) -> dict[int, np.ndarray]:
-    """By index, the inputs of the first subgraph and all that its operators compute."""
-    graph = model_file.view(content).subgraphs[0]
+    """By index, the inputs of the first subgraph and all that its operators compute.
+
+    WHILE does not write a result that nothing reads, so those are left out.
+    """
+    model = model_file.view(content)
+    graph = model.subgraphs[0]
+    read = {*graph.outputs, *(index for operator in graph.operators for index in operator.inputs)}
+    unwritten = {index for operator in graph.operators if model_file.operator_name(model, operator) == "WHILE"
+                 for index in operator.outputs} - read
     indices = [index for index in graph.inputs + model_file.results_of(graph)
-               if model_file.TYPE_NAMES[graph.tensors[index].type] != "RESOURCE"]
+               if index not in unwritten and model_file.TYPE_NAMES[graph.tensors[index].type] != "RESOURCE"]
     return process.call(compute_tensors, content, feed.inputs, indices)

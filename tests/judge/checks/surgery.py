@@ -9,7 +9,7 @@ from ..case import Feed, Unfit
 from ..trial import Trial, Wrong
 from ..values import difference
 from .fix import add_dead_operator, any_of
-from .written import hold_unchanged, hold_written
+from .written import hold_unchanged, hold_written, loaded_outputs
 
 NEUTRAL_BY_DEFAULT = ("ADD SUB MUL RESHAPE TRANSPOSE PAD MIRROR_PAD SLICE STRIDED_SLICE TILE BROADCAST_TO "
                       "GATHER CONV_2D DEPTHWISE_CONV_2D TRANSPOSE_CONV RESIZE_NEAREST_NEIGHBOR").split()
@@ -127,10 +127,11 @@ def check_extract(trial: Trial) -> None:
     computed = [graph.tensors[index].name for index in graph.inputs + model_file.results_of(graph)]
     if unknown := [tensor.name for tensor in inputs + outputs if tensor.name not in computed]:
         raise Wrong(f"the part's border has {unknown[0].decode()}, which the whole does not compute")
-    if not outputs or any(tensor.name not in values for tensor in inputs + outputs):
+    if not outputs:
         raise Unfit
-    hold_written(trial, "part.tflite", Feed([values[tensor.name] for tensor in inputs]),
-                 [values[tensor.name] for tensor in outputs])
+    border = Feed([values[tensor.name] for tensor in inputs])
+    found = loaded_outputs(trial, "part.tflite", border)  # For what TFLite did not write in the whole.
+    hold_written(trial, "part.tflite", border, [values.get(tensor.name, own) for tensor, own in zip(outputs, found)])
 
 
 def check_prune(trial: Trial) -> None:

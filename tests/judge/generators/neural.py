@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from ..graph import F32, I32, Q8, Graph, Kind, Tensor
+from ..graph import F32, I32, Q8, Q16, Graph, Kind, Tensor, require
 from .single import REALS, any_shape, operators
 from .weights import RELU, SAME, TANH, VALID, activation, weights_and_bias, window_count
 
@@ -32,6 +32,7 @@ def convolution(g: Graph, name: str, kind: Kind) -> None:
         x = any_image(g, kind, groups * depth)
         constants = weights_and_bias(g, x, [groups * g.between(1, 5), *window, depth], 0, hybrid, four_bits)
     else:
+        require(not four_bits or kind != Q16)  # TFLite reads them as INT8, and so past the end of their buffer.
         x = any_image(g, kind, g.between(1, 10))
         options["depthMultiplier"] = g.one_of(1, 1, 2, 3)
         constants = weights_and_bias(g, x, [1, *window, x.shape[3] * options["depthMultiplier"]], 3, hybrid, four_bits)
