@@ -32,6 +32,7 @@
 #include "core/ops/collectives.h"
 #include "core/ops/diagnostic.h"
 #include "core/run/collectives.h"
+#include "core/run/custom_operator.h"
 #include "core/run/inputs.h"
 #include "core/run/interpreter.h"
 #include "core/schema/enums.h"

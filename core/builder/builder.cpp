@@ -27,11 +27,6 @@ const OperatorDefinition& definitionFor(const Model& model, const Operator& op) 
     return definitionOf(model.opcode(op), model.customCode(op));
 }
 
-bool isPure(const OperatorDefinition& definition) {
-    return definition.opcode != Opcode::CUSTOM && !definition.has(Trait::SideEffects) &&
-           !definition.has(Trait::Random) && !definition.has(Trait::CallsSubgraphs);
-}
-
 /// Also gives the outputs' values where they follow from shapes, even from partly dynamic ones.
 Inference inferWithValues(const Model& model, const OperatorDefinition& definition, const Operator& op) {
     std::vector<TensorFacts> inputs;
@@ -187,7 +182,7 @@ std::vector<TensorId> Builder::add(Operator op) {
                  inQuotes(model().tensor(output).name), definition.name);
         }
     }
-    if (!outputsGiven && evaluator_ && isPure(definition)) {
+    if (!outputsGiven && evaluator_ && definition.opcode != Opcode::CUSTOM && definition.isPure()) {
         if (std::vector<TensorId> constants = evaluate(op, inference.outputs); !constants.empty()) {
             return constants;
         }

@@ -1,18 +1,21 @@
 #include "core/edit/new_operator.h"
 
+#include "core/builder/builder.h"
 #include "core/edit/boundary.h"
-#include "core/edit/default_values.h"
 #include "core/edit/operands.h"
 #include "core/edit/quantized/kernels.h"
 #include "core/edit/quantized/ranges.h"
 #include "core/edit/quantized/real_values.h"
 #include "core/edit/tidy.h"
+#include "core/ops/contents.h"
 #include "core/ops/inference.h"
 
 #include <algorithm>
 
 namespace circlet {
 namespace {
+
+using ops::Surroundings;
 
 TensorType fittingType(const Operand& operand, TensorType wanted) {
     const std::vector<TensorType> members = operand.types.members();
@@ -48,27 +51,49 @@ void quantizeDefault(EditCall& call, Use input, const Operand& operand, const Ar
     }
 }
 
-Surroundings surroundingsOf(const Model& model, const OperatorDefinition& definition, const Operator& op) {
-    Surroundings around{.opcode = definition.opcode,
-                        .input = {.shape = {1, 8, 8, 4}},
-                        .options = effectiveOptions(definition, op)};
-    for (std::size_t slot = op.inputs.size(); slot-- > 0;) {
-        const Operand* operand = definition.input(slot);
-        const Tensor* tensor = model.findTensor(op.inputs[slot]);
-        if (operand != nullptr && tensor != nullptr && operand->role == Role::Weights) {
-            around.weights = *tensor;
-        } else if (operand != nullptr && tensor != nullptr && operand->role == Role::Data) {
-            around.input = *tensor;
-            around.inputId = op.inputs[slot];
-        }
+/// Where the default depends on a dynamic dimension, adds the operators that compute it, in front of
+/// `reader`. None where a constant will do.
+TensorId addComputedDefault(Editor& editor, OpId reader, const Operand& operand, const Surroundings& around) {
+    using enum ops::Content::Computed;
+    const auto kind =
+        operand.content != nullptr && around.inputId.valid() ? operand.content->computed : Never;
+    const Shape dims = around.input.dims();
+    if (kind == Never || isStatic(dims)) {
+        return {};
     }
-    return around;
+    const std::int64_t axis = around.pickedAxis();
+    const bool needsRun = kind == NewShape    ? std::ranges::count(dims, dynamicDim) > 1
+                          : kind == ImageSize ? dims.size() == 4 && !isStatic(std::span(dims).subspan(1, 2))
+                                              : kind == Sizes || dims[axis] == dynamicDim;
+    if (!needsRun) {
+        return {};
+    }
+    Builder b(editor, editor.model().subgraphOf(reader));
+    b.insertBefore(reader);
+    b.setNamePrefix(std::string(editor.model().name(reader)) + "/");
+    const TensorId sizes = b.add(Opcode::SHAPE, {around.inputId}, {{"out_type", TensorType::INT32}});
+    const auto number = [&](std::int64_t value) {
+        return b.scalar(TensorType::INT32, static_cast<double>(value));
+    };
+    const auto some = [&](std::int64_t first, std::int64_t count) {
+        return b.add(Opcode::SLICE, {sizes, b.integers({first}), b.integers({count})});
+    };
+    const auto size = [&] { return b.add(Opcode::GATHER, {sizes, number(axis)}); };
+    const auto positions = [&] { return b.add(Opcode::RANGE, {number(0), size(), number(1)}); };
+    switch (kind) {
+    case ImageSize: return some(1, 2);
+    case Positions: return positions();
+    case Rows: return b.add(Opcode::EXPAND_DIMS, {positions(), number(1)});
+    case Count: return size();
+    case Ones: return b.add(Opcode::FILL, {some(axis, 1), number(1)});
+    default: return sizes;
+    }
 }
 
 void addInputOperand(EditCall& call, Use input, const Operand& operand, const Tensor& like) {
     Tensor tensor{.name = call.freshName(std::string(operand.name)), .type = operandType(operand, like)};
     Shape dims = like.dims();
-    if (operand.name == "diagonal" && dims.size() >= 2) {
+    if (operand.content == &ops::content::diagonal && dims.size() >= 2) {
         dims.end()[-2] = std::min(dims.end()[-2], dims.back());
         dims.pop_back();
     }
@@ -102,7 +127,7 @@ Quantization quantizationFor(EditCall& call, TensorId input, TensorType type) {
 /// A quantised result starts with the input's scale; `restoreQuantization` gives it another if it needs one.
 Tensor outputLike(EditCall& call, const TensorFacts& facts, const Surroundings& around,
                   std::optional<TensorType> type) {
-    const bool quantizes = around.opcode == Opcode::QUANTIZE;
+    const bool quantizes = around.definition.opcode == Opcode::QUANTIZE;
     const TensorType usual = quantizes ? TensorType::INT8 : around.input.type;
     Tensor tensor{.type = facts.type.value_or(type.value_or(usual)), .quantization = facts.quantization};
     tensor.setDims(facts.shape.value_or(around.input.dims()));
@@ -140,13 +165,13 @@ void addDefaultOperand(EditCall& call, Use input) {
     if (operand == nullptr) {
         fail("{} takes no more than {} inputs", definition.name, definition.inputs.size());
     }
-    const Surroundings around = surroundingsOf(call.model(), definition, call.model().op(input.op));
+    const Surroundings around(call.model(), definition, call.model().op(input.op));
     if (const TensorId computed = addComputedDefault(call.editor(), input.op, *operand, around);
         computed.valid()) {
         reconnect(call.editor(), input, computed);
         return;
     }
-    const std::optional<Array> values = operand->variadic ? std::nullopt : defaultValues(*operand, around);
+    const std::optional<Array> values = ops::initialValues(*operand, around);
     if (!values || operand->role == Role::State) {
         addInputOperand(call, input, *operand, around.input);
         return;
@@ -171,7 +196,7 @@ void addMissingOperands(EditCall& call, OpId id) {
 void addMissingOutputs(EditCall& call, OpId id, const std::string& name, std::optional<TensorType> type) {
     const OperatorDefinition& definition = requiredDefinition(call.model(), id);
     Operator op = call.model().op(id);
-    const Surroundings around = surroundingsOf(call.model(), definition, op);
+    const Surroundings around(call.model(), definition, op);
     std::vector<TensorFacts> facts = infer(call.model(), definition, op).outputs;
     facts.resize(std::max(facts.size(), definition.outputs.size()));
     for (std::size_t slot = op.outputs.size(); slot < facts.size(); ++slot) {

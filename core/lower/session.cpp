@@ -18,12 +18,8 @@ namespace {
 
 std::optional<std::vector<Array>> evaluateConstants(Opcode opcode, const Options& options,
                                                     const std::vector<const Array*>& inputs) {
-    std::vector<ValueOperand> operands;
-    for (const Array* input : inputs) {
-        operands.push_back(input != nullptr ? ValueOperand(*input) : ValueOperand());
-    }
     try {
-        return evaluateOperator(opcode, options, operands);
+        return evaluateOperator(opcode, options, inputs);
     } catch (const Error&) {
         // Without a kernel, the operator stays in the model.
         return std::nullopt;

@@ -3,9 +3,20 @@
 
 #include "core/ops/diagnostic.h"
 
+#include <deque>
+#include <functional>
 #include <initializer_list>
 
 namespace circlet {
+
+namespace ops {
+class RuleCall;
+struct Content;
+} // namespace ops
+namespace resize {
+class Links;
+class Site;
+} // namespace resize
 
 /// For colours, the palette and the reference.
 enum class Family : std::uint8_t {
@@ -91,6 +102,8 @@ struct Operand {
     bool sharesType = false;
     /// It means nothing unless it is a constant.
     bool mustBeConstant = false;
+    /// Which values it takes, and gets in a new operator. Null if there is nothing to say.
+    const ops::Content* content = nullptr;
 
     bool isIndex() const { return role == Role::Indices || role == Role::Structure; }
 };
@@ -105,9 +118,6 @@ struct OptionRange {
 enum class Trait : std::uint8_t {
     /// Each output element depends only on the input elements at its place, after broadcasting.
     ElementWise,
-    /// Its inputs broadcast against each other.
-    Broadcasts,
-    Commutative,
     /// It only picks or moves the elements of its `Data` inputs, so their quantisation is the output's.
     MovesData,
     /// It changes the shape of input 0 and leaves the bytes as they are.
@@ -123,6 +133,8 @@ enum class Trait : std::uint8_t {
     CallsSubgraphs,
     /// It can compute on the small integer tensors that describe shapes.
     FollowsValues,
+    /// An activation that follows it can move into its options.
+    FusesActivation,
 };
 
 struct Cost {
@@ -131,9 +143,46 @@ struct Cost {
     std::int64_t operations = 0;
 };
 
-namespace ops {
-class RuleCall;
-}
+/// What integer kernels take for granted about the scales around an operator.
+struct QuantizationRule {
+    enum class Output : std::uint8_t {
+        /// The kernel rescales to whatever the output has.
+        Free,
+        /// It works on the stored numbers, so its data and its results have one scale and zero point.
+        Shared,
+        /// The kernel writes the grid that spans `lowest` to `highest`, whatever the output says.
+        Fixed,
+        /// Its scales are tied to a state, a subgraph, or code that we do not know.
+        Hidden,
+    };
+
+    Output output = Output::Free;
+    double lowest = 0;
+    double highest = 0;
+    /// For activations of these types it usually has no kernel, and converters leave it in float.
+    TypeSet staysFloat;
+    /// The dimension of its weights that runs over the output channels, and may have a scale for each. -1 is
+    /// the last. If it has a bias too, that is added to the integer sums, at the product of the two scales.
+    std::optional<int> weightAxis;
+};
+
+/// How an operator follows new input sizes; the functions are those of resize/rules.h.
+struct ResizeRule {
+    void (*link)(resize::Links&) = nullptr;
+    void (*adapt)(resize::Site&) = nullptr;
+};
+
+/// A built-in operator by its opcode, or a custom one by its code. Definitions and kernels are added under
+/// it.
+struct OperatorKey {
+    // Implicit, so that either can be written where a key is wanted.
+    OperatorKey(Opcode builtin) : opcode(builtin) {}
+    OperatorKey(std::string_view code) : customCode(code) {}
+    OperatorKey(const char* code) : customCode(code) {}
+
+    Opcode opcode = Opcode::CUSTOM;
+    std::string_view customCode;
+};
 
 struct OperatorDefinition {
     Opcode opcode = Opcode::CUSTOM;
@@ -151,15 +200,24 @@ struct OperatorDefinition {
     std::vector<OptionRange> optionRanges;
     /// For a new operator: strides of 1, beta 1. No table if it takes none.
     Options initialOptions;
+    /// Turns those away from the dynamic dimensions of the main input. Mostly null.
+    void (*avoidDynamic)(const Shape& dims, Options& options) = nullptr;
     /// What a missing table stands for: the schema's defaults.
     Options schemaDefaults;
     std::uint32_t traits = 0;
     /// Null for an operator that is reported as unchecked. Use `infer` and `costOf` to call these.
-    void (*rule)(ops::RuleCall&) = nullptr;
+    std::function<void(ops::RuleCall&)> rule;
     Cost (*cost)(const ops::RuleCall&) = nullptr;
+    QuantizationRule quantization;
+    ResizeRule resizing;
 
     bool has(Trait trait) const { return (traits >> static_cast<int>(trait) & 1U) != 0; }
     bool isChecked() const { return rule != nullptr; }
+    /// Its outputs follow from its inputs alone, and nothing else happens.
+    bool isPure() const {
+        return !has(Trait::SideEffects) && !has(Trait::CallsSubgraphs) && !has(Trait::Random);
+    }
+    bool accumulates() const { return quantization.weightAxis && slotOf(Role::Bias) >= 0; }
 
     /// Null past the last input.
     const Operand* input(std::size_t slot) const;
@@ -175,13 +233,13 @@ struct OperatorDefinition {
     const OptionRange* rangeOf(std::string_view field) const;
 };
 
-/// The builtins and the custom operators that we know, by family.
-const std::vector<OperatorDefinition>& definitions();
+/// The builtins and the custom operators that we know, by family; then those that the program added.
+const std::deque<OperatorDefinition>& definitions();
 /// Null for a number that the schema lacks. An unknown custom code gives CUSTOM's own definition.
 const OperatorDefinition* findDefinition(Opcode opcode, std::string_view customCode = {});
 const OperatorDefinition* findDefinition(const Model& model, const Operator& op);
 const OperatorDefinition* findDefinition(const Model& model, OpId id);
-/// By `name`, in any letter case.
+/// By `name`, in any letter case, with or without underscores.
 const OperatorDefinition* definitionNamed(std::string_view name);
 /// Throws where `findDefinition` gives null.
 const OperatorDefinition& definitionOf(Opcode opcode, std::string_view customCode = {});

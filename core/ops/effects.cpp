@@ -55,8 +55,7 @@ bool hasOwnEffects(const Model& model, OpId id) {
 }
 
 bool isPureFunction(const Model& model, OpId id) {
-    return !hasOwnEffects(model, id) && !hasTrait(model, id, Trait::CallsSubgraphs) &&
-           !hasTrait(model, id, Trait::Random);
+    return !hasOwnEffects(model, id) && findDefinition(model, id)->isPure();
 }
 
 std::vector<bool> operatorsThatMustRun(const Model& model) {

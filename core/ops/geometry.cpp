@@ -85,7 +85,7 @@ private:
 void takeWhole(SliceGeometry& geometry, const Shape& input, std::size_t count) {
     for (; count > 0; --count) {
         const std::int64_t size = input[geometry.axes.size()];
-        geometry.axes.push_back({.count = size});
+        geometry.axes.push_back({.count = size, .output = std::ssize(geometry.output)});
         geometry.output.push_back(size);
     }
 }
@@ -156,13 +156,33 @@ SliceGeometry stridedSliceGeometry(const Shape& input, std::span<const std::int6
             fail("the stride of dimension {} is 0", axis);
         } else if (masks.has("shrink_axis_mask", index)) {
             geometry.axes.push_back(shrunkAxis(entry, input[axis], axis));
+            geometry.axes.back().entry = static_cast<std::int64_t>(index);
         } else {
             geometry.axes.push_back(rangeAxis(entry, input[axis]));
+            geometry.axes.back().entry = static_cast<std::int64_t>(index);
+            geometry.axes.back().output = std::ssize(geometry.output);
             geometry.output.push_back(geometry.axes.back().count);
         }
     }
     takeWhole(geometry, input, input.size() - geometry.axes.size());
     return geometry;
+}
+
+Shape broadcastStrides(const Shape& from, const Shape& to) {
+    Shape strides(to.size(), 0);
+    std::int64_t stride = 1;
+    for (std::size_t back = 1; back <= from.size(); ++back) {
+        const std::int64_t size = from[from.size() - back];
+        if (size == 1) {
+            continue;
+        }
+        if (back > to.size() || size != to[to.size() - back]) {
+            fail("shape {} does not broadcast to {}", formatShape(from), formatShape(to));
+        }
+        strides[to.size() - back] = stride;
+        stride *= size;
+    }
+    return strides;
 }
 
 std::vector<bool> axisMask(std::span<const std::int64_t> axes, std::size_t rank) {

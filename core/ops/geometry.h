@@ -25,6 +25,9 @@ struct SliceAxis {
     std::int64_t step = 1;
     /// `dynamicDim` if it is not known.
     std::int64_t count = 0;
+    /// For a strided slice: its entry of the three lists, and its dimension of the output; -1 for none.
+    std::int64_t entry = -1;
+    std::int64_t output = -1;
 };
 
 struct SliceGeometry {
@@ -44,6 +47,9 @@ struct SliceGeometry {
 SliceGeometry stridedSliceGeometry(const Shape& input, std::span<const std::int64_t> begin,
                                    std::span<const std::int64_t> end, std::span<const std::int64_t> strides,
                                    const Options& options);
+
+/// The strides that repeat a dense tensor of shape `from` over `to`. Throws if it does not broadcast.
+Shape broadcastStrides(const Shape& from, const Shape& to);
 
 /// For each dimension, whether `axes` names it. Axes may repeat; one out of range throws an `Error`.
 std::vector<bool> axisMask(std::span<const std::int64_t> axes, std::size_t rank);

@@ -1,75 +1,62 @@
 #include "core/base/text.h"
 #include "core/ops/rules/define.h"
 
-#include <array>
-
 namespace circlet {
 namespace {
 
-constexpr std::array familyFiles{
-    ops::defineConvolutions, ops::defineMatrixProducts, ops::definePooling,        ops::defineActivations,
-    ops::defineArithmetic,   ops::defineLogic,          ops::defineNormalizations, ops::defineReductions,
-    ops::defineReshaping,    ops::defineJoining,        ops::defineRearranging,    ops::defineSlicing,
-    ops::defineGathering,    ops::defineScattering,     ops::defineConversions,    ops::defineRecurrent,
-    ops::defineControl,      ops::defineResources,      ops::defineCollectives,    ops::defineGenerators,
-    ops::defineSelecting,    ops::defineOpaque,
-};
-
-class DefinitionIndex {
-public:
-    DefinitionIndex() {
-        ops::Registry registry;
-        for (const auto define : familyFiles) {
-            define(registry);
-        }
-        all_ = registry.finish();
-        for (const OperatorDefinition& definition : all_) {
-            if (definition.opcode == Opcode::CUSTOM && definition.name != nameOf(Opcode::CUSTOM)) {
-                custom_.push_back(&definition);
-            } else {
-                builtin_.at(positionOf(definition.opcode)) = &definition;
-            }
-        }
-    }
-
-    const std::vector<OperatorDefinition>& all() const { return all_; }
-
-    const OperatorDefinition* find(Opcode opcode, std::string_view customCode) const {
-        if (opcode == Opcode::CUSTOM) {
-            for (const OperatorDefinition* definition : custom_) {
-                if (definition->name == customCode) {
-                    return definition;
-                }
-            }
-        }
-        const std::size_t position = positionOf(opcode);
-        return position < builtin_.size() ? builtin_[position] : nullptr;
-    }
-
-private:
-    /// Circle's own codes are small negative numbers.
-    static std::size_t positionOf(Opcode opcode) {
-        return static_cast<std::size_t>(static_cast<std::int64_t>(opcode) + 128);
-    }
-
-    std::vector<OperatorDefinition> all_;
-    std::array<const OperatorDefinition*, 512> builtin_{};
-    std::vector<const OperatorDefinition*> custom_;
-};
-
-const DefinitionIndex& definitionIndex() {
-    static const DefinitionIndex index;
-    return index;
+/// Circle's own codes are small negative numbers.
+std::size_t positionOf(Opcode opcode) {
+    return static_cast<std::size_t>(static_cast<std::int64_t>(opcode) + 128);
 }
 
 } // namespace
 
-const std::vector<OperatorDefinition>& definitions() {
-    return definitionIndex().all();
+/// In the order of `Family`.
+ops::Registry::Registry() {
+    for (const auto define :
+         {defineConvolutions, defineMatrixProducts, definePooling,    defineActivations, defineArithmetic,
+          defineLogic,        defineNormalizations, defineReductions, defineReshaping,   defineJoining,
+          defineRearranging,  defineSlicing,        defineGathering,  defineScattering,  defineConversions,
+          defineRecurrent,    defineControl,        defineResources,  defineCollectives, defineGenerators,
+          defineSelecting,    defineOpaque}) {
+        define(*this);
+    }
+}
+
+ops::Define ops::Registry::add(OperatorKey key, const char* help) {
+    const bool isCustom = !key.customCode.empty();
+    definitions_.push_back({.opcode = key.opcode,
+                            .name = isCustom ? std::string(key.customCode) : nameOf(key.opcode),
+                            .family = family_,
+                            .help = help,
+                            .outputs = {"output"},
+                            .resizing = {resize::linkSameShape, resize::doubtConstants}});
+    (isCustom ? custom_.emplace_back() : builtin_.at(positionOf(key.opcode))) = &definitions_.back();
+    const Define define(definitions_.back());
+    return isCustom ? define.scale(QuantizationRule::Output::Hidden) : define;
+}
+
+const OperatorDefinition* ops::Registry::find(Opcode opcode, std::string_view customCode) const {
+    // The latest definition of a code counts.
+    for (auto each = custom_.rbegin(); opcode == Opcode::CUSTOM && each != custom_.rend(); ++each) {
+        if ((*each)->name == customCode) {
+            return *each;
+        }
+    }
+    return positionOf(opcode) < builtin_.size() ? builtin_[positionOf(opcode)] : nullptr;
+}
+
+ops::Registry& ops::registry() {
+    static Registry all;
+    return all;
+}
+
+const std::deque<OperatorDefinition>& definitions() {
+    return ops::registry().all();
 }
 
 const OperatorDefinition* findDefinition(Opcode opcode, std::string_view customCode) {
-    return definitionIndex().find(opcode, customCode);
+    return ops::registry().find(opcode, customCode);
 }
 
 const OperatorDefinition* findDefinition(const Model& model, const Operator& op) {
@@ -82,12 +69,14 @@ const OperatorDefinition* findDefinition(const Model& model, OpId id) {
 }
 
 const OperatorDefinition* definitionNamed(std::string_view name) {
-    for (const OperatorDefinition& definition : definitions()) {
-        if (equalsIgnoringCase(definition.name, name)) {
-            return &definition;
-        }
-    }
-    return nullptr;
+    const auto squeezed = [](std::string_view text) {
+        std::string plain = lowercased(text);
+        std::erase(plain, '_');
+        return plain;
+    };
+    const auto found = std::ranges::find(definitions(), squeezed(name),
+                                         [&](const auto& each) { return squeezed(each.name); });
+    return found != definitions().end() ? findDefinition(found->opcode, found->name) : nullptr;
 }
 
 const OperatorDefinition& definitionOf(Opcode opcode, std::string_view customCode) {

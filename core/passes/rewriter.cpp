@@ -112,9 +112,7 @@ bool Rewriter::takesInput(OpId id, int slot) const {
 }
 
 bool Rewriter::takesActivation(OpId id, Activation activation) const {
-    using enum BuiltinOperator;
-    if (!is(id, {CONV_2D, DEPTHWISE_CONV_2D, TRANSPOSE_CONV, FULLY_CONNECTED, ADD, SUB, MUL, DIV,
-                 AVERAGE_POOL_2D, MAX_POOL_2D, INSTANCE_NORM})) {
+    if (!hasTrait(model(), id, Trait::FusesActivation)) {
         return false;
     }
     Operator proposed{

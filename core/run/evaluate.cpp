@@ -40,45 +40,24 @@ private:
     std::vector<run::Value> outputs_;
 };
 
-/// Inference reads the types that nothing else decides from an operator's outputs in a model.
-Model modelWithOutputs(const std::vector<ResultType>& results, Operator& op) {
-    static const Model empty;
-    if (results.empty()) {
-        return empty;
-    }
-    Editor editor;
-    const int subgraph = editor.addSubgraph();
-    for (const ResultType& result : results) {
-        op.outputs.push_back(editor.addTensor(
-            subgraph, {.type = result.type, .hasShape = false, .quantization = result.quantization}));
-    }
-    return editor.model();
-}
-
 } // namespace
 
 std::vector<Array> evaluateOperator(Opcode opcode, const Options& options,
-                                    const std::vector<ValueOperand>& inputs,
-                                    const std::vector<ResultType>& results) {
-    Operator op{.options = options};
-    const Model model = modelWithOutputs(results, op);
+                                    const std::vector<const Array*>& inputs) {
+    static const Model empty;
+    const Operator op{.options = options};
     run::Context context{.budget = {defaultMemoryLimit()}};
-    run::BoundOperator node(model, findDefinition(opcode), op, context);
+    run::BoundOperator node(empty, findDefinition(opcode), op, context);
     Evaluation evaluation(node, inputs.size());
-    for (const ValueOperand& input : inputs) {
-        if (input.values) {
-            evaluation.addInput(run::Value(input.values->type(), input.quantization), *input.values);
+    for (const Array* input : inputs) {
+        if (input != nullptr) {
+            evaluation.addInput(run::Value(input->type()), *input);
         } else {
             evaluation.omitInput();
         }
     }
-    for (const ResultType& result : results) {
-        evaluation.addOutput(run::Value(result.type, result.quantization));
-    }
-    if (results.empty()) {
-        for (const run::BoundOperator::Inferred& output : node.infer()) {
-            evaluation.addOutput(run::Value(output.type, output.quantization));
-        }
+    for (const run::BoundOperator::Inferred& output : node.infer()) {
+        evaluation.addOutput(run::Value(output.type));
     }
     return evaluation.run();
 }
@@ -110,11 +89,6 @@ std::vector<Array> evaluateOperator(const Model& model, OpId id, const std::vect
         evaluation.addOutput(run::valueFor(model.tensor(output)));
     }
     return evaluation.run();
-}
-
-bool isFoldable(const Model& model, OpId op) {
-    const run::KernelEntry* entry = run::findKernel(findDefinition(model, op));
-    return entry != nullptr && !entry->impure;
 }
 
 } // namespace circlet

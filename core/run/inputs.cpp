@@ -1,139 +1,16 @@
 #include "core/run/inputs.h"
 
 #include "core/base/text.h"
-#include "core/ops/definition.h"
+#include "core/ops/contents.h"
 
 #include <algorithm>
-#include <map>
-#include <numeric>
 #include <random>
 #include <unordered_set>
 
 namespace circlet {
 namespace {
 
-/// What the readers of an input can take.
-struct Domain {
-    std::int64_t lowest = INT64_MIN;
-    std::int64_t highest = INT64_MAX;
-    bool positive = false;
-    bool sorted = false;
-    /// The one list that makes sense, as for the shape of a RESHAPE.
-    std::optional<Shape> exact;
-
-    void limitTo(std::int64_t from, std::int64_t to) {
-        lowest = std::max(lowest, from);
-        highest = std::min(highest, to);
-    }
-    void indexInto(std::int64_t size) { limitTo(0, std::max<std::int64_t>(size, 1) - 1); }
-};
-
-/// An operator that reads the input. Its tensors may be missing or of any rank.
-struct Reader {
-    const Model& model;
-    OpId id;
-
-    Shape shapeOf(TensorId tensor) const {
-        return model.contains(tensor) ? model.tensor(tensor).shape : Shape();
-    }
-    Shape input(std::size_t slot) const { return shapeOf(model.op(id).input(slot)); }
-    Shape output() const { return shapeOf(model.op(id).output()); }
-    std::int64_t option(std::string_view name) const { return effectiveOptions(model, id).integer(name); }
-};
-
-std::int64_t sizeAlong(const Shape& shape, std::int64_t axis) {
-    const auto index = normalizedAxis(axis, shape.size());
-    return index ? shape[static_cast<std::size_t>(*index)] : 1;
-}
-
-void limitCoordinates(Domain& domain, const Shape& target, std::int64_t depth) {
-    for (std::int64_t axis = 0; axis < std::min(depth, std::ssize(target)); ++axis) {
-        domain.indexInto(sizeAlong(target, axis));
-    }
-}
-
-using DomainRule = void (*)(const Reader& reader, Domain& domain);
-using DomainRules = std::map<std::pair<Opcode, int>, DomainRule>;
-
-void addIndexRules(DomainRules& rules) {
-    using enum BuiltinOperator;
-    rules[{GATHER, 1}] = [](const Reader& r, Domain& d) {
-        d.indexInto(sizeAlong(r.input(0), r.option("axis")));
-    };
-    rules[{EMBEDDING_LOOKUP, 0}] = [](const Reader& r, Domain& d) { d.indexInto(sizeAlong(r.input(1), 0)); };
-    rules[{ONE_HOT, 0}] = [](const Reader& r, Domain& d) {
-        d.indexInto(sizeAlong(r.output(), r.option("axis")));
-    };
-    rules[{GATHER_ND, 1}] = [](const Reader& r, Domain& d) {
-        limitCoordinates(d, r.input(0), sizeAlong(r.input(1), -1));
-    };
-    rules[{SCATTER_ND, 0}] = [](const Reader& r, Domain& d) {
-        limitCoordinates(d, r.output(), sizeAlong(r.input(0), -1));
-    };
-    rules[{SPARSE_TO_DENSE, 0}] = [](const Reader& r, Domain& d) {
-        limitCoordinates(d, r.output(), INT64_MAX);
-    };
-    rules[{REVERSE_SEQUENCE, 1}] = [](const Reader& r, Domain& d) {
-        d.limitTo(0, sizeAlong(r.input(0), r.option("seq_dim")));
-    };
-    for (const Opcode opcode : {SEGMENT_SUM, UNSORTED_SEGMENT_SUM, UNSORTED_SEGMENT_PROD,
-                                UNSORTED_SEGMENT_MAX, UNSORTED_SEGMENT_MIN}) {
-        rules[{opcode, 1}] = [](const Reader& r, Domain& d) {
-            d.indexInto(sizeAlong(r.output(), 0));
-            d.sorted = true;
-        };
-    }
-}
-
-void addStructureRules(DomainRules& rules) {
-    using enum BuiltinOperator;
-    for (const auto& operand : {std::pair(RESHAPE, 1),
-                                {BROADCAST_TO, 1},
-                                {FILL, 0},
-                                {TRANSPOSE_CONV, 0},
-                                {SLICE, 2},
-                                {SCATTER_ND, 2},
-                                {SPARSE_TO_DENSE, 1}}) {
-        rules[operand] = [](const Reader& r, Domain& d) { d.exact = r.output(); };
-    }
-    for (const Opcode opcode : {RESIZE_BILINEAR, RESIZE_NEAREST_NEIGHBOR}) {
-        rules[{opcode, 1}] = [](const Reader& r, Domain& d) {
-            d.exact = {sizeAlong(r.output(), 1), sizeAlong(r.output(), 2)};
-        };
-    }
-    rules[{TOPK_V2, 1}] = [](const Reader& r, Domain& d) { d.exact = Shape{sizeAlong(r.output(), -1)}; };
-    rules[{TRANSPOSE, 1}] = [](const Reader& r, Domain& d) {
-        Shape order = r.input(0);
-        std::iota(order.begin(), order.end(), 0);
-        d.exact = order;
-    };
-    for (const auto& operand : {std::pair(TILE, 1),
-                                {RANGE, 1},
-                                {RANGE, 2},
-                                {STRIDED_SLICE, 2},
-                                {STRIDED_SLICE, 3},
-                                {ONE_HOT, 1},
-                                {SPACE_TO_BATCH_ND, 1},
-                                {BATCH_TO_SPACE_ND, 1}}) {
-        rules[operand] = [](const Reader&, Domain& d) { d.limitTo(1, 1); };
-    }
-}
-
-const DomainRules& domainRules() {
-    static const DomainRules all = [] {
-        using enum BuiltinOperator;
-        DomainRules rules;
-        addIndexRules(rules);
-        addStructureRules(rules);
-        for (const auto& operand :
-             {std::pair(SQRT, 0), {RSQRT, 0}, {LOG, 0}, {POW, 0}, {DIV, 1}, {FLOOR_DIV, 1}, {FLOOR_MOD, 1}}) {
-            rules[operand] = [](const Reader&, Domain& d) { d.positive = true; };
-        }
-        rules[{POW, 1}] = [](const Reader&, Domain& d) { d.limitTo(0, 3); };
-        return rules;
-    }();
-    return all;
-}
+using ops::Domain;
 
 /// The tensors that get the same numbers through this use: outputs, or the inputs of called subgraphs.
 std::vector<TensorId> carriersOf(const Model& model, const Use& use, const OperatorDefinition& definition) {
@@ -162,14 +39,15 @@ Domain domainOf(const Model& model, TensorId input) {
             const OperatorDefinition* definition = findDefinition(model, use.op);
             const Operand* operand =
                 definition != nullptr ? definition->input(static_cast<std::size_t>(use.slot)) : nullptr;
-            if (const auto rule = domainRules().find({model.opcode(use.op), use.slot});
-                rule != domainRules().end()) {
-                rule->second({model, use.op}, domain);
+            if (operand != nullptr && operand->content != nullptr && operand->content->narrow != nullptr) {
+                domain.shape = model.tensor(waiting[next]).shape;
+                operand->content->narrow({model, *definition, model.op(use.op)}, domain);
             } else if (operand != nullptr && operand->role == Role::Structure) {
                 domain.limitTo(0, 0);
             } else if (operand != nullptr && !operand->isIndex()) {
-                std::ranges::copy_if(carriersOf(model, use, *definition), std::back_inserter(waiting),
-                                     [&](TensorId id) { return seen.insert(id).second; });
+                std::ranges::copy_if(
+                    carriersOf(model, use, *definition), std::back_inserter(waiting),
+                    [&](TensorId id) { return model.contains(id) && seen.insert(id).second; });
             }
         }
     }

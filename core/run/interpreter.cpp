@@ -103,12 +103,13 @@ std::vector<Array> runModel(const Model& model, const std::vector<Array>& inputs
 std::vector<OpId> missingKernels(const Model& model, int subgraph) {
     checkSubgraphExists(model, subgraph);
     std::vector<OpId> operators = run::reachableOperators(model, subgraph);
-    std::erase_if(operators, [&](OpId id) { return run::findKernel(findDefinition(model, id)) != nullptr; });
+    std::erase_if(operators,
+                  [&](OpId id) { return run::registry().find(findDefinition(model, id)) != nullptr; });
     return operators;
 }
 
 bool hasKernel(Opcode opcode) {
-    return run::findKernel(findDefinition(opcode)) != nullptr;
+    return run::registry().find(findDefinition(opcode)) != nullptr;
 }
 
 } // namespace circlet

@@ -3,19 +3,19 @@
 
 namespace circlet::run {
 
-const Registry& registry() {
-    static const Registry kernels = [] {
-        Registry all;
-        for (const auto addFamily :
-             {addUnaryKernels, addBinaryKernels, addReductionKernels, addNormalizationKernels,
-              addConvolutionKernels, addMatrixKernels, addImageKernels, addShapeKernels, addLayoutKernels,
-              addIndexingKernels, addSearchKernels, addRecurrentKernels, addControlKernels,
-              addXnnpackConvolutions, addXnnpackPooling, addXnnpackElementWise, addEigenProducts,
-              addLookupTables, addKernelsThroughFloat}) {
-            addFamily(all);
-        }
-        return all;
-    }();
+Registry::Registry() {
+    for (const auto addFamily :
+         {addUnaryKernels, addBinaryKernels, addReductionKernels, addNormalizationKernels,
+          addConvolutionKernels, addMatrixKernels, addImageKernels, addShapeKernels, addLayoutKernels,
+          addIndexingKernels, addSearchKernels, addRecurrentKernels, addControlKernels,
+          addXnnpackConvolutions, addXnnpackPooling, addXnnpackElementWise, addEigenProducts, addLookupTables,
+          addKernelsThroughFloat}) {
+        addFamily(*this);
+    }
+}
+
+Registry& registry() {
+    static Registry kernels;
     return kernels;
 }
 

@@ -44,7 +44,7 @@ void firstRunOfMobileNet(benchmark::State& state) {
 void evaluateOneOperator(benchmark::State& state) {
     const Array operand = Array::of<std::int32_t>({4}, {1, 2, 3, 4});
     for ([[maybe_unused]] auto round : state) {
-        benchmark::DoNotOptimize(evaluateOperator(Opcode::ADD, {}, {operand, operand}));
+        benchmark::DoNotOptimize(evaluateOperator(Opcode::ADD, {}, {&operand, &operand}));
     }
 }
 

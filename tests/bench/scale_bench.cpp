@@ -77,6 +77,9 @@ BENCHMARK_CAPTURE(growth, info, R"(info "$1")")->Apply(once);
 BENCHMARK_CAPTURE(growth, verify, R"(verify "$1")")->Apply(once);
 BENCHMARK_CAPTURE(growth, find, R"(find "$1" type:SOFTMAX)")->Apply(once);
 BENCHMARK_CAPTURE(growth, edit, R"(edit "$1" -o out.circle -e 'insert RELU op:9.outputs[0]')")->Apply(once);
+BENCHMARK_CAPTURE(growth, resize,
+                  R"(resize "$1" -o out.circle --input 0=1x6 --input 1=1x1x6x6 --input 2=1x1x6x8)")
+    ->Apply(once);
 BENCHMARK_CAPTURE(growth, render, R"(render "$1" -o out.svg --groups auto)")->Apply(once);
 BENCHMARK_CAPTURE(growth, diff, R"(diff "$1" "$1")")->Apply(once);
 BENCHMARK_CAPTURE(growth, run, R"(run "$1")")->Apply(once);

@@ -272,6 +272,21 @@ private slots:
         QVERIFY(outcomeOf({heads}, {1, 2, 2, 4}, {1, 4, 4, 4}).starts_with("right"));
     }
 
+    void thePartsOfASplitFollowWhatTheyMeet() {
+        const Layer sides = [](Graph& g, TensorId x, const Shape& s) {
+            const TensorId both =
+                g.add(Opcode::CONCATENATION, {g.reduce(Opcode::MEAN, x, {2}), g.reduce(Opcode::MEAN, x, {1})},
+                      {{"axis", 1}});
+            const auto parts = g.addMany(Opcode::SPLIT_V, {both, g.integers({s[1], s[2]}), g.scalar(i32, 1)},
+                                         {{"num_splits", 2}});
+            const auto spread = [&](TensorId part, double axis) {
+                return g.add(Opcode::EXPAND_DIMS, {part, g.scalar(i32, axis)});
+            };
+            return g.add(Opcode::MUL, {g.add(Opcode::MUL, {x, spread(parts[0], 2)}), spread(parts[1], 1)});
+        };
+        QCOMPARE(outcomeOf({sides}, {1, 8, 8, 4}, {1, 16, 12, 4}), "right");
+    }
+
     void anotherAnswerReplacesTheOld() {
         const Model model = modelOf({lastStep}, {1, 8, 4});
         EditResult result = resized(model, {1, 16, 4}, "assume op:0 dim1=7");
@@ -321,6 +336,17 @@ private slots:
         const Layer sixth = [](Graph& g, TensorId x, const Shape&) {
             return g.add(Opcode::MUL, {x, g.scalar(f32, 1 / 6.0)});
         };
+        const Layer gram = [](Graph& g, TensorId x, const Shape& s) {
+            const TensorId products = g.add(Opcode::BATCH_MATMUL, {x, x}, {{"adjoint_lhs", true}});
+            return g.add(Opcode::DIV, {products, g.scalar(f32, static_cast<double>(s[1] * s[2]))});
+        };
+        const Layer plusLength = [](Graph& g, TensorId x, const Shape& s) {
+            return g.add(Opcode::ADD,
+                         {g.reduce(Opcode::MEAN, x, {1}), g.scalar(f32, static_cast<double>(s[1]))});
+        };
+        QCOMPARE(outcomeOf({gram}, {1, 5, 3}, {1, 8, 3}), "right, assumes DIV");
+        QCOMPARE(outcomeOf({plusLength}, {1, 5, 3}, {1, 8, 3}), "wrong, assumes ADD");
+        QCOMPARE(outcomeOf({plusLength}, {1, 5, 3}, {1, 8, 3}, "assume op:1 constant=follows"), "right");
         QCOMPARE(outcomeOf({meanByHand}, {1, 5, 3}, {1, 8, 3}), "right, assumes MUL");
         QCOMPARE(outcomeOf({meanByHand}, {1, 5, 3}, {4, 5, 3}), "right");
         QCOMPARE(outcomeOf({foldedMean}, {1, 5, 3}, {1, 8, 3}), "wrong, assumes FULLY_CONNECTED");
@@ -339,6 +365,11 @@ private slots:
         const Layer halve = [](Graph& g, TensorId x, const Shape&) {
             return g.pool(Opcode::MAX_POOL_2D, x, 2, 2);
         };
+        const Layer quarters = [](Graph& g, TensorId x, const Shape& s) {
+            return g.pool(Opcode::AVERAGE_POOL_2D, x, s[1] / 2, s[2] / 2);
+        };
+        QCOMPARE(outcomeOf({quarters}, {1, 8, 8, 4}, {1, 16, 12, 4}), "wrong, assumes AVERAGE_POOL_2D");
+        QCOMPARE(outcomeOf({quarters}, {1, 8, 8, 4}, {1, 16, 12, 4}, "assume op:0 window=whole"), "right");
         QCOMPARE(outcomeOf({global, classify}, {1, 8, 8, 4}, {2, 12, 20, 4}), "right");
         QCOMPARE(outcomeOf({global}, {1, 8, 8, 4}, {1, 16, 16, 4}), "right, assumes AVERAGE_POOL_2D");
         QCOMPARE(outcomeOf({halve, halve}, {1, 4, 4, 4}, {1, 8, 8, 4}), "right, assumes MAX_POOL_2D");

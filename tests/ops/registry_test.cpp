@@ -65,6 +65,24 @@ std::string optionsOf(const OperatorDefinition& definition) {
     return definition.optionsTable->name + (fields.empty() ? "" : ": " + joined(fields, ", "));
 }
 
+std::string quantizationOf(const OperatorDefinition& definition) {
+    const QuantizationRule& rule = definition.quantization;
+    std::vector<std::string> parts;
+    if (rule.output == QuantizationRule::Output::Shared) {
+        parts.emplace_back("data and results share one scale");
+    } else if (rule.output == QuantizationRule::Output::Fixed) {
+        parts.push_back(fmt::format("the output spans {} to {}", rule.lowest, rule.highest));
+    }
+    if (rule.weightAxis) {
+        parts.push_back(fmt::format("the scales of its weights run along dimension {}", *rule.weightAxis));
+    }
+    if (rule.staysFloat != TypeSet()) {
+        parts.push_back("converters leave it in float" +
+                        (rule.staysFloat == TypeSet::any() ? "" : " for " + rule.staysFloat.text()));
+    }
+    return joined(parts, "; ");
+}
+
 std::string sectionOf(const OperatorDefinition& definition) {
     std::string text = fmt::format("\n### {}\n\n{}\n\n", definition.name, definition.help);
     for (const Operand& input : definition.inputs) {
@@ -75,6 +93,9 @@ std::string sectionOf(const OperatorDefinition& definition) {
     }
     if (definition.optionsTable != nullptr) {
         text += "- " + optionsOf(definition) + "\n";
+    }
+    if (const std::string rule = quantizationOf(definition); !rule.empty()) {
+        text += "- Quantised: " + rule + "\n";
     }
     std::vector<std::string> targets;
     for (const Target target : allTargets()) {

@@ -1,1 +1,1 @@
-circlet_tests(USES run builder targets)
+circlet_tests(USES run builder verify)

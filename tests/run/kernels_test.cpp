@@ -1,4 +1,5 @@
 // Kernels that the corpus has no recorded values for, against their formulas.
+#include "core/builder/builder.h"
 #include "core/ops/definition.h"
 #include "core/run/evaluate.h"
 #include "core/run/interpreter.h"
@@ -28,13 +29,43 @@ Array wave(const Shape& shape, double phase) {
     return floats(shape, values);
 }
 
+/// A default-made one is an omitted input.
+struct ValueOperand {
+    ValueOperand() = default;
+    ValueOperand(Array array, Shared<Quantization> parameters = {})
+        : values(std::move(array)), quantization(std::move(parameters)) {}
+
+    std::optional<Array> values;
+    Shared<Quantization> quantization;
+};
+
+/// For where the tensors of a model matter: their scales, and the type of the result.
+Array outputInModel(Opcode opcode, const std::vector<ValueOperand>& inputs, const Tensor& result,
+                    const std::vector<NamedValue>& values = {}) {
+    Builder b;
+    Operator op{.code = b.editor().codeFor(opcode),
+                .outputs = {b.editor().addTensor(0, result)},
+                .options = definitionOf(opcode).initialOptions};
+    for (const ValueOperand& input : inputs) {
+        op.inputs.push_back(b.weights("input", input.values.value(), input.quantization));
+    }
+    for (const NamedValue& each : values) {
+        op.options.set(each.name, each.value);
+    }
+    const OpId id = b.editor().addOperator(0, op);
+    return evaluateOperator(b.model(), id).front();
+}
+
 std::vector<Array> outputsOf(Opcode opcode, const std::vector<ValueOperand>& inputs,
                              const std::vector<NamedValue>& values = {}) {
     Options options = definitionOf(opcode).initialOptions;
     for (const NamedValue& each : values) {
         options.set(each.name, each.value);
     }
-    return evaluateOperator(opcode, options, inputs);
+    std::vector<const Array*> given(inputs.size());
+    std::ranges::transform(inputs, given.begin(),
+                           [](const ValueOperand& input) { return input.values ? &*input.values : nullptr; });
+    return evaluateOperator(opcode, options, given);
 }
 
 Array outputOf(Opcode opcode, const std::vector<ValueOperand>& inputs,
@@ -252,7 +283,7 @@ private slots:
 
     void aComplexNumberIsCastLikeItsRealPart() {
         const Array numbers = floats({2}, {1.9, -1.9}).converted(TensorType::COMPLEX64);
-        QCOMPARE(evaluateOperator(Opcode::CAST, {}, {numbers}, {{TensorType::INT32}}).front().toIntegers(),
+        QCOMPARE(outputInModel(Opcode::CAST, {numbers}, {.type = TensorType::INT32}).toIntegers(),
                  (Integers{1, -1}));
     }
 
@@ -261,20 +292,20 @@ private slots:
                                    Quantization{.scale = {1}, .zeroPoint = {0}}};
         // Each column holds whole steps of its own scale, and the small one would vanish beside the large.
         const Array columns = floats({2, 2}, {127, 0.127, 2, 0.003});
-        QVERIFY(
-            isNear(outputOf(Opcode::BATCH_MATMUL, {columns, weights}, {{"adjoint_lhs", true}}), {129, 0.13}));
+        QVERIFY(isNear(outputInModel(Opcode::BATCH_MATMUL, {columns, weights}, {}, {{"adjoint_lhs", true}}),
+                       {129, 0.13}));
     }
 
     void aHybridRecurrenceRoundsItsInput() {
         const Quantization unit{.scale = {1}, .zeroPoint = {0}};
         const Array zero = floats({1, 1}, {0});
-        const Array result = outputOf(Opcode::RNN,
-                                      {floats({1, 2}, {127, 1.4}),
-                                       {ints({1, 2}, {1, 1}, TensorType::INT8), unit},
-                                       {ints({1, 1}, {1}, TensorType::INT8), unit},
-                                       zero.reshaped({1}),
-                                       zero},
-                                      {{"fused_activation_function", Activation::RELU}});
+        const Array result = outputInModel(Opcode::RNN,
+                                           {floats({1, 2}, {127, 1.4}),
+                                            {ints({1, 2}, {1, 1}, TensorType::INT8), unit},
+                                            {ints({1, 1}, {1}, TensorType::INT8), unit},
+                                            zero.reshaped({1}),
+                                            zero},
+                                           {}, {{"fused_activation_function", Activation::RELU}});
         QVERIFY(isNear(result, {128}));
     }
 
@@ -298,13 +329,11 @@ private slots:
 
     void resultTypesDecideQuantisation() {
         const Quantization steps{.scale = {0.5F}, .zeroPoint = {10}};
-        const Array stored = evaluateOperator(Opcode::QUANTIZE, {}, {floats({3}, {-0.25, 1, 500})},
-                                              {{TensorType::INT8, steps}})
-                                 .front();
+        const Array stored = outputInModel(Opcode::QUANTIZE, {floats({3}, {-0.25, 1, 500})},
+                                           {.type = TensorType::INT8, .quantization = steps});
         QCOMPARE(stored.toIntegers(), (Integers{9, 12, 127}));
-        QVERIFY(isNear(evaluateOperator(Opcode::DEQUANTIZE, {}, {{stored, steps}}).front(), {-0.5, 1, 58.5}));
-        QCOMPARE(evaluateOperator(Opcode::CAST, {}, {floats({2}, {-1.9, 1e20})}, {{TensorType::INT32}})
-                     .front()
+        QVERIFY(isNear(outputInModel(Opcode::DEQUANTIZE, {{stored, steps}}, {}), {-0.5, 1, 58.5}));
+        QCOMPARE(outputInModel(Opcode::CAST, {floats({2}, {-1.9, 1e20})}, {.type = TensorType::INT32})
                      .toIntegers(),
                  (Integers{-1, INT32_MAX}));
     }

@@ -1,6 +1,5 @@
 // The commands that make an operator or change its type.
 #include "core/base/text.h"
-#include "core/edit/default_values.h"
 #include "core/edit/fields/assignment.h"
 #include "core/edit/new_operator.h"
 #include "core/edit/operands.h"
@@ -30,19 +29,11 @@ Recipe readOperatorType(EditCall& call) {
         const std::string code = script::parseText(word);
         return {.definition = &definitionOf(Opcode::CUSTOM, code), .customCode = code};
     }
-    const auto squeezed = [](std::string_view text) {
-        std::string plain = lowercased(text);
-        std::erase(plain, '_');
-        return plain;
-    };
-    std::vector<std::string> names;
-    for (const OperatorDefinition& definition : definitions()) {
-        if (squeezed(definition.name) == squeezed(word)) {
-            const bool isCustom = definition.opcode == Opcode::CUSTOM;
-            return {.definition = &definition, .customCode = isCustom ? definition.name : ""};
-        }
-        names.push_back(definition.name);
+    if (const OperatorDefinition* found = definitionNamed(word)) {
+        return {.definition = found, .customCode = found->opcode == Opcode::CUSTOM ? found->name : ""};
     }
+    std::vector<std::string> names;
+    std::ranges::transform(definitions(), std::back_inserter(names), &OperatorDefinition::name);
     fail("{} is not an operator type{}", script::shown(word), script::suggestion(word, names));
 }
 
@@ -108,8 +99,9 @@ OpId createOperator(EditCall& call, const Recipe& recipe, int subgraph, const st
     Operator op{.code = editor.codeFor(definition.opcode, recipe.customCode),
                 .inputs = placeInputs(call.model(), definition, given),
                 .options = definition.initialOptions};
-    if (!given.empty()) {
-        avoidDynamicDimensions(definition.opcode, call.model().tensor(given[0]).dims(), op.options);
+    if (definition.avoidDynamic != nullptr && !given.empty() &&
+        !isStatic(call.model().tensor(given[0]).dims())) {
+        definition.avoidDynamic(call.model().tensor(given[0]).dims(), op.options);
     }
     applyRecipeOptions(call.model(), recipe, op);
     const std::string name = recipe.name ? *recipe.name : call.freshName(lowercased(recipe.typeName()));

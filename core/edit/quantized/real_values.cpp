@@ -45,7 +45,7 @@ Readers readersOf(const Model& model, TensorId id) {
                 !operand->isIndex() && quantizedEncodingOf(model, model.op(use.op).input(slot)).has_value();
         }
         if (isFilter && definition->family == Family::Convolution && model.tensor(id).shape.size() == 4) {
-            readers.channelAxis = definition->opcode == Opcode::DEPTHWISE_CONV_2D ? 3 : 0;
+            readers.channelAxis = definition->quantization.weightAxis;
         }
     }
     return readers;

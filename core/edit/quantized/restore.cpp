@@ -125,7 +125,7 @@ private:
         if (!output) {
             return;
         }
-        if (const std::optional<Encoding> prescribed = prescribedEncoding(definition->opcode, output->type)) {
+        if (const std::optional<Encoding> prescribed = prescribedEncoding(*definition, output->type)) {
             keepPrescribed(id, *prescribed);
         } else if (sharesGrid(*definition)) {
             shareGrid(id, *definition, *output);
@@ -133,7 +133,7 @@ private:
             holdResults(id, *output, otherValues);
         }
         if (isNew(id) && mending_.mayChange() &&
-            lacksIntegerKernel(definition->opcode, output->type, model_.format())) {
+            lacksIntegerKernel(*definition, output->type, model_.format())) {
             runInFloat(id);
         }
     }

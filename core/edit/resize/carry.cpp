@@ -5,8 +5,8 @@
 #include "core/edit/resize/evidence.h"
 #include "core/edit/resize/loops.h"
 #include "core/edit/resize/rewrite.h"
-#include "core/edit/resize/rules/adapters.h"
 #include "core/ops/inference.h"
+#include "core/ops/resize/site.h"
 #include "core/syntax/values.h"
 
 #include <algorithm>
@@ -223,7 +223,7 @@ private:
             return;
         }
         Site site(before_, call_.model(), *definition, id, *this);
-        const Rule rule = ruleFor(*definition);
+        const ResizeRule& rule = definition->resizing;
         if (rule.adapt != nullptr) {
             rule.adapt(site);
         }

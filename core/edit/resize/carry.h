@@ -1,10 +1,10 @@
 // Carries new input shapes through a model.
 //
 // Every dimension of an input is a symbol, and every other dimension a product of symbols and numbers
-// (rules/symbols.h). One pass over the model first links the dimensions that must be the same (evidence.h).
-// A second takes the operators in order, into the subgraphs that they call. Each one's rule sees the symbols
-// of its inputs and what later operators need of its output, and says which of its constants must change.
-// Where more than one reading is left, the rule takes the likeliest and that is reported.
+// (core/ops/resize/symbols.h). One pass over the model first links the dimensions that must be the same
+// (evidence.h). A second takes the operators in order, into the subgraphs that they call. Each one's rule
+// sees the symbols of its inputs and what later operators need of its output, and says which of its constants
+// must change. Where more than one reading is left, the rule takes the likeliest and that is reported.
 #pragma once
 
 #include "core/edit/call.h"

@@ -67,7 +67,7 @@ Evidence::Evidence(const Model& model) : model_(model), firsts_(model.tensorSlot
                 continue;
             }
             Links links(model, *definition, model.op(id));
-            (definition->has(Trait::CallsSubgraphs) ? linkCalls : ruleFor(*definition).link)(links);
+            (definition->has(Trait::CallsSubgraphs) ? linkCalls : definition->resizing.link)(links);
             hints.insert(hints.end(), links.hints.begin(), links.hints.end());
             for (const Link& link : links.links) {
                 add(link, hints);

@@ -2,7 +2,7 @@
 // what those after it need.
 #pragma once
 
-#include "core/edit/resize/rules/site.h"
+#include "core/ops/resize/site.h"
 
 #include <unordered_map>
 

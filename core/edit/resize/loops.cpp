@@ -1,9 +1,9 @@
 #include "core/edit/resize/loops.h"
 
 #include "core/edit/operands.h"
-#include "core/edit/resize/rules/adapters.h"
 #include "core/model/constants.h"
 #include "core/ops/inference.h"
+#include "core/ops/resize/site.h"
 
 #include <algorithm>
 
@@ -94,7 +94,7 @@ std::optional<Factor> followTripCount(EditCall& call, Site& site, const std::vec
     }
     const Reading follows{"steps=follow", fmt::format("steps through a dimension that goes from {} to {}",
                                                       length->was, sizeText(length->is))};
-    if ((site.choose(walks ? std::vector{follows, same} : std::vector{same, follows}, false) == 0) != walks) {
+    if (!site.prefers(follows, same, walks)) {
         return std::nullopt;
     }
     if (length->is == dynamicDim) {

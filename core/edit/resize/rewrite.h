@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/edit/call.h"
-#include "core/edit/resize/rules/site.h"
+#include "core/ops/resize/site.h"
 
 namespace circlet::resize {
 

@@ -80,75 +80,104 @@ void defineBinaryArithmetic(Registry& registry) {
                          "Adds two tensors element by element, with broadcasting, and applies the fused "
                          "activation."),
             "AddOptions", foldingRule<checkedAdd>, {TensorType::STRING})
-        .traits({Trait::Commutative});
+        .traits({Trait::FusesActivation})
+        .holds("y", content::zero);
     folding(registry.add(Opcode::SUB,
                          "Subtracts y from x element by element, with broadcasting, and applies the fused "
                          "activation."),
-            "SubOptions", foldingRule<difference>);
+            "SubOptions", foldingRule<difference>)
+        .traits({Trait::FusesActivation})
+        .holds("y", content::zero);
     folding(
         registry.add(Opcode::MUL,
                      "Multiplies two tensors element by element, with broadcasting, and applies the fused "
                      "activation."),
         "MulOptions", foldingRule<checkedMultiply>)
-        .traits({Trait::Commutative});
+        .traits({Trait::FusesActivation});
     folding(registry.add(Opcode::DIV,
                          "Divides x by y element by element, with broadcasting, and applies the fused "
                          "activation. Integers are rounded towards zero."),
-            "DivOptions", foldingRule<quotient>);
+            "DivOptions", foldingRule<quotient>)
+        .staysFloat()
+        .traits({Trait::FusesActivation})
+        .holds("y", content::divisor);
     folding(registry.add(Opcode::FLOOR_DIV,
                          "Divides x by y element by element, with broadcasting, and rounds down."),
-            "FloorDivOptions", foldingRule<flooredQuotient>);
+            "FloorDivOptions", foldingRule<flooredQuotient>)
+        .staysFloat()
+        .holds("y", content::divisor);
     folding(registry.add(Opcode::FLOOR_MOD, "The remainder that FLOOR_DIV leaves, which has the sign of y."),
-            "FloorModOptions", foldingRule<flooredRemainder>);
+            "FloorModOptions", foldingRule<flooredRemainder>)
+        .staysFloat()
+        .holds("y", content::divisor);
     folding(
         registry.add(Opcode::MAXIMUM, "The larger of two tensors, element by element, with broadcasting."),
         "MaximumMinimumOptions", foldingRule<larger>)
-        .traits({Trait::Commutative});
+        .sharesScale();
     folding(
         registry.add(Opcode::MINIMUM, "The smaller of two tensors, element by element, with broadcasting."),
         "MaximumMinimumOptions", foldingRule<smaller>)
-        .traits({Trait::Commutative});
+        .sharesScale();
     binary(registry.add(Opcode::POW, "Raises x to the power y, element by element, with broadcasting."),
-           numberTypes, "PowOptions");
+           numberTypes, "PowOptions")
+        .staysFloat()
+        .holds("x", content::positive)
+        .holds("y", content::exponent);
     binary(
         registry.add(Opcode::SQUARED_DIFFERENCE, "Computes (x - y)² element by element, with broadcasting."),
         numberTypes, "SquaredDifferenceOptions")
-        .traits({Trait::Commutative});
+        .staysFloat(uint8Type | int16Type);
     binary(registry.add(Opcode::ATAN2,
                         "The angle, from -π to π, of the point whose ordinate is the first input and whose "
                         "abscissa is the second."),
-           floatTypes, "ATan2Options");
+           floatTypes, "ATan2Options")
+        .staysFloat();
     registry.add(Opcode::ADD_N, "Adds any number of tensors of one shape. It does not broadcast.")
         .input(data("inputs", numberTypes).variadic())
         .options("AddNOptions")
-        .traits({Trait::ElementWise, Trait::Commutative})
+        .traits({Trait::ElementWise})
         .rule(addNRule)
-        .cost(addNCost);
+        .cost(addNCost)
+        .staysFloat();
 }
 
 void defineUnaryArithmetic(Registry& registry) {
-    unary(registry.add(Opcode::ABS, "The absolute value of each element."), numberTypes, "AbsOptions");
-    unary(registry.add(Opcode::NEG, "Changes the sign of each element."), numberTypes, "NegOptions");
+    unary(registry.add(Opcode::ABS, "The absolute value of each element."), numberTypes, "AbsOptions")
+        .staysFloat(uint8Type);
+    unary(registry.add(Opcode::NEG, "Changes the sign of each element."), numberTypes, "NegOptions")
+        .staysFloat();
     unary(registry.add(Opcode::SIGN, "Gives -1, 0 or 1 by the sign of each element."), numberTypes,
-          "SignOptions");
-    unary(registry.add(Opcode::SQUARE, "Multiplies each element by itself."), numberTypes, "SquareOptions");
-    unary(registry.add(Opcode::SQRT, "The square root of each element; NaN for a negative one."), realTypes);
+          "SignOptions")
+        .staysFloat();
+    unary(registry.add(Opcode::SQUARE, "Multiplies each element by itself."), numberTypes, "SquareOptions")
+        .staysFloat();
+    unary(registry.add(Opcode::SQRT, "The square root of each element; NaN for a negative one."), realTypes)
+        .staysFloat()
+        .holds("input", content::positive);
     unary(registry.add(Opcode::RSQRT, "One over the square root of each element, as normalisations use it."),
-          realTypes);
-    unary(registry.add(Opcode::EXP, "Raises e to the power of each element."), realTypes, "ExpOptions");
+          realTypes)
+        .staysFloat(uint8Type)
+        .holds("input", content::positive);
+    unary(registry.add(Opcode::EXP, "Raises e to the power of each element."), realTypes, "ExpOptions")
+        .staysFloat(uint8Type);
     unary(registry.add(Opcode::LOG,
                        "The natural logarithm of each element; minus infinity at zero and NaN below it."),
-          realTypes);
-    unary(registry.add(Opcode::SIN, "The sine of each element, taken in radians."), realTypes);
-    unary(registry.add(Opcode::COS, "The cosine of each element, taken in radians."), realTypes,
-          "CosOptions");
+          realTypes)
+        .staysFloat(uint8Type)
+        .holds("input", content::positive);
+    unary(registry.add(Opcode::SIN, "The sine of each element, taken in radians."), realTypes).staysFloat();
+    unary(registry.add(Opcode::COS, "The cosine of each element, taken in radians."), realTypes, "CosOptions")
+        .staysFloat();
     unary(registry.add(Opcode::FLOOR, "Rounds each element down to a whole number, keeping its type."),
-          numberTypes);
+          numberTypes)
+        .staysFloat();
     unary(registry.add(Opcode::CEIL, "Rounds each element up to a whole number, keeping its type."),
-          numberTypes);
+          numberTypes)
+        .staysFloat();
     unary(registry.add(Opcode::ROUND,
                        "Rounds each element to the nearest whole number, and halves to the even one."),
-          numberTypes);
+          numberTypes)
+        .staysFloat();
     unary(registry.add(Opcode::REAL, "The real part of each complex element."), complexTypes)
         .rule(complexPartRule);
     unary(registry.add(Opcode::IMAG, "The imaginary part of each complex element."), complexTypes)
@@ -167,10 +196,12 @@ void defineArithmetic(Registry& registry) {
         .add(Opcode::CUMSUM,
              "Running sums along one axis. With exclusive each sum leaves out its own element, and "
              "with reverse they run from the end.")
-        .inputs({data("input", numberTypes).minRank(1), structure("axis")})
+        .inputs({data("input", numberTypes).minRank(1), structure("axis").holds(content::lastAxis)})
         .options("CumsumOptions")
         .rule(cumsumRule)
-        .cost(costPerInput);
+        .cost(costPerInput)
+        .staysFloat()
+        .resizes(resize::linkSameShape);
     registry
         .add(Opcode::RFFT2D,
              "The Fourier transform of real data over its last two dimensions, which are first cut "

@@ -39,7 +39,7 @@ void collectiveRule(RuleCall& call) {
 }
 
 Define addCollective(Registry& registry, Kind kind, const char* help) {
-    return registry.addCustom(customCodeOf(kind), help).traits({Trait::SideEffects}).rule(collectiveRule);
+    return registry.add(customCodeOf(kind), help).traits({Trait::SideEffects}).rule(collectiveRule);
 }
 
 } // namespace

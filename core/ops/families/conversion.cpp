@@ -106,7 +106,8 @@ void defineConversions(Registry& registry) {
         .initially("num_bits", 8)
         .initially("min", -6)
         .initially("max", 6)
-        .rule(fakeQuantRule);
+        .rule(fakeQuantRule)
+        .staysFloat();
     unary(registry.add(Opcode::CAST,
                        "Converts each element to the type of the output. Floats are rounded towards zero, "
                        "anything but zero becomes true, and quantisation is ignored."),

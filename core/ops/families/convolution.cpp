@@ -17,7 +17,7 @@ void conv2dRule(RuleCall& call) {
                          "share the {} filters evenly",
                          channels, call.dim(1, 0));
     }
-    checkWeighted(call, {});
+    checkWeighted(call);
     call.setShape({call.dim(0, 0), slidWindow(call, 1, call.dim(1, 1), alongHeight),
                    slidWindow(call, 2, call.dim(1, 2), alongWidth), call.dim(1, 0)});
 }
@@ -34,14 +34,14 @@ void depthwiseRule(RuleCall& call) {
         call.correctOption("depth_multiplier", multiplier,
                            "the channels of filter divided by those of input");
     }
-    checkWeighted(call, {.channelAxis = 3});
+    checkWeighted(call);
     call.setShape({call.dim(0, 0), slidWindow(call, 1, call.dim(1, 1), alongHeight),
                    slidWindow(call, 2, call.dim(1, 2), alongWidth), call.dim(1, 3)});
 }
 
 void conv3dRule(RuleCall& call) {
     call.requireDim(1, 3, call.dim(0, 4), "the channels of input");
-    checkWeighted(call, {.channelAxis = 4});
+    checkWeighted(call);
     call.setShape({call.dim(0, 0), slidWindow(call, 1, call.dim(1, 0), alongDepth),
                    slidWindow(call, 2, call.dim(1, 1), alongHeight),
                    slidWindow(call, 3, call.dim(1, 2), alongWidth), call.dim(1, 4)});
@@ -63,10 +63,11 @@ void checkTransposedAxis(RuleCall& call, const Shape& output, int axis, std::int
     }
 }
 
-Shape transposedOutput(RuleCall& call, int rank, int channelAxis) {
+Shape transposedOutput(RuleCall& call, int rank) {
+    const int channelAxis = call.definition().quantization.weightAxis.value_or(0);
     call.requireCount(0, rank, "one for each dimension of the output");
     call.requireDim(1, -1, call.dim(2, -1), "the channels of input");
-    checkWeighted(call, {.input = 2, .weights = 1, .bias = 3, .channelAxis = channelAxis});
+    checkWeighted(call);
     Shape output = call.sizes(0);
     if (differ(output.front(), call.dim(2, 0))) {
         call.rejectValue(0, "its first value must be {}, the batch of input", call.dim(2, 0));
@@ -80,14 +81,14 @@ Shape transposedOutput(RuleCall& call, int rank, int channelAxis) {
 }
 
 void transposeConvRule(RuleCall& call) {
-    Shape output = transposedOutput(call, 4, 0);
+    Shape output = transposedOutput(call, 4);
     checkTransposedAxis(call, output, 1, call.dim(1, 1), alongHeight);
     checkTransposedAxis(call, output, 2, call.dim(1, 2), alongWidth);
     call.setShape(std::move(output));
 }
 
 void conv3dTransposeRule(RuleCall& call) {
-    Shape output = transposedOutput(call, 5, 3);
+    Shape output = transposedOutput(call, 5);
     checkTransposedAxis(call, output, 1, call.dim(1, 0), alongDepth);
     checkTransposedAxis(call, output, 2, call.dim(1, 1), alongHeight);
     checkTransposedAxis(call, output, 3, call.dim(1, 2), alongWidth);
@@ -113,18 +114,24 @@ Cost transposedCost(const RuleCall& call) {
 
 Define forwardConvolution(Define define, int rank, const char* optionsTable) {
     return define
-        .inputs({data("input", realTypes).rank(rank), weights("filter").rank(rank), bias().optional()})
+        .inputs({data("input", realTypes).rank(rank), weights("filter").holds(content::identity).rank(rank),
+                 bias().optional()})
         .options(optionsTable)
-        .positive({"stride_w", "stride_h", "dilation_w_factor", "dilation_h_factor"});
+        .positive({"stride_w", "stride_h", "dilation_w_factor", "dilation_h_factor"})
+        .weightAxis(0)
+        .resizes(resize::linkConvolution, resize::checkWeightsStillFit);
 }
 
 Define transposedConvolution(Define define, int rank, const char* optionsTable) {
     return define
-        .inputs({structure("output_shape").rank(1), weights("filter").rank(rank),
-                 data("input", realTypes).rank(rank), bias().optional()})
+        .inputs({structure("output_shape").holds(content::outputShape).rank(1),
+                 weights("filter").holds(content::identity).rank(rank), data("input", realTypes).rank(rank),
+                 bias().optional()})
         .options(optionsTable)
         .positive({"stride_w", "stride_h"})
-        .cost(transposedCost);
+        .cost(transposedCost)
+        .weightAxis(0)
+        .resizes(resize::linkConvolution, resize::adaptTransposedConvolution);
 }
 
 } // namespace
@@ -139,7 +146,8 @@ void defineConvolutions(Registry& registry) {
                      "divided by the stride, rounded up; VALID does not pad."),
         4, "Conv2DOptions")
         .rule(conv2dRule)
-        .cost(conv2dCost);
+        .cost(conv2dCost)
+        .traits({Trait::FusesActivation});
     forwardConvolution(
         registry.add(Opcode::DEPTHWISE_CONV_2D,
                      "Convolves each channel of an NHWC image on its own. The filter is [1, height, width, "
@@ -149,7 +157,10 @@ void defineConvolutions(Registry& registry) {
         .range("depth_multiplier", 0)
         .initially("depth_multiplier", 1)
         .rule(depthwiseRule)
-        .cost(depthwiseCost);
+        .cost(depthwiseCost)
+        .weightAxis(3)
+        .traits({Trait::FusesActivation})
+        .holds("filter", content::channelFilter);
     transposedConvolution(
         registry.add(Opcode::TRANSPOSE_CONV,
                      "Enlarges an NHWC image by running a convolution backwards: each input pixel adds a "
@@ -157,7 +168,8 @@ void defineConvolutions(Registry& registry) {
                      "Several output sizes fit one input, so output_shape says which. The image is the third "
                      "input."),
         4, "TransposeConvOptions")
-        .rule(transposeConvRule);
+        .rule(transposeConvRule)
+        .traits({Trait::FusesActivation});
     forwardConvolution(
         registry.add(Opcode::CONV_3D,
                      "Convolves a volume [batch, depth, height, width, channels]. Unlike CONV_2D, its filter "
@@ -165,14 +177,18 @@ void defineConvolutions(Registry& registry) {
         5, "Conv3DOptions")
         .positive({"stride_d", "dilation_d_factor"})
         .rule(conv3dRule)
-        .cost(conv3dCost);
+        .cost(conv3dCost)
+        .staysFloat()
+        .weightAxis(4);
     transposedConvolution(
         registry.add(Opcode::CONV_3D_TRANSPOSE,
                      "Enlarges a volume to output_shape by running CONV_3D backwards. The filter is [depth, "
                      "height, width, out channels, in channels]."),
         5, "Conv3DOptions")
         .positive({"stride_d", "dilation_d_factor", "dilation_w_factor", "dilation_h_factor"})
-        .rule(conv3dTransposeRule);
+        .rule(conv3dTransposeRule)
+        .staysFloat()
+        .weightAxis(3);
 }
 
 } // namespace circlet::ops

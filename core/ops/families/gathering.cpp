@@ -109,16 +109,20 @@ void defineGathering(Registry& registry) {
              "Picks slices of params along one axis; the shape of indices takes the place of that "
              "axis. The first batch_dims dimensions of both go together. Indices may not be "
              "negative.")
-        .inputs({data("params").minRank(1), indices("indices", indexTypes | TypeSet{TensorType::INT16})})
+        .inputs({data("params").minRank(1),
+                 indices("indices", indexTypes | TypeSet{TensorType::INT16}).holds(content::positions)})
         .options("GatherOptions")
         .traits({Trait::MovesData, Trait::FollowsValues})
-        .rule(gatherRule);
+        .rule(gatherRule)
+        .resizes(resize::linkGather, resize::adaptGather)
+        .avoidDynamic(pickStaticAxis);
     registry
         .add(Opcode::GATHER_ND,
              "Picks elements or slices of params. Each vector along the last dimension of indices "
              "holds coordinates in the leading dimensions of params.")
-        .inputs({data("params").minRank(1),
-                 indices("indices", indexTypes | TypeSet{TensorType::INT16}).minRank(1)})
+        .inputs({data("params").minRank(1), indices("indices", indexTypes | TypeSet{TensorType::INT16})
+                                                .minRank(1)
+                                                .holds(content::inputCoordinates)})
         .options("GatherNdOptions")
         .traits({Trait::MovesData})
         .rule(gatherNdRule);
@@ -135,8 +139,10 @@ void defineGathering(Registry& registry) {
         .add(Opcode::EMBEDDING_LOOKUP,
              "Picks the rows of a table that ids names. Rows of a quantised table may come out as "
              "floats.")
-        .inputs({indices("ids").rank(1), weights("table", anyType).minRank(2).sharingType()})
-        .rule(embeddingLookupRule);
+        .inputs({indices("ids").rank(1).holds(content::tableRows),
+                 weights("table", anyType).minRank(2).sharingType()})
+        .rule(embeddingLookupRule)
+        .resizes(resize::linkLeadingAxes);
     registry
         .add(Opcode::EMBEDDING_LOOKUP_SPARSE,
              "Looks up the rows of a table that a sparse tensor of ids names, weights them, and "

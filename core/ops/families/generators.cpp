@@ -83,19 +83,23 @@ constexpr Input rangeBound(std::string_view name) {
 void defineGenerators(Registry& registry) {
     registry.begin(Family::Other);
     registry.add(Opcode::FILL, "Makes a tensor of the given shape in which every element is value.")
-        .inputs({structure("dims").rank(1), data("value")})
+        .inputs({structure("dims").holds(content::outputShape).rank(1), data("value")})
         .options("FillOptions")
         .traits({Trait::FollowsValues})
-        .rule(fillRule);
+        .rule(fillRule)
+        .sharesScale()
+        .resizes(resize::linkNothing, resize::adaptFill);
     registry
         .add(Opcode::ZEROS_LIKE,
              "Makes a tensor of zeros with the type and shape of the input, whose values are not "
              "read.")
         .input(data("input"))
         .options("ZerosLikeOptions")
-        .rule(sameShape);
+        .rule(sameShape)
+        .staysFloat();
     registry.add(Opcode::RANGE, "Counts from start in steps of delta, and stops before it reaches limit.")
-        .inputs({rangeBound("start"), rangeBound("limit"), rangeBound("delta")})
+        .inputs({rangeBound("start"), rangeBound("limit").holds(content::count),
+                 rangeBound("delta").holds(content::count)})
         .options("RangeOptions")
         .traits({Trait::FollowsValues})
         .rule(rangeRule);
@@ -104,12 +108,12 @@ void defineGenerators(Registry& registry) {
                      "Makes a tensor of the given shape with random values from 0 up to 1. With both seeds "
                      "0, the values differ each time the model is loaded."),
         randomRule)
-        .input(structure("shape").rank(1));
+        .input(structure("shape").holds(content::outputShape).rank(1));
     drawing(registry.add(Opcode::RANDOM_STANDARD_NORMAL,
                          "Makes a tensor of the given shape with normally distributed values of mean 0 and "
                          "variance 1."),
             randomRule)
-        .input(structure("shape").rank(1));
+        .input(structure("shape").holds(content::outputShape).rank(1));
     drawing(
         registry.add(Opcode::MULTINOMIAL,
                      "Draws num_samples class indices for each row of logits, with the probabilities that "

@@ -164,6 +164,14 @@ void unpackRule(RuleCall& call) {
     }
 }
 
+void unpackStaticAxis(const Shape& dims, Options& options) {
+    constexpr std::int64_t mostOutputs = 2048;
+    pickStaticAxis(dims, options);
+    if (const std::int64_t size = dims[options.integer("axis")]; size > 0 && size <= mostOutputs) {
+        options.set("num", size);
+    }
+}
+
 } // namespace
 
 void defineJoining(Registry& registry) {
@@ -175,7 +183,8 @@ void defineJoining(Registry& registry) {
         .input(data("inputs").variadic())
         .options("ConcatenationOptions")
         .traits({Trait::MovesData, Trait::FollowsValues})
-        .rule(concatenationRule);
+        .rule(concatenationRule)
+        .resizes(resize::linkConcatenation);
     registry
         .add(Opcode::PACK, "Stacks tensors of one shape along a new axis. values_count repeats the number of "
                            "inputs.")
@@ -183,27 +192,31 @@ void defineJoining(Registry& registry) {
         .options("PackOptions")
         .initially("values_count", 1)
         .traits({Trait::MovesData, Trait::FollowsValues})
-        .rule(packRule);
+        .rule(packRule)
+        .resizes(resize::linkPack);
     registry
         .add(Opcode::SPLIT,
              "Cuts a tensor into num_splits equal parts along one axis. The axis is the first input, "
              "and the data the second.")
-        .inputs({structure("axis"), data("input").minRank(1)})
+        .inputs({structure("axis").holds(content::lastAxis), data("input").minRank(1)})
         .variadicOutputs()
         .options("SplitOptions")
         .positive({"num_splits"})
         .traits({Trait::MovesData, Trait::FollowsValues})
-        .rule(splitRule);
+        .rule(splitRule)
+        .resizes(resize::linkSplit);
     registry
         .add(Opcode::SPLIT_V,
              "Cuts a tensor along one axis into parts of the listed sizes. One size may be -1, which "
              "takes the rest.")
-        .inputs({data("input").minRank(1), structure("size_splits").rank(1), structure("axis")})
+        .inputs({data("input").minRank(1), structure("size_splits").holds(content::lastSize).rank(1),
+                 structure("axis").holds(content::lastAxis)})
         .variadicOutputs()
         .options("SplitVOptions")
         .positive({"num_splits"})
         .traits({Trait::MovesData, Trait::FollowsValues})
-        .rule(splitVRule);
+        .rule(splitVRule)
+        .resizes(resize::linkSplit, resize::adaptSplit);
     registry
         .add(Opcode::UNPACK,
              "Takes a tensor apart along one axis: there is one output for each index, without that "
@@ -213,7 +226,9 @@ void defineJoining(Registry& registry) {
         .options("UnpackOptions")
         .positive({"num"})
         .traits({Trait::MovesData, Trait::FollowsValues})
-        .rule(unpackRule);
+        .rule(unpackRule)
+        .resizes(resize::linkUnpack)
+        .avoidDynamic(unpackStaticAxis);
 }
 
 } // namespace circlet::ops

@@ -38,11 +38,9 @@ void defineLogic(Registry& registry) {
     constexpr TypeSet ordered = realTypes | integerTypes | boolType;
     registry.begin(Family::Logic);
     comparison(registry.add(Opcode::EQUAL, "True where x equals y, with broadcasting."), anyType,
-               "EqualOptions")
-        .traits({Trait::Commutative});
+               "EqualOptions");
     comparison(registry.add(Opcode::NOT_EQUAL, "True where x differs from y, with broadcasting."), anyType,
-               "NotEqualOptions")
-        .traits({Trait::Commutative});
+               "NotEqualOptions");
     comparison(registry.add(Opcode::LESS, "True where x is less than y, with broadcasting."), ordered,
                "LessOptions");
     comparison(
@@ -54,17 +52,14 @@ void defineLogic(Registry& registry) {
         registry.add(Opcode::GREATER_EQUAL, "True where x is greater than or equal to y, with broadcasting."),
         ordered, "GreaterEqualOptions");
     binary(registry.add(Opcode::LOGICAL_AND, "True where both inputs are true, with broadcasting."), boolType,
-           "LogicalAndOptions")
-        .traits({Trait::Commutative});
+           "LogicalAndOptions");
     binary(registry.add(Opcode::LOGICAL_OR, "True where either input is true, with broadcasting."), boolType,
-           "LogicalOrOptions")
-        .traits({Trait::Commutative});
+           "LogicalOrOptions");
     unary(registry.add(Opcode::LOGICAL_NOT, "Turns true into false and false into true."), boolType,
           "LogicalNotOptions");
     binary(registry.add(Opcode::BITWISE_XOR,
                         "The exclusive or of the bits of two integer tensors, with broadcasting."),
-           integerTypes, "BitwiseXorOptions")
-        .traits({Trait::Commutative});
+           integerTypes, "BitwiseXorOptions");
     binary(
         registry.add(Opcode::RIGHT_SHIFT,
                      "Shifts the bits of x right by y places, with broadcasting. A signed number keeps its "
@@ -78,15 +73,17 @@ void defineLogic(Registry& registry) {
         .inputs({operand("condition", boolType), data("then"), data("else")})
         .options("SelectOptions")
         .rule(selectRule)
-        .cost(costPerOutput);
+        .cost(costPerOutput)
+        .sharesScale();
     registry
         .add(Opcode::SELECT_V2,
              "Takes each element from then where the condition is true, and from else where it is "
              "false. All three inputs broadcast.")
         .inputs({operand("condition", boolType), data("then"), data("else")})
         .options("SelectV2Options")
-        .traits({Trait::ElementWise, Trait::Broadcasts})
-        .rule(broadcastInputs);
+        .traits({Trait::ElementWise})
+        .rule(broadcastInputs)
+        .sharesScale();
     unary(registry.add(Opcode::BUCKETIZE,
                        "For each element, the number of the sorted boundaries that are not above it."),
           floatTypes | indexTypes, "BucketizeOptions")

@@ -27,7 +27,7 @@ void fullyConnectedRule(RuleCall& call) {
         !mayDivide(16, units)) {
         call.rejectShape(1, "in the format SHUFFLED16x1FLOAT32, dimension 0 must be a multiple of 16");
     }
-    checkWeighted(call, {});
+    checkWeighted(call);
     Shape output = keepsDimensions ? call.shape(0) : Shape{over(call.count(0), depth), units};
     output.back() = units;
     call.setShape(std::move(output));
@@ -130,18 +130,25 @@ void defineMatrixProducts(Registry& registry) {
              "Multiplies each row of the input by the transposed weights [units, depth], adds the "
              "bias and applies the fused activation. The input is read as rows of depth values and "
              "the output is [rows, units], unless keep_num_dims keeps the leading dimensions.")
-        .inputs({data("input", realTypes).minRank(1), weights("weights").rank(2), bias().optional()})
+        .inputs({data("input", realTypes).minRank(1), weights("weights").holds(content::identity).rank(2),
+                 bias().optional()})
         .options("FullyConnectedOptions")
         .rule(fullyConnectedRule)
-        .cost(fullyConnectedCost);
+        .cost(fullyConnectedCost)
+        .weightAxis(0)
+        .traits({Trait::FusesActivation})
+        .resizes(resize::linkFullyConnected, resize::adaptFullyConnected);
     registry
         .add(Opcode::BATCH_MATMUL,
              "Multiplies the matrices in the last two dimensions of x and y; the dimensions before "
              "them broadcast. adjoint_lhs and adjoint_rhs transpose a matrix first.")
-        .inputs({data("x", numberTypes).minRank(2), operand("y", numberTypes | blockTypes).minRank(2)})
+        .inputs({data("x", numberTypes).minRank(2),
+                 operand("y", numberTypes | blockTypes).minRank(2).holds(content::identity)})
         .options("BatchMatMulOptions")
         .rule(batchMatMulRule)
-        .cost(batchMatMulCost);
+        .cost(batchMatMulCost)
+        .staysFloat(uint8Type)
+        .resizes(resize::linkMatrixProduct, resize::adaptMatrixProduct);
     registry
         .add(Opcode::BCQ_FULLY_CONNECTED,
              "A matrix product whose weights are binary-coded: each row is a sum of a few scaled "
@@ -152,7 +159,8 @@ void defineMatrixProducts(Registry& registry) {
                  structure("weights_clusters").rank(2).constant()})
         .options("BCQFullyConnectedOptions")
         .rule(bcqFullyConnectedRule)
-        .cost(bcqCost);
+        .cost(bcqCost)
+        .resizes(resize::linkSameShape, resize::checkWeightsStillFit);
     registry
         .add(Opcode::ATTENTION,
              "One decoding step of self-attention: it projects a token to query, key and value, "
@@ -166,7 +174,8 @@ void defineMatrixProducts(Registry& registry) {
         .options("AttentionOptions")
         .traits({Trait::SideEffects})
         .rule(attentionRule)
-        .cost(attentionCost);
+        .cost(attentionCost)
+        .resizes(resize::linkSameShape, resize::checkWeightsStillFit);
     registry
         .add(Opcode::ROPE,
              "Rotary position embedding: it rotates pairs of values in the last dimension by the "
@@ -176,7 +185,8 @@ void defineMatrixProducts(Registry& registry) {
                  data("cos_table", realTypes).rank(4)})
         .options("RoPEOptions")
         .rule(ropeRule)
-        .cost(ropeCost);
+        .cost(ropeCost)
+        .staysFloat();
 }
 
 } // namespace circlet::ops

@@ -26,7 +26,9 @@ void rmsNormRule(RuleCall& call) {
 Define withEpsilon(Define define, double usual) {
     return define.range("epsilon", 0, std::numeric_limits<float>::max())
         .initially("epsilon", usual)
-        .cost(normalizingCost);
+        .cost(normalizingCost)
+        .weightAxis(-1)
+        .staysFloat();
 }
 
 } // namespace
@@ -38,9 +40,11 @@ void defineNormalizations(Registry& registry) {
             .add(Opcode::INSTANCE_NORM,
                  "Gives each channel of each batch item a mean of 0 and a variance of 1, then scales by "
                  "gamma and adds beta. Rank 4 is NHWC, but rank 3 is [batch, channels, length].")
-            .inputs({data("input", realTypes).rank(3, 4), weights("gamma", realTypes),
-                     weights("beta", realTypes | indexTypes)})
+            .inputs({data("input", realTypes).rank(3, 4),
+                     weights("gamma", realTypes).holds(content::channelGain),
+                     weights("beta", realTypes | indexTypes).holds(content::channelShift)})
             .options("InstanceNormOptions")
+            .traits({Trait::FusesActivation})
             .rule(instanceNormRule),
         1e-5);
     withEpsilon(
@@ -48,7 +52,8 @@ void defineNormalizations(Registry& registry) {
             .add(Opcode::RMS_NORM,
                  "Divides the last dimension by the root of its mean square plus epsilon, then scales by "
                  "gamma. No mean is subtracted and there is no beta.")
-            .inputs({data("input", realTypes).minRank(1), weights("gamma", realTypes)})
+            .inputs({data("input", realTypes).minRank(1),
+                     weights("gamma", realTypes).holds(content::channelGain)})
             .options("RmsNormOptions")
             .rule(rmsNormRule),
         1e-6);
@@ -56,7 +61,9 @@ void defineNormalizations(Registry& registry) {
         .input(data("input", realTypes).minRank(1))
         .options("L2NormOptions")
         .rule(sameShape)
-        .cost(normalizingCost);
+        .cost(normalizingCost)
+        .staysFloat(int16Type)
+        .fixedRange(-1, 1);
     registry
         .add(Opcode::LOCAL_RESPONSE_NORMALIZATION,
              "Divides each value of an NHWC image by (bias + alpha × s) to the power beta, where s "
@@ -70,7 +77,8 @@ void defineNormalizations(Registry& registry) {
         .initially("alpha", 1)
         .initially("beta", 0.5)
         .rule(sameShape)
-        .cost(normalizingCost);
+        .cost(normalizingCost)
+        .staysFloat();
 }
 
 } // namespace circlet::ops

@@ -29,14 +29,15 @@ Cost bilinearCost(const RuleCall& call) {
     return productCost({outputWork(call), 4});
 }
 
-void pooling(Define define, TypeSet types) {
-    define.input(data("input", types).rank(4))
+Define pooling(Define define, TypeSet types) {
+    return define.input(data("input", types).rank(4))
         .options("Pool2DOptions")
         .positive({"stride_w", "stride_h", "filter_width", "filter_height"})
         .initially("filter_width", 2)
         .initially("filter_height", 2)
         .rule(poolRule)
-        .cost(poolCost);
+        .cost(poolCost)
+        .resizes(resize::linkPooling, resize::adaptPooling);
 }
 
 } // namespace
@@ -47,33 +48,41 @@ void definePooling(Registry& registry) {
         registry.add(Opcode::AVERAGE_POOL_2D,
                      "Averages each window of an NHWC image, channel by channel. With SAME padding, places "
                      "outside the image are left out of the average rather than counted as zeros."),
-        numberTypes);
+        numberTypes)
+        .sharesScale()
+        .traits({Trait::FusesActivation});
     pooling(
         registry.add(Opcode::MAX_POOL_2D,
                      "Takes the largest value in each window of an NHWC image, channel by channel. Places "
                      "outside the image are ignored."),
-        numberTypes);
+        numberTypes)
+        .sharesScale()
+        .traits({Trait::FusesActivation});
     pooling(registry.add(
                 Opcode::L2_POOL_2D,
                 "Takes the root of the mean square of each window of an NHWC image, channel by channel."),
-            realTypes);
+            realTypes)
+        .staysFloat();
     registry
         .add(Opcode::RESIZE_BILINEAR,
              "Scales an NHWC image to the height and width in size, blending the four nearest "
              "pixels. align_corners makes the corner pixels of both images coincide; "
              "half_pixel_centers samples at the centres of pixels instead.")
-        .inputs({data("input", numberTypes).rank(4), structure("size").rank(1)})
+        .inputs({data("input", numberTypes).rank(4), structure("size").holds(content::imageSize).rank(1)})
         .options("ResizeBilinearOptions")
         .rule(resizeBilinearRule)
-        .cost(bilinearCost);
+        .cost(bilinearCost)
+        .sharesScale()
+        .resizes(resize::linkBatchAndChannels, resize::adaptImageResize);
     registry
         .add(Opcode::RESIZE_NEAREST_NEIGHBOR,
              "Scales an NHWC image to the height and width in size by copying the nearest pixel. "
              "align_corners and half_pixel_centers choose how coordinates are mapped.")
-        .inputs({data("input").rank(4), structure("size").rank(1)})
+        .inputs({data("input").rank(4), structure("size").holds(content::imageSize).rank(1)})
         .options("ResizeNearestNeighborOptions")
         .traits({Trait::MovesData})
-        .rule(resizeRule);
+        .rule(resizeRule)
+        .resizes(resize::linkBatchAndChannels, resize::adaptImageResize);
 }
 
 } // namespace circlet::ops

@@ -186,28 +186,33 @@ Define moving(Define define, const char* optionsTable, void (*rule)(RuleCall&)) 
 }
 
 void definePadding(Registry& registry) {
-    const Input paddings = structure("paddings").rank(2);
+    const Input paddings = structure("paddings").rank(2).holds(content::margins);
     moving(
         registry.add(Opcode::PAD,
                      "Adds zeros before and after each dimension; paddings holds the two amounts for each. A "
                      "quantised tensor is padded with its zero point."),
         "PadOptions", padRule)
-        .inputs({data("input"), paddings});
+        .inputs({data("input"), paddings})
+        .resizes(resize::linkPad, resize::adaptPad);
     moving(registry.add(Opcode::PADV2, "Pads like PAD, with constant_value in place of zero."),
            "PadV2Options", padRule)
-        .inputs({data("input"), paddings, data("constant_value")});
+        .inputs({data("input"), paddings, data("constant_value").holds(content::scalarZero)})
+        .resizes(resize::linkPad, resize::adaptPad);
     moving(
         registry.add(Opcode::MIRROR_PAD,
                      "Pads each dimension with a mirror image of the values at its ends. SYMMETRIC repeats "
                      "the value at the edge and REFLECT does not."),
         "MirrorPadOptions", mirrorPadRule)
-        .inputs({data("input"), paddings});
+        .inputs({data("input"), paddings})
+        .resizes(resize::linkPad, resize::adaptPad);
     moving(
         registry.add(Opcode::DILATE,
                      "Spreads the elements apart by the given factor in each dimension, and fills the gaps "
                      "with padding_value."),
         "DilateOptions", dilateRule)
-        .inputs({data("input"), structure("dilations").rank(1), data("padding_value")});
+        .inputs(
+            {data("input"), structure("dilations").holds(content::factors).rank(1), data("padding_value")})
+        .resizes(resize::linkPad);
 }
 
 void defineBlockMoves(Registry& registry) {
@@ -216,27 +221,35 @@ void defineBlockMoves(Registry& registry) {
                         "within a block a batch item of its own. Converters put it before a convolution to "
                         "imitate dilation."),
            "SpaceToBatchNDOptions", spaceToBatchRule)
-        .inputs({data("input").minRank(2), structure("block_shape").rank(1), structure("paddings").rank(2)});
+        .inputs({data("input").minRank(2), structure("block_shape").holds(content::blockShape).rank(1),
+                 structure("paddings").rank(2).holds(content::spatialMargins)})
+        .resizes(resize::linkNothing, resize::adaptSpaceToBatch);
     moving(
         registry.add(Opcode::BATCH_TO_SPACE_ND,
                      "Interleaves batch items into blocks of the dimensions after the batch, then crops "
                      "their ends. It undoes SPACE_TO_BATCH_ND, so the product of block_shape has to divide "
                      "the batch."),
         "BatchToSpaceNDOptions", batchToSpaceRule)
-        .inputs({data("input").minRank(2), structure("block_shape").rank(1), structure("crops").rank(2)});
+        .inputs({data("input").minRank(2), structure("block_shape").holds(content::blockShape).rank(1),
+                 structure("crops").holds(content::spatialMargins).rank(2)})
+        .resizes(resize::linkNothing, resize::adaptBatchToSpace);
     moving(registry.add(Opcode::SPACE_TO_DEPTH,
                         "Moves each square block of pixels of an NHWC image into the channels of one pixel."),
            "SpaceToDepthOptions", spaceToDepthRule)
         .input(data("input").rank(4))
         .range("block_size", 1)
-        .initially("block_size", 2);
+        .initially("block_size", 2)
+        .staysFloat(int16Type)
+        .resizes(resize::linkBatch);
     moving(registry.add(Opcode::DEPTH_TO_SPACE,
                         "Spreads the channels of each pixel of an NHWC image over a square block of pixels. "
                         "Channels are read in the order row, column, channel."),
            "DepthToSpaceOptions", depthToSpaceRule)
         .input(data("input").rank(4))
         .range("block_size", 1)
-        .initially("block_size", 2);
+        .initially("block_size", 2)
+        .staysFloat(int16Type)
+        .resizes(resize::linkBatch);
 }
 
 } // namespace
@@ -247,30 +260,36 @@ void defineRearranging(Registry& registry) {
         registry.add(Opcode::TRANSPOSE,
                      "Reorders the dimensions: dimension i of the output is dimension perm[i] of the input."),
         "TransposeOptions", transposeRule)
-        .inputs({data("input"), structure("perm").rank(1)})
-        .traits({Trait::FollowsValues});
+        .inputs({data("input"), structure("perm").holds(content::permutation).rank(1)})
+        .traits({Trait::FollowsValues})
+        .resizes(resize::linkTranspose);
     definePadding(registry);
     defineBlockMoves(registry);
     moving(registry.add(Opcode::TILE,
                         "Repeats the whole input along each dimension as many times as multiples says."),
            "TileOptions", tileRule)
-        .inputs({data("input"), structure("multiples").rank(1)});
+        .inputs({data("input"), structure("multiples").holds(content::factors).rank(1)})
+        .staysFloat(int16Type)
+        .resizes(resize::linkRepeated, resize::adaptTile);
     moving(
         registry.add(Opcode::BROADCAST_TO,
                      "Repeats the input along its dimensions of size 1, and along new leading ones, until it "
                      "has the given shape."),
         "BroadcastToOptions", broadcastToRule)
-        .inputs({data("input"), structure("shape").rank(1)});
+        .inputs({data("input"), structure("shape").holds(content::outputShape).rank(1)})
+        .resizes(resize::linkRepeated, resize::adaptBroadcastTo);
     moving(
         registry.add(Opcode::REVERSE_V2, "Reverses the order of the elements along each of the listed axes."),
         "ReverseV2Options", reverseRule)
-        .inputs({data("input"), structure("axes").rank(0, 1)});
+        .inputs({data("input"), structure("axes").holds(content::lastAxes).rank(0, 1)})
+        .resizes(resize::linkSameShape);
     moving(registry.add(Opcode::REVERSE_SEQUENCE,
                         "For each item along batch_dim, reverses as many elements at the start of seq_dim as "
                         "seq_lengths says, and leaves the rest."),
            "ReverseSequenceOptions", reverseSequenceRule)
-        .inputs({data("input").minRank(2), indices("seq_lengths").rank(1)})
-        .initially("seq_dim", 1);
+        .inputs({data("input").minRank(2), indices("seq_lengths").holds(content::sequenceLengths).rank(1)})
+        .initially("seq_dim", 1)
+        .staysFloat();
 }
 
 } // namespace circlet::ops

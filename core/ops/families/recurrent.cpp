@@ -214,7 +214,8 @@ Define recurrent(Define define, int rank, const char* optionsTable, void (*rule)
         .options(optionsTable)
         .traits({Trait::SideEffects})
         .rule(rule)
-        .cost(recurrentCost);
+        .cost(recurrentCost)
+        .resizes(resize::linkRecurrent, resize::adaptRecurrent);
 }
 
 void defineLstms(Registry& registry) {
@@ -303,7 +304,9 @@ void defineRecurrent(Registry& registry) {
                  bias("hidden_input_bias").optional(), operand("state", realTypes).minRank(1)})
         .options("GRUOptions")
         .rule(gruRule)
-        .cost(recurrentCost);
+        .cost(recurrentCost)
+        .scale(QuantizationRule::Output::Hidden)
+        .resizes(resize::linkRecurrent, resize::adaptRecurrent);
 }
 
 } // namespace circlet::ops

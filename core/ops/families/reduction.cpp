@@ -50,11 +50,12 @@ void reduceProdRule(RuleCall& call) {
 }
 
 Define reduction(Define define, TypeSet types) {
-    return define.inputs({data("input", types), structure("axes")})
+    return define.inputs({data("input", types), structure("axes").holds(content::lastAxes)})
         .options("ReducerOptions")
         .traits({Trait::Reduces})
         .rule(reduceRule)
-        .cost(costPerInput);
+        .cost(costPerInput)
+        .resizes(resize::linkReduction);
 }
 
 void argRule(RuleCall& call) {
@@ -69,11 +70,14 @@ void argRule(RuleCall& call) {
 }
 
 void argExtreme(Define define, const char* optionsTable) {
-    define.inputs({data("input", numberTypes | boolType).minRank(1), structure("axis")})
+    define
+        .inputs(
+            {data("input", numberTypes | boolType).minRank(1), structure("axis").holds(content::lastAxis)})
         .options(optionsTable)
         .initially("output_type", TensorType::INT32)
         .rule(argRule)
-        .cost(costPerInput);
+        .cost(costPerInput)
+        .resizes(resize::linkReduction, resize::adaptReduction);
 }
 
 void segmentSumRule(RuleCall& call) {
@@ -105,10 +109,13 @@ void unsortedSegmentRule(RuleCall& call) {
 }
 
 void unsortedSegments(Define define, const char* optionsTable) {
-    define.inputs({data("input", numberTypes), indices("segment_ids"), structure("num_segments")})
+    define
+        .inputs({data("input", numberTypes), indices("segment_ids").holds(content::segmentIds),
+                 structure("num_segments").holds(content::segmentCount)})
         .options(optionsTable)
         .rule(unsortedSegmentRule)
-        .cost(costPerInput);
+        .cost(costPerInput)
+        .staysFloat();
 }
 
 void reduceWindowRule(RuleCall& call) {
@@ -138,20 +145,26 @@ void defineReductions(Registry& registry) {
         registry.add(Opcode::MEAN,
                      "Averages over the listed axes. They are removed from the shape, or left with size 1 by "
                      "keep_dims."),
-        numberTypes);
+        numberTypes)
+        .resizes(resize::linkReduction, resize::adaptReduction);
     reduction(
         registry.add(Opcode::SUM,
                      "Adds up over the listed axes. They are removed from the shape, or left with size 1 by "
                      "keep_dims."),
-        numberTypes);
+        numberTypes)
+        .staysFloat(int16Type)
+        .resizes(resize::linkReduction, resize::adaptReduction);
     reduction(registry.add(Opcode::REDUCE_PROD, "Multiplies together the values along the listed axes."),
               numberTypes)
         .traits({Trait::FollowsValues})
-        .rule(reduceProdRule);
+        .rule(reduceProdRule)
+        .staysFloat();
     reduction(registry.add(Opcode::REDUCE_MAX, "The largest value along the listed axes."),
-              numberTypes | boolType);
+              numberTypes | boolType)
+        .sharesScale();
     reduction(registry.add(Opcode::REDUCE_MIN, "The smallest value along the listed axes."),
-              numberTypes | boolType);
+              numberTypes | boolType)
+        .sharesScale();
     reduction(registry.add(Opcode::REDUCE_ANY, "Whether any value along the listed axes is true."), boolType);
     reduction(registry.add(Opcode::REDUCE_ALL, "Whether all values along the listed axes are true."),
               boolType);
@@ -169,11 +182,13 @@ void defineReductions(Registry& registry) {
         .add(Opcode::SEGMENT_SUM,
              "Adds up the rows that have the same segment id. The ids are sorted, and the last one "
              "decides how many rows come out.")
-        .inputs({data("input", numberTypes).minRank(1), structure("segment_ids").rank(1)})
+        .inputs({data("input", numberTypes).minRank(1),
+                 structure("segment_ids").holds(content::segmentIds).rank(1)})
         .options("SegmentSumOptions")
         .traits({Trait::DataDependentShape})
         .rule(segmentSumRule)
-        .cost(costPerInput);
+        .cost(costPerInput)
+        .staysFloat();
     unsortedSegments(
         registry.add(Opcode::UNSORTED_SEGMENT_SUM,
                      "Adds up the slices that have the same segment id, in any order. Slices with a negative "

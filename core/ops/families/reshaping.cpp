@@ -190,6 +190,17 @@ void broadcastArgsRule(RuleCall& call) {
     call.out().values = std::move(sizes);
 }
 
+/// Without a list it would take a dynamic dimension too, whenever that happens to be 1.
+void listOnes(const Shape& dims, Options& options) {
+    Values axes;
+    for (std::int64_t axis = 0; axis < std::ssize(dims); ++axis) {
+        if (dims[axis] == 1) {
+            axes.push_back(axis);
+        }
+    }
+    options.set("squeeze_dims", axes);
+}
+
 Define reshaping(Define define) {
     return define.input(data("input")).traits({Trait::MovesData, Trait::Reshapes, Trait::FollowsValues});
 }
@@ -203,20 +214,24 @@ void defineReshaping(Registry& registry) {
                      "Gives the same elements, in the same order, another shape. One size may be -1, which "
                      "stands for whatever is left. The shape input takes precedence over the older option "
                      "new_shape."))
-        .input(structure("shape").optional())
+        .input(structure("shape").holds(content::newShape).optional())
         .options("ReshapeOptions")
-        .rule(reshapeRule);
+        .rule(reshapeRule)
+        .resizes(resize::linkReshape, resize::adaptReshape);
     reshaping(
         registry.add(Opcode::SQUEEZE,
                      "Removes the listed dimensions, which must have size 1, or all dimensions of size 1 if "
                      "none is listed."))
         .options("SqueezeOptions")
-        .rule(squeezeRule);
+        .rule(squeezeRule)
+        .resizes(resize::linkSqueeze)
+        .avoidDynamic(listOnes);
     reshaping(registry.add(Opcode::EXPAND_DIMS,
                            "Inserts a dimension of size 1 at the given place in the output's shape."))
-        .input(structure("axis"))
+        .input(structure("axis").holds(content::lastAxis))
         .options("ExpandDimsOptions")
-        .rule(expandDimsRule);
+        .rule(expandDimsRule)
+        .resizes(resize::linkExpandDims);
     registry
         .add(Opcode::SHAPE,
              "The sizes of the input's dimensions as a vector of integers. The input's values are "
@@ -225,7 +240,8 @@ void defineReshaping(Registry& registry) {
         .options("ShapeOptions")
         .initially("out_type", TensorType::INT32)
         .traits({Trait::FollowsValues})
-        .rule(shapeRule);
+        .rule(shapeRule)
+        .resizes(resize::linkNothing);
     registry.add(Opcode::RANK, "The number of the input's dimensions, as a scalar.")
         .input(operand("input"))
         .options("RankOptions")

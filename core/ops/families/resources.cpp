@@ -54,7 +54,8 @@ void defineResources(Registry& registry) {
                           "output."),
              "AssignVariableOptions", assignVariableRule)
         .inputs({handle, operand("value")})
-        .outputs({});
+        .outputs({})
+        .resizes(resize::linkNothing, resize::refuseNewValue);
     stateful(
         registry.add(Opcode::HASHTABLE,
                      "Gives a handle to the hash table with this table_id, whose keys and values have the "

@@ -67,14 +67,18 @@ void defineScattering(Registry& registry) {
         .add(Opcode::SCATTER_ND,
              "Makes a tensor of zeros of the given shape and adds each update at the coordinates "
              "that indices holds for it. It is the reverse of GATHER_ND.")
-        .inputs({indices("indices").minRank(1), data("updates"), structure("shape").rank(1)})
+        .inputs({indices("indices").holds(content::outputCoordinates).minRank(1), data("updates"),
+                 structure("shape").holds(content::outputShape).rank(1)})
         .options("ScatterNdOptions")
-        .rule(scatterNdRule);
+        .rule(scatterNdRule)
+        .staysFloat()
+        .sharesScale();
     registry
         .add(Opcode::SPARSE_TO_DENSE,
              "Makes a tensor filled with default_value, and writes the values, or one value for all, "
              "at the listed indices.")
-        .inputs({indices("indices").rank(0, 2), structure("output_shape").rank(1), data("values").rank(0, 1),
+        .inputs({indices("indices").holds(content::outputCoordinates).rank(0, 2),
+                 structure("output_shape").holds(content::outputShape).rank(1), data("values").rank(0, 1),
                  data("default_value")})
         .options("SparseToDenseOptions")
         .rule(sparseToDenseRule);
@@ -83,21 +87,25 @@ void defineScattering(Registry& registry) {
              "Turns each index into a vector of depth values, along a new axis, that holds on_value "
              "at that index and off_value elsewhere. An index out of range gives off_value "
              "throughout.")
-        .inputs({indices("indices", integerTypes), structure("depth"), data("on_value"), data("off_value")})
+        .inputs({indices("indices", integerTypes).holds(content::classes),
+                 structure("depth").holds(content::count), data("on_value"), data("off_value")})
         .options("OneHotOptions")
         .initially("axis", -1)
-        .rule(oneHotRule);
+        .rule(oneHotRule)
+        .sharesScale()
+        .resizes(resize::linkNothing);
     registry
         .add(Opcode::MATRIX_DIAG,
              "Turns each vector along the last dimension into a square matrix with that diagonal and "
              "zeros elsewhere.")
         .input(data("diagonal").minRank(1))
         .options("MatrixDiagOptions")
-        .rule(matrixDiagRule);
+        .rule(matrixDiagRule)
+        .staysFloat();
     registry
         .add(Opcode::MATRIX_SET_DIAG,
              "A copy of the matrices in the last two dimensions, with their main diagonals replaced.")
-        .inputs({data("input").minRank(2), data("diagonal").minRank(1)})
+        .inputs({data("input").minRank(2), data("diagonal").minRank(1).holds(content::diagonal)})
         .options("MatrixSetDiagOptions")
         .traits({Trait::MovesData})
         .rule(matrixSetDiagRule);

@@ -82,11 +82,13 @@ void defineSelecting(Registry& registry) {
     registry
         .add(Opcode::TOPK_V2,
              "The k largest values along the last dimension, in falling order, and their indices.")
-        .inputs({data("input", numberTypes).minRank(1), structure("k")})
+        .inputs({data("input", numberTypes).minRank(1), structure("k").holds(content::topCount)})
         .outputs({"values", "indices"})
         .options("TopKV2Options")
         .rule(topKRule)
-        .cost(costPerInput);
+        .cost(costPerInput)
+        .sharesScale()
+        .resizes(resize::linkLeadingAxes, resize::adaptTopK);
     registry
         .add(Opcode::UNIQUE,
              "The distinct values of a vector, in the order in which they first appear, and for each "
@@ -96,7 +98,8 @@ void defineSelecting(Registry& registry) {
         .options("UniqueOptions")
         .traits({Trait::DataDependentShape})
         .rule(uniqueRule)
-        .cost(costPerInput);
+        .cost(costPerInput)
+        .sharesScale();
     registry
         .add(Opcode::WHERE,
              "The coordinates of the elements that are true or not zero, one row for each. To choose "

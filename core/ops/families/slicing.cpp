@@ -93,26 +93,30 @@ void defineSlicing(Registry& registry) {
         .add(Opcode::SLICE,
              "Cuts out the box that starts at begin and has the given size. A size of -1 reaches to "
              "the end of its dimension.")
-        .inputs({data("input"), structure("begin").rank(1), structure("size").rank(1)})
+        .inputs({data("input"), structure("begin").holds(content::starts).rank(1),
+                 structure("size").holds(content::sliceSize).rank(1)})
         .options("SliceOptions")
         .traits({Trait::MovesData, Trait::FollowsValues})
-        .rule(sliceRule);
+        .rule(sliceRule)
+        .resizes(resize::linkSlice, resize::adaptSlice);
     registry
         .add(Opcode::STRIDED_SLICE,
              "Slices as Python's x[begin:end:stride] does, with negative and clamped bounds. Bit i "
              "of a mask applies to entry i: begin_mask and end_mask ignore that bound, "
              "shrink_axis_mask takes one index and drops the dimension, new_axis_mask inserts a "
              "dimension, and ellipsis_mask stands for all that are not named.")
-        .inputs({data("input"), structure("begin").rank(1), structure("end").rank(1),
-                 structure("strides").rank(1)})
+        .inputs({data("input"), structure("begin").holds(content::starts).rank(1),
+                 structure("end").holds(content::ends).rank(1),
+                 structure("strides").holds(content::factors).rank(1)})
         .options("StridedSliceOptions")
         .traits({Trait::MovesData, Trait::FollowsValues})
-        .rule(stridedSliceRule);
+        .rule(stridedSliceRule)
+        .resizes(resize::linkSlice, resize::adaptStridedSlice);
     registry
         .add(Opcode::DYNAMIC_UPDATE_SLICE,
              "A copy of the input with update written over it at start_indices, which are moved back "
              "as far as is needed for it to fit. Language models fill their caches with it.")
-        .inputs({data("input"), data("update"), indices("start_indices").rank(1)})
+        .inputs({data("input"), data("update"), indices("start_indices").holds(content::starts).rank(1)})
         .options("DynamicUpdateSliceOptions")
         .traits({Trait::MovesData})
         .rule(updateSliceRule);

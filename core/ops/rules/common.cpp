@@ -19,15 +19,6 @@ namespace {
     call.end(std::move(diagnostic));
 }
 
-Values broadcastValues(const Array& values, const Shape& shape) {
-    const Shape own = stridesOf(values.shape());
-    Shape strides(shape.size(), 0);
-    for (std::size_t axis = 0; axis < own.size(); ++axis) {
-        strides[shape.size() - own.size() + axis] = values.shape()[axis] == 1 ? 0 : own[axis];
-    }
-    return values.strided(shape, strides).toIntegers();
-}
-
 } // namespace
 
 void sameShape(RuleCall& call) {
@@ -81,10 +72,15 @@ Define unary(Define define, TypeSet types, const char* optionsTable) {
 }
 
 Define binary(Define define, TypeSet types, const char* optionsTable) {
-    return define.inputs({data("x", types), data("y", types)})
+    return define.inputs({data("x", types), data("y", types).holds(content::one)})
         .options(optionsTable)
-        .traits({Trait::ElementWise, Trait::Broadcasts})
+        .traits({Trait::ElementWise})
         .rule(broadcastInputs);
+}
+
+void pickStaticAxis(const Shape& dims, Options& options) {
+    const auto fixed = std::ranges::find_if(dims, [](std::int64_t size) { return size > 0; });
+    options.set("axis", fixed != dims.end() ? fixed - dims.begin() : 0);
 }
 
 std::int64_t slidWindow(RuleCall& call, int axis, std::int64_t window, WindowFields fields) {
@@ -153,8 +149,8 @@ void combineValues(RuleCall& call, std::optional<std::int64_t> (*combine)(std::i
     if (call.options().has("fused_activation_function") && call.option("fused_activation_function") != 0) {
         return;
     }
-    Values result = broadcastValues(*x, *shape);
-    const Values right = broadcastValues(*y, *shape);
+    Values result = x->strided(*shape, broadcastStrides(x->shape(), *shape)).toIntegers();
+    const Values right = y->strided(*shape, broadcastStrides(y->shape(), *shape)).toIntegers();
     for (std::size_t index = 0; index < result.size(); ++index) {
         const bool both = result[index] != unknownValue && right[index] != unknownValue;
         result[index] = both ? combine(result[index], right[index]).value_or(unknownValue) : unknownValue;

@@ -15,6 +15,8 @@ std::optional<Shape> commonShape(RuleCall& call);
 Define unary(Define define, TypeSet types, const char* optionsTable = nullptr);
 /// Two inputs of one type that broadcast, element-wise.
 Define binary(Define define, TypeSet types, const char* optionsTable);
+/// For `avoidDynamic`: sets the option axis to the first static dimension.
+void pickStaticAxis(const Shape& dims, Options& options);
 
 struct WindowFields {
     std::string_view stride;
@@ -24,15 +26,8 @@ struct WindowFields {
 /// The output size along one axis of input 0. Rejects a VALID window that does not fit.
 std::int64_t slidWindow(RuleCall& call, int axis, std::int64_t window, WindowFields fields);
 
-struct WeightedInputs {
-    Slot input = 0;
-    Slot weights = 1;
-    Slot bias = 2;
-    /// Of the weights: the one that runs over the output channels.
-    int channelAxis = 0;
-};
 /// The types and quantisation of input, weights and bias against each other, and the size of the bias.
-void checkWeighted(RuleCall& call, const WeightedInputs& slots);
+void checkWeighted(RuleCall& call);
 /// Whether it has nothing of a quantisation table. Half a table is wrong in the tensor itself.
 bool lacksScale(const Tensor& tensor);
 /// Reports an input of a narrow integer type that has no scale.

@@ -2,8 +2,6 @@
 
 #include "core/ops/rules/common.h"
 
-#include <algorithm>
-
 namespace circlet::ops {
 
 Define Define::inputs(std::initializer_list<Input> inputs) const {
@@ -15,6 +13,11 @@ Define Define::inputs(std::initializer_list<Input> inputs) const {
 
 Define Define::input(const Input& input) const {
     definition_.inputs.push_back(input.operand);
+    return *this;
+}
+
+Define Define::holds(std::string_view inputName, const Content& content) const {
+    definition_.inputs.at(static_cast<std::size_t>(definition_.slotOf(inputName))).content = &content;
     return *this;
 }
 
@@ -61,15 +64,29 @@ Define Define::initially(std::string_view field, TensorType type) const {
     return *this;
 }
 
+Define Define::avoidDynamic(void (*function)(const Shape&, Options&)) const {
+    definition_.avoidDynamic = function;
+    return *this;
+}
+
 Define Define::traits(std::initializer_list<Trait> traits) const {
     for (const Trait trait : traits) {
         definition_.traits |= 1U << static_cast<int>(trait);
+        if (trait == Trait::ElementWise) {
+            cost(costPerOutput).resizes(resize::linkBroadcast, resize::adaptElementWise);
+        } else if (trait == Trait::MovesData) {
+            sharesScale();
+        } else if (trait == Trait::SideEffects) {
+            scale(QuantizationRule::Output::Hidden);
+        } else if (trait == Trait::CallsSubgraphs) {
+            scale(QuantizationRule::Output::Hidden).resizes(resize::linkNothing);
+        }
     }
     return *this;
 }
 
-Define Define::rule(void (*function)(RuleCall&)) const {
-    definition_.rule = function;
+Define Define::rule(std::function<void(RuleCall&)> function) const {
+    definition_.rule = std::move(function);
     return *this;
 }
 
@@ -78,26 +95,30 @@ Define Define::cost(Cost (*function)(const RuleCall&)) const {
     return *this;
 }
 
-Define Registry::add(Opcode opcode, const char* help) {
-    definitions_.push_back(
-        {.opcode = opcode, .name = nameOf(opcode), .family = family_, .help = help, .outputs = {"output"}});
-    return Define(definitions_.back());
+Define Define::scale(QuantizationRule::Output output) const {
+    definition_.quantization.output = output;
+    return *this;
 }
 
-Define Registry::addCustom(std::string_view customCode, const char* help) {
-    const Define define = add(Opcode::CUSTOM, help);
-    definitions_.back().name = customCode;
-    return define;
+Define Define::fixedRange(double lowest, double highest) const {
+    definition_.quantization.lowest = lowest;
+    definition_.quantization.highest = highest;
+    return scale(QuantizationRule::Output::Fixed);
 }
 
-std::vector<OperatorDefinition> Registry::finish() {
-    for (OperatorDefinition& definition : definitions_) {
-        if (definition.cost == nullptr && definition.has(Trait::ElementWise)) {
-            definition.cost = costPerOutput;
-        }
-    }
-    std::ranges::stable_sort(definitions_, {}, &OperatorDefinition::family);
-    return std::move(definitions_);
+Define Define::staysFloat(TypeSet types) const {
+    definition_.quantization.staysFloat = types;
+    return *this;
+}
+
+Define Define::weightAxis(int axis) const {
+    definition_.quantization.weightAxis = axis;
+    return *this;
+}
+
+Define Define::resizes(void (*link)(resize::Links&), void (*adapt)(resize::Site&)) const {
+    definition_.resizing = {link, adapt};
+    return *this;
 }
 
 } // namespace circlet::ops

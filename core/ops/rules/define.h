@@ -1,7 +1,11 @@
 // The words in which the family files write their definitions.
 #pragma once
 
+#include "core/ops/contents.h"
+#include "core/ops/resize/rules.h"
 #include "core/ops/rules/call.h"
+
+#include <array>
 
 namespace circlet::ops {
 
@@ -25,6 +29,8 @@ inline constexpr TypeSet integerTypes =
 inline constexpr TypeSet realTypes = floatTypes | quantizedTypes;
 inline constexpr TypeSet weightTypes = realTypes | blockTypes;
 inline constexpr TypeSet numberTypes = realTypes | integerTypes | complexTypes;
+inline constexpr TypeSet int16Type{TensorType::INT16};
+inline constexpr TypeSet uint8Type{TensorType::UINT8};
 
 struct Input {
     Operand operand;
@@ -41,10 +47,12 @@ struct Input {
     constexpr Input variadic() const { return with(&Operand::variadic); }
     constexpr Input constant() const { return with(&Operand::mustBeConstant); }
     constexpr Input sharingType() const { return with(&Operand::sharesType); }
+    constexpr Input holds(const Content& content) const { return with(&Operand::content, &content); }
 
-    constexpr Input with(bool Operand::*property) const {
+    template <class Value = bool>
+    constexpr Input with(Value Operand::*property, Value value = true) const {
         Input result = *this;
-        result.operand.*property = true;
+        result.operand.*property = value;
         return result;
     }
 };
@@ -61,7 +69,7 @@ constexpr Input weights(std::string_view name, TypeSet types = weightTypes) {
     return operand(name, types, Role::Weights);
 }
 constexpr Input bias(std::string_view name = "bias") {
-    return operand(name, floatTypes | integerTypes, Role::Bias);
+    return operand(name, floatTypes | integerTypes, Role::Bias).holds(content::zeroBias);
 }
 constexpr Input indices(std::string_view name, TypeSet types = indexTypes) {
     return operand(name, types, Role::Indices);
@@ -80,6 +88,8 @@ public:
 
     Define inputs(std::initializer_list<Input> inputs) const;
     Define input(const Input& input) const;
+    /// For an input that it has already.
+    Define holds(std::string_view inputName, const Content& content) const;
     Define outputs(std::initializer_list<std::string_view> names) const;
     Define variadicOutputs() const;
     /// Null for no table.
@@ -89,9 +99,17 @@ public:
     Define positive(std::initializer_list<std::string_view> fields) const;
     Define initially(std::string_view field, double value) const;
     Define initially(std::string_view field, TensorType type) const;
+    Define avoidDynamic(void (*function)(const Shape&, Options&)) const;
+    /// Also sets the cost and the rules for scales and resizing that a trait implies.
     Define traits(std::initializer_list<Trait> traits) const;
-    Define rule(void (*function)(RuleCall&)) const;
+    Define rule(std::function<void(RuleCall&)> function) const;
     Define cost(Cost (*function)(const RuleCall&)) const;
+    Define scale(QuantizationRule::Output output) const;
+    Define sharesScale() const { return scale(QuantizationRule::Output::Shared); }
+    Define fixedRange(double lowest, double highest) const;
+    Define staysFloat(TypeSet types = anyType) const;
+    Define weightAxis(int axis) const;
+    Define resizes(void (*link)(resize::Links&), void (*adapt)(resize::Site&) = nullptr) const;
 
 private:
     OperatorDefinition& definition_;
@@ -99,17 +117,23 @@ private:
 
 class Registry {
 public:
+    /// With all that Circlet itself knows.
+    Registry();
+
     /// For the definitions that follow.
     void begin(Family family) { family_ = family; }
-    /// The result is good until the next call.
-    Define add(Opcode opcode, const char* help);
-    Define addCustom(std::string_view customCode, const char* help);
-    std::vector<OperatorDefinition> finish();
+    Define add(OperatorKey key, const char* help);
+    const std::deque<OperatorDefinition>& all() const { return definitions_; }
+    const OperatorDefinition* find(Opcode opcode, std::string_view customCode) const;
 
 private:
     Family family_ = Family::Other;
-    std::vector<OperatorDefinition> definitions_;
+    std::deque<OperatorDefinition> definitions_;
+    std::array<const OperatorDefinition*, 512> builtin_{};
+    std::vector<const OperatorDefinition*> custom_;
 };
+
+Registry& registry();
 
 // One for each file in families/.
 [[gnu::cold]] void defineConvolutions(Registry& registry);

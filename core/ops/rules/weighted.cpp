@@ -14,6 +14,13 @@ namespace {
 /// Converters round the product of the two scales in different ways.
 constexpr double scaleTolerance = 0.02;
 
+struct WeightedInputs {
+    Slot input;
+    Slot weights;
+    Slot bias;
+    int channelAxis;
+};
+
 void reportAgainstInput(RuleCall& call, const WeightedInputs& slots, Slot slot, TypeSet allowed) {
     const std::string reason = fmt::format("since {} is {}", call.definition().inputName(slots.input),
                                            nameOf(call.in(slots.input).type.value_or(TensorType::FLOAT32)));
@@ -117,7 +124,10 @@ void requireScale(RuleCall& call, Slot slot) {
     call.report(std::move(diagnostic));
 }
 
-void checkWeighted(RuleCall& call, const WeightedInputs& slots) {
+void checkWeighted(RuleCall& call) {
+    const auto slotOf = [&](Role role) { return static_cast<Slot>(call.definition().slotOf(role)); };
+    const WeightedInputs slots{slotOf(Role::Data), slotOf(Role::Weights), slotOf(Role::Bias),
+                               call.definition().quantization.weightAxis.value_or(0)};
     // No runtime computes on 4-bit activations, so nothing says what goes with them.
     const bool hasScheme = !call.hasType(slots.input, {TensorType::INT4, TensorType::UINT4});
     if (hasScheme && !call.failed()) {

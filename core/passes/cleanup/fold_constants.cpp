@@ -1,6 +1,7 @@
 //   weights → TRANSPOSE → CONV_2D   ⇒   transposed weights → CONV_2D
 
 #include "core/model/constants.h"
+#include "core/ops/effects.h"
 #include "core/ops/inference.h"
 #include "core/passes/pass_list.h"
 #include "core/run/evaluate.h"
@@ -45,7 +46,8 @@ void foldConstantAt(Rewriter& rewriter, OpId id) {
     const auto isSeenOutside = [&](TensorId output) {
         return model.isOutput(output) || model.tensor(output).isVariable;
     };
-    if (std::ranges::any_of(outputs, isSeenOutside) || !isFoldable(model, id) || !isWorthFolding(model, id)) {
+    if (std::ranges::any_of(outputs, isSeenOutside) || !isPureFunction(model, id) ||
+        !isWorthFolding(model, id)) {
         return;
     }
     std::vector<Array> results;

@@ -1,7 +1,6 @@
 #include "core/run/engine/bound_operator.h"
 
 #include "core/base/text.h"
-#include "core/ops/collectives.h"
 #include "core/ops/inference.h"
 
 #include <algorithm>
@@ -24,15 +23,6 @@ TensorFacts factsOfValue(const Value* value, bool withValues) {
 
 } // namespace
 
-const KernelEntry* findKernel(const OperatorDefinition* definition) {
-    if (definition == nullptr ||
-        (definition->opcode == Opcode::CUSTOM && !collectiveKindOf(definition->name))) {
-        return nullptr;
-    }
-    const KernelEntry* entry = registry().find(definition->opcode);
-    return entry != nullptr && (definition->isChecked() || entry->sizesOutputs) ? entry : nullptr;
-}
-
 Value valueFor(const Tensor& tensor) {
     return tensor.type == TensorType::RESOURCE ? Value(TensorType::INT32)
                                                : Value(tensor.type, tensor.quantization);
@@ -45,17 +35,19 @@ std::string describeOperator(const Model& model, OpId id) {
 
 BoundOperator::BoundOperator(const Model& model, const OperatorDefinition* definition, const Operator& op,
                              Context& context)
-    : model_(&model), definition_(definition), op_(&op), entry_(findKernel(definition)) {
+    : model_(&model), entry_(registry().find(definition)) {
     if (entry_ == nullptr) {
         fail("there is no kernel for {}", definition != nullptr ? definition->name : "this operator");
     }
     call.opcode = definition->opcode;
+    call.definition = definition;
+    call.stored = &op;
     call.options = effectiveOptions(*definition, op);
     call.context = &context;
 }
 
 bool BoundOperator::decidesShapes(std::size_t slot) const {
-    const Operand* operand = definition_->input(slot);
+    const Operand* operand = call.definition->input(slot);
     return operand != nullptr && operand->role == Role::Structure;
 }
 
@@ -74,7 +66,7 @@ std::vector<BoundOperator::Inferred> BoundOperator::infer() const {
     for (std::size_t slot = 0; slot < call.inputs.size(); ++slot) {
         facts.push_back(factsOfValue(call.inputs[slot], decidesShapes(slot)));
     }
-    Inference inference = circlet::infer(*model_, *definition_, *op_, facts);
+    Inference inference = circlet::infer(*model_, *call.definition, *call.stored, facts);
     if (const Diagnostic* error = inference.firstError()) {
         fail("{}", error->message);
     }
@@ -86,7 +78,7 @@ std::vector<BoundOperator::Inferred> BoundOperator::infer() const {
         if (!output.type || (!entry_->sizesOutputs && !output.isStatic())) {
             fail("the type and shape of output {} do not follow from the inputs", outputs.size());
         }
-        outputs.push_back({*output.type, std::move(output.shape).value_or(Shape()), output.quantization});
+        outputs.push_back({*output.type, std::move(output.shape).value_or(Shape())});
     }
     return outputs;
 }
@@ -116,7 +108,7 @@ void BoundOperator::prepare(bool allowFast) {
 void BoundOperator::inferAndInvoke(bool allowFast) {
     // Calls of subgraphs and variables pass on whatever they get, so there is nothing to infer.
     std::vector<Shape> shapes =
-        entry_->sizesOutputs && entry_->impure ? std::vector<Shape>() : outputShapes();
+        entry_->sizesOutputs && !call.definition->isPure() ? std::vector<Shape>() : outputShapes();
     for (std::size_t slot = 0; slot < shapes.size() && !entry_->sizesOutputs; ++slot) {
         call.outputs[slot]->allocate(shapes[slot], call.budget());
     }

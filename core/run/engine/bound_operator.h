@@ -5,8 +5,6 @@
 
 namespace circlet::run {
 
-/// Null if the operator cannot be run: it has no kernel, or no rule that gives its shapes.
-const KernelEntry* findKernel(const OperatorDefinition* definition);
 /// An empty value with the tensor's type and quantisation. A resource is an INT32 handle.
 Value valueFor(const Tensor& tensor);
 /// `op:3 CONV_2D "name"`
@@ -30,7 +28,6 @@ public:
     struct Inferred {
         TensorType type;
         Shape shape;
-        Shared<Quantization> quantization;
     };
     /// Checks the inputs, of which those that decide shapes must have their values.
     std::vector<Inferred> infer() const;
@@ -47,8 +44,6 @@ private:
     bool decidesShapes(std::size_t slot) const;
 
     const Model* model_;
-    const OperatorDefinition* definition_;
-    const Operator* op_;
     const KernelEntry* entry_;
     std::unique_ptr<Kernel> kernel_;
     std::vector<Shape> preparedShapes_;

@@ -35,11 +35,11 @@ Array reduced(Collective::Reduction reduction, const std::vector<Array>& parts) 
     const Opcode opcode = opcodes.at(static_cast<std::size_t>(reduction));
     Array total = parts.front();
     for (const Array& part : std::span(parts).subspan(1)) {
-        total = evaluateOperator(opcode, {}, {total, part}).front();
+        total = evaluateOperator(opcode, {}, {&total, &part}).front();
     }
     if (reduction == Collective::Reduction::Average) {
         const Array count = Array::filled(total.type(), {}, static_cast<double>(parts.size()));
-        total = evaluateOperator(Opcode::DIV, {}, {total, count}).front();
+        total = evaluateOperator(Opcode::DIV, {}, {&total, &count}).front();
     }
     return total;
 }

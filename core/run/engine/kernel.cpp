@@ -1,5 +1,6 @@
 #include "core/run/engine/kernel.h"
 
+#include "core/base/text.h"
 #include "core/run/engine/convert.h"
 #include "core/run/engine/staging.h"
 
@@ -20,6 +21,15 @@ Value& KernelCall::output(std::size_t slot) const {
     return *outputs[slot];
 }
 
+void KernelCall::giveResults(const std::vector<Array>& results) const {
+    if (results.size() != outputs.size()) {
+        fail("it has {}, but gets {}", counted(std::ssize(outputs), "output"), results.size());
+    }
+    for (std::size_t slot = 0; slot < results.size(); ++slot) {
+        output(slot).assign(results[slot], budget());
+    }
+}
+
 std::vector<std::int64_t> KernelCall::integers(std::size_t slot) const {
     return integersOf(input(slot));
 }
@@ -37,16 +47,16 @@ Activation KernelCall::activation() const {
     return options.has(field) ? options.choice<Activation>(field) : Activation::NONE;
 }
 
-KernelEntry& Registry::add(Opcode opcode, Operands operands, KernelFunction function) {
-    return entries_[opcode] = {.operands = operands, .function = function};
+KernelEntry& Registry::add(OperatorKey key, Operands operands, KernelFunction function) {
+    return entryOf(key) = {.operands = operands, .function = std::move(function)};
 }
 
-KernelEntry& Registry::add(Opcode opcode, KernelFactory factory) {
-    return entries_[opcode] = {.factory = factory};
+KernelEntry& Registry::add(OperatorKey key, KernelFactory factory) {
+    return entryOf(key) = {.factory = factory};
 }
 
-const KernelEntry* Registry::find(Opcode opcode) const {
-    const auto entry = entries_.find(opcode);
+const KernelEntry* Registry::find(const OperatorDefinition* definition) const {
+    const auto entry = entries_.find(definition);
     return entry == entries_.end() ? nullptr : &entry->second;
 }
 

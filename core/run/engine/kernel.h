@@ -3,6 +3,7 @@
 
 #include "core/base/error.h"
 #include "core/base/progress.h"
+#include "core/ops/definition.h"
 #include "core/run/engine/thread_pool.h"
 #include "core/run/engine/value.h"
 
@@ -25,6 +26,9 @@ struct Context {
 /// their shapes, so a kernel checks only what comes from data, and what keeps it within its memory.
 struct KernelCall {
     Opcode opcode = Opcode::ADD;
+    const OperatorDefinition* definition = nullptr;
+    /// For its custom options.
+    const Operator* stored = nullptr;
     /// The operator's own table, with the defaults if the model has none.
     Options options;
     /// Null where one is omitted.
@@ -40,6 +44,8 @@ struct KernelCall {
     Value& input(std::size_t slot = 0) const;
     Value& output(std::size_t slot = 0) const;
     Value* optionalInput(std::size_t slot) const { return slot < inputs.size() ? inputs[slot] : nullptr; }
+    /// Sets all the outputs.
+    void giveResults(const std::vector<Array>& results) const;
     std::vector<std::int64_t> integers(std::size_t slot) const;
     /// The first element of an input.
     std::int64_t integer(std::size_t slot) const;
@@ -76,7 +82,7 @@ enum class Operands : std::uint8_t {
     Floats,
 };
 
-using KernelFunction = void (*)(const KernelCall& call);
+using KernelFunction = std::function<void(const KernelCall& call)>;
 using KernelFactory = std::unique_ptr<Kernel> (*)();
 
 template <class T>
@@ -87,7 +93,7 @@ std::unique_ptr<Kernel> makeKernel() {
 struct KernelEntry {
     Operands operands = Operands::Stored;
     /// The reference kernel is one of these two.
-    KernelFunction function = nullptr;
+    KernelFunction function;
     KernelFactory factory = nullptr;
     /// Tried in order, on the stored tensors.
     std::vector<KernelFactory> fast;
@@ -97,23 +103,27 @@ struct KernelEntry {
     bool readsShapeOnly = false;
     /// The kernel allocates its outputs, since their sizes depend on data.
     bool sizesOutputs = false;
-    /// It has state or effects, so it runs even if its inputs are constant.
-    bool impure = false;
 };
 
 class Registry {
 public:
-    KernelEntry& add(Opcode opcode, Operands operands, KernelFunction function);
-    KernelEntry& add(Opcode opcode, KernelFactory factory);
-    void addFast(Opcode opcode, KernelFactory factory) { entries_.at(opcode).fast.push_back(factory); }
+    /// With all of Circlet's own kernels.
+    Registry();
+
+    /// The operator must have a definition.
+    KernelEntry& add(OperatorKey key, Operands operands, KernelFunction function);
+    KernelEntry& add(OperatorKey key, KernelFactory factory);
+    void addFast(OperatorKey key, KernelFactory factory) { entryOf(key).fast.push_back(factory); }
     /// Null if there is none.
-    const KernelEntry* find(Opcode opcode) const;
+    const KernelEntry* find(const OperatorDefinition* definition) const;
 
 private:
-    std::unordered_map<Opcode, KernelEntry> entries_;
+    KernelEntry& entryOf(OperatorKey key) { return entries_[&definitionOf(key.opcode, key.customCode)]; }
+
+    std::unordered_map<const OperatorDefinition*, KernelEntry> entries_;
 };
 
-const Registry& registry();
+Registry& registry();
 
 /// The first fast kernel that takes the call, prepared; null if none does.
 std::unique_ptr<Kernel> prepareFastKernel(const KernelEntry& entry, const KernelCall& call);

@@ -193,7 +193,8 @@ Program::Storage Program::storageFor(const Step& step) const {
     if (std::ranges::any_of(step.inputs, isLate)) {
         return Storage::Late;
     }
-    if (!entry.impure && (entry.readsShapeOnly || std::ranges::all_of(step.inputs, isKnown))) {
+    if (step.node.call.definition->isPure() &&
+        (entry.readsShapeOnly || std::ranges::all_of(step.inputs, isKnown))) {
         return Storage::Constant;
     }
     return step.node.hasFixedShapes() && std::ranges::none_of(step.outputs, holdsStrings) ? Storage::Arena

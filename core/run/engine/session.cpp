@@ -20,7 +20,8 @@ void refuseMissingKernels(const Model& model, const std::vector<OpId>& operators
     std::set<std::string> types;
     std::vector<std::string> places;
     for (const OpId id : operators) {
-        if (findKernel(findDefinition(model, id)) == nullptr && types.insert(model.typeName(id)).second) {
+        if (registry().find(findDefinition(model, id)) == nullptr &&
+            types.insert(model.typeName(id)).second) {
             first = first.valid() ? first : id;
             places.push_back(
                 fmt::format("{} ({})", printable(model.typeName(id)), objectName(model, Object::of(id))));
@@ -33,7 +34,7 @@ void refuseMissingKernels(const Model& model, const std::vector<OpId>& operators
 
 void refuseCollectives(const Model& model, const std::vector<OpId>& operators) {
     for (const OpId id : operators) {
-        if (model.opcode(id) == Opcode::CUSTOM) {
+        if (findDefinition(model, id)->family == Family::Collective) {
             throw RunError(describeOperator(model, id) +
                                " talks to other ranks: run one model for each rank together",
                            id);

@@ -75,7 +75,7 @@ public:
 
     void invoke(const KernelCall& call) override {
         // Beside a dimension of 0 the others may be huge, and loops over them would take for ever.
-        if (!entry_.impure && !entry_.sizesOutputs &&
+        if (call.definition->isPure() && !entry_.sizesOutputs &&
             std::ranges::all_of(call.outputs, [](const Value* output) { return output->size() == 0; }) &&
             call.output().type() != TensorType::STRING) {
             return;
@@ -94,7 +94,7 @@ public:
             writeBack(*staged.outputs[slot], *call.outputs[slot], call.budget());
         }
         for (std::size_t slot = 0; slot < call.inputs.size(); ++slot) {
-            if (entry_.impure && call.inputs[slot] != nullptr && call.inputs[slot]->variable) {
+            if (!call.definition->isPure() && call.inputs[slot] != nullptr && call.inputs[slot]->variable) {
                 writeBack(*staged.inputs[slot], *call.inputs[slot], call.budget());
             }
         }

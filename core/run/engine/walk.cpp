@@ -96,23 +96,6 @@ void Walk::next() {
     done_ = true;
 }
 
-Shape broadcastStrides(const Shape& from, const Shape& to) {
-    Shape strides(to.size(), 0);
-    std::int64_t stride = 1;
-    for (std::size_t back = 1; back <= from.size(); ++back) {
-        const std::int64_t size = from[from.size() - back];
-        if (size == 1) {
-            continue;
-        }
-        if (back > to.size() || size != to[to.size() - back]) {
-            fail("shape {} does not broadcast to {}", formatShape(from), formatShape(to));
-        }
-        strides[to.size() - back] = stride;
-        stride *= size;
-    }
-    return strides;
-}
-
 View denseView(const Value& value, const Shape& shape) {
     return {value, stridesOf(shape)};
 }

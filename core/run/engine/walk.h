@@ -1,6 +1,7 @@
 // Walking strided views of tensors, which is what broadcasting, reducing and most copying come down to.
 #pragma once
 
+#include "core/ops/geometry.h"
 #include "core/run/engine/value.h"
 
 #include <array>
@@ -36,9 +37,6 @@ private:
     PerView offsets_{};
     bool done_ = false;
 };
-
-/// The strides that repeat a dense tensor of shape `from` over `to`. Throws if it does not broadcast.
-Shape broadcastStrides(const Shape& from, const Shape& to);
 
 /// Part of a value: element `offset`, and from there one stride for each dimension of what is copied.
 struct View {

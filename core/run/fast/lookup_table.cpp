@@ -25,7 +25,7 @@ public:
         KernelCall tabulation = call;
         tabulation.inputs = {&everyByte};
         tabulation.outputs = {&table_};
-        prepareKernel(*registry().find(call.opcode), tabulation, false)->invoke(tabulation);
+        prepareKernel(*registry().find(call.definition), tabulation, false)->invoke(tabulation);
         return true;
     }
 

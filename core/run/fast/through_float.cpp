@@ -34,7 +34,7 @@ public:
         if (!convertBias(call, real_)) {
             return false;
         }
-        kernel_ = prepareFastKernel(*registry().find(call.opcode), real_);
+        kernel_ = prepareFastKernel(*registry().find(call.definition), real_);
         return kernel_ != nullptr;
     }
 

@@ -24,15 +24,6 @@ std::vector<Array> argumentsFrom(const KernelCall& call, std::size_t firstSlot) 
     return arguments;
 }
 
-void giveResults(const KernelCall& call, const std::vector<Array>& results) {
-    if (results.size() != call.outputs.size()) {
-        fail("it has {}, but gets {}", counted(std::ssize(call.outputs), "output"), results.size());
-    }
-    for (std::size_t slot = 0; slot < results.size(); ++slot) {
-        call.output(slot).assign(results[slot], call.budget());
-    }
-}
-
 bool isTrue(const std::vector<Array>& condition) {
     if (condition.size() != 1 || condition.front().size() != 1) {
         fail("the condition must be one value");
@@ -43,7 +34,7 @@ bool isTrue(const std::vector<Array>& condition) {
 void branch(const KernelCall& call) {
     const bool taken = isTrue({call.input().sharedArray()});
     const std::int64_t subgraph = call.options.integer(taken ? "then_subgraph_index" : "else_subgraph_index");
-    giveResults(call, sessionOf(call).call(subgraph, argumentsFrom(call, 1)));
+    call.giveResults(sessionOf(call).call(subgraph, argumentsFrom(call, 1)));
 }
 
 void loop(const KernelCall& call) {
@@ -58,22 +49,22 @@ void loop(const KernelCall& call) {
         call.checkCancelled();
         state = session.call(body, state);
     }
-    giveResults(call, state);
+    call.giveResults(state);
 }
 
 void callSubgraph(const KernelCall& call) {
-    giveResults(call, sessionOf(call).call(call.options.integer("subgraph"), argumentsFrom(call, 0)));
+    call.giveResults(sessionOf(call).call(call.options.integer("subgraph"), argumentsFrom(call, 0)));
 }
 
 void callOnce(const KernelCall& call) {
     sessionOf(call).callOnce(call.options.integer("init_subgraph_index"));
-    giveResults(call, {});
+    call.giveResults({});
 }
 
 void variableHandle(const KernelCall& call) {
     const std::int64_t handle =
         sessionOf(call).resourceHandle(call.options.text("container"), call.options.text("shared_name"));
-    giveResults(call, {Array::ofIntegers(TensorType::INT32, {}, {handle})});
+    call.giveResults({Array::ofIntegers(TensorType::INT32, {}, {handle})});
 }
 
 void readVariable(const KernelCall& call) {
@@ -81,12 +72,12 @@ void readVariable(const KernelCall& call) {
     if (!value) {
         fail("the variable is read before anything is assigned to it");
     }
-    giveResults(call, {*value});
+    call.giveResults({*value});
 }
 
 void assignVariable(const KernelCall& call) {
     sessionOf(call).resource(call.integer(0)) = call.input(1).copiedArray();
-    giveResults(call, {});
+    call.giveResults({});
 }
 
 /// Each rank may quantise in its own way, so real values travel.
@@ -122,9 +113,7 @@ void communicate(const KernelCall& call) {
 
 void addControlKernels(Registry& registry) {
     const auto add = [&](Opcode opcode, KernelFunction function) {
-        KernelEntry& entry = registry.add(opcode, Operands::Stored, function);
-        entry.impure = true;
-        entry.sizesOutputs = true;
+        registry.add(opcode, Operands::Stored, std::move(function)).sizesOutputs = true;
     };
     add(Opcode::IF, branch);
     add(Opcode::WHILE, loop);
@@ -133,8 +122,10 @@ void addControlKernels(Registry& registry) {
     add(Opcode::VAR_HANDLE, variableHandle);
     add(Opcode::READ_VARIABLE, readVariable);
     add(Opcode::ASSIGN_VARIABLE, assignVariable);
-    // The collectives are the only custom operators that run.
-    registry.add(Opcode::CUSTOM, Operands::Stored, communicate).impure = true;
+    using enum Collective::Kind;
+    for (const Collective::Kind kind : {AllReduce, AllGather, Broadcast, Send, Receive}) {
+        registry.add(customCodeOf(kind), Operands::Stored, communicate);
+    }
 }
 
 } // namespace circlet::run

@@ -32,8 +32,17 @@ void forEachTap(const KernelCall& call, const Window& window, Visit visit) {
          formatShape(input.shape()));
 }
 
+/// A 3-D filter is stored with its window in front of its channels.
+class FilterKernel : public WeightedKernel {
+    void arrange(const KernelCall& call, Value& filter) const override {
+        if (const int axis = call.definition->quantization.weightAxis.value_or(0); axis > 0) {
+            filter.hold(filter.sharedArray().transposed({axis, 0, 1, 2, axis == 3 ? 4 : 3}));
+        }
+    }
+};
+
 /// The filter is [output channels, window..., input channels of one group].
-class Convolution : public WeightedKernel {
+class Convolution final : public FilterKernel {
     void accumulate(const KernelCall& call, const Value& input, const Value& filter,
                     Value& sums) const override {
         const Window window(call, input, sums, windowSizeOf(filter));
@@ -57,13 +66,6 @@ class Convolution : public WeightedKernel {
                 }
             });
         });
-    }
-};
-
-/// Its filter is stored as [depth, height, width, input channels, output channels].
-class Convolution3d final : public Convolution {
-    void arrange(const KernelCall& /*call*/, Value& filter) const override {
-        filter.hold(filter.sharedArray().transposed({4, 0, 1, 2, 3}));
     }
 };
 
@@ -95,7 +97,7 @@ class DepthwiseConvolution final : public WeightedKernel {
 };
 
 /// The window slides over the output, and each input pixel is spread over the pixels that it covers.
-class TransposedConvolution : public WeightedKernel {
+class TransposedConvolution final : public FilterKernel {
     void accumulate(const KernelCall& call, const Value& input, const Value& filter,
                     Value& sums) const override {
         const Window window(call, sums, input, windowSizeOf(filter));
@@ -118,19 +120,12 @@ class TransposedConvolution : public WeightedKernel {
     }
 };
 
-/// Its filter is stored as [depth, height, width, output channels, input channels].
-class TransposedConvolution3d final : public TransposedConvolution {
-    void arrange(const KernelCall& /*call*/, Value& filter) const override {
-        filter.hold(filter.sharedArray().transposed({3, 0, 1, 2, 4}));
-    }
-};
-
 } // namespace
 
 void addConvolutionKernels(Registry& registry) {
     registry.add(Opcode::CONV_2D, makeKernel<Convolution>);
-    registry.add(Opcode::CONV_3D, makeKernel<Convolution3d>);
-    registry.add(Opcode::CONV_3D_TRANSPOSE, makeKernel<TransposedConvolution3d>);
+    registry.add(Opcode::CONV_3D, makeKernel<Convolution>);
+    registry.add(Opcode::CONV_3D_TRANSPOSE, makeKernel<TransposedConvolution>);
     registry.add(Opcode::DEPTHWISE_CONV_2D, makeKernel<DepthwiseConvolution>);
     registry.add(Opcode::TRANSPOSE_CONV, makeKernel<TransposedConvolution>);
 }

@@ -323,12 +323,12 @@ void svdf(const KernelCall& call) {
 } // namespace
 
 void addRecurrentKernels(Registry& registry) {
-    registry.add(Opcode::LSTM, Operands::Floats, lstm).impure = true;
-    registry.add(Opcode::UNIDIRECTIONAL_SEQUENCE_LSTM, Operands::Floats, lstm).impure = true;
-    registry.add(Opcode::BIDIRECTIONAL_SEQUENCE_LSTM, Operands::Floats, bidirectionalLstm).impure = true;
-    registry.add(Opcode::RNN, Operands::Floats, rnn).impure = true;
-    registry.add(Opcode::UNIDIRECTIONAL_SEQUENCE_RNN, Operands::Floats, rnn).impure = true;
-    registry.add(Opcode::SVDF, Operands::Floats, svdf).impure = true;
+    registry.add(Opcode::LSTM, Operands::Floats, lstm);
+    registry.add(Opcode::UNIDIRECTIONAL_SEQUENCE_LSTM, Operands::Floats, lstm);
+    registry.add(Opcode::BIDIRECTIONAL_SEQUENCE_LSTM, Operands::Floats, bidirectionalLstm);
+    registry.add(Opcode::RNN, Operands::Floats, rnn);
+    registry.add(Opcode::UNIDIRECTIONAL_SEQUENCE_RNN, Operands::Floats, rnn);
+    registry.add(Opcode::SVDF, Operands::Floats, svdf);
     registry.add(Opcode::GRU, Operands::Floats, gru);
 }
 

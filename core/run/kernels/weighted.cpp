@@ -121,15 +121,15 @@ void roundColumns(Value& matrices, bool asymmetric) {
     }
 }
 
-bool startsWithOutputShape(const KernelCall& call) {
-    return call.opcode == Opcode::TRANSPOSE_CONV || call.opcode == Opcode::CONV_3D_TRANSPOSE;
+std::size_t slotOf(const KernelCall& call, Role role) {
+    return static_cast<std::size_t>(call.definition->slotOf(role));
 }
 
 } // namespace
 
 WeightedOperands::WeightedOperands(const KernelCall& call)
-    : input(call.input(startsWithOutputShape(call) ? 2 : 0)), weights(call.input(1)),
-      bias(call.optionalInput(startsWithOutputShape(call) ? 3 : 2)), output(call.output()) {}
+    : input(call.input(slotOf(call, Role::Data))), weights(call.input(1)),
+      bias(call.optionalInput(slotOf(call, Role::Bias))), output(call.output()) {}
 
 bool WeightedOperands::isHybrid() const {
     return input.type() == TensorType::FLOAT32 && areHybridWeights(weights);

@@ -2,8 +2,8 @@
 // a row and a column.
 
 #include "core/base/error.h"
-#include "core/edit/resize/rules/adapters.h"
 #include "core/model/constants.h"
+#include "core/ops/resize/site.h"
 
 #include <algorithm>
 #include <array>
@@ -84,6 +84,16 @@ std::optional<Derivation> derivationAmong(double value, const std::vector<Factor
     return std::nullopt;
 }
 
+/// A sum of products may be divided by their number, or by that times a dimension of the result.
+std::optional<Derivation> derivationForTerms(double value, const Factor& count,
+                                             const std::vector<Factor>& sizes) {
+    std::optional<Derivation> found = derivationOf(value, count);
+    for (auto size = sizes.begin(); !found && count.outdates() && size != sizes.end(); ++size) {
+        found = derivationOf(value, count * *size, 2);
+    }
+    return found;
+}
+
 /// An index is divided by a size, or taken from the last one.
 std::optional<Derivation> derivationForIndex(const Site& site, double value) {
     const double count = std::abs(value) < 1 ? 1 / std::abs(value) : std::abs(value);
@@ -111,8 +121,7 @@ void offer(Site& site, std::size_t slot, double value, const Derivation& derivat
     const Reading follows{"constant=follows",
                           fmt::format("has its constant {:.6g} from a size of {}, and so {:.6g} at {}", value,
                                       size.was, value * gain, size.is)};
-    if ((site.choose(isLikely ? std::vector{follows, same} : std::vector{same, follows}, false) == 0) ==
-        isLikely) {
+    if (site.prefers(follows, same, isLikely)) {
         site.rewrite.gains.emplace_back(static_cast<int>(slot), gain);
     }
 }
@@ -152,15 +161,21 @@ void followDerivedNumbers(Site& site) {
         const TensorId other = site.op.inputs[1 - slot];
         const Terms terms = site.knowledge.termsOf(other);
         const bool isIndex = terms.kind == Terms::Kind::Index;
-        if (!isIndex && (!scales || !(site.changed(other) || terms.count.outdates()))) {
+        if (!isIndex && !(scales && site.changed(other)) && !terms.count.outdates()) {
             continue;
         }
         const std::optional<double> value = uniformValue(site.model, site.op.inputs[slot]);
         if (!value || !std::isnormal(*value) || std::abs(*value) == 1) {
             continue;
         }
-        if (const auto found =
-                isIndex ? derivationForIndex(site, *value) : derivationOf(*value, terms.count)) {
+        if (!isIndex && !scales) {
+            if (std::abs(*value) == static_cast<double>(terms.count.was)) {
+                offer(site, slot, *value, {terms.count, {1}}, false);
+            }
+            continue;
+        }
+        if (const auto found = isIndex ? derivationForIndex(site, *value)
+                                       : derivationForTerms(*value, terms.count, site.sizes(other))) {
             offer(site, slot, *value, *found, true);
         } else if (terms.kind == Terms::Kind::Sum) {
             offer(site, slot, *value, {terms.count, {opcode == Opcode::DIV && slot == 1 ? 1.0 : -1.0}},

@@ -1,8 +1,8 @@
 #include "core/base/checked.h"
-#include "core/edit/resize/rules/adapters.h"
 #include "core/model/constants.h"
 #include "core/ops/geometry.h"
 #include "core/ops/inference.h"
+#include "core/ops/resize/site.h"
 
 #include <algorithm>
 #include <array>
@@ -93,11 +93,13 @@ void adaptTransposedConvolution(Site& site) {
     site.write("output_shape", shape);
 }
 
-/// A window as large as the image may be a global pooling, or the last of a row of small ones.
+/// A window as large as the image may be a global pooling, or the last of a row of small ones. Large ones
+/// that tile the image may be made to give a grid of one size.
 void adaptPooling(Site& site) {
     constexpr std::array<std::string_view, 3> windows{"", "filter_height", "filter_width"};
     constexpr std::array<std::string_view, 3> strides{"", "stride_h", "stride_w"};
     constexpr std::int64_t largestLocalWindow = 3;
+    constexpr std::int64_t finestGrid = 7;
     if (!site.changed(site.input) || !site.op.options.has("filter_height")) {
         return;
     }
@@ -106,11 +108,17 @@ void adaptPooling(Site& site) {
     if (sizes.size() != 4 || output.size() != 4) {
         return;
     }
+    const auto windowOf = [&](std::size_t axis) { return site.options().integer(windows.at(axis)); };
     const auto covers = [&](std::size_t axis) {
-        return output[axis] == 1 && site.options().integer(windows.at(axis)) == sizes[axis].was;
+        const bool makesGrid = windowOf(axis) > largestLocalWindow && output[axis] <= finestGrid &&
+                               site.options().integer(strides.at(axis)) == windowOf(axis);
+        return (output[axis] == 1 || makesGrid) && windowOf(axis) * output[axis] == sizes[axis].was;
     };
     std::vector<std::size_t> axes;
     bool endsImage = true;
+    const bool isGrid = std::ranges::any_of(std::array{1U, 2U}, [&](std::size_t axis) {
+        return sizes[axis].outdates() && covers(axis) && output[axis] > 1;
+    });
     const bool isUnusualWindow = site.definition.opcode == Opcode::AVERAGE_POOL_2D ||
                                  std::max(sizes[1].was, sizes[2].was) > largestLocalWindow;
     for (const std::size_t axis : {std::size_t{1}, std::size_t{2}}) {
@@ -120,21 +128,22 @@ void adaptPooling(Site& site) {
             endsImage = endsImage && (later.has(Hint::Pinned) || later.has(Hint::Dropped));
         }
     }
-    if (axes.empty()) {
-        return;
-    }
-    const Reading whole{"window=whole", "pools over the whole image, so its window follows the new size"};
-    const Reading same{"window=same",
-                       fmt::format("keeps its window of {}×{}", site.options().integer(windows[1]),
-                                   site.options().integer(windows[2]))};
-    const bool isWhole = isUnusualWindow || endsImage;
-    if ((site.choose(isWhole ? std::vector{whole, same} : std::vector{same, whole},
-                     isUnusualWindow && endsImage) == 0) != isWhole) {
+    const Reading whole{"window=whole",
+                        isGrid ? fmt::format("pools to a grid of {}×{}, so its window follows the new size",
+                                             output[1], output[2])
+                               : "pools over the whole image, so its window follows the new size"};
+    const Reading same{"window=same", fmt::format("keeps its window of {}×{}", windowOf(1), windowOf(2))};
+    if (axes.empty() || !site.prefers(whole, same, !isGrid && (isUnusualWindow || endsImage),
+                                      !isGrid && isUnusualWindow && endsImage)) {
         return;
     }
     for (const std::size_t axis : axes) {
-        site.rewrite.options.push_back({windows.at(axis), Site::staticSize(sizes[axis], axis, "window")});
-        site.rewrite.options.push_back({strides.at(axis), sizes[axis].is});
+        const std::int64_t size = Site::staticSize(sizes[axis], axis, "window");
+        if (size % output[axis] != 0) {
+            fail("{} windows cannot tile dimension {}, which has a size of {} now", output[axis], axis, size);
+        }
+        site.rewrite.options.push_back({windows.at(axis), size / output[axis]});
+        site.rewrite.options.push_back({strides.at(axis), size / output[axis]});
     }
 }
 

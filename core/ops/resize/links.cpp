@@ -1,18 +1,14 @@
-#include "core/edit/resize/rules/links.h"
+#include "core/ops/resize/links.h"
 
+#include "core/base/error.h"
 #include "core/model/constants.h"
+#include "core/ops/inference.h"
 
 #include <algorithm>
 #include <numeric>
 
 namespace circlet::resize {
 namespace {
-
-using Integers = std::vector<std::int64_t>;
-
-TensorId mainOf(const Links& links) {
-    return mainInput(links.definition, links.op);
-}
 
 Integers identity(std::size_t rank) {
     Integers axes(rank);
@@ -47,7 +43,7 @@ void linkAroundNewAxis(Links& links, TensorId input, std::int64_t newAxis) {
 
 /// Axes 1 to rank - 2 are spatial. One of size 1 that stays so is the same dimension on both sides.
 void linkWindow(Links& links, bool keepsOnes) {
-    const TensorId input = mainOf(links);
+    const TensorId input = links.input;
     linkBatch(links);
     for (std::size_t axis = 1; axis + 1 < links.shape(input).size(); ++axis) {
         links.hint({input, axis}, Hint::Spatial);
@@ -87,20 +83,20 @@ void Links::link(Axis from, Axis to, Link::Kind kind) {
     }
 }
 
-void Links::linkToOutput(TensorId input, std::span<const std::int64_t> to, std::size_t output) {
+void Links::linkToOutput(TensorId from, std::span<const std::int64_t> to, std::size_t output) {
     for (std::size_t axis = 0; axis < to.size(); ++axis) {
-        link({input, axis}, {op.output(output), static_cast<std::size_t>(to[axis])});
+        link({from, axis}, {op.output(output), static_cast<std::size_t>(to[axis])});
     }
 }
 
 void Links::broadcast(std::span<const TensorId> inputs, std::size_t ignored) {
     const Shape& output = shape(op.output());
     const auto computed = std::ranges::count_if(inputs, [&](TensorId id) { return !model.isConstant(id); });
-    for (const TensorId input : inputs) {
-        const Shape& sizes = shape(input);
-        const bool isConstant = model.isConstant(input);
+    for (const TensorId id : inputs) {
+        const Shape& sizes = shape(id);
+        const bool isConstant = model.isConstant(id);
         for (std::size_t axis = 0; sizes.size() <= output.size() && axis + ignored < sizes.size(); ++axis) {
-            const Axis from{input, axis};
+            const Axis from{id, axis};
             const Axis to{op.output(), axis + output.size() - sizes.size()};
             // Converters drop a RESHAPE that only puts dimensions of size 1 in front, batch or not.
             const bool mayHideBatch = axis == 0 && to.index > 0 && output[0] == 1 && !isConstant;
@@ -123,47 +119,22 @@ void Links::hint(Axis axis, Hint hint) {
     }
 }
 
-TensorId mainInput(const OperatorDefinition& definition, const Operator& op) {
-    return op.input(static_cast<std::size_t>(std::max(definition.slotOf(Role::Data), 0)));
-}
-
-std::vector<SlicedAxis> slicedAxes(std::size_t rank, std::size_t entries, const Options& options) {
-    constexpr std::size_t maskBits = 32;
-    entries = std::min(entries, maskBits);
-    const auto masked = [&](std::string_view mask, std::size_t entry) {
-        return (options.integer(mask) >> entry & 1) != 0;
-    };
-    std::vector<SlicedAxis> axes;
-    std::int64_t output = 0;
-    for (std::size_t entry = 0; entry < entries; ++entry) {
-        if (masked("ellipsis_mask", entry)) {
-            std::size_t later = 0;
-            for (std::size_t next = entry + 1; next < entries; ++next) {
-                later += masked("new_axis_mask", next) ? 0 : 1;
-            }
-            while (axes.size() + later < rank) {
-                axes.push_back({.output = output++});
-            }
-        } else if (masked("new_axis_mask", entry)) {
-            ++output;
-        } else {
-            axes.push_back(
-                {static_cast<std::int64_t>(entry), masked("shrink_axis_mask", entry) ? -1 : output++});
-        }
+std::vector<SliceAxis> Links::slicedAxes() const {
+    const std::int64_t entries = elementCount(shape(operand("begin"))).value_or(0);
+    const Integers bounds(static_cast<std::size_t>(std::min(entries, maxKnownValues)), unknownValue);
+    try {
+        return stridedSliceGeometry(shape(input), bounds, bounds, bounds, options()).axes;
+    } catch (const Error&) {
+        return {};
     }
-    while (axes.size() < rank) {
-        axes.push_back({.output = output++});
-    }
-    axes.resize(rank);
-    return axes;
 }
 
 void linkNothing(Links& /*links*/) {}
 
 void linkSameShape(Links& links) {
-    const Shape& shape = links.shape(mainOf(links));
+    const Shape& shape = links.shape(links.input);
     if (shape == links.shape(links.op.output())) {
-        links.linkToOutput(mainOf(links), identity(shape.size()));
+        links.linkToOutput(links.input, identity(shape.size()));
     }
 }
 
@@ -172,7 +143,7 @@ void linkBroadcast(Links& links) {
 }
 
 void linkConvolution(Links& links) {
-    const TensorId input = mainOf(links);
+    const TensorId input = links.input;
     linkWindow(links, hasUnitStrides(links.options()));
     if (!links.model.isInput(links.operand("filter"))) {
         links.hint({input, links.shape(input).size() - 1}, Hint::Pinned);
@@ -182,20 +153,20 @@ void linkConvolution(Links& links) {
 
 void linkPooling(Links& links) {
     linkWindow(links, hasUnitStrides(links.options()));
-    links.link({mainOf(links), 3}, {links.op.output(), 3});
+    links.link({links.input, 3}, {links.op.output(), 3});
 }
 
 void linkBatchAndChannels(Links& links) {
     linkWindow(links, false);
-    links.link({mainOf(links), 3}, {links.op.output(), 3});
+    links.link({links.input, 3}, {links.op.output(), 3});
 }
 
 void linkBatch(Links& links) {
-    links.link({mainOf(links), 0}, {links.op.output(), 0});
+    links.link({links.input, 0}, {links.op.output(), 0});
 }
 
 void linkFullyConnected(Links& links) {
-    const TensorId input = mainOf(links);
+    const TensorId input = links.input;
     const std::size_t rank = links.shape(input).size();
     const std::size_t outputRank = links.shape(links.op.output()).size();
     if (rank == outputRank && rank > 0) {
@@ -227,19 +198,19 @@ void linkMatrixProduct(Links& links) {
 }
 
 void linkRecurrent(Links& links) {
-    const std::size_t rank = links.shape(mainOf(links)).size();
+    const std::size_t rank = links.shape(links.input).size();
     const bool dropsTime =
         links.options().has("return_sequences") && !links.options().flag("return_sequences");
     if (rank > 0 && !dropsTime) {
-        links.linkToOutput(mainOf(links), identity(rank - 1));
+        links.linkToOutput(links.input, identity(rank - 1));
     }
-    links.hint({mainOf(links), rank - 1}, Hint::Pinned);
+    links.hint({links.input, rank - 1}, Hint::Pinned);
 }
 
 void linkReduction(Links& links) {
     const bool keeps = links.options().has("keep_dims") && links.options().flag("keep_dims");
     if (const auto axes = constantIntegers(links.model, links.op.input(1))) {
-        links.linkToOutput(mainOf(links), without(links.shape(mainOf(links)).size(), *axes, keeps));
+        links.linkToOutput(links.input, without(links.shape(links.input).size(), *axes, keeps));
     }
 }
 
@@ -255,7 +226,7 @@ void linkReshape(Links& links) {
 }
 
 void linkSqueeze(Links& links) {
-    const Shape& input = links.shape(mainOf(links));
+    const Shape& input = links.shape(links.input);
     Integers axes = links.options().integers("squeeze_dims");
     for (std::size_t axis = 0; links.options().integers("squeeze_dims").empty() && axis < input.size();
          ++axis) {
@@ -264,17 +235,17 @@ void linkSqueeze(Links& links) {
         }
     }
     const Integers to = without(input.size(), axes, false);
-    links.linkToOutput(mainOf(links), to);
+    links.linkToOutput(links.input, to);
     for (std::size_t axis = 0; axis < to.size(); ++axis) {
         if (to[axis] < 0) {
-            links.hint({mainOf(links), axis}, Hint::Pinned);
+            links.hint({links.input, axis}, Hint::Pinned);
         }
     }
 }
 
 void linkExpandDims(Links& links) {
     if (const Integers axis = links.integers("axis"); axis.size() == 1) {
-        linkAroundNewAxis(links, mainOf(links), axis[0]);
+        linkAroundNewAxis(links, links.input, axis[0]);
     }
 }
 
@@ -282,7 +253,7 @@ void linkTranspose(Links& links) {
     const Integers permutation = links.integers("perm");
     for (std::size_t axis = 0; axis < permutation.size(); ++axis) {
         if (const std::optional<int> source = normalizedAxis(permutation[axis], permutation.size())) {
-            links.link({mainOf(links), static_cast<std::size_t>(*source)}, {links.op.output(), axis});
+            links.link({links.input, static_cast<std::size_t>(*source)}, {links.op.output(), axis});
         }
     }
 }
@@ -303,49 +274,47 @@ void linkPack(Links& links) {
 }
 
 void linkUnpack(Links& links) {
-    const Integers to = without(links.shape(mainOf(links)).size(), {links.options().integer("axis")}, false);
+    const Integers to = without(links.shape(links.input).size(), {links.options().integer("axis")}, false);
     for (std::size_t output = 0; output < links.op.outputs.size(); ++output) {
-        links.linkToOutput(mainOf(links), to, output);
+        links.linkToOutput(links.input, to, output);
     }
-    links.hint({mainOf(links), static_cast<std::size_t>(std::ranges::find(to, -1) - to.begin())},
-               Hint::Pinned);
+    links.hint({links.input, static_cast<std::size_t>(std::ranges::find(to, -1) - to.begin())}, Hint::Pinned);
 }
 
 void linkSplit(Links& links) {
     const Integers axis = links.integers("axis");
     for (std::size_t output = 0; axis.size() == 1 && output < links.op.outputs.size(); ++output) {
-        links.linkToOutput(mainOf(links), without(links.shape(mainOf(links)).size(), axis, true), output);
+        links.linkToOutput(links.input, without(links.shape(links.input).size(), axis, true), output);
     }
 }
 
 void linkPad(Links& links) {
     // An axis that is padded has another size, and so no link.
-    links.linkToOutput(mainOf(links), identity(links.shape(mainOf(links)).size()));
+    links.linkToOutput(links.input, identity(links.shape(links.input).size()));
 }
 
 void linkRepeated(Links& links) {
-    const Shape& input = links.shape(mainOf(links));
+    const Shape& input = links.shape(links.input);
     const Shape& output = links.shape(links.op.output());
     for (std::size_t axis = 0; axis < input.size() && input.size() <= output.size(); ++axis) {
         const Axis to{links.op.output(), axis + output.size() - input.size()};
-        links.link({mainOf(links), axis}, to, input[axis] == 1 ? Link::Kind::Loose : Link::Kind::Firm);
+        links.link({links.input, axis}, to, input[axis] == 1 ? Link::Kind::Loose : Link::Kind::Firm);
         if (input[axis] == 1 && output[to.index] != 1) {
-            links.hint({mainOf(links), axis}, Hint::Pinned);
+            links.hint({links.input, axis}, Hint::Pinned);
         }
     }
 }
 
 void linkSlice(Links& links) {
-    const std::size_t rank = links.shape(mainOf(links)).size();
+    const std::size_t rank = links.shape(links.input).size();
     Integers to = identity(rank);
     if (links.definition.opcode == Opcode::STRIDED_SLICE) {
-        const auto entries =
-            static_cast<std::size_t>(elementCount(links.shape(links.operand("begin"))).value_or(0));
-        std::ranges::transform(slicedAxes(rank, entries, links.options()), to.begin(), &SlicedAxis::output);
+        to.clear();
+        std::ranges::transform(links.slicedAxes(), std::back_inserter(to), &SliceAxis::output);
     }
     // A bound that equals the dimension may stay where it is, so the two sides may part.
-    for (std::size_t axis = 0; axis < rank; ++axis) {
-        links.link({mainOf(links), axis}, {links.op.output(), static_cast<std::size_t>(to[axis])},
+    for (std::size_t axis = 0; axis < to.size(); ++axis) {
+        links.link({links.input, axis}, {links.op.output(), static_cast<std::size_t>(to[axis])},
                    Link::Kind::Loose);
     }
 }

@@ -1,8 +1,8 @@
 // Values that are repeated to match a dimension: by an operator, or already in a constant.
 
 #include "core/base/checked.h"
-#include "core/edit/resize/rules/adapters.h"
 #include "core/model/constants.h"
+#include "core/ops/resize/site.h"
 
 #include <algorithm>
 #include <map>

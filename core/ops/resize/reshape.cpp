@@ -11,8 +11,8 @@
 
 #include "core/base/checked.h"
 #include "core/base/text.h"
-#include "core/edit/resize/rules/adapters.h"
 #include "core/ops/inference.h"
+#include "core/ops/resize/site.h"
 
 #include <algorithm>
 #include <numeric>

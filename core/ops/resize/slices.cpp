@@ -3,8 +3,8 @@
 
 #include "core/base/checked.h"
 #include "core/base/text.h"
-#include "core/edit/resize/rules/adapters.h"
 #include "core/ops/inference.h"
+#include "core/ops/resize/site.h"
 
 #include <algorithm>
 #include <set>
@@ -185,9 +185,9 @@ void adaptStridedSlice(Site& site) {
     const std::vector<bool> plainBegin = site.numbers("begin");
     const std::vector<bool> plainEnd = site.numbers("end");
     const Options& options = site.options();
-    const std::vector<SlicedAxis> axes = slicedAxes(sizes.size(), steps.size(), options);
+    const std::vector<SliceAxis> axes = site.slicedAxes();
     for (std::size_t axis = 0; axis < axes.size(); ++axis) {
-        if (!sizes[axis].outdates() || axes[axis].entry < 0) {
+        if (!sizes[axis].outdates() || axes[axis].entry < 0 || axes[axis].entry >= std::ssize(steps)) {
             continue;
         }
         const auto entry = static_cast<std::size_t>(axes[axis].entry);
@@ -258,6 +258,16 @@ void adaptSplit(Site& site) {
         return;
     }
     const Factor& size = sizes[static_cast<std::size_t>(*axis)];
+    Integers awaited;
+    for (const TensorId output : site.op.outputs) {
+        if (const auto same = site.knowledge.outlook({output, static_cast<std::size_t>(*axis)}).same) {
+            awaited.push_back(same->is);
+        }
+    }
+    if (awaited.size() == old.size() && isStatic(awaited)) {
+        site.write("size_splits", awaited); // Each part meets a dimension that has changed already.
+        return;
+    }
     std::vector<Integers> splits;
     if (size.is != dynamicDim &&
         std::ranges::all_of(old, [&](std::int64_t part) { return size.scaled(part).has_value(); })) {

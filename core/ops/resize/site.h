@@ -2,13 +2,11 @@
 // throws an `Error` with the reason if the operator cannot take the new size.
 #pragma once
 
-#include "core/edit/resize/rules/links.h"
-#include "core/edit/resize/rules/symbols.h"
 #include "core/model/array.h"
+#include "core/ops/resize/links.h"
+#include "core/ops/resize/symbols.h"
 
 namespace circlet::resize {
-
-using Integers = std::vector<std::int64_t>;
 
 /// One way to understand an operator.
 struct Reading {
@@ -97,7 +95,11 @@ public:
     std::size_t choose(const std::vector<Reading>& readings, bool tells) {
         return knowledge.choose(id, readings, tells);
     }
-    /// The same among those whose size the rest of the graph allows for a dimension of the output.
+    /// Whether the first of two is taken, which is the default if it `isLikely`.
+    bool prefers(const Reading& one, const Reading& other, bool isLikely, bool tells = false) {
+        return (choose(isLikely ? std::vector{one, other} : std::vector{other, one}, tells) == 0) == isLikely;
+    }
+    /// As `choose`, among those whose size the rest of the graph allows for a dimension of the output.
     std::size_t chooseSize(std::size_t outputAxis, const std::vector<Reading>& readings, bool tells);
     /// For a doubt that has no other reading to offer.
     void assume(std::string answer, std::string meaning) {
@@ -106,17 +108,17 @@ public:
 
     const Model& now;
     const OpId id;
-    const TensorId input;
     Knowledge& knowledge;
     Rewrite rewrite;
 };
 
-/// How an operator resizes.
-struct Rule {
-    void (*link)(Links&) = linkSameShape;
-    void (*adapt)(Site&) = nullptr;
-};
-
-Rule ruleFor(const OperatorDefinition& definition);
+void followDerivedNumbers(Site& site);
+/// Converters write a broadcast as a product with a constant of ones.
+void followSpreadingConstants(Site& site);
+/// For every operator, after its own rule: inputs that shared a dimension must go on doing so.
+void keepLinks(Site& site);
+/// The constant with another size along an axis, if it is the same all along it.
+std::optional<Array> repeatedAlong(const Array& values, std::size_t axis, std::int64_t size);
+inline constexpr std::int64_t maxRepeatedElements = 1 << 20;
 
 } // namespace circlet::resize

@@ -1,4 +1,4 @@
-#include "core/edit/resize/rules/symbols.h"
+#include "core/ops/resize/symbols.h"
 
 #include "core/base/checked.h"
 

@@ -3,8 +3,12 @@
 #pragma once
 
 #include "core/ops/definition.h"
+#include "core/ops/geometry.h"
+#include "core/ops/resize/rules.h"
 
 namespace circlet::resize {
+
+using Integers = std::vector<std::int64_t>;
 
 struct Axis {
     TensorId tensor;
@@ -45,7 +49,8 @@ struct Link {
 class Links {
 public:
     Links(const Model& stored, const OperatorDefinition& described, const Operator& subject)
-        : model(stored), definition(described), op(subject) {}
+        : model(stored), definition(described), op(subject),
+          input(op.input(static_cast<std::size_t>(std::max(definition.slotOf(Role::Data), 0)))) {}
 
     /// The stored shape; empty if there is no such tensor.
     const Shape& shape(TensorId id) const;
@@ -53,10 +58,12 @@ public:
     /// The values of a constant operand, or nothing.
     std::vector<std::int64_t> integers(std::string_view name) const;
     const Options& options() const { return effectiveOptions(definition, op); }
+    /// Of a STRIDED_SLICE; empty if its masks do not fit its input.
+    std::vector<SliceAxis> slicedAxes() const;
 
     void link(Axis from, Axis to, Link::Kind kind = Link::Kind::Firm);
     /// Axes of an input with those of an output, which has `to.size()` or more; -1 leaves one out.
-    void linkToOutput(TensorId input, std::span<const std::int64_t> to, std::size_t output = 0);
+    void linkToOutput(TensorId from, std::span<const std::int64_t> to, std::size_t output = 0);
     /// As NumPy does, leaving out the last `ignored` axes of each.
     void broadcast(std::span<const TensorId> inputs, std::size_t ignored = 0);
     void hint(Axis axis, Hint hint);
@@ -64,46 +71,13 @@ public:
     const Model& model;
     const OperatorDefinition& definition;
     const Operator& op;
+    /// The first that has `Role::Data`.
+    const TensorId input;
     std::vector<Link> links;
     std::vector<std::pair<Axis, Hint>> hints;
 
 private:
     bool exists(Axis axis) const { return axis.index < shape(axis.tensor).size(); }
 };
-
-/// The first input that has `Role::Data`.
-TensorId mainInput(const OperatorDefinition& definition, const Operator& op);
-/// For each dimension of a STRIDED_SLICE's input, its entry of `begin` and its dimension of the output, or
-/// -1.
-struct SlicedAxis {
-    std::int64_t entry = -1;
-    std::int64_t output = -1;
-};
-std::vector<SlicedAxis> slicedAxes(std::size_t rank, std::size_t entries, const Options& options);
-
-void linkNothing(Links& links);
-void linkSameShape(Links& links);
-void linkBroadcast(Links& links);
-void linkConvolution(Links& links);
-void linkPooling(Links& links);
-void linkBatchAndChannels(Links& links);
-void linkBatch(Links& links);
-void linkFullyConnected(Links& links);
-void linkMatrixProduct(Links& links);
-void linkRecurrent(Links& links);
-void linkReduction(Links& links);
-void linkReshape(Links& links);
-void linkSqueeze(Links& links);
-void linkExpandDims(Links& links);
-void linkTranspose(Links& links);
-void linkConcatenation(Links& links);
-void linkPack(Links& links);
-void linkUnpack(Links& links);
-void linkSplit(Links& links);
-void linkPad(Links& links);
-void linkRepeated(Links& links);
-void linkSlice(Links& links);
-void linkGather(Links& links);
-void linkLeadingAxes(Links& links);
 
 } // namespace circlet::resize

@@ -1,6 +1,6 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
-#include "core/edit/resize/rules/adapters.h"
+#include "core/ops/resize/site.h"
 
 #include <algorithm>
 

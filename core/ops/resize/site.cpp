@@ -1,4 +1,4 @@
-#include "core/edit/resize/rules/site.h"
+#include "core/ops/resize/site.h"
 
 #include "core/base/error.h"
 #include "core/ops/inference.h"
@@ -14,8 +14,7 @@ bool Rewrite::changesOperator() const {
 
 Site::Site(const Model& stored, const Model& edited, const OperatorDefinition& described, OpId subject,
            Knowledge& known)
-    : Links(stored, described, stored.op(subject)), now(edited), id(subject), input(mainInput(described, op)),
-      knowledge(known) {}
+    : Links(stored, described, stored.op(subject)), now(edited), id(subject), knowledge(known) {}
 
 Dims Site::dims(TensorId tensor) const {
     if (const Dims* tracked = knowledge.changedDims(tensor)) {
@@ -81,6 +80,26 @@ std::size_t Site::chooseSize(std::size_t outputAxis, const std::vector<Reading>&
     // Weights that ask for the old size may be what is out of date, so they alone settle nothing.
     const bool isSettled = anyFits && fitting.size() == 1 && (later.same || places[0] == 0);
     return places[choose(fitting, isSettled || (tells && places[0] == 0))];
+}
+
+void doubtConstants(Site& site) {
+    if (std::ranges::none_of(site.op.inputs, [&](TensorId id) { return site.changed(id); })) {
+        return;
+    }
+    for (std::size_t slot = 0; slot < site.op.inputs.size(); ++slot) {
+        const Operand* operand = site.definition.input(slot);
+        if (operand != nullptr && operand->isIndex() && site.model.isConstant(site.op.inputs[slot])) {
+            site.assume(fmt::format("{}=same", operand->name),
+                        fmt::format("keeps its constant {}, whatever the size", operand->name));
+        }
+    }
+}
+
+void refuseNewValue(Site& site) {
+    if (site.changed(site.operand("value"))) {
+        fail("a variable keeps its shape from one run to the next, and its first value is made for the old "
+             "one");
+    }
 }
 
 } // namespace circlet::resize
