@@ -1,5 +1,6 @@
 """Operators by their definitions, on real numbers in NumPy's float64. They decide where Circlet and TFLite differ."""
 
+import functools
 from typing import Any, Callable
 
 import numpy as np
@@ -49,5 +50,7 @@ DEFINITIONS: dict[str, Definition] = {
     "SOFTMAX": softmax,
     "MEAN": reduction(np.mean),
     "SUM": reduction(np.sum),
+    "REDUCE_MAX": reduction(functools.partial(np.max, initial=-np.inf)),
+    "REDUCE_MIN": reduction(functools.partial(np.min, initial=np.inf)),
     "REDUCE_PROD": reduction(np.prod),
 }

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..graph import BOOL, C64, F16, F32, F64, I32, I64, Q8, Q16, QU8, U8, Graph, Kind, Tensor
+from ..graph import BOOL, C64, F16, F32, F64, I32, I64, Q8, Q16, QU8, U8, Graph, Kind, Tensor, require
 from ..model_file import schema
 from .single import (EVERY_KIND, INTEGERS, NUMBERS, REALS, any_axis, any_input, any_shape, indices, operators,
                      perhaps_empty, sibling, usual_span)
@@ -189,6 +189,7 @@ def bucketize(g: Graph, name: str, kind: Kind) -> None:
 @operators("REDUCE_ANY REDUCE_ALL", (BOOL,))
 def reduction(g: Graph, name: str, kind: Kind) -> None:
     shape = perhaps_empty(g, any_shape(g, 1, 2 if name == "REDUCE_PROD" else 5))
+    require(name != "MEAN" or 0 not in shape or "float" in kind.dtype)  # No integer stands for the mean of nothing.
     x = g.input(kind, shape, (-3, 3) if kind.is_integer else (-1.5, 1.5))
     axes = [any_axis(g, len(shape)) for _ in range(g.between(1, 3))]
     axes = [1, 2] if len(shape) == 4 and g.chance() else axes
