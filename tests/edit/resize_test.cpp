@@ -352,6 +352,10 @@ private slots:
         QCOMPARE(outcomeOf({foldedMean}, {1, 5, 3}, {1, 8, 3}), "wrong, assumes FULLY_CONNECTED");
         QCOMPARE(outcomeOf({foldedMean}, {1, 5, 3}, {1, 8, 3}, "assume op:1 input=mean"), "right");
         QCOMPARE(outcomeOf({rowOfPeak}, {1, 5, 3}, {1, 9, 7}), "right, assumes FLOOR_DIV");
+        const Layer scaledScores = [](Graph& g, TensorId x, const Shape&) {
+            return g.add(Opcode::MUL, {x, g.scalar(f32, 1 / std::sqrt(8.0))});
+        };
+        QCOMPARE(outcomeOf({scaledScores}, {1, 2, 4, 4}, {1, 2, 6, 6}), "right");
         QCOMPARE(outcomeOf({sixth}, {1, 6, 6, 4}, {1, 8, 8, 4}), "right");
     }
 

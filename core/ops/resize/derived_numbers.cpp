@@ -47,6 +47,8 @@ struct Formula {
 constexpr std::array<Formula, 7> formulas{{{-1}, {1}, {-0.5}, {0.5}, {0, -1}, {0, 1}, {1, -1}}};
 /// The first of them, which alone are tried where nothing but the number points to a size.
 constexpr std::size_t plainFormulas = 4;
+/// The first of those, which take no root.
+constexpr std::size_t wholeFormulas = 2;
 
 struct Derivation {
     Factor size;
@@ -75,7 +77,9 @@ std::optional<Derivation> derivationAmong(double value, const std::vector<Factor
     for (std::size_t count = 1; count <= sizes.size(); ++count) {
         for (std::size_t first = 0; first + count <= sizes.size(); ++first) {
             const auto run = std::span(sizes).subspan(first, count);
-            const auto found = derivationOf(value, productOf(run), plainFormulas);
+            // The 1/√d of attention often matches the number of heads times the length.
+            const bool mayBeRoot = std::ranges::all_of(run, &Factor::outdates);
+            const auto found = derivationOf(value, productOf(run), mayBeRoot ? plainFormulas : wholeFormulas);
             if (found && std::ranges::none_of(run, &Factor::isBatch)) {
                 return found;
             }
@@ -89,7 +93,7 @@ std::optional<Derivation> derivationForTerms(double value, const Factor& count,
                                              const std::vector<Factor>& sizes) {
     std::optional<Derivation> found = derivationOf(value, count);
     for (auto size = sizes.begin(); !found && count.outdates() && size != sizes.end(); ++size) {
-        found = derivationOf(value, count * *size, 2);
+        found = derivationOf(value, count * *size, wholeFormulas);
     }
     return found;
 }
