@@ -13,18 +13,17 @@ namespace {
 /// Weights that others read too have to be copied, which pays only while they are small.
 constexpr std::uint64_t mostCopiedBytes = 1 << 20;
 
-struct LinearOperator {
-    Opcode opcode;
-    /// Whether the output channels are the last dimension of the weights rather than the first.
-    bool channelsLast;
-    /// -1 if it has none.
-    int biasSlot;
-};
 constexpr std::size_t weightsSlot = 1;
-constexpr std::array linearOperators{
-    LinearOperator{Opcode::CONV_2D, false, 2},        LinearOperator{Opcode::DEPTHWISE_CONV_2D, true, 2},
-    LinearOperator{Opcode::TRANSPOSE_CONV, false, 3}, LinearOperator{Opcode::FULLY_CONNECTED, false, 2},
-    LinearOperator{Opcode::INSTANCE_NORM, true, 2},   LinearOperator{Opcode::RMS_NORM, true, -1}};
+
+/// Whether the output channels are the last dimension of the weights rather than the first.
+bool hasChannelsLast(const OperatorDefinition& kind) {
+    return kind.quantization.weightAxis != 0;
+}
+
+/// -1 if it has none.
+int biasSlotOf(const OperatorDefinition& kind) {
+    return std::max(kind.slotOf(Role::Bias), kind.slotOf("beta"));
+}
 
 /// One of the two is empty.
 struct ChannelChange {
@@ -50,7 +49,8 @@ std::optional<ChannelChange> channelChangeAt(const Rewriter& rewriter, OpId id, 
     return scales ? ChannelChange{.scale = std::move(*values)} : ChannelChange{.shift = std::move(*values)};
 }
 
-bool canScaleWeights(const Rewriter& rewriter, OpId id, const LinearOperator& kind, std::int64_t channels) {
+bool canScaleWeights(const Rewriter& rewriter, OpId id, const OperatorDefinition& kind,
+                     std::int64_t channels) {
     const Model& model = rewriter.model();
     const TensorId weights = rewriter.input(id, weightsSlot);
     const Tensor& tensor = model.tensor(weights);
@@ -58,14 +58,14 @@ bool canScaleWeights(const Rewriter& rewriter, OpId id, const LinearOperator& ki
         kind.opcode == Opcode::FULLY_CONNECTED && rewriter.options(id).integer("weights_format") != 0;
     return model.isConstant(weights) && rewriter.isFloat32(weights) && !tensor.sparsity && !shuffled &&
            !tensor.shape.empty() &&
-           (kind.channelsLast ? tensor.shape.back() : tensor.shape.front()) == channels &&
+           (hasChannelsLast(kind) ? tensor.shape.back() : tensor.shape.front()) == channels &&
            !whyUnreadable(model, weights) &&
            (model.consumers(weights).size() == 1 || model.data(weights).size() <= mostCopiedBytes);
 }
 
-Array scaledWeights(Array weights, const LinearOperator& kind, const std::vector<float>& scale) {
+Array scaledWeights(Array weights, const OperatorDefinition& kind, const std::vector<float>& scale) {
     const std::span<float> values = weights.mutableValues<float>();
-    const std::size_t run = kind.channelsLast ? 1 : values.size() / scale.size();
+    const std::size_t run = hasChannelsLast(kind) ? 1 : values.size() / scale.size();
     for (std::size_t index = 0; index < values.size(); ++index) {
         values[index] *= scale[index / run % scale.size()];
     }
@@ -73,12 +73,13 @@ Array scaledWeights(Array weights, const LinearOperator& kind, const std::vector
 }
 
 /// Empty if the operator is to stay without a bias; nothing if its bias cannot take the change.
-std::optional<std::vector<float>> changedBias(const Rewriter& rewriter, OpId id, const LinearOperator& kind,
-                                              const ChannelChange& change, const Shape& dims) {
+std::optional<std::vector<float>> changedBias(const Rewriter& rewriter, OpId id,
+                                              const OperatorDefinition& kind, const ChannelChange& change,
+                                              const Shape& dims) {
     const TensorId bias =
-        kind.biasSlot >= 0 ? rewriter.input(id, static_cast<std::size_t>(kind.biasSlot)) : TensorId();
+        biasSlotOf(kind) >= 0 ? rewriter.input(id, static_cast<std::size_t>(biasSlotOf(kind))) : TensorId();
     if (bias.isNone()) {
-        const bool takesBias = kind.biasSlot >= 0 && rewriter.takesInput(id, kind.biasSlot);
+        const bool takesBias = biasSlotOf(kind) >= 0 && rewriter.takesInput(id, biasSlotOf(kind));
         return takesBias || change.shift.empty() ? std::optional(change.shift) : std::nullopt;
     }
     auto values = channelValues(rewriter, bias, dims);
@@ -89,10 +90,11 @@ std::optional<std::vector<float>> changedBias(const Rewriter& rewriter, OpId id,
     return values;
 }
 
-const LinearOperator* linearOperatorAt(const Rewriter& rewriter, OpId id) {
-    const auto* kind = std::ranges::find(linearOperators, rewriter.opcode(id), &LinearOperator::opcode);
-    if (kind == linearOperators.end() || rewriter.hasActivation(id) ||
-        !rewriter.isFloat32(rewriter.output(id))) {
+const OperatorDefinition* linearOperatorAt(const Rewriter& rewriter, OpId id) {
+    const OperatorDefinition* kind = findDefinition(rewriter.opcode(id));
+    // The filters of 3-D convolutions have their window in front.
+    if (kind == nullptr || !kind->quantization.weightAxis || kind->inputs[weightsSlot].minRank > 4 ||
+        rewriter.hasActivation(id) || !rewriter.isFloat32(rewriter.output(id))) {
         return nullptr;
     }
     // At rank 3 its channels are in the middle.
@@ -102,7 +104,7 @@ const LinearOperator* linearOperatorAt(const Rewriter& rewriter, OpId id) {
 
 bool fuseIntoLinear(Rewriter& rewriter, OpId id, std::size_t constantSlot) {
     const OpId linear = rewriter.privateProducer(rewriter.input(id, 1 - constantSlot));
-    const LinearOperator* kind = linearOperatorAt(rewriter, linear);
+    const OperatorDefinition* kind = linearOperatorAt(rewriter, linear);
     const Activation activation = kind != nullptr ? fusedActivation(rewriter.model(), id) : Activation::NONE;
     if (kind == nullptr ||
         (activation != Activation::NONE && !rewriter.takesActivation(linear, activation))) {
@@ -123,7 +125,7 @@ bool fuseIntoLinear(Rewriter& rewriter, OpId id, std::size_t constantSlot) {
                           change->scale));
     }
     if (!bias->empty()) {
-        rewriter.setConstant(linear, static_cast<std::size_t>(kind->biasSlot),
+        rewriter.setConstant(linear, static_cast<std::size_t>(biasSlotOf(*kind)),
                              Array::of({dims.back()}, *bias));
     }
     if (activation != Activation::NONE) {
