@@ -112,7 +112,7 @@ bool Rewriter::takesInput(OpId id, int slot) const {
 }
 
 bool Rewriter::takesActivation(OpId id, Activation activation) const {
-    if (!hasTrait(model(), id, Trait::FusesActivation)) {
+    if (!inScope(id) || !hasTrait(model(), id, Trait::FusesActivation)) {
         return false;
     }
     Operator proposed{
