@@ -437,6 +437,11 @@ private slots:
         QCOMPARE(shapeAt(edited(dynamic, "resize tensor:0 5x8x8x4"), "y"), "[5, 256]");
     }
 
+    void aSharedConstantStaysShared() {
+        const Model model = modelOf({rowsOfPixels, rowsOfPixels, rowsOfPixels}, {1, 8, 8, 4});
+        QCOMPARE(resized(model, {2, 4, 6, 4}).model.tensorCount(), model.tensorCount());
+    }
+
     void aDynamicSizeMustRun() {
         const std::vector<Layer> layers{convolution, squeezeAndExcite, channelShuffle};
         const Model model = resized(modelOf(layers, {1, 8, 8, 4}), {-1, 8, 8, 4}).model;

@@ -237,7 +237,7 @@ private:
         if (isReached || calls || site.rewrite.changesOperator() || hasComputedStructure(*definition, op)) {
             rule.link(site);
             keepLinks(site);
-            applyRewrite(call_, id, site.rewrite);
+            applyRewrite(call_, id, site.rewrite, successors_);
             updateOutputs(site, isReached);
         }
     }
@@ -432,6 +432,7 @@ private:
     std::unordered_map<TensorId, Terms> terms_;
     std::unordered_map<std::int64_t, std::vector<Factor>> changedFrom_;
     std::map<OpId, Questions> questions_;
+    Successors successors_;
     std::string lastAssumed_;
     OpId lostAt_;
     bool needsRun_ = false;

@@ -110,9 +110,16 @@ void turnIntoTranspose(EditCall& call, OpId id, const Shape& permutation) {
 
 } // namespace
 
-void applyRewrite(EditCall& call, OpId id, const Rewrite& rewrite) {
+void applyRewrite(EditCall& call, OpId id, const Rewrite& rewrite, Successors& successors) {
     for (const auto& [slot, values] : rewrite.integers) {
-        writeIntegers(call, {id, slot}, values);
+        TensorId& successor = successors[{tensorAt(call.model(), {id, slot}), values}];
+        if (call.model().isConstant(successor) && constantIntegers(call.model(), successor) == values) {
+            reconnect(call.editor(), {id, slot}, successor);
+            copyShapeToOption(call.editor(), {id, slot});
+        } else {
+            writeIntegers(call, {id, slot}, values);
+            successor = tensorAt(call.model(), {id, slot});
+        }
     }
     for (const auto& [slot, values] : rewrite.constants) {
         setOperand(call, {id, slot}, values);
