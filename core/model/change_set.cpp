@@ -9,9 +9,14 @@ using detail::ChunkedTable;
 using detail::Entry;
 using detail::ModelData;
 
+bool samePart(const Tensor& a, const Tensor& b) {
+    return a == b;
+}
+
+/// The spelling of an operator and its code counts, since it says whether a version was set by hand.
 template <class Part>
 bool samePart(const Part& a, const Part& b) {
-    return a == b;
+    return a == b && a.emptySlots.bits == b.emptySlots.bits;
 }
 
 /// Weights in a file are not read just to learn that an edit put the same ones back.

@@ -62,33 +62,6 @@ void settleCode(Editor& editor, CodeId id, const CodeUsers& users) {
     }
 }
 
-/// Takes back the codes that `pinVersion` added, where their twin has stayed as it was.
-void mergeTwinCodes(Editor& editor) {
-    const Model model = editor.model();
-    std::map<CodeId, CodeId> twins;
-    for (const CodeId id : model.codes()) {
-        const bool wasLoaded = model.source() && model.source()->pristine.model.contains(id);
-        if (!wasLoaded && model.code(id).emptySlots.has(slots::code::version)) {
-            if (const CodeId first = codeLike(editor, model.code(id)); first != id) {
-                twins[id] = first;
-            }
-        }
-    }
-    for (int subgraph = 0; !twins.empty() && subgraph < model.subgraphCount(); ++subgraph) {
-        for (const OpId id : model.operators(subgraph)) {
-            if (const auto twin = twins.find(model.op(id).code); twin != twins.end()) {
-                editor.changeOperator(id, [&](Operator& op) { op.code = twin->second; });
-            }
-        }
-    }
-    for (const auto& [added, first] : twins) {
-        // The pin moves along, for a model that is saved again.
-        OperatorCode code = model.code(added);
-        editor.removeCode(added);
-        editor.setCode(first, std::move(code));
-    }
-}
-
 struct Demand {
     Runtime runtime{};
     /// False if some operator has a version that is newer than the table.
@@ -156,20 +129,11 @@ std::vector<std::string> changedVersions(const Model& before, const Model& after
 } // namespace
 
 void pinVersion(Editor& editor, OpId id) {
-    CodeId codeId = editor.model().op(id).code;
+    const CodeId codeId = editor.model().op(id).code;
     OperatorCode code = editor.model().code(codeId);
     code.emptySlots.set(slots::code::version, true);
-    // The mark alone counts as no change, and would be dropped with the edit. A twin code is one.
-    if (followedVersion(editor.model(), id).value_or(code.version) != code.version &&
-        editor.base().contains(id) && editor.base().op(id).code == codeId &&
-        editor.base().code(codeId) == code) {
-        codeId = editor.addCode(code);
-    }
     editor.setCode(codeId, std::move(code));
-    editor.changeOperator(id, [&](Operator& op) {
-        op.code = codeId;
-        op.emptySlots.set(slots::op::code, true);
-    });
+    editor.changeOperator(id, [](Operator& op) { op.emptySlots.set(slots::op::code, true); });
 }
 
 std::optional<int> followedVersion(const Model& model, OpId id) {
@@ -199,11 +163,10 @@ std::optional<int> followedVersion(const Model& model, OpId id) {
 }
 
 Model withVersionsFollowed(const Model& model, SaveReport& report) {
-    Editor editor(model);
     if (model.format() != Format::Tflite) {
-        mergeTwinCodes(editor);
-        return editor.model();
+        return model;
     }
+    Editor editor(model);
     std::map<CodeId, CodeUsers> users;
     for (int subgraph = 0; subgraph < model.subgraphCount(); ++subgraph) {
         for (const OpId id : model.operators(subgraph)) {
@@ -224,7 +187,6 @@ Model withVersionsFollowed(const Model& model, SaveReport& report) {
         }
     }
     const std::vector<std::string> changed = changedVersions(model, editor.model());
-    mergeTwinCodes(editor);
     followRuntime(editor, !changed.empty());
     if (!changed.empty()) {
         report.notes.push_back(
