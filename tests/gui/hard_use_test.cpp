@@ -11,7 +11,7 @@
 #include "views/text.h"
 
 #include <QAction>
-#include <QThreadPool>
+#include <QThread>
 
 #include <filesystem>
 #include <fstream>
@@ -45,7 +45,8 @@ bool isRunning(const QString& title) {
 /// Also waits for the work that nobody wants any more.
 bool allWorkEnds() {
     return Jobs::instance().waitUntilIdle() &&
-           QCoreApplication::instance()->findChild<QThreadPool*>()->waitForDone(60'000);
+           std::ranges::all_of(QCoreApplication::instance()->findChildren<QThread*>(Qt::FindDirectChildrenOnly),
+                               [](QThread* thread) { return thread->wait(60'000); });
 }
 
 void closeTabAtOnce(const WindowFixture& f) {
