@@ -4,6 +4,7 @@
 #include "core/base/text.h"
 #include "core/model/constants.h"
 #include "core/ops/inference.h"
+#include "core/model/unique_names.h"
 
 #include <algorithm>
 #include <array>
@@ -60,22 +61,21 @@ Builder::~Builder() = default;
 
 std::string Builder::uniqueName(std::string_view stem) {
     if (!names_) {
-        // Made-up names end in a slot number, so they can only clash with older ones that end in a later
-        // one, or in the "_1" that is added after a clash.
-        names_.emplace();
+        // Made-up names end in a slot number, and in another number after a clash. So they can only clash
+        // with older ones that have a later slot's number in one of these places.
+        const auto endsLate = [this](std::string_view name) {
+            const std::int64_t number = parseInteger(name.substr(name.rfind('_') + 1)).value_or(-1);
+            return std::cmp_greater_equal(number, model().tensorSlots());
+        };
+        names_ = std::make_unique<UniqueNames>();
         for (const TensorId id : model().tensors(subgraph_)) {
-            const std::string& name = model().tensor(id).name;
-            const auto number = parseInteger(std::string_view(name).substr(name.rfind('_') + 1));
-            if (number && (*number == 1 || std::cmp_greater_equal(*number, model().tensorSlots()))) {
-                names_->insert(name);
+            const std::string_view name = model().tensor(id).name;
+            if (endsLate(name) || endsLate(name.substr(0, name.rfind('_')))) {
+                names_->take(name);
             }
         }
     }
-    std::string name = fmt::format("{}{}_{}", prefix_, stem, model().tensorSlots());
-    while (names_->contains(name)) {
-        name += "_1";
-    }
-    return name;
+    return names_->firstFree(fmt::format("{}{}_{}", prefix_, stem, model().tensorSlots()));
 }
 
 TensorId Builder::tensor(std::string name, TensorType type, const Shape& dims,

@@ -14,6 +14,7 @@
 namespace circlet {
 
 struct TensorFacts;
+class UniqueNames;
 
 /// An operator that would be wrong, or a given output that is not what the call produces. Operators that
 /// the call had added by then stay in the editor.
@@ -104,7 +105,7 @@ private:
     Evaluator evaluator_;
     std::unordered_map<std::uint64_t, TensorId> constantsByHash_;
     std::vector<TensorId> constants_;
-    std::optional<std::unordered_set<std::string>> names_;
+    std::unique_ptr<UniqueNames> names_;
 };
 
 /// By ONNX's number for it. Throws for 0 and for a type that Circle lacks.

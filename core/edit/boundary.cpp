@@ -1,6 +1,6 @@
 #include "core/edit/boundary.h"
 
-#include <fmt/core.h>
+#include "core/model/unique_names.h"
 
 #include <algorithm>
 
@@ -15,12 +15,11 @@ void addEntry(const Model& model, std::vector<SignatureEntry>& entries, TensorId
     if (!model.contains(id) || std::ranges::count(entries, id, &SignatureEntry::tensor) > 0) {
         return;
     }
-    const std::string stem = model.tensor(id).name.empty() ? "tensor" : model.tensor(id).name;
-    std::string alias = stem;
-    for (int number = 1; std::ranges::count(entries, alias, &SignatureEntry::alias) > 0; ++number) {
-        alias = fmt::format("{}_{}", stem, number);
+    UniqueNames aliases;
+    for (const SignatureEntry& entry : entries) {
+        aliases.take(entry.alias);
     }
-    entries.push_back({.alias = alias, .tensor = id});
+    entries.push_back({.alias = aliases.make(model.tensor(id).name), .tensor = id});
 }
 
 /// The tensor that takes the place of one that leaves the list, or else that one itself.

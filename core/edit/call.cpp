@@ -96,14 +96,6 @@ TensorType EditCall::type() {
     return script::parseType(word("an element type"));
 }
 
-Opcode EditCall::opcode() {
-    const std::string_view name = word("an operator type");
-    if (const std::optional<Opcode> found = opcodeNamed(name)) {
-        return *found;
-    }
-    fail("{} is not an operator type", script::shown(name));
-}
-
 std::string EditCall::file() {
     script::Argument& argument = line_.take("a file name");
     const std::filesystem::path folder(settings_.folder.empty() ? "." : settings_.folder);
@@ -156,21 +148,7 @@ int EditCall::subgraph() {
 }
 
 std::string EditCall::freshName(const std::string& base) {
-    auto& inUse = line_.namesInUse;
-    if (inUse.empty()) {
-        inUse.reserve(before_.tensorCount());
-        for (int index = 0; index < before_.subgraphCount(); ++index) {
-            for (const TensorId id : before_.tensors(index)) {
-                inUse.insert(hashBytes(asBytes(before_.tensor(id).name)));
-            }
-        }
-    }
-    std::string name = base.empty() ? "tensor" : base;
-    const std::string stem = name;
-    for (int number = 1; !inUse.insert(hashBytes(asBytes(name))).second; ++number) {
-        name = fmt::format("{}_{}", stem, number);
-    }
-    return name;
+    return line_.names.freshName(base);
 }
 
 } // namespace circlet

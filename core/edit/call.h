@@ -55,7 +55,6 @@ public:
     std::int64_t integer(std::string_view what);
     Shape shape();
     TensorType type();
-    Opcode opcode();
     /// The absolute path of a file that the line reads.
     std::string file();
     OpId op();

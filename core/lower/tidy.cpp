@@ -1,11 +1,9 @@
 #include "core/lower/tidy.h"
 
 #include "core/lower/lowering.h"
-
-#include <fmt/format.h>
+#include "core/model/unique_names.h"
 
 #include <algorithm>
-#include <unordered_map>
 #include <unordered_set>
 
 namespace circlet {
@@ -54,23 +52,12 @@ void makeNamesUniqueIn(Editor& editor, int subgraph) {
     std::ranges::copy(model.tensors(subgraph), std::back_inserter(order));
 
     std::unordered_set<TensorId> seen;
-    std::unordered_map<std::string, int> lastSuffix;
-    std::vector<TensorId> clashing;
+    UniqueNames names;
+    names.take("");
+    std::erase_if(order,
+                  [&](TensorId id) { return !seen.insert(id).second || names.take(model.tensor(id).name); });
     for (const TensorId id : order) {
-        if (seen.insert(id).second) {
-            const std::string& name = model.tensor(id).name;
-            if (name.empty() || !lastSuffix.emplace(name, 0).second) {
-                clashing.push_back(id);
-            }
-        }
-    }
-    for (const TensorId id : clashing) {
-        const std::string stem = model.tensor(id).name.empty() ? "tensor" : model.tensor(id).name;
-        std::string name;
-        do {
-            name = fmt::format("{}_{}", stem, ++lastSuffix[stem]);
-        } while (!lastSuffix.emplace(name, 0).second);
-        editor.changeTensor(id, [&](Tensor& tensor) { tensor.name = name; });
+        editor.changeTensor(id, [&](Tensor& tensor) { tensor.name = names.make(tensor.name); });
     }
 }
 

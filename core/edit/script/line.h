@@ -22,8 +22,6 @@ struct Line {
     std::size_t offset = 0;
     /// Of the model before the line.
     NameIndex& names;
-    /// The hashes of all tensor names, once a new name has been asked for.
-    std::unordered_set<std::uint64_t> namesInUse;
 
     /// Fills `arguments`. Blanks inside brackets, quotes and /regular expressions/, or after a comma, do
     /// not end one.

@@ -39,20 +39,40 @@ void NameIndex::follow(Model edited) {
     if (!first_) {
         first_ = edited;
     }
-    if (!table_.empty()) {
+    // Names are released last, so that one which only moves is never free.
+    std::vector<std::string> released = std::exchange(givenOut_, {});
+    const auto update = [&](TensorId id) {
+        if (!table_.empty() && model_.contains(id)) {
+            table_[keyOf(model_, id)].erase(id);
+        }
+        if (!table_.empty() && edited.contains(id)) {
+            table_[keyOf(edited, id)].insert(id);
+        }
+        if (inUse_ && model_.contains(id)) {
+            released.push_back(model_.tensor(id).name);
+        }
+        if (inUse_ && edited.contains(id)) {
+            inUse_->take(edited.tensor(id).name);
+        }
+    };
+    if (!table_.empty() || inUse_) {
         const Changes<TensorId> tensors = changesBetween(model_, edited).tensors;
         for (const std::vector<TensorId>* ids : {&tensors.removed, &tensors.changed, &tensors.added}) {
-            for (const TensorId id : *ids) {
-                if (model_.contains(id)) {
-                    table_[keyOf(model_, id)].erase(id);
-                }
-                if (edited.contains(id)) {
-                    table_[keyOf(edited, id)].insert(id);
-                }
-            }
+            std::ranges::for_each(*ids, update);
         }
     }
+    for (const std::string& name : released) {
+        inUse().release(name);
+    }
     model_ = std::move(edited);
+}
+
+UniqueNames& NameIndex::inUse() {
+    return inUse_ ? *inUse_ : inUse_.emplace(model_);
+}
+
+std::string NameIndex::freshName(std::string_view stem) {
+    return givenOut_.emplace_back(inUse().make(stem));
 }
 
 std::vector<TensorId> NameIndex::tensorsNamed(int subgraph, std::string_view name) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/model/object.h"
+#include "core/model/unique_names.h"
 
 #include <set>
 #include <unordered_map>
@@ -23,8 +24,11 @@ public:
     std::vector<Object> find(Object::Kind kind, int subgraph, std::string_view name);
     /// As `referenceTo`.
     std::string referenceTo(const Object& object);
+    /// A name that no tensor has, and that was not given out since the last `follow`.
+    std::string freshName(std::string_view stem);
 
 private:
+    UniqueNames& inUse();
     std::vector<TensorId> tensorsNamed(int subgraph, std::string_view name);
 
     Model model_;
@@ -32,6 +36,9 @@ private:
     int scans_ = 0;
     /// By a hash of subgraph and name.
     std::unordered_map<std::size_t, std::set<TensorId>> table_;
+    /// Once a fresh name has been asked for.
+    std::optional<UniqueNames> inUse_;
+    std::vector<std::string> givenOut_;
 };
 
 /// `op:"conv"`, whether or not another has that name.
