@@ -1,5 +1,7 @@
 #include "app/cli/terminal.h"
 
+#include "core/base/encoding.h"
+
 #include <unistd.h>
 
 #include <algorithm>
@@ -7,13 +9,6 @@
 #include <cstdlib>
 
 namespace circlet::cli {
-namespace {
-
-std::size_t widthOf(std::string_view text) {
-    return std::count_if(text.begin(), text.end(), [](char byte) { return (byte & 0xC0) != 0x80; });
-}
-
-} // namespace
 
 void print(std::string_view text) {
     std::fwrite(text.data(), 1, text.size(), stdout);
@@ -39,14 +34,14 @@ void printTable(const std::vector<std::vector<std::string>>& rows, std::string_v
     for (const auto& row : rows) {
         widths.resize(std::max(widths.size(), row.size()));
         for (std::size_t column = 0; column < row.size(); ++column) {
-            widths[column] = std::max(widths[column], widthOf(row[column]));
+            widths[column] = std::max(widths[column], characterCount(row[column]));
         }
     }
     for (const auto& row : rows) {
         std::string line(indent);
         for (std::size_t column = 0; column < row.size(); ++column) {
             line += row[column];
-            line.append(widths[column] - widthOf(row[column]) + 2, ' ');
+            line.append(widths[column] - characterCount(row[column]) + 2, ' ');
         }
         line.erase(line.find_last_not_of(' ') + 1);
         printLine(line);

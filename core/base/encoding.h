@@ -17,6 +17,7 @@ struct Character {
 };
 /// Of UTF-8 that is not empty.
 Character firstCharacter(std::string_view text);
+std::size_t characterCount(std::string_view text);
 void appendUtf8(std::string& text, char32_t codePoint);
 
 /// Controls, line and paragraph separators, direction overrides, and the two that XML forbids.

@@ -1,5 +1,7 @@
 #include "core/scene/text_measure.h"
 
+#include "core/base/encoding.h"
+
 namespace circlet::scene {
 namespace {
 
@@ -34,17 +36,18 @@ TextMeasure::TextMeasure() {
 float TextMeasure::widthOf(std::string_view text, TextStyle style) const {
     const auto& advances = advances_[static_cast<std::size_t>(style)];
     float width = 0;
-    for (std::size_t i = 0; i < text.size(); ++i) {
-        const auto byte = static_cast<unsigned char>(text[i]);
-        if (byte < 0x80) {
-            width += advances[byte];
-        } else if ((byte & 0xfe) == 0xc2 && i + 1 < text.size()) {
-            width += advances[(byte & 3) << 6 | (text[++i] & 0x3f)];
-        } else if (text.substr(i).starts_with("⟨") || text.substr(i).starts_with("⟩")) {
+    while (!text.empty()) {
+        const auto first = static_cast<unsigned char>(text.front());
+        const Character next = first < 0x80 ? Character{first} : firstCharacter(text);
+        const char32_t character = next.codePoint.value_or(U'\uFFFD');
+        if (character < advances.size()) {
+            width += advances[character];
+        } else if (character == U'⟨' || character == U'⟩') {
             width += 1.2F * advances['('];
-        } else if (byte >= 0xc0) {
-            width += static_cast<float>(fontSize(style)) * (byte >= 0xf0 ? 1.3F : 1.05F);
+        } else {
+            width += static_cast<float>(fontSize(style)) * (character > 0xFFFF ? 1.3F : 1.05F);
         }
+        text.remove_prefix(next.bytes);
     }
     return width;
 }

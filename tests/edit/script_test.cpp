@@ -188,6 +188,27 @@ private slots:
         const Model model =
             edited(model_, std::string(reinterpret_cast<const char*>(text.data()), text.size() * 2));
         QCOMPARE(model.tensor(model.tensors(0)[0]).name, "\u00e9\U0001f600");
+        using namespace std::string_view_literals;
+        QCOMPARE(asUtf8("\xfe\xff\0z\xd8\x3d\xde\0\n"sv), "z\U0001f600");
+        QCOMPARE(asUtf8("\xff\xfe\x3d\xd8z\0\x3d\xd8"sv), "\xed\xa0\xbdz\xed\xa0\xbd");
+    }
+
+    /// Stored scripts refer to these names.
+    void newNamesTakeTheLowestFreeNumber() {
+        const std::string insert = "insert ABS op:0.outputs[0]";
+        const std::vector<std::string> lines{
+            insert, insert, insert, insert, "bypass op:\"abs_1\"", "set op:\"abs\".name abs_4", insert, insert, insert};
+        const Model together = applyLines(model_, lines).model;
+        std::vector<std::string> names;
+        for (std::size_t index = 1; index <= 6; ++index) {
+            names.emplace_back(together.name(together.operators(0)[index]));
+        }
+        QCOMPARE(joined(names, " "), "abs_5 abs_1 abs abs_3 abs_2 abs_4");
+        Model oneByOne = model_;
+        for (const std::string& line : lines) {
+            oneByOne = edited(oneByOne, line);
+        }
+        QVERIFY(equalModels(oneByOne, together));
     }
 
     void errorsGiveLineColumnAndCause() {
@@ -270,3 +291,4 @@ private slots:
 
 QTEST_GUILESS_MAIN(ScriptTest)
 #include "script_test.moc"
+#include "core/base/encoding.h"

@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/syntax/groups.h"
+#include "core/base/encoding.h"
 
 #include <algorithm>
 
@@ -55,8 +56,7 @@ Argument& Line::take(std::string_view what) {
 }
 
 int Line::column() const {
-    const auto startsCharacter = [](char byte) { return (byte & 0xc0) != 0x80; };
-    return static_cast<int>(std::ranges::count_if(text.substr(0, offset), startsCharacter)) + 1;
+    return static_cast<int>(characterCount(text.substr(0, offset))) + 1;
 }
 
 std::string Line::replayable() const {
