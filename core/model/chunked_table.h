@@ -9,25 +9,20 @@
 
 namespace circlet::detail {
 
-/// A growing array whose copies share each chunk of elements until it is written. Elements never move.
+/// A growing array whose copies share each chunk of elements until it is written. They share the pages that
+/// list the chunks likewise, so a copy costs one pointer for 4,096 elements. Elements never move.
 template <class T>
 class ChunkedTable {
 public:
     std::size_t size() const { return size_; }
-    const T& operator[](std::size_t index) const { return (*chunks_[index / chunkSize])[index % chunkSize]; }
+    const T& operator[](std::size_t index) const { return (*chunkOf(index))[index % chunkSize]; }
 
     T& edit(std::size_t index) {
-        auto& chunk = chunks_[index / chunkSize];
-        if (isShared(chunk)) {
-            chunk = std::make_shared<Chunk>(*chunk);
-        }
-        return (*chunk)[index % chunkSize];
+        return owned(owned(pages_[index / pageSize])[index / chunkSize % chunkSize])[index % chunkSize];
     }
 
     T& append() {
-        if (size_ % chunkSize == 0) {
-            chunks_.push_back(std::make_shared<Chunk>());
-        }
+        pages_.resize(size_ / pageSize + 1);
         return edit(size_++);
     }
 
@@ -38,8 +33,7 @@ public:
         const T missing{};
         const std::size_t end = std::max(size_, other.size_);
         for (std::size_t start = 0; start < end; start += chunkSize) {
-            if (start < size_ && start < other.size_ &&
-                chunks_[start / chunkSize] == other.chunks_[start / chunkSize]) {
+            if (start < size_ && start < other.size_ && chunkOf(start) == other.chunkOf(start)) {
                 continue;
             }
             for (std::size_t i = start; i < std::min(end, start + chunkSize); ++i) {
@@ -50,9 +44,23 @@ public:
 
 private:
     static constexpr std::size_t chunkSize = 64;
+    static constexpr std::size_t pageSize = chunkSize * chunkSize;
     using Chunk = std::array<T, chunkSize>;
+    using Page = std::array<std::shared_ptr<Chunk>, chunkSize>;
 
-    std::vector<std::shared_ptr<Chunk>> chunks_;
+    const Chunk* chunkOf(std::size_t index) const {
+        return (*pages_[index / pageSize])[index / chunkSize % chunkSize].get();
+    }
+
+    template <class Part>
+    static Part& owned(std::shared_ptr<Part>& part) {
+        if (!part || isShared(part)) {
+            part = part ? std::make_shared<Part>(*part) : std::make_shared<Part>();
+        }
+        return *part;
+    }
+
+    std::vector<std::shared_ptr<Page>> pages_;
     std::size_t size_ = 0;
 };
 

@@ -157,7 +157,7 @@ TensorId Editor::addTensor(int subgraph, Tensor tensor) {
     link(edited, subgraph, tensor, 1);
     edited.tensors.append() = {subgraph, std::move(tensor)};
     edited.links.append();
-    edited.tensorListing.invalidate();
+    edited.tensorListing.noteChange(id, subgraph);
 
     detail::IndexSpace& space = edited.subgraphs[subgraph].tensors;
     ++space.count;
@@ -196,7 +196,7 @@ void Editor::removeTensor(TensorId id) {
     link(edited, subgraph, model_.tensor(id), -1);
     edited.tensors.edit(id.slot()) = {};
     --edited.subgraphs[subgraph].tensors.count;
-    edited.tensorListing.invalidate();
+    edited.tensorListing.noteChange(id, subgraph);
 }
 
 void Editor::setData(TensorId id, Bytes bytes) {
@@ -309,7 +309,7 @@ BufferId Editor::addBuffer(Buffer buffer) {
     const BufferId id(narrow<std::uint32_t>(edited.buffers.size()));
     edited.buffers.append() = {0, std::move(buffer)};
     edited.bufferUses.append();
-    edited.bufferListing.invalidate();
+    edited.bufferListing.noteChange(id, 0);
     ++edited.bufferSpace.count;
     if (edited.bufferSpace.reachesDangling()) {
         edited.bufferSpace.lowestDangling = INT64_MAX;
@@ -332,7 +332,7 @@ void Editor::removeBuffer(BufferId id) {
     }
     data().buffers.edit(id.slot()) = {};
     --data().bufferSpace.count;
-    data().bufferListing.invalidate();
+    data().bufferListing.noteChange(id, 0);
 }
 
 BufferId Editor::emptyBuffer() {

@@ -36,7 +36,8 @@ template <class Part, class IdType>
 template <class IdType, class Part>
 const auto& listInSlotOrder(const LazyListing<IdType>& lazy, const ChunkedTable<Entry<Part>>& table,
                             std::size_t lists) {
-    return lazy.get([&] {
+    const auto precedes = [](IdType a, IdType b) { return a.slot() < b.slot(); };
+    return lazy.get(table, precedes, [&] {
         typename LazyListing<IdType>::Listing listing;
         listing.lists.resize(lists);
         listing.indexBySlot.resize(table.size());
@@ -52,7 +53,8 @@ const auto& listInSlotOrder(const LazyListing<IdType>& lazy, const ChunkedTable<
 }
 
 const auto& listOperators(const ModelData& data) {
-    return data.operatorListing.get([&] {
+    const auto precedes = [&](OpId a, OpId b) { return data.order[a.slot()].label < data.order[b.slot()].label; };
+    return data.operatorListing.get(data.operators, precedes, [&] {
         LazyListing<OpId>::Listing listing;
         listing.indexBySlot.resize(data.operators.size());
         for (const detail::SubgraphEntry& subgraph : data.subgraphs) {

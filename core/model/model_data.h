@@ -2,10 +2,7 @@
 #pragma once
 
 #include "core/model/chunked_table.h"
-#include "core/model/model.h"
-
-#include <atomic>
-#include <mutex>
+#include "core/model/lazy_listing.h"
 
 namespace circlet::detail {
 
@@ -49,47 +46,6 @@ struct SubgraphEntry {
     OpId first;
     OpId last;
     IndexSpace tensors;
-};
-
-/// File order and indices of one kind of part, worked out on first use by whichever thread comes first.
-template <class IdType>
-class LazyListing {
-public:
-    struct Listing {
-        /// One for each subgraph.
-        std::vector<std::vector<IdType>> lists;
-        std::vector<std::int32_t> indexBySlot;
-    };
-
-    template <class Build>
-    const Listing& get(Build&& build) const {
-        if (!state_->built.load(std::memory_order_acquire)) {
-            const std::lock_guard lock(state_->mutex);
-            if (!state_->built) {
-                state_->listing = build();
-                state_->built = true;
-            }
-        }
-        return state_->listing;
-    }
-
-    IdList<IdType> share(const std::vector<IdType>& list) const {
-        return IdList<IdType>(std::shared_ptr<const std::vector<IdType>>(state_, &list));
-    }
-
-    void invalidate() {
-        if (isShared(state_) || state_->built) {
-            state_ = std::make_shared<State>();
-        }
-    }
-
-private:
-    struct State {
-        std::mutex mutex;
-        std::atomic<bool> built = false;
-        Listing listing;
-    };
-    std::shared_ptr<State> state_ = std::make_shared<State>();
 };
 
 struct ModelData {

@@ -36,13 +36,13 @@ void insertIntoOrder(ModelData& data, OpId id, OpId before) {
     join(data, subgraph, before.valid() ? data.order[before.slot()].previous : subgraph.last, id);
     join(data, subgraph, id, before);
     assignLabels(data, id);
-    data.operatorListing.invalidate();
+    data.operatorListing.noteChange(id, data.operators[id.slot()].subgraph);
 }
 
 void removeFromOrder(ModelData& data, OpId id) {
     const OrderLink place = data.order[id.slot()];
     join(data, data.subgraphs[data.operators[id.slot()].subgraph], place.previous, place.next);
-    data.operatorListing.invalidate();
+    data.operatorListing.noteChange(id, data.operators[id.slot()].subgraph);
 }
 
 } // namespace circlet::detail

@@ -69,6 +69,20 @@ void growth(benchmark::State& state, const std::string& command) {
     }
 }
 
+/// The lines are spread over the model, and go by index, which is the dearest kind of reference.
+void longScript(benchmark::State& state) {
+    std::string script;
+    for (int line = 0; line < 5000; ++line) {
+        script += fmt::format("insert RESHAPE op:{}.outputs[0]\n", line * 20);
+    }
+    folder().write("long.circlet", script);
+    for ([[maybe_unused]] const auto iteration : state) {
+        const Usage usage = usageOf(R"(edit "$1" -o out.circle --script long.circlet)", 100'000);
+        state.SetIterationTime(usage.seconds);
+        state.SetLabel(fmt::format("5,000 inserts at 100,000: {:.2f} s, {:.0f} MiB", usage.seconds, usage.mebibytes));
+    }
+}
+
 void once(benchmark::internal::Benchmark* benchmark) {
     benchmark->Iterations(1)->UseManualTime()->Unit(benchmark::kSecond);
 }
@@ -80,6 +94,7 @@ BENCHMARK_CAPTURE(growth, edit, R"(edit "$1" -o out.circle -e 'insert RELU op:9.
 BENCHMARK_CAPTURE(growth, resize,
                   R"(resize "$1" -o out.circle --input 0=1x6 --input 1=1x1x6x6 --input 2=1x1x6x8)")
     ->Apply(once);
+BENCHMARK(longScript)->Apply(once);
 BENCHMARK_CAPTURE(growth, render, R"(render "$1" -o out.svg --groups auto)")->Apply(once);
 BENCHMARK_CAPTURE(growth, diff, R"(diff "$1" "$1")")->Apply(once);
 BENCHMARK_CAPTURE(growth, run, R"(run "$1")")->Apply(once);

@@ -1,4 +1,5 @@
 // The language, `set`, and searches.
+#include "core/base/encoding.h"
 #include "core/base/input_file.h"
 #include "core/base/text.h"
 #include "core/builder/samples.h"
@@ -291,4 +292,3 @@ private slots:
 
 QTEST_GUILESS_MAIN(ScriptTest)
 #include "script_test.moc"
-#include "core/base/encoding.h"

@@ -87,6 +87,48 @@ private slots:
         QVERIFY(linksAreTrue(editor.base()));
     }
 
+    /// A few changes between two looks mend the listings, and many make them anew.
+    void indicesFollowEveryEdit() {
+        std::mt19937 random(5);
+        Editor editor(chainOf(4090));
+        const Model& model = editor.model();
+        std::vector<OpId> operators = orderOf(model);
+        std::vector<TensorId> tensors(model.tensors(0).begin(), model.tensors(0).end());
+        const auto anyOperator = [&] { return operators.begin() + std::ptrdiff_t(random() % operators.size()); };
+        for (int look = 0; look < 150; ++look) {
+            const Model earlier = model;
+            const std::vector<OpId> earlierOrder = operators;
+            for (auto changes = random() % 7; changes > 0; --changes) {
+                const OpId id = *anyOperator();
+                const TensorId result = model.op(id).output();
+                if (random() % 2 == 0) {
+                    std::erase(operators, id);
+                    editor.moveOperator(id, *std::next(operators.insert(anyOperator(), id)));
+                } else if (random() % 2 == 0) {
+                    const auto before = anyOperator();
+                    tensors.push_back(editor.addTensor(0, {}));
+                    operators.insert(before, addAbs(editor, result, tensors.back(), *before));
+                } else if (!model.isOutput(result)) {
+                    editor.replaceConsumers(result, tensors.front());
+                    editor.removeOperator(id);
+                    editor.removeTensor(result);
+                    std::erase(operators, id);
+                    std::erase(tensors, result);
+                }
+            }
+            // As in a script, it is often only the older copy that is looked at.
+            QVERIFY(orderOf(earlier) == earlierOrder && !earlier.tensors(0).empty());
+            if (look % 3 != 0) {
+                continue;
+            }
+            const auto areNumbered = [&](const auto& ids) {
+                return std::ranges::all_of(ids, [&](const auto& id) { return model.indexOf(id) == &id - ids.data(); });
+            };
+            QVERIFY(orderOf(model) == operators && areNumbered(operators));
+            QVERIFY(std::ranges::equal(model.tensors(0), tensors) && areNumbered(tensors));
+        }
+    }
+
     void sortsAndFindsCycles() {
         Editor editor(chainOf(4));
         const std::vector<OpId> right = orderOf(editor.model());
