@@ -6,7 +6,8 @@
 
 namespace circlet {
 
-/// For RMS_NORM, INSTANCE_NORM, ROPE, GRU, HARD_SWISH and a few more, in FLOAT32.
+/// For RMS_NORM, INSTANCE_NORM, ROPE, GRU, HARD_SWISH and a few more, in FLOAT32. A custom Erf becomes an
+/// approximation, within 1e-6.
 bool canDecompose(const Model& model, OpId id);
 std::optional<std::string> whyNotDecomposable(const Model& model, OpId id);
 /// Replaces the operators by simpler ones, which TFLite has.

@@ -1,1 +1,1 @@
-circlet_module(lower USES builder run formats LINKS flatbuffers::flatbuffers nlohmann_json::nlohmann_json )
+circlet_module(lower USES passes LINKS flatbuffers::flatbuffers nlohmann_json::nlohmann_json)

@@ -3,8 +3,7 @@
 #include "core/base/text.h"
 #include "core/base/version.h"
 #include "core/builder/builder.h"
-#include "core/builder/formula/functions.h"
-#include "core/lower/spelled_gelu.h"
+#include "core/lower/erf.h"
 #include "core/lower/tidy.h"
 #include "core/run/evaluate.h"
 
@@ -186,10 +185,6 @@ void LoweringSession::reportUnsupported(const std::string& reason) {
     list[entry->second].nodes.push_back(currentOrigin_);
 }
 
-TensorId LoweringSession::erf(Builder& builder, TensorId x) {
-    return erfs_.emplace_back(x, formula::errorFunctionOf({builder, x}).id()).second;
-}
-
 void LoweringSession::note(std::string text) {
     if (std::ranges::count(report_.notes, text) == 0) {
         report_.notes.push_back(std::move(text));
@@ -203,12 +198,10 @@ Lowered LoweringSession::finish() {
                  printable(joined(inputNames_, ", ")));
         }
     }
-    for (const auto& [input, output] : erfs_) {
-        if (!fuseSpelledGelu(editor_, input, output)) {
-            note("erf is an approximation, within 1e-6.");
-        }
-    }
     dropUnused(editor_);
+    if (lower::settleErfs(editor_)) {
+        note("erf is an approximation, within 1e-6.");
+    }
     makeNamesUnique(editor_);
     report_.sourceGraph = sourceGraph_.model();
     return {editor_.model(), report_};

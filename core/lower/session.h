@@ -47,8 +47,6 @@ public:
     std::vector<TensorId> lowerNode(int subgraph, const SourceNode& node, const std::vector<TensorId>& inputs,
                                     const Lower& lower);
 
-    /// An approximation, and noted as one, unless the graph around it turns out to spell a GELU.
-    TensorId erf(Builder& builder, TensorId x);
     /// The same text is kept once.
     void note(std::string text);
 
@@ -74,8 +72,6 @@ private:
     Shared<Origin> currentOrigin_;
     std::unordered_set<TensorId> untyped_;
     std::vector<std::string> inputNames_;
-    /// The input and the output of each.
-    std::vector<std::pair<TensorId, TensorId>> erfs_;
 };
 
 } // namespace circlet

@@ -2,6 +2,7 @@
 
 #include "core/lower/lowering.h"
 #include "core/model/unique_names.h"
+#include "core/edit/tidy.h"
 
 #include <algorithm>
 #include <unordered_set>
@@ -20,9 +21,7 @@ void dropUnusedIn(Editor& editor, int subgraph) {
         }
     }
     for (const TensorId id : model.tensors(subgraph)) {
-        if (!model.isReferenced(id)) {
-            editor.removeTensor(id);
-        }
+        removeIfUnused(editor, id);
     }
 }
 
@@ -74,16 +73,11 @@ void dropUnused(Editor& editor) {
             editor.removeSubgraph(index);
         }
     }
-    const BufferId empty = editor.emptyBuffer();
     for (const BufferId id : model.buffers()) {
-        if (id != empty && model.useCount(id) == 0) {
-            editor.removeBuffer(id);
-        }
+        removeIfUnused(editor, id);
     }
     for (const CodeId id : model.codes()) {
-        if (model.useCount(id) == 0) {
-            editor.removeCode(id);
-        }
+        removeIfUnused(editor, id);
     }
 }
 

@@ -11,6 +11,8 @@ namespace circlet::passes {
 /// The operators that passes must leave alone. Those that passes add are never among them.
 class Scope {
 public:
+    /// Of all operators, for a model that is known to be right.
+    Scope() = default;
     Scope(const Model& model, const OptimizeOptions& options);
 
     bool contains(OpId id) const { return id.slot() >= excluded_.size() || !excluded_[id.slot()]; }
@@ -26,7 +28,7 @@ private:
     void excludeUnknownRanks(const Model& model, int subgraph);
 
     std::vector<bool> excluded_;
-    bool wholeModel_;
+    bool wholeModel_ = true;
     std::size_t brokenCount_ = 0;
 };
 

@@ -212,6 +212,17 @@ private slots:
         QVERIFY(equalModels(oneByOne, together));
     }
 
+    /// These are the names that release 0.1.0 gave.
+    void decomposingKeepsItsNames() {
+        const Model model = edited(model_, "insert INSTANCE_NORM op:0.outputs[0] name=n\ninsert HARD_SWISH op:1.outputs[0] name=h\n"
+                                           "decompose op:\"n\"\ndecompose op:\"h\"");
+        std::vector<std::string> names;
+        for (std::size_t index = 1; index <= 12; ++index) {
+            names.emplace_back(model.name(model.operators(0)[index]));
+        }
+        QCOMPARE(joined(names, " "), "n/mean_14 n/sub_15 n/mul_16 n/mean_17 n/add_19 n/rsqrt_20 n/mul_21 n/mul_22 n h/add_24 h/mul_25 h");
+    }
+
     void errorsGiveLineColumnAndCause() {
         VERIFY_FAILS(edited(model_, "\nset op:0.stride_w two"), "script:2:19: ");
         VERIFY_FAILS(edited(model_, "set op:0.stride_x 2"), "did you mean stride_w?");

@@ -168,6 +168,11 @@ private slots:
         QCOMPARE(gelu.model.typeName(gelu.model.operators(0).front()), "GELU");
         QVERIFY(gelu.report.notes.empty());
         VERIFY_CONTAINS(spelled("0.6").report.notes.at(0), "erf is an approximation");
+        const Array x = Array::ofReals(TensorType::FLOAT32, {4}, {-2, -0.5, 0, 1});
+        const Array y = runModel(spelled("0.6").model, {x})[0];
+        for (std::int64_t i = 0; i < x.size(); ++i) {
+            QCOMPARE_LE(std::abs(y.real(i) - 0.6 * x.real(i) * (1 + std::erf(x.real(i) * 0.70710678))), 2e-6);
+        }
     }
 
     void everyUnsupportedOperatorIsListedAlsoAfterOneOfUnknownType() {

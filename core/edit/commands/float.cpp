@@ -4,6 +4,7 @@
 #include "core/model/constants.h"
 #include "core/ops/definition.h"
 #include "core/syntax/values.h"
+#include "core/edit/quantized/mending.h"
 
 #include <algorithm>
 
@@ -58,41 +59,27 @@ public:
 
 private:
     bool isQuantized(TensorId id) const {
-        const Tensor* tensor = model_.findTensor(id);
-        return tensor != nullptr && tensor->isQuantized() && isInteger(tensor->type);
-    }
-
-    TensorId addTwin(TensorId id) {
-        const Tensor& tensor = model_.tensor(id);
-        Tensor twin{.name = call_.freshName(tensor.name + "/float"), .isVariable = tensor.isVariable};
-        twin.setDims(tensor.dims());
-        return twins_[id] = editor_.addTensor(model_.subgraphOf(id), std::move(twin));
-    }
-
-    OpId addConversion(Opcode opcode, TensorId from, TensorId to, OpId before) {
-        const Operator op{.code = editor_.codeFor(opcode),
-                          .inputs = {from},
-                          .outputs = {to},
-                          .options = definitionOf(opcode).initialOptions};
-        return editor_.addOperator(model_.subgraphOf(from), op, before);
+        return model_.contains(id) && quantized::storesQuantized(model_.tensor(id));
     }
 
     TensorId floatInput(TensorId id, OpId reader) {
         if (twins_.contains(id)) {
             return twins_[id];
         }
-        const TensorId twin = addTwin(id);
+        const TensorId twin = twins_[id] = quantized::addTwin(call_, id, {});
         if (model_.isConstant(id)) {
             writeConstant(editor_, twin, quantized::realValuesOf(model_, id));
-        } else if (!model_.tensor(id).isVariable) {
-            addConversion(Opcode::DEQUANTIZE, id, twin, reader);
+        } else if (model_.tensor(id).isVariable) {
+            editor_.changeTensor(twin, [](Tensor& tensor) { tensor.isVariable = true; });
+        } else {
+            quantized::addConversion(editor_, id, twin, reader);
         }
         return twin;
     }
 
     TensorId floatOutput(TensorId id, OpId producer) {
-        const TensorId twin = addTwin(id);
-        quantizers_.push_back(addConversion(Opcode::QUANTIZE, twin, id, model_.next(producer)));
+        const TensorId twin = twins_[id] = quantized::addTwin(call_, id, {});
+        quantizers_.push_back(quantized::addConversion(editor_, twin, id, model_.next(producer)));
         return twin;
     }
 

@@ -1,7 +1,7 @@
 #include "core/edit/legalize.h"
 
-#include "core/base/text.h"
 #include "core/edit/call.h"
+#include "core/syntax/values.h"
 
 namespace circlet {
 namespace {
@@ -17,9 +17,7 @@ void legalize(EditCall& call, void (*rewrite)(Editor&, const std::vector<OpId>&)
     const std::vector<OpId> operators = call.operators();
     rewrite(call.editor(), operators);
     call.keepShapes();
-    const std::string subject = operators.size() == 1 ? objectName(call.before(), Object::of(operators[0]))
-                                                      : counted(std::ssize(operators), "operator");
-    call.setLabel(std::string(verb) + " " + subject);
+    call.setLabel(std::string(verb) + " " + script::summarize(call.before(), operators));
 }
 
 } // namespace

@@ -3,6 +3,8 @@
 #include "core/edit/operands.h"
 #include "core/model/quantization.h"
 #include "core/ops/definition.h"
+#include "core/syntax/values.h"
+#include "core/formats/metadata/references.h"
 
 #include <algorithm>
 
@@ -47,8 +49,7 @@ void zeroBias(EditCall& call) {
     for (const OpId id : ids) {
         addZeroBias(call, id);
     }
-    call.setLabel("Add a bias of zeros to " + (ids.size() == 1 ? objectName(call.before(), Object::of(ids[0]))
-                                                               : counted(std::ssize(ids), "operator")));
+    call.setLabel("Add a bias of zeros to " + script::summarize(call.before(), ids));
 }
 
 void fitData(EditCall& call) {
@@ -70,7 +71,8 @@ void fitData(EditCall& call) {
 void dropUnusedBuffers(EditCall& call) {
     std::int64_t count = 0;
     for (const BufferId id : call.before().buffers()) {
-        if (call.model().useCount(id) == 0 && !call.model().buffer(id).data.empty()) {
+        if (call.model().useCount(id) == 0 && !call.model().buffer(id).data.empty() &&
+ !formats::isHeldByMetadata(call.model(), id)) {
             call.editor().removeBuffer(id);
             ++count;
         }

@@ -1,4 +1,9 @@
+// Each decomposition is a formula. A tensor's made-up name holds its slot, and stored scripts refer to such
+// names, so a formula that has been released must keep making the same tensors in the same order.
 #include "core/builder/builder.h"
+#include "core/builder/formula/delivery.h"
+#include "core/builder/formula/functions.h"
+#include "core/builder/formula/normalization.h"
 #include "core/edit/legalize.h"
 #include "core/edit/tidy.h"
 #include "core/ops/inference.h"
@@ -11,60 +16,53 @@ namespace circlet {
 namespace {
 
 using enum BuiltinOperator;
+using formula::emit;
+using formula::Value;
 
 /// Unrolling more steps than this makes a graph that nobody wants.
 constexpr std::int64_t longestUnrolling = 256;
 
 /// The operator to be written out, and a builder in front of it.
 struct Expansion {
-    Builder& b;
+    Builder& builder;
     const Operator& op;
     const Options& options;
 
-    TensorId in(std::size_t slot = 0) const { return op.input(slot); }
-    TensorId number(double value) const { return b.scalar(TensorType::FLOAT32, value); }
-    TensorId reshaped(TensorId x, const Shape& shape, TensorId output = {}) const {
-        return b.add(RESHAPE, {x, b.integers(shape)}, {{"new_shape", shape}}, output);
-    }
-    TensorId mean(TensorId x, const Shape& axes) const {
-        return b.add(MEAN, {x, b.integers(axes)}, {{"keep_dims", true}});
-    }
-    /// x over the root of its mean square.
-    TensorId normalized(TensorId x, const Shape& axes) const {
-        const TensorId spread = b.add(ADD, {mean(b.add(MUL, {x, x}), axes), number(options.real("epsilon"))});
-        return b.add(MUL, {x, b.add(RSQRT, {spread})});
-    }
-    std::vector<TensorId> parts(TensorId x, std::int64_t axis, std::int64_t count) const {
-        return b.addMany(SPLIT, {b.scalar(TensorType::INT32, static_cast<double>(axis)), x},
-                         {{"num_splits", count}});
-    }
-    void finish(Opcode opcode, std::vector<TensorId> inputs,
-                const std::vector<NamedValue>& values = {}) const {
-        b.add(opcode, std::move(inputs), values, op.output());
+    Value in(std::size_t slot = 0) const { return {builder, op.input(slot)}; }
+    /// An operator that writes the old output itself, and so takes no slot.
+    Value last(Opcode opcode, const formula::Values& inputs, const std::vector<NamedValue>& values = {}) const {
+        return {builder, builder.add(opcode, idsOf(inputs), values, op.output())};
     }
 };
 
-void expandRmsNorm(const Expansion& e) {
-    const TensorId gamma = e.b.rank(e.in(1)) == 1 ? e.in(1) : e.reshaped(e.in(1), {-1});
-    e.finish(MUL, {e.normalized(e.in(), {e.b.rank(e.in()) - 1}), gamma});
+// Unlike `reshape` and `splitEvenly`, these two always emit their operator.
+Value reshaped(const Value& x, const Shape& shape) {
+    return emit(RESHAPE, {x, x.indices(shape)}, {{"new_shape", shape}});
 }
 
-void expandInstanceNorm(const Expansion& e) {
-    const bool image = e.b.rank(e.in()) == 4;
-    const Shape axes = image ? Shape{1, 2} : Shape{2};
-    const auto alongChannels = [&](TensorId values) {
-        return image && e.b.rank(values) == 1 ? values : e.reshaped(values, image ? Shape{-1} : Shape{-1, 1});
+formula::Values parts(const Value& x, std::int64_t axis, std::int64_t count) {
+    return formula::emitAll(SPLIT, {formula::Size(axis).toValue(x), x}, {{"num_splits", count}});
+}
+
+Value expandRmsNorm(const Expansion& e) {
+    const Value gamma = e.in(1).rank() == 1 ? e.in(1) : reshaped(e.in(1), {-1});
+    return e.last(MUL, {overRootMeanSquare(e.in(), {-1}, e.options.real("epsilon")), gamma});
+}
+
+Value expandInstanceNorm(const Expansion& e) {
+    const bool image = e.in().rank() == 4;
+    const auto alongChannels = [&](const Value& values) {
+        return image && values.rank() == 1 ? values : reshaped(values, image ? Shape{-1} : Shape{-1, 1});
     };
-    const TensorId centred = e.b.add(SUB, {e.in(), e.mean(e.in(), axes)});
-    const TensorId scaled = e.b.add(MUL, {e.normalized(centred, axes), alongChannels(e.in(1))});
-    e.finish(ADD, {scaled, alongChannels(e.in(2))},
-             {{"fused_activation_function", e.options.integer("fused_activation_function")}});
+    const Value plain = standardized(e.in(), image ? Shape{1, 2} : Shape{2}, e.options.real("epsilon"));
+    return e.last(ADD, {plain * alongChannels(e.in(1)), alongChannels(e.in(2))},
+                  {{"fused_activation_function", e.options.integer("fused_activation_function")}});
 }
 
-void expandRope(const Expansion& e) {
-    const std::vector<TensorId> halves = e.parts(e.in(), 3, 2);
-    const TensorId turned = e.b.add(CONCATENATION, {e.b.add(NEG, {halves[1]}), halves[0]}, {{"axis", 3}});
-    e.finish(ADD, {e.b.add(MUL, {e.in(), e.in(2)}), e.b.add(MUL, {turned, e.in(1)})});
+Value expandRope(const Expansion& e) {
+    const formula::Values halves = parts(e.in(), 3, 2);
+    const Value turned = formula::concat({-halves[1], halves[0]}, 3);
+    return e.last(ADD, {e.in() * e.in(2), turned * e.in(1)});
 }
 
 const char* obstacleOfRope(const Model& model, const Operator& op, const Options& options) {
@@ -80,22 +78,18 @@ const char* obstacleOfRope(const Model& model, const Operator& op, const Options
                : "its tables have several rows, and ONE's kernels, unlike the formula, use only the first";
 }
 
-void expandGru(const Expansion& e) {
-    Builder& b = e.b;
-    const Shape sequence = b.dims(e.in());
-    const std::int64_t units = b.dims(e.in(5)).back();
-    const TensorId projected = b.add(FULLY_CONNECTED, {e.in(), e.in(1), e.in(2)});
-    TensorId state = e.reshaped(e.in(5), {1, units});
-    for (const TensorId step : e.parts(projected, 0, sequence[0])) {
-        const std::vector<TensorId> fresh = e.parts(step, 1, 3);
-        const std::vector<TensorId> carried =
-            e.parts(b.add(FULLY_CONNECTED, {state, e.in(3), e.in(4)}), 1, 3);
-        const TensorId update = b.add(LOGISTIC, {b.add(ADD, {fresh[0], carried[0]})});
-        const TensorId reset = b.add(LOGISTIC, {b.add(ADD, {fresh[1], carried[1]})});
-        const TensorId candidate = b.add(TANH, {b.add(ADD, {fresh[2], b.add(MUL, {reset, carried[2]})})});
-        state = b.add(ADD, {candidate, b.add(MUL, {update, b.add(SUB, {state, candidate})})});
+Value expandGru(const Expansion& e) {
+    const Shape result{1, 1, e.in(5).dim(-1)};
+    const Value projected = emit(FULLY_CONNECTED, {e.in(), e.in(1), e.in(2)});
+    Value state = reshaped(e.in(5), {1, result.back()});
+    for (const Value& step : parts(projected, 0, e.in().dim(0))) {
+        const formula::Values fresh = parts(step, 1, 3);
+        const formula::Values carried = parts(emit(FULLY_CONNECTED, {state, e.in(3), e.in(4)}), 1, 3);
+        const Value update = sigmoid(fresh[0] + carried[0]);
+        const Value candidate = tanh(fresh[2] + sigmoid(fresh[1] + carried[1]) * carried[2]);
+        state = candidate + update * (state - candidate);
     }
-    e.reshaped(state, {1, 1, units}, e.op.output());
+    return e.last(RESHAPE, {state, state.indices(result)}, {{"new_shape", result}});
 }
 
 const char* obstacleOfGru(const Model& model, const Operator& op, const Options& options) {
@@ -115,31 +109,34 @@ const char* obstacleOfGru(const Model& model, const Operator& op, const Options&
     return options.flag("return_sequences") ? "no kernel of ONE defines return_sequences" : nullptr;
 }
 
-void expandHardSwish(const Expansion& e) {
-    const TensorId gate =
-        e.b.add(ADD, {e.in(), e.number(3)}, {{"fused_activation_function", Activation::RELU6}});
-    e.finish(MUL, {e.b.add(MUL, {e.in(), gate}), e.number(1.0 / 6)});
+Value expandHardSwish(const Expansion& e) {
+    const Value x = e.in();
+    const Value gate = emit(ADD, {x, x.scalar(3)}, {{"fused_activation_function", Activation::RELU6}});
+    return e.last(MUL, {x * gate, x.scalar(1.0 / 6)});
 }
 
 template <int Lower>
-void expandClampToOne(const Expansion& e) {
-    e.finish(MINIMUM, {e.b.add(MAXIMUM, {e.in(), e.number(Lower)}), e.number(1)});
+Value expandClampToOne(const Expansion& e) {
+    return e.last(MINIMUM, {maximum(e.in(), Lower), e.in().scalar(1)});
 }
 
-void expandPrelu(const Expansion& e) {
-    e.finish(ADD,
-             {e.b.add(RELU, {e.in()}), e.b.add(MUL, {e.b.add(MINIMUM, {e.in(), e.number(0)}), e.in(1)})});
+Value expandPrelu(const Expansion& e) {
+    return e.last(ADD, {relu(e.in()), minimum(e.in(), 0) * e.in(1)});
 }
 
-void expandCeil(const Expansion& e) {
-    e.finish(NEG, {e.b.add(FLOOR, {e.b.add(NEG, {e.in()})})});
+const char* obstacleOfErf(const Model& model, const Operator& op, const Options& /*options*/) {
+    const bool isPlain = op.inputs.size() == 1 && op.outputs.size() == 1 && model.contains(op.input(0)) &&
+                         model.tensor(op.output()).type == TensorType::FLOAT32 &&
+                         shapesAgree(model.tensor(op.input(0)).dims(), model.tensor(op.output()).dims());
+    return isPlain ? nullptr : "it does not have one input and one result like that";
 }
 
 struct Decomposition {
     Opcode opcode;
-    void (*expand)(const Expansion&);
+    Value (*expand)(const Expansion&);
     /// Gives null if there is none.
     const char* (*obstacle)(const Model&, const Operator&, const Options&) = nullptr;
+    std::string_view customCode;
 };
 
 constexpr std::array decompositions{
@@ -151,23 +148,30 @@ constexpr std::array decompositions{
     Decomposition{RELU_0_TO_1, expandClampToOne<0>},
     Decomposition{RELU_N1_TO_1, expandClampToOne<-1>},
     Decomposition{PRELU, expandPrelu},
-    Decomposition{CEIL, expandCeil},
+    Decomposition{CEIL, [](const Expansion& e) { return e.last(NEG, {emit(FLOOR, {-e.in()})}); }},
+    Decomposition{CUSTOM, [](const Expansion& e) { return errorFunctionOf(e.in()); }, obstacleOfErf, "Erf"},
 };
 
-const Decomposition* decompositionOf(Opcode opcode) {
-    const auto* found = std::ranges::find(decompositions, opcode, &Decomposition::opcode);
+const Decomposition* decompositionOf(const Model& model, const Operator& op) {
+    const auto* found = std::ranges::find_if(decompositions, [&](const Decomposition& each) {
+        return each.opcode == model.opcode(op) && each.customCode == model.customCode(op);
+    });
     return found != decompositions.end() ? found : nullptr;
 }
 
 void expand(Builder& builder, OpId id) {
     Editor& editor = builder.editor();
-    const Opcode opcode = editor.model().opcode(id);
     const Operator op = editor.model().op(id);
     builder.insertBefore(id);
     builder.setNamePrefix(std::string(editor.model().name(id)) + "/");
     editor.setCurrentOrigins(op.origins);
     editor.changeOperator(id, [](Operator& old) { old.outputs.clear(); });
-    decompositionOf(opcode)->expand({builder, op, effectiveOptions(definitionOf(opcode), op)});
+    const Decomposition& decomposition = *decompositionOf(editor.model(), op);
+    const formula::Delivery deliver(builder, op.output());
+    const Value result = decomposition.expand({builder, op, effectiveOptions(definitionOf(decomposition.opcode), op)});
+    if (result.id() != op.output()) {
+        deliver(result);
+    }
     editor.setCurrentOrigins({});
     removeWithLeftovers(editor, id);
 }
@@ -175,8 +179,8 @@ void expand(Builder& builder, OpId id) {
 } // namespace
 
 std::optional<std::string> whyNotDecomposable(const Model& model, OpId id) {
-    const Decomposition* decomposition = decompositionOf(model.opcode(id));
     const Operator& op = model.op(id);
+    const Decomposition* decomposition = decompositionOf(model, op);
     const auto isFloat32 = [&](TensorId tensor) {
         return tensor.isNone() || storedFacts(model, tensor).type == TensorType::FLOAT32;
     };

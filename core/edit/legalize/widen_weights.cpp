@@ -3,6 +3,7 @@
 #include "core/edit/tidy.h"
 #include "core/model/constants.h"
 #include "core/ops/definition.h"
+#include "core/builder/builder.h"
 
 namespace circlet {
 namespace {
@@ -48,8 +49,8 @@ void widenWeights(Editor& editor, OpId id) {
         } else if (model.consumers(input).size() == 1 && !model.isOutput(input)) {
             writeConstant(editor, input, wide);
         } else {
-            const std::string name = model.tensor(input).name + "_" + std::to_string(model.tensorSlots());
-            editor.setInput(id, slot, addConstant(editor, model.subgraphOf(id), name, wide));
+            Builder builder(editor, model.subgraphOf(id));
+            editor.setInput(id, slot, builder.constant(wide, model.tensor(input).name));
         }
     }
 }

@@ -20,22 +20,21 @@ std::string inputNameOf(const Model& model, Use input) {
 
 } // namespace
 
-TensorId Mending::addTwin(TensorId id, const Encoding& encoding) {
-    const Tensor& tensor = model().tensor(id);
-    Tensor twin{.name = call_.freshName(tensor.name + (encoding.isQuantized() ? "/quantized" : "/float"))};
+TensorId addTwin(EditCall& call, TensorId id, const Encoding& encoding) {
+    const Tensor& tensor = call.model().tensor(id);
+    Tensor twin{.name = call.freshName(tensor.name + (encoding.isQuantized() ? "/quantized" : "/float"))};
     twin.setDims(tensor.dims());
     encoding.applyTo(twin);
-    return call_.editor().addTensor(model().subgraphOf(id), std::move(twin));
+    return call.editor().addTensor(call.model().subgraphOf(id), std::move(twin));
 }
 
-OpId Mending::addConversion(TensorId from, TensorId to, OpId before) {
-    const Opcode opcode = storesQuantized(model().tensor(to)) ? Opcode::QUANTIZE : Opcode::DEQUANTIZE;
-    return call_.editor().addOperator(model().subgraphOf(from),
-                                      {.code = call_.editor().codeFor(opcode),
-                                       .inputs = {from},
-                                       .outputs = {to},
-                                       .options = definitionOf(opcode).initialOptions},
-                                      before);
+OpId addConversion(Editor& editor, TensorId from, TensorId to, OpId before) {
+    const Opcode opcode = storesQuantized(editor.model().tensor(to)) ? Opcode::QUANTIZE : Opcode::DEQUANTIZE;
+    const Operator op{.code = editor.codeFor(opcode),
+                      .inputs = {from},
+                      .outputs = {to},
+                      .options = definitionOf(opcode).initialOptions};
+    return editor.addOperator(editor.model().subgraphOf(from), op, before);
 }
 
 void Mending::convertConstant(Use input, const Encoding& wanted) {
@@ -77,8 +76,8 @@ void Mending::convertInput(Use input, const Encoding& wanted) {
     auto twin = std::find_if(first, last,
                              [&](const auto& entry) { return encodingOf(model(), entry.second) == wanted; });
     if (twin == last) {
-        twin = twins_.emplace(source, addTwin(source, wanted));
-        addConversion(source, twin->second, input.op);
+        twin = twins_.emplace(source, addTwin(call_, source, wanted));
+        addConversion(call_.editor(), source, twin->second, input.op);
     }
     call_.editor().setInput(input.op, slot, twin->second);
     note(input.op, wanted.isQuantized() ? fmt::format("{}, so a QUANTIZE stands before it, which holds {}",
@@ -92,17 +91,17 @@ void Mending::convertOutput(OpId id, std::size_t slot, const Encoding& written) 
         return;
     }
     const TensorId result = model().op(id).output(slot);
-    const TensorId twin = addTwin(result, written);
+    const TensorId twin = addTwin(call_, result, written);
     call_.editor().changeOperator(id, [&](Operator& op) { op.outputs[slot] = twin; });
-    const OpId conversion = addConversion(twin, result, model().next(id));
+    const OpId conversion = addConversion(call_.editor(), twin, result, model().next(id));
     note(id, fmt::format("writes {}, so a {} follows it", written.text(), model().typeName(conversion)));
 }
 
 void Mending::convertSubgraphOutput(int subgraph, std::size_t position, const Encoding& wanted) {
     const TensorId result = model().subgraph(subgraph).outputs[position];
-    const TensorId twin = addTwin(result, wanted);
+    const TensorId twin = addTwin(call_, result, wanted);
     call_.editor().changeSubgraph(subgraph, [&](Subgraph& graph) { graph.outputs[position] = twin; });
-    note(addConversion(result, twin, {}), fmt::format("was added to give the caller {}, which holds {}",
+    note(addConversion(call_.editor(), result, twin, {}), fmt::format("was added to give the caller {}, which holds {}",
                                                       wanted.text(), wanted.range().text()));
 }
 

@@ -9,6 +9,11 @@
 
 namespace circlet::quantized {
 
+/// A tensor of the same shape, named after it, in another encoding.
+TensorId addTwin(EditCall& call, TensorId id, const Encoding& encoding);
+/// A QUANTIZE or a DEQUANTIZE, whichever gives `to`.
+OpId addConversion(Editor& editor, TensorId from, TensorId to, OpId before);
+
 class Mending {
 public:
     explicit Mending(EditCall& call) : call_(call) {}
@@ -35,8 +40,6 @@ public:
     void publishNotes();
 
 private:
-    TensorId addTwin(TensorId id, const Encoding& encoding);
-    OpId addConversion(TensorId from, TensorId to, OpId before);
     void convertConstant(Use input, const Encoding& wanted);
 
     EditCall& call_;

@@ -54,7 +54,7 @@ Array readOnnxTensor(const std::string& path) {
 }
 
 std::string onnxOperatorTable() {
-    return lower::operatorTable(lower::onnx::Registry::instance().families());
+    return lower::onnx::Registry::instance().asMarkdown();
 }
 
 } // namespace circlet

@@ -2,27 +2,13 @@
 #pragma once
 
 #include "core/lower/onnx/call.h"
-#include "core/lower/operator_table.h"
-
-#include <map>
+#include "core/lower/lowering_table.h"
 
 namespace circlet::lower::onnx {
 
-class Registry {
+class Registry : public LoweringTable<Lower> {
 public:
     static const Registry& instance();
-
-    /// `names` are separated by spaces.
-    void add(std::string_view names, const Lower& lower);
-    /// Null if there is none.
-    const Lower* find(std::string_view kind) const;
-    const std::vector<OperatorFamily>& families() const { return families_; }
-
-private:
-    Registry();
-
-    std::map<std::string, Lower, std::less<>> lowerings_;
-    std::vector<OperatorFamily> families_;
 };
 
 void addArithmetic(Registry& registry);

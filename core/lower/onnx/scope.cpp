@@ -269,7 +269,7 @@ void Scope::lowerNodes() {
 }
 
 void Scope::lowerNode(const OnnxNode& node) {
-    const Lower* lowering = Registry::instance().find(node.kind);
+    const Lower* lowering = Registry::instance().named(node.kind);
     const auto function = context_.program.functions.find(node.kind);
     if (lowering == nullptr && function != context_.program.functions.end()) {
         inlineFunction(node, function->second);

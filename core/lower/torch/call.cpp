@@ -224,10 +224,6 @@ Value AtenCall::constant(const Array& array) const {
     return Value(scope_.builder(), {}).constant(array);
 }
 
-void AtenCall::note(std::string text) const {
-    scope_.session().note(std::move(text));
-}
-
 void AtenCall::refuse(std::string_view name, std::string_view why) const {
     const auto input = std::ranges::find(node_.inputs, name, &NamedArgument::name);
     if (input == node_.inputs.end() || input->value.isNamed()) {

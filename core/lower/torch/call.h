@@ -58,7 +58,6 @@ public:
     bool isResultUsed(std::size_t index) const;
 
     Value constant(const Array& array) const;
-    void note(std::string text) const;
     /// Throws an `Error` that shows the argument's value.
     [[noreturn]] void refuse(std::string_view name, std::string_view why = "is not supported") const;
     void refuseUnreadArguments() const;

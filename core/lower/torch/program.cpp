@@ -47,11 +47,6 @@ bool TensorMeta::isContiguous() const {
     return true;
 }
 
-bool TensorMeta::sameSize(std::size_t axis, const TensorMeta& other, std::size_t otherAxis) const {
-    return axis < dims.size() && otherAxis < other.dims.size() && dims[axis] == other.dims[otherAxis] &&
-           symbols[axis] == other.symbols[otherAxis];
-}
-
 bool TensorMeta::sameShape(const TensorMeta& other) const {
     return dims == other.dims && symbols == other.symbols;
 }

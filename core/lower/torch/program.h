@@ -25,8 +25,7 @@ struct TensorMeta {
     std::int64_t storageOffset = 0;
 
     bool isContiguous() const;
-    /// Whether a dimension of this and one of `other` are equal for every input.
-    bool sameSize(std::size_t axis, const TensorMeta& other, std::size_t otherAxis) const;
+    /// Whether the shapes are equal for every input.
     bool sameShape(const TensorMeta& other) const;
 };
 

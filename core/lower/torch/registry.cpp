@@ -1,11 +1,9 @@
 #include "core/lower/torch/registry.h"
 
-#include "core/base/text.h"
-
 namespace circlet::lower::torch {
 
-Registry::Registry() {
-    const std::pair<const char*, void (*)(Registry&)> families[] = {
+const Registry& Registry::instance() {
+    static const auto registry = withFamilies<Registry>({
         {"Arithmetic", addArithmetic},
         {"Comparison and logic", addLogic},
         {"Functions", addFunctions},
@@ -26,31 +24,8 @@ Registry::Registry() {
         {"Attention and recurrence", addSequences},
         {"Symbolic sizes and assertions", addSymbols},
         {"Control flow", addControlFlow},
-    };
-    for (const auto& [title, addFamily] : families) {
-        families_.push_back({title, {}});
-        addFamily(*this);
-    }
-}
-
-const Registry& Registry::instance() {
-    static const Registry registry;
+    });
     return registry;
-}
-
-void Registry::add(std::string_view names, Lower lower, Aliasing aliasing, WriteBack writeBack) {
-    const Lowering lowering{std::move(lower), aliasing, writeBack};
-    for (const std::string_view name : circlet::split(names, ' ')) {
-        if (!lowerings_.emplace(name, lowering).second) {
-            fail("{} has two lowerings", name);
-        }
-        families_.back().names.emplace_back(name);
-    }
-}
-
-const Lowering* Registry::named(std::string_view name) const {
-    const auto found = lowerings_.find(name);
-    return found == lowerings_.end() ? nullptr : &found->second;
 }
 
 Registry::Match Registry::find(std::string_view target) const {

@@ -1,12 +1,10 @@
 // One small lowering for each ATen operator. The files in aten/ hold them, by family.
 #pragma once
 
-#include "core/lower/operator_table.h"
+#include "core/lower/lowering_table.h"
 #include "core/lower/torch/call.h"
 
 #include <functional>
-#include <map>
-
 namespace circlet::lower::torch {
 
 /// When a result shares its memory with the first argument, so that writing to one changes the other.
@@ -32,7 +30,7 @@ struct Lowering {
     WriteBack writeBack = nullptr;
 };
 
-class Registry {
+class Registry : public LoweringTable<Lowering> {
 public:
     struct Match {
         /// Null if there is none.
@@ -47,18 +45,12 @@ public:
     /// `names` are separated by spaces, and have no overload: "add", "circle_custom.conv2d". A lowering
     /// also serves the in-place form (`add_`), and that of a view the copying form (`view_copy`).
     void add(std::string_view names, Lower lower, Aliasing aliasing = Aliasing::Never,
-             WriteBack writeBack = nullptr);
+             WriteBack writeBack = nullptr) {
+        LoweringTable::add(names, {std::move(lower), aliasing, writeBack});
+    }
 
     /// By a node's target, such as "aten.add_.Tensor".
     Match find(std::string_view target) const;
-    const std::vector<OperatorFamily>& families() const { return families_; }
-
-private:
-    Registry();
-    const Lowering* named(std::string_view name) const;
-
-    std::map<std::string, Lowering, std::less<>> lowerings_;
-    std::vector<OperatorFamily> families_;
 };
 
 /// "add_" for "aten.add_.Tensor"; "higher_order.cond" and its like keep their namespace.

@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/lower/torch/walker.h"
+#include "core/lower/torch/node_lowering.h"
 
 #include <algorithm>
 
@@ -55,23 +56,16 @@ Value writeBack(const Variable& view, const Value& base, const Value& written) {
 
 Scope::Scope(Walker& walker, const Graph& graph, Place place)
     : walker_(walker), graph_(graph), place_(std::move(place)) {
+    std::vector<std::string> names;
     for (const FxNode& node : graph.nodes) {
         for (const NamedArgument& input : node.inputs) {
-            markUsed(input.value);
+            collectNamed(input.value, names);
         }
     }
     for (const Argument& output : graph.outputs) {
-        markUsed(output);
+        collectNamed(output, names);
     }
-}
-
-void Scope::markUsed(const Argument& argument) {
-    if (argument.isNamed()) {
-        used_.insert(argument.text);
-    }
-    for (const Argument& item : argument.items) {
-        markUsed(item);
-    }
+    used_.insert(names.begin(), names.end());
 }
 
 LoweringSession& Scope::session() const {

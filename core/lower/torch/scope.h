@@ -78,7 +78,6 @@ public:
     void write(const std::string& name, Value value);
 
 private:
-    void markUsed(const Argument& argument);
     Value current(Variable& variable);
 
     Walker& walker_;

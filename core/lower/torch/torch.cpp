@@ -23,7 +23,7 @@ Lowered lowerTorch(const std::string& path, const LoweringOptions& options) {
 }
 
 std::string torchOperatorTable() {
-    return lower::operatorTable(lower::torch::Registry::instance().families());
+    return lower::torch::Registry::instance().asMarkdown();
 }
 
 } // namespace circlet

@@ -1,7 +1,7 @@
 #include "core/builder/formula/functions.h"
 
 #include "core/lower/onnx/registry.h"
-#include "core/lower/onnx/scope.h"
+#include "core/lower/erf.h"
 
 namespace circlet::lower::onnx {
 namespace {
@@ -12,11 +12,6 @@ Lower direct(Opcode opcode) {
 
 Lower byFormula(Value (*function)(const Value&)) {
     return [function](OnnxCall& call) { return call.narrowed(function(call.operand())); };
-}
-
-Results lowerErf(OnnxCall& call) {
-    const Value x = call.input();
-    return x.with(call.scope().session().erf(x.builder(), x.id()));
 }
 
 Results lowerSelu(OnnxCall& call) {
@@ -69,13 +64,12 @@ void addFunctions(Registry& registry) {
         {"Abs", abs},           {"Sign", signOf},      {"Tan", tangent},         {"Asin", arcSine},
         {"Acos", arcCosine},    {"Atan", arcTangent},  {"Sinh", hyperbolicSine}, {"Cosh", hyperbolicCosine},
         {"Asinh", areaSine},    {"Acosh", areaCosine}, {"Atanh", areaTangent},   {"Relu", relu},
-        {"Softplus", softplus}, {"Mish", mish}};
+        {"Softplus", softplus}, {"Mish", mish}, {"Erf", erf}};
     for (const auto& [name, function] : formulas) {
         registry.add(name, byFormula(function));
     }
     registry.add("Reciprocal", byFormula([](V x) { return 1 / x; }));
     registry.add("Softsign", byFormula([](V x) { return x / (abs(x) + 1); }));
-    registry.add("Erf", lowerErf);
     registry.add("LeakyRelu", [](OnnxCall& call) {
         return emit(Opcode::LEAKY_RELU, {call.input()}, {{"alpha", call.real("alpha", 0.01)}});
     });

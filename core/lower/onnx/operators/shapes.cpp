@@ -98,23 +98,6 @@ Results lowerSlice(OnnxCall& call) {
     return slice(x, fixed);
 }
 
-Results lowerExpand(OnnxCall& call) {
-    const Value x = call.input();
-    Sizes sizes = call.sizes(1);
-    sizes.insert(sizes.begin(), std::max<std::int64_t>(x.rank() - std::ssize(sizes), 0), 1);
-    bool grows = std::ssize(sizes) > x.rank();
-    for (std::int64_t axis = -x.rank(); axis < 0; ++axis) {
-        Size& size = sizes[sizes.size() + axis];
-        grows = grows || (!size.is(1) && x.dim(axis) <= 1);
-        if (size.is(1) || (!size.isFixed() && x.dim(axis) > 1)) {
-            size = sizeOf(x, axis);
-        } else if (!size.isFixed() && x.dim(axis) == dynamicDim) {
-            size = Size(maximum(size.toValue(x), sizeOf(x, axis).toValue(x)));
-        }
-    }
-    return grows ? broadcastTo(x, sizes) : x;
-}
-
 Results lowerTile(OnnxCall& call) {
     const Value x = call.input();
     const Sizes times = call.sizes(1);
@@ -179,7 +162,7 @@ void addShapes(Registry& registry) {
     registry.add("Concat", [](OnnxCall& call) { return concat(call.inputs(), call.integer("axis")); });
     registry.add("Split", lowerSplit);
     registry.add("Slice", lowerSlice);
-    registry.add("Expand", lowerExpand);
+    registry.add("Expand", [](OnnxCall& call) { return expand(call.input(), call.sizes(1)); });
     registry.add("Tile", lowerTile);
     registry.add("Pad", lowerPad);
     registry.add("DepthToSpace", lowerDepthToSpace);

@@ -1,6 +1,5 @@
-#include "core/lower/session.h"
 #include "core/lower/torch/aten/formulas.h"
-#include "core/lower/torch/scope.h"
+#include "core/lower/erf.h"
 
 #include <cmath>
 #include <numbers>
@@ -22,11 +21,6 @@ Results lowerRound(AtenCall& call) {
         return rounding(Opcode::ROUND)(call);
     }
     return emit(Opcode::ROUND, {call.tensorAs("self", TensorType::FLOAT32) * scale}) / scale;
-}
-
-Value errorFunction(AtenCall& call) {
-    const Value x = call.operand();
-    return x.with(call.scope().session().erf(x.builder(), x.id()));
 }
 
 Results lowerLogit(AtenCall& call) {
@@ -83,8 +77,8 @@ void addFunctions(Registry& registry) {
     registry.add("asinh", ofSelf(areaSine));
     registry.add("acosh", ofSelf(areaCosine));
     registry.add("atanh", ofSelf(areaTangent));
-    registry.add("erf special_erf", errorFunction);
-    registry.add("erfc special_erfc", [](AtenCall& call) { return 1 - errorFunction(call); });
+    registry.add("erf special_erf", ofSelf(erf));
+    registry.add("erfc special_erfc", ofSelf([](V x) { return 1 - erf(x); }));
 }
 
 } // namespace circlet::lower::torch

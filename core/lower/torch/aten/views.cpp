@@ -76,12 +76,6 @@ Results lowerTranspose(AtenCall& call) {
                     call.integer(byAxis ? "axis1" : "dim1"));
 }
 
-Results lowerReversedAxes(AtenCall& call) {
-    Axes order = axesFrom(0, call.tensor().rank());
-    std::ranges::reverse(order);
-    return permute(call.tensor(), order);
-}
-
 Results lowerMoveDim(AtenCall& call) {
     return moveAxes(call.tensor(), call.integers("source"), call.integers("destination"));
 }
@@ -248,7 +242,7 @@ void addViews(Registry& registry) {
     registry.add(
         "permute", [](AtenCall& call) { return permute(call.tensor(), call.integers("dims")); }, Always);
     registry.add("transpose swapaxes swapdims", lowerTranspose, Always);
-    registry.add("t numpy_T", lowerReversedAxes, Always);
+    registry.add("t numpy_T", [](AtenCall& call) { return transposed(call.tensor()); }, Always);
     registry.add(
         "mT", [](AtenCall& call) { return swapAxes(call.tensor(), -2, -1); }, Always);
     registry.add("movedim moveaxis", lowerMoveDim, Always);
