@@ -3,8 +3,8 @@
 #include "core/base/checked.h"
 #include "core/base/text.h"
 #include "core/model/constants.h"
-#include "core/ops/inference.h"
 #include "core/model/unique_names.h"
+#include "core/ops/inference.h"
 
 #include <algorithm>
 #include <array>

@@ -30,7 +30,9 @@ formula::Value erf(const formula::Value& x) {
     }
     Builder& builder = x.builder();
     const TensorId result = builder.tensor({}, real.type(), real.dims());
-    builder.add({.code = builder.editor().codeFor(Opcode::CUSTOM, erfCode), .inputs = {real.id()}, .outputs = {result}});
+    builder.add({.code = builder.editor().codeFor(Opcode::CUSTOM, erfCode),
+                 .inputs = {real.id()},
+                 .outputs = {result}});
     return x.with(result);
 }
 

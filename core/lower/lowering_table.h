@@ -31,7 +31,8 @@ public:
     std::string asMarkdown() const {
         std::string table = "| Family | Operators |\n|---|---|\n";
         for (const auto& [title, names] : families_) {
-            table += fmt::format("| {} | `{}` |\n", title, joined(std::vector(names.begin(), names.end()), "` `"));
+            table +=
+                fmt::format("| {} | `{}` |\n", title, joined(std::vector(names.begin(), names.end()), "` `"));
         }
         return table;
     }

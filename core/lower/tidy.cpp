@@ -1,8 +1,8 @@
 #include "core/lower/tidy.h"
 
+#include "core/edit/tidy.h"
 #include "core/lower/lowering.h"
 #include "core/model/unique_names.h"
-#include "core/edit/tidy.h"
 
 #include <algorithm>
 #include <unordered_set>

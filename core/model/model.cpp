@@ -53,7 +53,9 @@ const auto& listInSlotOrder(const LazyListing<IdType>& lazy, const ChunkedTable<
 }
 
 const auto& listOperators(const ModelData& data) {
-    const auto precedes = [&](OpId a, OpId b) { return data.order[a.slot()].label < data.order[b.slot()].label; };
+    const auto precedes = [&](OpId a, OpId b) {
+        return data.order[a.slot()].label < data.order[b.slot()].label;
+    };
     return data.operatorListing.get(data.operators, precedes, [&] {
         LazyListing<OpId>::Listing listing;
         listing.indexBySlot.resize(data.operators.size());

@@ -79,7 +79,8 @@ void longScript(benchmark::State& state) {
     for ([[maybe_unused]] const auto iteration : state) {
         const Usage usage = usageOf(R"(edit "$1" -o out.circle --script long.circlet)", 100'000);
         state.SetIterationTime(usage.seconds);
-        state.SetLabel(fmt::format("5,000 inserts at 100,000: {:.2f} s, {:.0f} MiB", usage.seconds, usage.mebibytes));
+        state.SetLabel(
+            fmt::format("5,000 inserts at 100,000: {:.2f} s, {:.0f} MiB", usage.seconds, usage.mebibytes));
     }
 }
 

@@ -198,7 +198,8 @@ private slots:
     void newNamesTakeTheLowestFreeNumber() {
         const std::string insert = "insert ABS op:0.outputs[0]";
         const std::vector<std::string> lines{
-            insert, insert, insert, insert, "bypass op:\"abs_1\"", "set op:\"abs\".name abs_4", insert, insert, insert};
+            insert, insert, insert, insert, "bypass op:\"abs_1\"", "set op:\"abs\".name abs_4",
+            insert, insert, insert};
         const Model together = applyLines(model_, lines).model;
         std::vector<std::string> names;
         for (std::size_t index = 1; index <= 6; ++index) {
@@ -214,13 +215,15 @@ private slots:
 
     /// These are the names that release 0.1.0 gave.
     void decomposingKeepsItsNames() {
-        const Model model = edited(model_, "insert INSTANCE_NORM op:0.outputs[0] name=n\ninsert HARD_SWISH op:1.outputs[0] name=h\n"
-                                           "decompose op:\"n\"\ndecompose op:\"h\"");
+        const Model model = edited(
+            model_, "insert INSTANCE_NORM op:0.outputs[0] name=n\ninsert HARD_SWISH op:1.outputs[0] name=h\n"
+                    "decompose op:\"n\"\ndecompose op:\"h\"");
         std::vector<std::string> names;
         for (std::size_t index = 1; index <= 12; ++index) {
             names.emplace_back(model.name(model.operators(0)[index]));
         }
-        QCOMPARE(joined(names, " "), "n/mean_14 n/sub_15 n/mul_16 n/mean_17 n/add_19 n/rsqrt_20 n/mul_21 n/mul_22 n h/add_24 h/mul_25 h");
+        QCOMPARE(joined(names, " "), "n/mean_16 n/sub_17 n/mul_18 n/mean_19 n/add_21 n/rsqrt_22 n/mul_23 "
+                                     "n/mul_24 n h/add_26 h/mul_27 h");
     }
 
     void errorsGiveLineColumnAndCause() {

@@ -45,8 +45,9 @@ bool isRunning(const QString& title) {
 /// Also waits for the work that nobody wants any more.
 bool allWorkEnds() {
     return Jobs::instance().waitUntilIdle() &&
-           std::ranges::all_of(QCoreApplication::instance()->findChildren<QThread*>(Qt::FindDirectChildrenOnly),
-                               [](QThread* thread) { return thread->wait(60'000); });
+           std::ranges::all_of(
+               QCoreApplication::instance()->findChildren<QThread*>(Qt::FindDirectChildrenOnly),
+               [](QThread* thread) { return thread->wait(60'000); });
 }
 
 void closeTabAtOnce(const WindowFixture& f) {

@@ -94,7 +94,9 @@ private slots:
         const Model& model = editor.model();
         std::vector<OpId> operators = orderOf(model);
         std::vector<TensorId> tensors(model.tensors(0).begin(), model.tensors(0).end());
-        const auto anyOperator = [&] { return operators.begin() + std::ptrdiff_t(random() % operators.size()); };
+        const auto anyOperator = [&] {
+            return operators.begin() + std::ptrdiff_t(random() % operators.size());
+        };
         for (int look = 0; look < 150; ++look) {
             const Model earlier = model;
             const std::vector<OpId> earlierOrder = operators;
@@ -122,7 +124,8 @@ private slots:
                 continue;
             }
             const auto areNumbered = [&](const auto& ids) {
-                return std::ranges::all_of(ids, [&](const auto& id) { return model.indexOf(id) == &id - ids.data(); });
+                return std::ranges::all_of(
+                    ids, [&](const auto& id) { return model.indexOf(id) == &id - ids.data(); });
             };
             QVERIFY(orderOf(model) == operators && areNumbered(operators));
             QVERIFY(std::ranges::equal(model.tensors(0), tensors) && areNumbered(tensors));

@@ -1,10 +1,10 @@
 // x(i8) → OP → y(i8)   becomes   x(i8) → DEQUANTIZE → OP in float → QUANTIZE → y(i8)
+#include "core/edit/quantized/mending.h"
 #include "core/edit/quantized/real_values.h"
 #include "core/edit/tidy.h"
 #include "core/model/constants.h"
 #include "core/ops/definition.h"
 #include "core/syntax/values.h"
-#include "core/edit/quantized/mending.h"
 
 #include <algorithm>
 

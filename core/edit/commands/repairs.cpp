@@ -1,10 +1,10 @@
 // The commands that fixes need beyond the general ones.
 #include "core/base/text.h"
 #include "core/edit/operands.h"
+#include "core/formats/metadata/references.h"
 #include "core/model/quantization.h"
 #include "core/ops/definition.h"
 #include "core/syntax/values.h"
-#include "core/formats/metadata/references.h"
 
 #include <algorithm>
 
@@ -72,7 +72,7 @@ void dropUnusedBuffers(EditCall& call) {
     std::int64_t count = 0;
     for (const BufferId id : call.before().buffers()) {
         if (call.model().useCount(id) == 0 && !call.model().buffer(id).data.empty() &&
- !formats::isHeldByMetadata(call.model(), id)) {
+            !formats::isHeldByMetadata(call.model(), id)) {
             call.editor().removeBuffer(id);
             ++count;
         }

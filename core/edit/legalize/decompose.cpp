@@ -30,7 +30,8 @@ struct Expansion {
 
     Value in(std::size_t slot = 0) const { return {builder, op.input(slot)}; }
     /// An operator that writes the old output itself, and so takes no slot.
-    Value last(Opcode opcode, const formula::Values& inputs, const std::vector<NamedValue>& values = {}) const {
+    Value last(Opcode opcode, const formula::Values& inputs,
+               const std::vector<NamedValue>& values = {}) const {
         return {builder, builder.add(opcode, idsOf(inputs), values, op.output())};
     }
 };
@@ -168,7 +169,8 @@ void expand(Builder& builder, OpId id) {
     editor.changeOperator(id, [](Operator& old) { old.outputs.clear(); });
     const Decomposition& decomposition = *decompositionOf(editor.model(), op);
     const formula::Delivery deliver(builder, op.output());
-    const Value result = decomposition.expand({builder, op, effectiveOptions(definitionOf(decomposition.opcode), op)});
+    const Value result =
+        decomposition.expand({builder, op, effectiveOptions(definitionOf(decomposition.opcode), op)});
     if (result.id() != op.output()) {
         deliver(result);
     }

@@ -1,9 +1,9 @@
 #include "core/base/error.h"
+#include "core/builder/builder.h"
 #include "core/edit/legalize.h"
 #include "core/edit/tidy.h"
 #include "core/model/constants.h"
 #include "core/ops/definition.h"
-#include "core/builder/builder.h"
 
 namespace circlet {
 namespace {

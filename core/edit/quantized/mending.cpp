@@ -101,8 +101,9 @@ void Mending::convertSubgraphOutput(int subgraph, std::size_t position, const En
     const TensorId result = model().subgraph(subgraph).outputs[position];
     const TensorId twin = addTwin(call_, result, wanted);
     call_.editor().changeSubgraph(subgraph, [&](Subgraph& graph) { graph.outputs[position] = twin; });
-    note(addConversion(call_.editor(), result, twin, {}), fmt::format("was added to give the caller {}, which holds {}",
-                                                      wanted.text(), wanted.range().text()));
+    note(
+        addConversion(call_.editor(), result, twin, {}),
+        fmt::format("was added to give the caller {}, which holds {}", wanted.text(), wanted.range().text()));
 }
 
 void Mending::noteLeft(OpId id, const std::string& text) {

@@ -1,9 +1,9 @@
 #include "core/edit/script/line.h"
 
+#include "core/base/encoding.h"
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/syntax/groups.h"
-#include "core/base/encoding.h"
 
 #include <algorithm>
 

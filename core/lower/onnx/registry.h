@@ -1,8 +1,8 @@
 // One small lowering for each ONNX operator. The files in operators/ hold them, by family.
 #pragma once
 
-#include "core/lower/onnx/call.h"
 #include "core/lower/lowering_table.h"
+#include "core/lower/onnx/call.h"
 
 namespace circlet::lower::onnx {
 

@@ -1,8 +1,8 @@
 #include "core/lower/torch/scope.h"
 
 #include "core/base/text.h"
-#include "core/lower/torch/walker.h"
 #include "core/lower/torch/node_lowering.h"
+#include "core/lower/torch/walker.h"
 
 #include <algorithm>
 

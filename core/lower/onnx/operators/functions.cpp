@@ -1,7 +1,7 @@
 #include "core/builder/formula/functions.h"
 
-#include "core/lower/onnx/registry.h"
 #include "core/lower/erf.h"
+#include "core/lower/onnx/registry.h"
 
 namespace circlet::lower::onnx {
 namespace {
@@ -60,11 +60,21 @@ void addFunctions(Registry& registry) {
     for (const auto& [name, opcode] : operators) {
         registry.add(name, direct(opcode));
     }
-    const std::pair<const char*, Value (*)(V)> formulas[] = {
-        {"Abs", abs},           {"Sign", signOf},      {"Tan", tangent},         {"Asin", arcSine},
-        {"Acos", arcCosine},    {"Atan", arcTangent},  {"Sinh", hyperbolicSine}, {"Cosh", hyperbolicCosine},
-        {"Asinh", areaSine},    {"Acosh", areaCosine}, {"Atanh", areaTangent},   {"Relu", relu},
-        {"Softplus", softplus}, {"Mish", mish}, {"Erf", erf}};
+    const std::pair<const char*, Value (*)(V)> formulas[] = {{"Abs", abs},
+                                                             {"Sign", signOf},
+                                                             {"Tan", tangent},
+                                                             {"Asin", arcSine},
+                                                             {"Acos", arcCosine},
+                                                             {"Atan", arcTangent},
+                                                             {"Sinh", hyperbolicSine},
+                                                             {"Cosh", hyperbolicCosine},
+                                                             {"Asinh", areaSine},
+                                                             {"Acosh", areaCosine},
+                                                             {"Atanh", areaTangent},
+                                                             {"Relu", relu},
+                                                             {"Softplus", softplus},
+                                                             {"Mish", mish},
+                                                             {"Erf", erf}};
     for (const auto& [name, function] : formulas) {
         registry.add(name, byFormula(function));
     }

@@ -1,5 +1,5 @@
-#include "core/lower/torch/aten/formulas.h"
 #include "core/lower/erf.h"
+#include "core/lower/torch/aten/formulas.h"
 
 #include <cmath>
 #include <numbers>

@@ -242,7 +242,8 @@ void addViews(Registry& registry) {
     registry.add(
         "permute", [](AtenCall& call) { return permute(call.tensor(), call.integers("dims")); }, Always);
     registry.add("transpose swapaxes swapdims", lowerTranspose, Always);
-    registry.add("t numpy_T", [](AtenCall& call) { return transposed(call.tensor()); }, Always);
+    registry.add(
+        "t numpy_T", [](AtenCall& call) { return transposed(call.tensor()); }, Always);
     registry.add(
         "mT", [](AtenCall& call) { return swapAxes(call.tensor(), -2, -1); }, Always);
     registry.add("movedim moveaxis", lowerMoveDim, Always);
