@@ -1,7 +1,7 @@
 #include "app/cli/command.h"
 #include "app/cli/terminal.h"
 #include "core/base/text.h"
-#include "core/verify/explanations.h"
+#include "core/ops/codes.h"
 
 namespace circlet::cli {
 namespace {
@@ -20,7 +20,7 @@ void printParagraph(const std::string& text) {
 
 void listCodes() {
     std::vector<std::vector<std::string>> rows;
-    for (const Explanation& explanation : explanations()) {
+    for (const CodeDefinition& explanation : codeDefinitions()) {
         rows.push_back({explanation.code, explanation.title});
     }
     printTable(rows);
@@ -28,7 +28,7 @@ void listCodes() {
 
 [[noreturn]] void failUnknownCode(const std::string& code) {
     std::vector<std::string> similar;
-    for (const Explanation& explanation : explanations()) {
+    for (const CodeDefinition& explanation : codeDefinitions()) {
         const std::string lower = lowercased(code);
         const auto isShared = [&](std::string_view word) { return lower.find(word) != std::string::npos; };
         if (std::ranges::any_of(split(explanation.code, '-'), isShared)) {
@@ -49,10 +49,10 @@ public:
 
     Status run() override {
         if (markdown_) {
-            print(explanationsAsMarkdown());
+            print(codesAsMarkdown());
         } else if (code_.empty()) {
             listCodes();
-        } else if (const Explanation* explanation = findExplanation(code_)) {
+        } else if (const CodeDefinition* explanation = findCode(code_)) {
             printParagraph(explanation->code + ": " + explanation->title);
             for (const std::string& text : {explanation->meaning, "Example: " + explanation->example,
                                             "Repair: " + explanation->repair}) {

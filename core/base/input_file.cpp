@@ -1,6 +1,6 @@
 #include "core/base/input_file.h"
 
-#include "core/base/error.h"
+#include "core/base/lost_data.h"
 #include "core/base/text.h"
 
 #include <fcntl.h>
@@ -53,7 +53,7 @@ void InputFile::read(std::uint64_t offset, std::span<std::uint8_t> into) const {
         if (count <= 0) {
             const std::string cause = count < 0 ? std::strerror(errno) : "the file ends there";
             checkUnchanged();
-            fail<FileError>("cannot read {} at byte {}: {}", printable(path_), offset, cause);
+            fail<LostData>("cannot read {} at byte {}: {}", printable(path_), offset, cause);
         }
         offset += count;
         into = into.subspan(count);
@@ -69,7 +69,7 @@ bool InputFile::changed() const {
 
 void InputFile::checkUnchanged() const {
     if (changed()) {
-        fail<FileError>(
+        fail<LostData>(
             "{} was overwritten after it was opened, so the weights that were still in it are gone; "
             "reload it",
             printable(path_));

@@ -14,8 +14,7 @@ void removeLeftovers(Editor& editor, const Operator& old) {
 }
 
 void removeIfUnused(Editor& editor, TensorId id) {
-    if (!editor.model().contains(id) || editor.model().isReferenced(id) ||
-        formats::isHeldByMetadata(editor.model(), id)) {
+    if (!formats::isUnused(editor.model(), id)) {
         return;
     }
     const Tensor tensor = editor.model().tensor(id);
@@ -29,8 +28,7 @@ void removeIfUnused(Editor& editor, TensorId id) {
 
 void removeIfUnused(Editor& editor, BufferId id) {
     // Readers expect buffer 0 to be there.
-    if (editor.model().contains(id) && id.slot() != 0 && editor.model().useCount(id) == 0 &&
-        !formats::isHeldByMetadata(editor.model(), id)) {
+    if (formats::isUnused(editor.model(), id) && id.slot() != 0) {
         editor.removeBuffer(id);
     }
 }

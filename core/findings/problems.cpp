@@ -7,13 +7,20 @@
 
 namespace circlet::verifier {
 
-Diagnostic& Problems::add(Severity severity, std::string_view code, const Place& place,
-                          fmt::string_view format, fmt::format_args arguments) {
-    return list_.emplace_back(Diagnostic{.code = std::string(code),
+Diagnostic& Problems::add(Severity severity, Code code, const Place& place, fmt::string_view format,
+                          fmt::format_args arguments) {
+    return list_.emplace_back(Diagnostic{.code = nameOf(code),
                                          .severity = severity,
                                          .target = target_,
                                          .place = place,
                                          .message = fmt::vformat(format, arguments)});
+}
+
+void Problems::outOfRange(Code code, const Place& place, std::string_view subject, std::int64_t index,
+                          std::size_t count, std::string_view noun) {
+    setValues(error(code, place, "{} {}, but the {} has {}", subject, index,
+                    noun == "tensor" ? "subgraph" : "model", counted(static_cast<std::int64_t>(count), noun)),
+              std::to_string(index), fmt::format("below {}", count));
 }
 
 void setValues(Diagnostic& diagnostic, std::string found, std::string expected) {
@@ -26,31 +33,27 @@ Place placeOf(const Model& model, OpId id) {
 }
 
 Place placeOfInput(const Model& model, OpId id, std::size_t slot) {
-    Place place = placeOf(model, id);
-    place.input = static_cast<int>(slot);
-    if (const TensorId tensor = model.op(id).input(slot); model.contains(tensor)) {
-        place.tensor = tensor;
-    }
-    return place;
+    const TensorId tensor = model.op(id).input(slot);
+    return {.subgraph = model.subgraphOf(id),
+            .op = id,
+            .tensor = model.contains(tensor) ? tensor : TensorId(),
+            .input = static_cast<int>(slot)};
 }
 
 Place placeOfOutput(const Model& model, OpId id, std::size_t slot) {
-    Place place = placeOf(model, id);
-    place.output = static_cast<int>(slot);
-    if (const TensorId tensor = model.op(id).output(slot); model.contains(tensor)) {
-        place.tensor = tensor;
-    }
-    return place;
+    const TensorId tensor = model.op(id).output(slot);
+    return {.subgraph = model.subgraphOf(id),
+            .op = id,
+            .tensor = model.contains(tensor) ? tensor : TensorId(),
+            .output = static_cast<int>(slot)};
 }
 
 Place placeOfOption(const Model& model, OpId id, std::string_view field) {
-    Place place = placeOf(model, id);
-    place.field = field;
-    return place;
+    return {.subgraph = model.subgraphOf(id), .op = id, .field = std::string(field)};
 }
 
 Place placeOf(const Model& model, TensorId id, std::string_view field) {
-    Place place{.subgraph = model.subgraphOf(id), .op = firstProducer(model, id), .tensor = id};
+    Place place{.subgraph = model.subgraphOf(id), .op = model.producer(id), .tensor = id};
     if (place.op.valid()) {
         const std::vector<TensorId>& outputs = model.op(place.op).outputs;
         place.output = static_cast<int>(std::ranges::find(outputs, id) - outputs.begin());
@@ -87,20 +90,6 @@ std::string labelOfInput(const Model& model, OpId id, std::size_t slot) {
 
 std::string typeLabelOf(const Model& model, OpId id) {
     return printable(model.typeName(id));
-}
-
-OpId firstProducer(const Model& model, TensorId id) {
-    OpId first;
-    for (const OpId producer : model.producers(id)) {
-        if (!first.valid() || model.precedes(producer, first)) {
-            first = producer;
-        }
-    }
-    return first;
-}
-
-bool isOneOf(std::string_view code, std::initializer_list<std::string_view> codes) {
-    return std::ranges::find(codes, code) != codes.end();
 }
 
 } // namespace circlet::verifier

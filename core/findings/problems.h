@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/base/error.h"
-#include "core/ops/diagnostic.h"
+#include "core/ops/codes.h"
 
 #include <fmt/core.h>
 
@@ -15,18 +15,21 @@ public:
         : list_(into), target_(target) {}
 
     template <class... Arguments>
-    Diagnostic& error(std::string_view code, const Place& place, fmt::format_string<Arguments...> format,
+    Diagnostic& error(Code code, const Place& place, fmt::format_string<Arguments...> format,
                       Arguments&&... arguments) {
         return add(Severity::Error, code, place, format, fmt::make_format_args(arguments...));
     }
     template <class... Arguments>
-    Diagnostic& warning(std::string_view code, const Place& place, fmt::format_string<Arguments...> format,
+    Diagnostic& warning(Code code, const Place& place, fmt::format_string<Arguments...> format,
                         Arguments&&... arguments) {
         return add(Severity::Warning, code, place, format, fmt::make_format_args(arguments...));
     }
+    /// "SUBJECT 7, but the model has 3 NOUNs"
+    void outOfRange(Code code, const Place& place, std::string_view subject, std::int64_t index,
+                    std::size_t count, std::string_view noun);
 
 private:
-    Diagnostic& add(Severity severity, std::string_view code, const Place& place, fmt::string_view format,
+    Diagnostic& add(Severity severity, Code code, const Place& place, fmt::string_view format,
                     fmt::format_args arguments);
 
     std::vector<Diagnostic>& list_;
@@ -52,9 +55,5 @@ std::string labelOf(const Model& model, OpId id);
 std::string labelOfInput(const Model& model, OpId id, std::size_t slot);
 /// "CONV_2D", `printable`.
 std::string typeLabelOf(const Model& model, OpId id);
-
-/// The producer that is stored first; none if there is no producer.
-OpId firstProducer(const Model& model, TensorId id);
-bool isOneOf(std::string_view code, std::initializer_list<std::string_view> codes);
 
 } // namespace circlet::verifier

@@ -1,6 +1,5 @@
 #include "core/findings/topology.h"
 
-#include "core/findings/problems.h"
 #include "core/ops/effects.h"
 
 #include <bit>
@@ -14,7 +13,7 @@ void markWhatFeedsOutputs(const Model& model, int subgraph, std::vector<Life>& l
     while (!pending.empty()) {
         const TensorId id = pending.back();
         pending.pop_back();
-        const OpId producer = firstProducer(model, id);
+        const OpId producer = model.producer(id);
         if (producer.valid() && !model.isInput(id) && life[producer.slot()] != Life::FeedsOutput) {
             life[producer.slot()] = Life::FeedsOutput;
             std::ranges::copy(model.op(producer).inputs, std::back_inserter(pending));
@@ -24,7 +23,7 @@ void markWhatFeedsOutputs(const Model& model, int subgraph, std::vector<Life>& l
 
 bool readsAhead(const Model& model, OpId id, const Operator& op) {
     return std::ranges::any_of(op.inputs, [&](TensorId input) {
-        const OpId producer = firstProducer(model, input);
+        const OpId producer = model.producer(input);
         return producer.valid() && !model.precedes(producer, id);
     });
 }
@@ -63,8 +62,7 @@ void findTangles(const Model& model, int subgraph, std::set<OpId>& tangled) {
     Edges backward(operators.size());
     for (std::size_t reader = 0; reader < operators.size(); ++reader) {
         for (const TensorId input : model.op(operators[reader]).inputs) {
-            if (const OpId producer = firstProducer(model, input);
-                producer.valid() && !model.isInput(input)) {
+            if (const OpId producer = model.producer(input); producer.valid() && !model.isInput(input)) {
                 const auto writer = static_cast<std::size_t>(model.indexOf(producer));
                 forward[writer].push_back(reader);
                 backward[reader].push_back(writer);

@@ -1,5 +1,6 @@
 #include "core/importer/container.h"
 
+#include "core/base/lost_data.h"
 #include "core/base/text.h"
 #include "core/findings/problems.h"
 #include "core/importer/node.h"
@@ -8,12 +9,12 @@
 namespace circlet::verifier::importer {
 namespace {
 
-Stop stopAt(Phase phase, Failure failure, std::string_view message, std::string_view code, Place place,
+Stop stopAt(Phase phase, Failure failure, std::string_view message, Code code, Place place,
             std::string reason) {
     return {phase,
             failure,
             std::string(message),
-            {.code = std::string(code),
+            {.code = nameOf(code),
              .target = Target::Luci,
              .place = std::move(place),
              .message = std::move(reason)}};
@@ -26,7 +27,7 @@ public:
 
     void read() {
         if (model_.format() == Format::Tflite && !converts()) {
-            stop(Failure::Exception, "", "target-type", "type",
+            stop(Failure::Exception, "", Code::TARGET_TYPE, "type",
                  fmt::format("is {}, which ONE's converter does not know", nameOf(tensor_.type)));
             stops_.back().phase = Phase::Convert;
             return;
@@ -47,7 +48,7 @@ public:
     }
 
 private:
-    void stop(Failure failure, std::string_view message, std::string_view code, std::string_view field,
+    void stop(Failure failure, std::string_view message, Code code, std::string_view field,
               std::string_view what) {
         const Phase phase = model_.producers(id_).empty() ? Phase::Tensors : Phase::Outputs;
         // A type that the importer lacks is dealt with at the operator that uses it.
@@ -66,7 +67,7 @@ private:
 
     bool readBuffer() {
         if (!model_.contains(tensor_.buffer)) {
-            stop(Failure::Exception, outOfRangeMessage, "target-data", "buffer",
+            stop(Failure::Exception, outOfRangeMessage, Code::TARGET_DATA, "buffer",
                  "points at a buffer that the file lacks; ONE's importer needs one, even if it is empty");
             stops_.back().phase = Phase::Tensors;
             return false;
@@ -75,19 +76,19 @@ private:
         const bool isOutside = buffer.placement == Placement::AfterFlatBuffer;
         if (tensor_.isVariable) {
             if (!buffer.data.empty() && !isOutside) {
-                stop(Failure::Assertion, "", "target-data", "buffer",
+                stop(Failure::Assertion, "", Code::TARGET_DATA, "buffer",
                      "is a variable and has data; ONE's importer needs its buffer to be empty");
             }
         } else if (buffer.strayOffset == 1 || buffer.straySize == 1 ||
                    (isOutside && buffer.data.size() == 1)) {
-            stop(Failure::Exception, "", "target-data", "buffer",
+            stop(Failure::Exception, "", Code::TARGET_DATA, "buffer",
                  "has a buffer whose offset or size is 1, which ONE's importer takes for an unfinished file");
         } else if (buffer.data.size() >= std::numeric_limits<std::uint32_t>::max()) {
-            stop(Failure::Exception, "", "target-data", "buffer",
+            stop(Failure::Exception, "", Code::TARGET_DATA, "buffer",
                  fmt::format("holds {}; ONE's importer needs less than 4 GiB",
                              formatBytes(buffer.data.size())));
         } else if (buffer.strayOffset > 1 && buffer.data.empty()) {
-            stop(Failure::Assertion, "", "target-data", "buffer", "has data outside the file");
+            stop(Failure::Assertion, "", Code::TARGET_DATA, "buffer", "has data outside the file");
         }
         return true;
     }
@@ -99,16 +100,16 @@ private:
             stop(Failure::Assertion,
                  assertionMessage("tensor_shape_signature.size() == 0 || tensor_shape_signature.size() == "
                                   "tensor_shape.size()"),
-                 "target-shape", "shape_signature", what);
+                 Code::TARGET_SHAPE, "shape_signature", what);
             if (entries < tensor_.shape.size()) {
-                stop(Failure::Exception, outOfRangeMessage, "target-shape", "shape_signature", what);
+                stop(Failure::Exception, outOfRangeMessage, Code::TARGET_SHAPE, "shape_signature", what);
             }
         }
         if (typeFrom(tensor_.type) == lostType) {
-            stop(Failure::Assertion, assertionMessage("false"), "target-type", "type", lacksType());
+            stop(Failure::Assertion, assertionMessage("false"), Code::TARGET_TYPE, "type", lacksType());
         }
         if (tensor_.sparsity && !std::ranges::all_of(tensor_.sparsity->levels, isKnownLevel)) {
-            stop(Failure::Exception, "", "target-data", "sparsity",
+            stop(Failure::Exception, "", Code::TARGET_DATA, "sparsity",
                  "has a kind of sparsity that ONE's importer lacks");
         }
     }
@@ -127,11 +128,11 @@ private:
         using enum TensorType;
         const TensorType type = tensor_.type;
         if (typeFrom(type) == lostType || type == MXFP4 || type == MXINT8) {
-            stop(Failure::Exception, "Unsupported tensor type", "target-type", "type", lacksType());
+            stop(Failure::Exception, "Unsupported tensor type", Code::TARGET_TYPE, "type", lacksType());
         } else if (tensor_.sparsity) {
             if (elementSize(type) == 0) {
                 stop(Failure::Assertion, assertionMessage("const_node->sparsityparam() == nullptr"),
-                     "target-data", "sparsity",
+                     Code::TARGET_DATA, "sparsity",
                      fmt::format("is sparse; ONE's importer needs {} data to be dense", nameOf(type)));
             }
         } else if (type == STRING) {
@@ -141,20 +142,16 @@ private:
             stop(Failure::Assertion,
                  elementSize(type) == 0 ? ""
                                         : assertionMessage("raw_data.size() == num_elements * sizeof(T)"),
-                 "target-data", "buffer",
+                 Code::TARGET_DATA, "buffer",
                  "has not as many bytes as its type and shape say, which ONE's importer needs");
         }
     }
 
     void readStrings() {
-        try {
-            if (whyUnreadable(model_, id_)) {
-                stop(Failure::Exception, "", "target-data", "buffer",
-                     "holds strings that ONE's importer cannot read");
-            }
-        } catch (const FileError&) {
-            // The tensor's own rules say that the file has changed.
-            return;
+        // The tensor's own rules say if the file has changed.
+        if (unlessDataIsLost([&] { return whyUnreadable(model_, id_); })) {
+            stop(Failure::Exception, "", Code::TARGET_DATA, "buffer",
+                 "holds strings that ONE's importer cannot read");
         }
     }
 
@@ -170,7 +167,7 @@ void readMetadata(const Model& model, const MetadataHealth& health, std::vector<
     for (std::size_t index = 0; index < entries.size(); ++index) {
         const Metadata& entry = entries[index];
         const auto stop = [&](Failure failure, std::string_view what) {
-            into.push_back(stopAt(Phase::Tensors, failure, "", "target-metadata",
+            into.push_back(stopAt(Phase::Tensors, failure, "", Code::TARGET_METADATA,
                                   {.field = fmt::format("metadata[{}]", index)},
                                   fmt::format("metadata {} {}, so ONE's importer refuses the file",
                                               inQuotes(entry.name), what)));
@@ -192,7 +189,8 @@ void readEnds(const Model& model, int subgraph, bool inputs, std::vector<Stop>& 
         inputs ? model.subgraph(subgraph).inputs : model.subgraph(subgraph).outputs;
     if (!std::ranges::all_of(ends, [&](TensorId id) { return model.contains(id); })) {
         into.push_back(stopAt(inputs ? Phase::Tensors : Phase::Outputs, Failure::Exception, outOfRangeMessage,
-                              "target-inputs", {.subgraph = subgraph, .field = inputs ? "inputs" : "outputs"},
+                              Code::TARGET_INPUTS,
+                              {.subgraph = subgraph, .field = inputs ? "inputs" : "outputs"},
                               "the subgraph lists a tensor that it does not have"));
     }
 }
@@ -203,7 +201,7 @@ void compareOutput(const Model& model, TensorId id, const Divergence& divergence
     const std::string found = typeDiffers ? nameOf(divergence.type) : formatShape(divergence.shape);
     const std::string stored = typeDiffers ? nameOf(tensor.type) : formatShape(tensor.dims());
     Stop stop =
-        stopAt(Phase::Validate, Failure::Exception, "Optimized graph is invalid", "importer-shape",
+        stopAt(Phase::Validate, Failure::Exception, "Optimized graph is invalid", Code::IMPORTER_SHAPE,
                placeOf(model, id),
                fmt::format("ONE's importer infers {} for {}, an output of the subgraph that is stored as {}",
                            found, labelOf(model, id), stored));
@@ -223,8 +221,8 @@ void compareOutput(const Model& model, TensorId id, const Divergence& divergence
 void readModel(const Model& model, const MetadataHealth& metadata, const Divergences& divergences,
                std::vector<Stop>& into) {
     if (model.subgraphCount() == 0) {
-        into.push_back(stopAt(Phase::Links, Failure::Exception, "vector::_M_range_check", "target-inputs", {},
-                              "ONE's importer needs a subgraph"));
+        into.push_back(stopAt(Phase::Links, Failure::Exception, "vector::_M_range_check", Code::TARGET_INPUTS,
+                              {}, "ONE's importer needs a subgraph"));
     }
     // The converter leaves metadata behind.
     if (model.format() == Format::Circle) {

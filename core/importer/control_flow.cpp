@@ -11,7 +11,7 @@ constexpr const char* bodyField = "body_subgraph_index";
 void testCallees(LuciNode& node, std::initializer_list<const char*> fields) {
     for (const char* field : fields) {
         node.validate(node.option(field) < node.model().subgraphCount(), field, "a subgraph",
-                      "target-option");
+                      Code::TARGET_OPTION);
     }
 }
 
@@ -58,7 +58,7 @@ void compareEnds(LuciNode& node, const std::vector<TensorId>& first, const std::
 
 void testIf(LuciNode& node) {
     testCallees(node, {thenField, elseField});
-    node.validate(node.stored(0).type == TensorType::BOOL, 0, "BOOL", "target-type");
+    node.validate(node.stored(0).type == TensorType::BOOL, 0, "BOOL", Code::TARGET_TYPE);
     node.validate(node.stored(0).shape.size() <= 1, 0, "rank 0 or 1");
 }
 
@@ -92,7 +92,8 @@ void ifTypes(LuciNode& node) {
 }
 
 void testWhile(LuciNode& node) {
-    node.validate(node.inputCount() == node.outputCount(), {}, "as many outputs as inputs", "target-inputs");
+    node.validate(node.inputCount() == node.outputCount(), {}, "as many outputs as inputs",
+                  Code::TARGET_INPUTS);
     testCallees(node, {conditionField, bodyField});
     node.assume(node.inputCount() > 0, "", {}, "at least one input");
     for (int slot = 0; slot < node.inputCount(); ++slot) {

@@ -75,7 +75,7 @@ void testSliceOperands(LuciNode& node) {
     }
     if (!node.isConstant(3)) {
         node.abandon(Failure::Exception, "Internal Exception. StridedSlice strides node is not Constant", 3,
-                     "a constant", "target-constant");
+                     "a constant", Code::TARGET_CONSTANT);
     }
 }
 
@@ -271,7 +271,7 @@ void range(LuciNode& node) {
     }
     if (node.type(0) != TensorType::INT32 && node.type(0) != TensorType::FLOAT32) {
         node.abandon(Failure::Exception, "Internal Exception. Range data type not supported", 0,
-                     "FLOAT32 or INT32", "target-type");
+                     "FLOAT32 or INT32", Code::TARGET_TYPE);
     }
     const double start = rangeOperand(node, 0);
     const double limit = rangeOperand(node, 1);

@@ -232,7 +232,7 @@ void lstm(LuciNode& node) {
 
 void missingRule(LuciNode& node) {
     node.abandon(Failure::Exception, "Internal Exception. CircleNodeVisitor: NYI node", {},
-                 "a shape rule, which it lacks", "target-operator");
+                 "a shape rule, which it lacks", Code::TARGET_OPERATOR);
 }
 
 void resize(LuciNode& node) {

@@ -46,7 +46,7 @@ std::int64_t splitAxis(LuciNode& node, int axisSlot, int inputSlot) {
 bool assumeConstant(LuciNode& node, int slot) {
     if (!node.isConstant(slot)) {
         node.note(Failure::Assertion, assertionMessage("_domain == Domain::Tensor"), slot, "a constant",
-                  "target-constant");
+                  Code::TARGET_CONSTANT);
         node.setShape({});
     }
     return node.isConstant(slot);

@@ -121,7 +121,8 @@ void LuciNode::prepareInference() {
 const Tensor& LuciNode::stored(int slot) {
     const Tensor* tensor = model_.findTensor(op_->input(std::size_t(slot)));
     if (tensor == nullptr) {
-        abandon(Failure::Exception, std::string(outOfRangeMessage), slot, "a tensor there", "target-inputs");
+        abandon(Failure::Exception, std::string(outOfRangeMessage), slot, "a tensor there",
+                Code::TARGET_INPUTS);
     }
     return *tensor;
 }
@@ -130,7 +131,7 @@ const Tensor& LuciNode::storedOutput(int slot) {
     const Tensor* tensor = model_.findTensor(op_->output(std::size_t(slot)));
     if (tensor == nullptr) {
         abandon(Failure::Exception, std::string(outOfRangeMessage), {}, "a tensor for each output",
-                "target-inputs");
+                Code::TARGET_INPUTS);
     }
     return *tensor;
 }
@@ -144,7 +145,7 @@ const Options& LuciNode::options() {
         abandon(Failure::Crash, "SIGSEGV", {},
                 fmt::format("its {} table, even if every field has its default",
                             table_ != nullptr ? table_->name : ""),
-                "target-options-table");
+                Code::TARGET_OPTIONS_TABLE);
     }
     return op_->options;
 }
@@ -154,7 +155,7 @@ bool LuciNode::isUndefined(int slot) const {
     if (!id.valid()) {
         return id.isDangling() && id.danglingIndex() >= 0;
     }
-    const OpId producer = firstProducer(model_, id);
+    const OpId producer = model_.producer(id);
     if (producer.valid() && model_.precedes(producer, id_)) {
         return false;
     }
@@ -179,7 +180,7 @@ std::int64_t& LuciNode::at(Shape& shape, std::int64_t axis) {
 Words LuciNode::constant(int slot) {
     if (!isConstant(slot)) {
         abandon(Failure::Exception, "must_cast() failed to cast: PN4luci11CircleConstE", slot, "a constant",
-                "target-constant");
+                Code::TARGET_CONSTANT);
     }
     // No shape rule has a use for more.
     constexpr std::uint64_t mostBytes = 1 << 20;
@@ -203,7 +204,7 @@ Words LuciNode::int32Constant(int slot, std::string_view text) {
 void LuciNode::blameIndexType(int slot) {
     Stop& stop = stops_->back();
     stop.cause = {};
-    stop.diagnostic = {.code = "target-index-type",
+    stop.diagnostic = {.code = nameOf(Code::TARGET_INDEX_TYPE),
                        .target = Target::Luci,
                        .place = placeOfInput(model_, id_, std::size_t(slot))};
     setValues(stop.diagnostic, nameOf(stored(slot).type), "INT32");
@@ -225,7 +226,7 @@ void LuciNode::setType(TensorType type) {
     }
 }
 
-void LuciNode::validate(bool holds, Subject subject, std::string_view need, std::string_view code) {
+void LuciNode::validate(bool holds, Subject subject, std::string_view need, Code code) {
     if (!holds) {
         abandon(Failure::Exception, "Invalid operator: " + nameOf(opcode_), subject, need, code);
     }
@@ -281,8 +282,12 @@ std::string LuciNode::describe(Subject subject) const {
 }
 
 Stop& LuciNode::note(Failure failure, std::string message, Subject subject, std::string_view need,
-                     std::string_view code) {
-    Diagnostic diagnostic{.code = "target-shape", .target = Target::Luci, .expected = std::string(need)};
+                     std::optional<Code> code) {
+    const Code usual = phase_ == Phase::Type   ? Code::TARGET_TYPE
+                       : subject.field.empty() ? Code::TARGET_SHAPE
+                                               : Code::TARGET_OPTION;
+    Diagnostic diagnostic{
+        .code = nameOf(code.value_or(usual)), .target = Target::Luci, .expected = std::string(need)};
     std::string about;
     if (subject.input >= 0) {
         diagnostic.place = placeOfInput(model_, id_, std::size_t(subject.input));
@@ -291,17 +296,13 @@ Stop& LuciNode::note(Failure failure, std::string message, Subject subject, std:
         diagnostic.place = placeOfOption(model_, id_, subject.field);
         about = subject.field.empty() ? "" : fmt::format("{} of {}", subject.field, typeLabelOf(model_, id_));
     }
-    if (!code.empty()) {
-        diagnostic.code = code;
-    } else if (!subject.field.empty() || phase_ == Phase::Type) {
-        diagnostic.code = phase_ == Phase::Type ? "target-type" : "target-option";
-    }
-    const bool wantsConstant = diagnostic.code == "target-constant";
+    const bool wantsConstant = diagnostic.code == Code::TARGET_CONSTANT;
     if (about.empty()) {
         diagnostic.message = fmt::format("for {}, ONE's importer needs {}", typeLabelOf(model_, id_), need);
     } else {
         const Tensor* tensor = model_.findTensor(diagnostic.place.tensor);
-        const bool isOfType = phase_ < Phase::Shape && tensor != nullptr && diagnostic.code.ends_with("type");
+        const bool isOfType = phase_ < Phase::Shape && tensor != nullptr &&
+                              (code == Code::TARGET_TYPE || code == Code::TARGET_INDEX_TYPE);
         diagnostic.found = isOfType ? nameOf(tensor->type) : describe(subject);
         if (wantsConstant) {
             diagnostic.found =
@@ -315,7 +316,7 @@ Stop& LuciNode::note(Failure failure, std::string message, Subject subject, std:
 }
 
 void LuciNode::abandon(Failure failure, std::string message, Subject subject, std::string_view need,
-                       std::string_view code) {
+                       std::optional<Code> code) {
     note(failure, std::move(message), subject, need, code);
     throw Abandoned();
 }

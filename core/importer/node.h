@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/importer/simulation.h"
+#include "core/ops/codes.h"
 #include "core/ops/definition.h"
 
 namespace circlet::verifier::importer {
@@ -120,7 +121,7 @@ public:
     const Divergence* suspect() const { return suspect_; }
 
     /// A test on reading the file, which prints "Invalid operator".
-    void validate(bool holds, Subject subject, std::string_view need, std::string_view code = "target-shape");
+    void validate(bool holds, Subject subject, std::string_view need, Code code = Code::TARGET_SHAPE);
     /// An assertion, which prints its expression.
     void assume(bool holds, std::string_view expression, Subject subject, std::string_view need);
     /// An assertion that logs a text first.
@@ -133,9 +134,9 @@ public:
     void blameIndexType(int slot);
 
     Stop& note(Failure failure, std::string message, Subject subject, std::string_view need,
-               std::string_view code = {});
+               std::optional<Code> code = {});
     [[noreturn]] void abandon(Failure failure, std::string message, Subject subject, std::string_view need,
-                              std::string_view code = {});
+                              std::optional<Code> code = {});
 
 private:
     std::string describe(Subject subject) const;

@@ -1,5 +1,6 @@
 #include "core/importer/simulation.h"
 
+#include "core/base/lost_data.h"
 #include "core/base/text.h"
 #include "core/findings/problems.h"
 #include "core/importer/container.h"
@@ -11,7 +12,7 @@ namespace circlet::verifier::importer {
 namespace {
 
 [[noreturn]] void refuseOperator(LuciNode& node, std::string message, std::string_view who) {
-    node.note(Failure::Exception, std::move(message), {}, {}, "target-operator").diagnostic.message =
+    node.note(Failure::Exception, std::move(message), {}, {}, Code::TARGET_OPERATOR).diagnostic.message =
         fmt::format("{} does not know the operator {}", who, typeLabelOf(node.model(), node.id()));
     throw Abandoned();
 }
@@ -27,7 +28,7 @@ void convert(LuciNode& node) {
         refuseOperator(node, "", "ONE's converter");
     }
     if (hasTable && (opcode == HARD_SWISH || opcode == QUANTIZE || opcode == SIGN)) {
-        node.note(Failure::Exception, "", {}, {}, "target-options-table").diagnostic.message =
+        node.note(Failure::Exception, "", {}, {}, Code::TARGET_OPTIONS_TABLE).diagnostic.message =
             fmt::format("{} has an empty options table, which ONE's converter does not know", nameOf(opcode));
     }
     node.enter(Phase::Operators);
@@ -45,7 +46,8 @@ const Rule& findRule(LuciNode& node) {
         const OperatorCode& code = node.model().code(node.op().code);
         if (code.byteCode == -1 ||
             (code.byteCode == placeholder && static_cast<int>(code.wideCode) < placeholder)) {
-            node.note(Failure::Assertion, "", {}, "the code in the one-byte field too", "target-operator");
+            node.note(Failure::Assertion, "", {}, "the code in the one-byte field too",
+                      Code::TARGET_OPERATOR);
         }
     }
     const Rule* rule = ruleFor(node.opcode());
@@ -65,7 +67,7 @@ void testCount(LuciNode& node, int count, Count wanted, std::string_view noun) {
     if (wanted.most != wanted.least) {
         need += wanted.most == many ? " or more" : fmt::format(" or {}", wanted.most);
     }
-    node.validate(false, {}, fmt::format("{} and finds {}", need, count), "target-inputs");
+    node.validate(false, {}, fmt::format("{} and finds {}", need, count), Code::TARGET_INPUTS);
 }
 
 void readOption(LuciNode& node, const schema::Field& field) {
@@ -121,12 +123,12 @@ void requireOperands(LuciNode& node, bool isLive) {
         node.enter(Phase::Operands);
         node.note(Failure::Assertion,
                   assertionMessage("loco::valid(graph.get(), std::make_unique<ValidateCollector>())"), slot,
-                  need, "target-inputs");
+                  need, Code::TARGET_INPUTS);
         node.enter(isLive ? Phase::Shape : Phase::Validate);
         node.abandon(Failure::Exception,
                      isLive ? "must_cast() failed to cast: PN4luci10CircleNodeE"
                             : "Optimized graph is invalid",
-                     slot, need, "target-inputs");
+                     slot, need, Code::TARGET_INPUTS);
     }
 }
 
@@ -193,7 +195,7 @@ private:
             isInferred = process(topology_.life[id.slot()] == Life::FeedsOutput);
         } catch (const Abandoned&) {
             isInferred = false;
-        } catch (const FileError&) {
+        } catch (const LostData&) {
             // A constant that is gone with its file predicts nothing.
             isInferred = false;
         }
@@ -239,7 +241,7 @@ private:
         const TensorId id = node_.op().outputs[std::size_t(slot)];
         const Tensor* tensor = model_.findTensor(id);
         // The first definition of a tensor is the one that its readers get.
-        if (tensor == nullptr || tensor->isVariable || firstProducer(model_, id) != node_.id() ||
+        if (tensor == nullptr || tensor->isVariable || model_.producer(id) != node_.id() ||
             model_.isInput(id)) {
             return;
         }
@@ -293,19 +295,22 @@ Stops simulate(const Model& model, const Survey& survey, Divergences& divergence
 }
 
 std::vector<Stop> inOrder(Stops stops) {
-    std::vector<Stop> all;
-    for (auto& flagged : stops.tensors) {
-        std::ranges::move(flagged.items, std::back_inserter(all));
-    }
-    for (auto& flagged : stops.operators) {
-        std::ranges::move(flagged.items, std::back_inserter(all));
-    }
-    std::ranges::move(stops.model, std::back_inserter(all));
-    std::ranges::stable_sort(all, {}, [](const Stop& stop) {
-        const bool isReading = stop.phase >= Phase::Tensors && stop.phase <= Phase::Operands;
-        return std::tuple(isReading ? Phase::Tensors : stop.phase, stop.diagnostic.place.subgraph,
-                          stop.phase);
+    // A stop is large and an operator may have several, so each is moved only once.
+    std::vector<Stop*> order;
+    const auto list = [&](std::vector<Stop>& items) {
+        std::ranges::for_each(items, [&](Stop& stop) { order.push_back(&stop); });
+    };
+    std::ranges::for_each(stops.tensors, list, &Flagged<TensorId, Stop>::items);
+    std::ranges::for_each(stops.operators, list, &Flagged<OpId, Stop>::items);
+    list(stops.model);
+    std::ranges::stable_sort(order, {}, [](const Stop* stop) {
+        const bool isReading = stop->phase >= Phase::Tensors && stop->phase <= Phase::Operands;
+        return std::tuple(isReading ? Phase::Tensors : stop->phase, stop->diagnostic.place.subgraph,
+                          stop->phase);
     });
+    std::vector<Stop> all;
+    all.reserve(order.size());
+    std::ranges::transform(order, std::back_inserter(all), [](Stop* stop) { return std::move(*stop); });
     return all;
 }
 

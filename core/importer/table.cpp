@@ -28,26 +28,27 @@ Step takes(int slot, TypeSet types) {
     return [slot, types, need = textOfUsable(types)](LuciNode& node) {
         const TensorType type = node.stored(slot).type;
         const bool isIndex = types == TypeSet{INT32} && type == INT64;
-        node.validate(types.contains(type), slot, need, isIndex ? "target-index-type" : "target-type");
+        node.validate(types.contains(type), slot, need,
+                      isIndex ? Code::TARGET_INDEX_TYPE : Code::TARGET_TYPE);
     };
 }
 
 Step gives(TensorType type) {
     return [type, need = "an output of type " + nameOf(type)](LuciNode& node) {
-        node.validate(node.storedOutput().type == type, {}, need, "target-type");
+        node.validate(node.storedOutput().type == type, {}, need, Code::TARGET_TYPE);
     };
 }
 
 Step alike(int first, int second) {
     return [=](LuciNode& node) {
         node.validate(node.stored(first).type == node.stored(second).type, second,
-                      "the type of the other operand", "target-type");
+                      "the type of the other operand", Code::TARGET_TYPE);
     };
 }
 
 void keepsType(LuciNode& node) {
     node.validate(node.stored(0).type == node.storedOutput().type, 0, "the type of the output",
-                  "target-type");
+                  Code::TARGET_TYPE);
 }
 
 Step hasRank(int slot, std::size_t least, std::size_t most) {
@@ -61,14 +62,14 @@ Step hasRank(int slot, std::size_t least, std::size_t most) {
 
 Step optionAtLeast(const char* field, int least) {
     return [field, least, need = fmt::format("{} or more", least)](LuciNode& node) {
-        node.validate(node.option(field) >= least, field, need, "target-option");
+        node.validate(node.option(field) >= least, field, need, Code::TARGET_OPTION);
     };
 }
 
 Step outputsCountedBy(const char* field) {
     return [=](LuciNode& node) {
         node.validate(node.option(field) == node.outputCount(), field, "the number of outputs",
-                      "target-option");
+                      Code::TARGET_OPTION);
     };
 }
 
@@ -83,9 +84,9 @@ void assumesOneOutput(LuciNode& node) {
 void testCast(LuciNode& node) {
     if (node.hasOptions()) {
         node.validate(node.options().choice<TensorType>("in_data_type") == node.stored(0).type,
-                      "in_data_type", "the type of the input", "target-option");
+                      "in_data_type", "the type of the input", Code::TARGET_OPTION);
         node.validate(node.options().choice<TensorType>("out_data_type") == node.storedOutput().type,
-                      "out_data_type", "the type of the output", "target-option");
+                      "out_data_type", "the type of the output", Code::TARGET_OPTION);
     }
 }
 
@@ -102,10 +103,10 @@ void testCustom(LuciNode& node) {
 void testDepthwise(LuciNode& node) {
     const std::int64_t channels = node.stored(0).shape[3] * node.option("depth_multiplier");
     node.validate(node.stored(1).shape[3] == channels, "depth_multiplier",
-                  "the filter's channels divided by the input's", "target-option");
+                  "the filter's channels divided by the input's", Code::TARGET_OPTION);
     if (node.inputCount() == 2) {
         node.abandon(Failure::Exception, "DepthwiseConv2d without bias is unsupported", 2,
-                     "the slot, even if it holds -1", "target-inputs");
+                     "the slot, even if it holds -1", Code::TARGET_INPUTS);
     }
 }
 
@@ -129,30 +130,30 @@ void testSuppression(LuciNode& node) {
 void testOneHot(LuciNode& node) {
     const std::int64_t axis = node.option("axis");
     node.validate(axis >= -1 && axis <= std::int64_t(node.stored(0).shape.size()), "axis",
-                  "-1, or 0 to the rank of the indices", "target-option");
+                  "-1, or 0 to the rank of the indices", Code::TARGET_OPTION);
 }
 
 void testPack(LuciNode& node) {
     node.validate(node.option("values_count") == node.inputCount(), "values_count", "the number of inputs",
-                  "target-option");
+                  Code::TARGET_OPTION);
 }
 
 void testReshape(LuciNode& node) {
     if (node.inputCount() == 2) {
-        node.validate(indexTypes.contains(node.stored(1).type), 1, "INT32", "target-type");
+        node.validate(indexTypes.contains(node.stored(1).type), 1, "INT32", Code::TARGET_TYPE);
     }
 }
 
 void testScatter(LuciNode& node) {
     const int wide = node.stored(0).type == INT64 ? 0 : 2;
     node.validate(node.stored(0).type == node.stored(2).type, wide, "one type for indices and shape",
-                  node.stored(wide).type == INT64 ? "target-index-type" : "target-type");
+                  node.stored(wide).type == INT64 ? Code::TARGET_INDEX_TYPE : Code::TARGET_TYPE);
 }
 
 void testSqueeze(LuciNode& node) {
     if (!node.hasOptions()) {
         node.note(Failure::Assertion, assertionMessage("options"), {}, "its SqueezeOptions table",
-                  "target-options-table");
+                  Code::TARGET_OPTIONS_TABLE);
     }
 }
 
@@ -165,7 +166,7 @@ void testUnpack(LuciNode& node) {
     const auto rank = std::int64_t(node.stored(0).shape.size());
     const std::int64_t axis = node.option("axis");
     node.validate(rank == 0 || (axis >= -rank && axis < rank), "axis", "an axis of the input",
-                  "target-option");
+                  Code::TARGET_OPTION);
 }
 
 // Type rules.

@@ -1,6 +1,7 @@
 #include "core/model/constants.h"
 
 #include "core/base/checked.h"
+#include "core/base/lost_data.h"
 #include "core/base/text.h"
 #include "core/model/element_codec.h"
 #include "core/model/sparsity.h"
@@ -72,15 +73,14 @@ Array densify(const Tensor& tensor, const Bytes& data) {
     return {tensor.type, tensor.shape, std::move(dense)};
 }
 
+Array readValues(const Tensor& tensor, const Bytes& data) {
+    return tensor.sparsity ? densify(tensor, data) : Array(tensor.type, tensor.shape, data.load());
+}
+
 } // namespace
 
 std::optional<std::string> whyUnreadable(const Model& model, TensorId id) {
-    try {
-        checkReadable(model.tensor(id), model.data(id));
-        return std::nullopt;
-    } catch (const Error& error) {
-        return error.what();
-    }
+    return failureOf([&] { checkReadable(model.tensor(id), model.data(id)); });
 }
 
 Array readConstant(const Model& model, TensorId id) {
@@ -88,8 +88,7 @@ Array readConstant(const Model& model, TensorId id) {
     if (const auto reason = whyUnreadable(model, id)) {
         fail("the values of {} cannot be read: {}", inQuotes(elided(tensor.name, 80)), *reason);
     }
-    return tensor.sparsity ? densify(tensor, model.data(id))
-                           : Array(tensor.type, tensor.shape, model.data(id).load());
+    return readValues(tensor, model.data(id));
 }
 
 Array readConstantRange(const Model& model, TensorId id, std::int64_t first, std::int64_t count) {
@@ -116,11 +115,8 @@ std::optional<Array> smallConstant(const Model& model, TensorId id, std::int64_t
     if (!model.isConstant(id) || elementCount(model.tensor(id).shape).value_or(INT64_MAX) > maxElements) {
         return std::nullopt;
     }
-    try {
-        return readConstant(model, id);
-    } catch (const Error&) {
-        return std::nullopt;
-    }
+    return whyUnreadable(model, id) ? std::nullopt
+                                    : std::optional(readValues(model.tensor(id), model.data(id)));
 }
 
 std::optional<std::vector<std::int64_t>> constantIntegers(const Model& model, TensorId id,

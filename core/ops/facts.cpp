@@ -5,6 +5,7 @@
 // A budget bounds that search, so cycles and long chains cost no more than short ones.
 
 #include "core/base/error.h"
+#include "core/base/lost_data.h"
 #include "core/model/constants.h"
 #include "core/ops/inference.h"
 
@@ -54,7 +55,7 @@ void addConstantValues(const Model& model, TensorId id, TensorFacts& facts) {
             facts.shape = array->shape();
             addValues(facts, *array);
         }
-    } catch (const FileError&) {
+    } catch (const LostData&) {
         facts.values.reset(); // The file has changed, so the values are not known.
     }
 }

@@ -1,6 +1,7 @@
 #include "core/ops/inference.h"
 
 #include "core/base/text.h"
+#include "core/ops/codes.h"
 #include "core/ops/rules/stages.h"
 
 #include <fmt/format.h>
@@ -29,8 +30,8 @@ void runRule(RuleCall& call) {
     } catch (const ops::RuleEnded&) {
         return;
     } catch (const Error& error) {
-        call.report(call.problem(
-            "input-value", fmt::format("{} cannot be computed: {}", call.definition().name, error.what())));
+        call.report(call.problem(Code::INPUT_VALUE, fmt::format("{} cannot be computed: {}",
+                                                                call.definition().name, error.what())));
     }
 }
 
@@ -49,13 +50,13 @@ void inheritQuantization(RuleCall& call) {
 /// one mistake.
 void blameMissingTable(const RuleCall& call, std::vector<Diagnostic>& diagnostics) {
     const OperatorDefinition& definition = call.definition();
-    const auto isAboutOption = [](const Diagnostic& each) { return each.code == "option-value"; };
+    const auto isAboutOption = [](const Diagnostic& each) { return each.code == Code::OPTION_VALUE; };
     const auto first = std::ranges::find_if(diagnostics, isAboutOption);
     if (first != diagnostics.end()) {
         const std::string& table = definition.optionsTable->name;
         Diagnostic missing =
-            call.problem("options-table", fmt::format("{} has no {}, and by default {}", definition.name,
-                                                      table, first->message));
+            call.problem(Code::OPTIONS_TABLE, fmt::format("{} has no {}, and by default {}", definition.name,
+                                                          table, first->message));
         missing.found = "no options";
         missing.expected = table;
         std::erase_if(diagnostics, isAboutOption);
@@ -63,7 +64,7 @@ void blameMissingTable(const RuleCall& call, std::vector<Diagnostic>& diagnostic
         return;
     }
     for (Diagnostic& diagnostic : diagnostics) {
-        if (diagnostic.code == "input-shape" || diagnostic.code == "output-shape") {
+        if (diagnostic.code == Code::INPUT_SHAPE || diagnostic.code == Code::OUTPUT_SHAPE) {
             diagnostic.notes.push_back(fmt::format(
                 "the operator has no {}, so its options have their defaults", definition.optionsTable->name));
         }
@@ -140,7 +141,7 @@ Inference evaluateStored(const Model& model, const OperatorDefinition& definitio
 }
 
 Diagnostic uncheckedNote(const Model& model, OpId id) {
-    return {.code = "unchecked",
+    return {.code = nameOf(Code::UNCHECKED),
             .severity = Severity::Note,
             .message =
                 fmt::format("{} is not checked: Circlet has no rules for its inputs, options and outputs",

@@ -104,7 +104,9 @@ private:
         passes::Rewriter rewriter(marked_, scope_, options_);
         PassStep step{.pass = &pass, .before = result_.model, .after = result_.model};
         try {
-            pass.sweep != nullptr ? pass.sweep(rewriter) : rewriter.applyEverywhere(pass.pattern);
+            pass.sweep != nullptr     ? pass.sweep(rewriter)
+            : pass.pattern != nullptr ? rewriter.applyEverywhere(pass.pattern)
+                                      : rewriter.applyFixes(pass.fixKind);
             step.after = rewriter.changes().empty() ? step.before : sizes_.unmarked(rewriter.model());
         } catch (const Error& error) {
             step.failure = error.what();

@@ -11,6 +11,25 @@ namespace {
 constexpr std::array<std::string_view, 6> presets{"default", "cleanup",  "layout",
                                                   "fusion",  "legalize", "all"};
 
+constexpr Pass applying(std::string_view fixKind, std::string_view name, std::string_view help) {
+    return {.name = name, .help = help, .group = PassGroup::Legalize, .fixKind = fixKind};
+}
+
+//   RMS_NORM(x)   ⇒   x × rsqrt(mean(x²) + ε) × gamma
+constexpr Pass decomposeOperators =
+    applying("decompose", "decompose-operators",
+             "Writes out operators that the target lacks, such as Circle's own for TFLite, in simpler ones");
+//   BATCH_MATMUL of rank 5   ⇒   RESHAPE → BATCH_MATMUL of a lower rank → RESHAPE
+constexpr Pass lowerRanks =
+    applying("lower-rank", "lower-ranks", "Puts RESHAPEs around operators whose rank the target refuses");
+//   CONV_2D(x, w)   ⇒   CONV_2D(x, w, zeros)
+constexpr Pass addMissingBias =
+    applying("zero-bias", "add-missing-bias", "Adds a bias of zeros where the target needs one");
+//   TRANSPOSE(x, INT64 [1, 0])   ⇒   TRANSPOSE(x, INT32 [1, 0])
+constexpr Pass narrowIndices =
+    applying("narrow-indices", "narrow-indices",
+             "Converts INT64 axes, shapes and indices to INT32 where the target needs that");
+
 bool isInPreset(const Pass& pass, std::string_view preset) {
     if (pass.onRequest) {
         return false;

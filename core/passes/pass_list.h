@@ -1,4 +1,4 @@
-// The passes. Each is defined in the file of its name, and listed in pass_list.cpp and docs/passes.md.
+// The passes. Each is defined in the file of its name, or in pass_list.cpp if it only applies a fix.
 #pragma once
 
 #include "core/passes/rewriter.h"
@@ -27,9 +27,5 @@ extern const Pass fuseDilation;
 extern const Pass fusePadding;
 extern const Pass fuseActivations;
 extern const Pass widenFloat16;
-extern const Pass decomposeOperators;
-extern const Pass lowerRanks;
-extern const Pass addMissingBias;
-extern const Pass narrowIndices;
 
 } // namespace circlet::passes

@@ -20,9 +20,11 @@ struct Pass {
     std::string_view name;
     std::string_view help;
     PassGroup group = PassGroup::CleanUp;
-    /// One of the two is set: a pattern that is tried at each operator, or one sweep over the model.
+    /// One of the three is set: a pattern that is tried at each operator, one sweep over the model, or the
+    /// `Fix::kind` to apply wherever the target needs it.
     void (*pattern)(passes::Rewriter& rewriter, OpId op) = nullptr;
     void (*sweep)(passes::Rewriter& rewriter) = nullptr;
+    std::string_view fixKind;
     /// It changes the model's inputs or outputs, so no preset holds it.
     bool onRequest = false;
 };

@@ -5,6 +5,7 @@
 #include "core/model/constants.h"
 #include "core/ops/effects.h"
 #include "core/targets/record.h"
+#include "core/verify/repair.h"
 
 #include <fmt/format.h>
 
@@ -95,6 +96,27 @@ std::vector<Diagnostic> Rewriter::objections(OpId id, Opcode opcode, const Opera
     return recordOf(target()).objections(model(), id, definitionOf(opcode), proposed);
 }
 
+void Rewriter::applyFixes(std::string_view kind) {
+    const Verification verification =
+        target() == Target::None ? Verification() : verify(model(), target(), progress());
+    std::vector<std::size_t> chosen;
+    for (std::size_t index = 0; index < verification.diagnostics().size(); ++index) {
+        const Diagnostic& problem = verification.diagnostics()[index];
+        if (problem.target != Target::None && inScope(problem.place.op) && !problem.fixes.empty() &&
+            problem.fixes[0].safe && problem.fixes[0].kind == kind) {
+            chosen.push_back(index);
+            note(problem.place.op, "– " + problem.fixes[0].title);
+        }
+    }
+    if (!chosen.empty()) {
+        const Repair repair = applyFix(verification, chosen, 0, progress());
+        if (!repair.skipped.empty()) {
+            fail("{}: {}", repair.skipped.front().place, repair.skipped.front().title);
+        }
+        editor_.restore(repair.verification.model());
+    }
+}
+
 bool Rewriter::allows(OpId id, Opcode opcode, TensorId input) const {
     const OperatorDefinition& definition = definitionOf(opcode);
     Operator proposed{
@@ -166,10 +188,6 @@ bool Rewriter::sameEncoding(TensorId a, TensorId b) const {
     const Quantization& y = *second.quantization;
     return x.scale == y.scale && x.zeroPoint == y.zeroPoint &&
            (x.scale.size() == 1 || x.quantizedDimension == y.quantizedDimension);
-}
-
-bool Rewriter::isPure(OpId id) const {
-    return isPureFunction(model(), id);
 }
 
 std::optional<std::vector<std::int64_t>> Rewriter::integers(TensorId id) const {
@@ -325,7 +343,8 @@ void Rewriter::releaseAll(std::vector<TensorId> tensors, OpId heir) {
     while (!tensors.empty()) {
         const TensorId id = tensors.back();
         tensors.pop_back();
-        if (const OpId source = producer(id); source.valid() && isUnused(source) && isPure(source)) {
+        if (const OpId source = producer(id);
+            source.valid() && isUnused(source) && isPureFunction(model(), source)) {
             erase(source, heir, tensors);
         } else {
             removeIfUnused(editor_, id);

@@ -24,7 +24,6 @@ public:
 private:
     void exclude(OpId id);
     void excludeAround(const Model& model, const Diagnostic& error);
-    void excludeAfterGuessedShapes(const Model& model);
     void excludeUnknownRanks(const Model& model, int subgraph);
 
     std::vector<bool> excluded_;
@@ -39,6 +38,9 @@ public:
     /// Tries the pattern at every operator in scope, and again around each change, until none is left.
     /// Throws if that does not end within a bound.
     void applyEverywhere(void (*pattern)(Rewriter&, OpId));
+    /// Applies the safe fixes of this kind that the verifier offers for the target's limits. It alone knows
+    /// what a target refuses, so a pass and a click on Fix cannot disagree.
+    void applyFixes(std::string_view kind);
 
     Editor& editor() { return editor_; }
     const Model& model() const { return editor_.model(); }
@@ -75,8 +77,6 @@ public:
     OpId privateProducer(TensorId id) const;
     /// Whether equal bytes in the two mean equal values.
     bool sameEncoding(TensorId a, TensorId b) const;
-    /// Whether the operator can go if nothing reads its outputs.
-    bool isPure(OpId id) const;
     std::optional<std::vector<std::int64_t>> integers(TensorId id) const;
     /// The value of a constant that is not quantised and whose elements are all equal.
     std::optional<double> uniformValue(TensorId id) const;

@@ -1,3 +1,4 @@
+// Finds the operators that passes must leave alone.
 #include "core/ops/inference.h"
 #include "core/passes/rewriter.h"
 #include "core/verify/verify.h"
@@ -28,7 +29,6 @@ Scope::Scope(const Model& model, const OptimizeOptions& options)
         }
     }
     brokenCount_ = static_cast<std::size_t>(std::count(excluded_.begin(), excluded_.end(), true));
-    excludeAfterGuessedShapes(model);
     for (int subgraph = 0; subgraph < model.subgraphCount(); ++subgraph) {
         excludeUnknownRanks(model, subgraph);
     }
@@ -59,28 +59,6 @@ void Scope::excludeAround(const Model& model, const Diagnostic& error) {
     }
     for (const Use& use : model.consumers(error.place.tensor)) {
         exclude(use.op);
-    }
-}
-
-/// Older converters store a made-up static shape where the size depends on data. Patterns trust static
-/// shapes, so they must keep away from everything after such a one.
-void Scope::excludeAfterGuessedShapes(const Model& model) {
-    std::vector<bool> guessed(model.tensorSlots(), false);
-    const auto isGuessed = [&](TensorId id) { return id.valid() && guessed[id.slot()]; };
-    for (int subgraph = 0; subgraph < model.subgraphCount(); ++subgraph) {
-        for (const OpId id : model.operators(subgraph)) {
-            const Operator& op = model.op(id);
-            const bool follows = std::ranges::any_of(op.inputs, isGuessed);
-            if (!follows && !hasTrait(model, id, Trait::DataDependentShape)) {
-                continue;
-            }
-            exclude(follows ? id : OpId());
-            for (const TensorId output : op.outputs) {
-                if (output.valid() && isStatic(model.tensor(output).dims())) {
-                    guessed[output.slot()] = true;
-                }
-            }
-        }
     }
 }
 

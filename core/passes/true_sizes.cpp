@@ -1,6 +1,6 @@
-// Where a tensor may depend on a dynamic size, or on a shape that the caller chooses, a stored size after it
-// stands only if inference confirms it. Marks pass into called
-// subgraphs and around loops; they are only ever added, so the sweeps end.
+// Where a tensor may depend on a dynamic size, on a shape that the caller chooses or on one that follows from
+// data, a stored size after it stands only if inference confirms it. Marks pass into called subgraphs and
+// around loops; they are only ever added, so the sweeps end.
 #include "core/passes/true_sizes.h"
 
 #include "core/model/editor.h"
@@ -111,6 +111,7 @@ private:
         const Opcode opcode = model().opcode(id);
         const OperatorDefinition* definition = findDefinition(model(), op);
         int reach = opcode == Opcode::READ_VARIABLE ? variableReach_ : 0;
+        reach |= hasTrait(model(), id, Trait::DataDependentShape) ? fromSizes : 0;
         bool hasComputedShape = false;
         for (std::size_t slot = 0; slot < op.inputs.size(); ++slot) {
             const Operand* operand = definition != nullptr ? definition->input(slot) : nullptr;

@@ -1,3 +1,4 @@
+#include "core/base/lost_data.h"
 #include "core/base/text.h"
 #include "core/model/constants.h"
 #include "core/scene/card.h"
@@ -35,8 +36,10 @@ std::string dimsText(const Tensor& tensor) {
 
 std::string constantText(const Model& model, TensorId id) {
     const Tensor& tensor = model.tensor(id);
-    if (const std::optional<Array> values =
-            tensor.shape.size() <= 2 ? smallConstant(model, id, mostValuesShown) : std::nullopt) {
+    if (const std::optional<Array> values = tensor.shape.size() <= 2 ? unlessDataIsLost([&] {
+            return smallConstant(model, id, mostValuesShown);
+        })
+                                                                     : std::nullopt) {
         std::string text = printable(tensor.shape.empty() ? values->text(0) : formatValues(*values));
         if (text.size() <= longestValue) {
             return text;

@@ -21,8 +21,8 @@ std::string optionText(const Options& options, std::string_view field) {
     return formatField(*options.table()->find(field), options.value(field));
 }
 
-Diagnostic& refuseAt(Candidate& candidate, std::string_view code, const Place& place,
-                     std::string_view subject, std::string found, std::string need) {
+Diagnostic& refuseAt(Candidate& candidate, Code code, const Place& place, std::string_view subject,
+                     std::string found, std::string need) {
     Diagnostic& diagnostic = candidate.problems.error(code, place, "{} of {} is {}; {} needs {}", subject,
                                                       candidate.definition.name, found, candidate.who, need);
     setValues(diagnostic, std::move(found), std::move(need));
@@ -64,13 +64,13 @@ TensorId Candidate::at(Slot slot) const {
     return slot.isOutput ? op.output(std::size_t(slot.index)) : op.input(std::size_t(slot.index));
 }
 
-Diagnostic& Candidate::refuse(std::string_view code, Slot slot, std::string found, std::string need) {
+Diagnostic& Candidate::refuse(Code code, Slot slot, std::string found, std::string need) {
     const Place place = (slot.isOutput ? placeOfOutput : placeOfInput)(model, id, std::size_t(slot.index));
     return refuseAt(*this, code, place, slotName(*this, slot), std::move(found), std::move(need));
 }
 
 Diagnostic& Candidate::refuseOption(std::string_view field, std::string need) {
-    return refuseAt(*this, "target-option", placeOfOption(model, id, field), field,
+    return refuseAt(*this, Code::TARGET_OPTION, placeOfOption(model, id, field), field,
                     optionText(options, field), std::move(need));
 }
 
@@ -101,9 +101,9 @@ Limit preferably(Limit limit) {
 Limit typeIn(Slot slots, TypeSet types) {
     return onTensor(slots, [=](Candidate& candidate, Slot slot, const Tensor& tensor) {
         if (types == INT32 && tensor.type == INT64 && !slot.isOutput) {
-            candidate.refuse("target-index-type", slot, "INT64", "INT32").remedy.type = INT32;
+            candidate.refuse(Code::TARGET_INDEX_TYPE, slot, "INT64", "INT32").remedy.type = INT32;
         } else if (!types.contains(tensor.type)) {
-            candidate.refuse("target-type", slot, nameOf(tensor.type), types.text());
+            candidate.refuse(Code::TARGET_TYPE, slot, nameOf(tensor.type), types.text());
         }
     });
 }
@@ -127,7 +127,7 @@ Limit typesAre(std::initializer_list<Slot> slots,
             } else if (tensor != nullptr) {
                 const std::string need =
                     fitting.text() + (before.empty() ? "" : " with " + joined(before, " and "));
-                candidate.refuse("target-type", slots[column], nameOf(tensor->type), need).remedy.type =
+                candidate.refuse(Code::TARGET_TYPE, slots[column], nameOf(tensor->type), need).remedy.type =
                     !before.empty() && fitting.contains(FLOAT32) ? std::optional(FLOAT32) : std::nullopt;
                 return;
             }
@@ -138,7 +138,7 @@ Limit typesAre(std::initializer_list<Slot> slots,
 Limit rankIn(Slot slots, int least, int most) {
     return onTensor(slots, [=](Candidate& candidate, Slot slot, const Tensor& tensor) {
         if (std::ssize(tensor.shape) < least || std::ssize(tensor.shape) > most) {
-            candidate.refuse("target-shape", slot, formatShape(tensor.dims()),
+            candidate.refuse(Code::TARGET_SHAPE, slot, formatShape(tensor.dims()),
                              least == most ? fmt::format("rank {}", least)
                                            : fmt::format("rank {} to {}", least, most));
         }
@@ -149,7 +149,7 @@ Limit sizeIs(Slot slots, std::size_t axis, std::int64_t size, std::string_view n
     return onTensor(slots,
                     [=, text = std::string(need)](Candidate& candidate, Slot slot, const Tensor& tensor) {
                         if (axis < tensor.shape.size() && tensor.shape[axis] != size) {
-                            candidate.refuse("target-shape", slot, formatShape(tensor.dims()), text);
+                            candidate.refuse(Code::TARGET_SHAPE, slot, formatShape(tensor.dims()), text);
                         }
                     });
 }
@@ -158,7 +158,7 @@ Limit shapeFits(Slot slots, bool (*fits)(const Candidate&, const Shape&), std::s
     return onTensor(slots,
                     [=, text = std::string(need)](Candidate& candidate, Slot slot, const Tensor& tensor) {
                         if (!fits(candidate, tensor.shape)) {
-                            candidate.refuse("target-shape", slot, formatShape(tensor.dims()), text);
+                            candidate.refuse(Code::TARGET_SHAPE, slot, formatShape(tensor.dims()), text);
                         }
                     });
 }
@@ -167,7 +167,7 @@ Limit valuesFit(Slot slots, bool (*fits)(const Candidate&, std::int64_t), std::s
     return atEach(slots, [=, text = std::string(need)](Candidate& candidate, Slot slot) {
         const auto values = constantIntegers(candidate.model, candidate.at(slot));
         if (values && !std::ranges::all_of(*values, std::bind_front(fits, std::cref(candidate)))) {
-            candidate.refuse("target-shape", slot, formatList(*values), text);
+            candidate.refuse(Code::TARGET_SHAPE, slot, formatList(*values), text);
         }
     });
 }
@@ -175,7 +175,7 @@ Limit valuesFit(Slot slots, bool (*fits)(const Candidate&, std::int64_t), std::s
 Limit present(Slot slots) {
     return atEach(slots, [](Candidate& candidate, Slot slot) {
         if (candidate.at(slot).isNone()) {
-            candidate.refuse("target-inputs", slot, "omitted", "a tensor there");
+            candidate.refuse(Code::TARGET_INPUTS, slot, "omitted", "a tensor there");
         }
     });
 }
@@ -183,7 +183,7 @@ Limit present(Slot slots) {
 Limit constant(Slot slots) {
     return onTensor(slots, [](Candidate& candidate, Slot slot, const Tensor&) {
         if (!candidate.model.isConstant(candidate.at(slot))) {
-            candidate.refuse("target-constant", slot, "not a constant", "a constant");
+            candidate.refuse(Code::TARGET_CONSTANT, slot, "not a constant", "a constant");
         }
     });
 }
@@ -191,7 +191,7 @@ Limit constant(Slot slots) {
 Limit computed(Slot slots) {
     return atEach(slots, [](Candidate& candidate, Slot slot) {
         if (candidate.model.isConstant(candidate.at(slot))) {
-            candidate.refuse("target-inputs", slot, "a constant", "a computed tensor");
+            candidate.refuse(Code::TARGET_INPUTS, slot, "a constant", "a computed tensor");
         }
     });
 }
@@ -216,7 +216,7 @@ Limit ignores(std::string_view field) {
         }
         const std::string found = optionText(candidate.options, name);
         const std::string assumed = optionText(candidate.definition.schemaDefaults, name);
-        setValues(candidate.problems.warning("option-dropped",
+        setValues(candidate.problems.warning(Code::OPTION_DROPPED,
                                              placeOfOption(candidate.model, candidate.id, name),
                                              "{} of {} is {}, but {} does not read it and goes on with {}",
                                              name, candidate.definition.name, found, candidate.who, assumed),
@@ -228,7 +228,7 @@ Limit symmetric(Slot slots) {
     return onTensor(slots, [](Candidate& candidate, Slot slot, const Tensor& tensor) {
         if (tensor.quantization && std::ranges::any_of(tensor.quantization->zeroPoint,
                                                        [](std::int64_t zero) { return zero != 0; })) {
-            candidate.refuse("target-quantization", slot, nameOf(tensor.type) + " with a zero point",
+            candidate.refuse(Code::TARGET_QUANTIZATION, slot, nameOf(tensor.type) + " with a zero point",
                              "zero points of 0");
         }
     });
@@ -241,7 +241,7 @@ Limit quantizedAs(Slot slots, Slot other) {
             (tensor.quantization->scale != wanted->quantization->scale ||
              tensor.quantization->zeroPoint != wanted->quantization->zeroPoint)) {
             const std::string need = "the scale and zero point of the " + slotName(candidate, other);
-            candidate.refuse("target-quantization", slot, "quantised in its own way", need)
+            candidate.refuse(Code::TARGET_QUANTIZATION, slot, "quantised in its own way", need)
                 .remedy.quantization = *wanted->quantization;
         }
     });
@@ -253,7 +253,7 @@ Limit quantizedWith(Slot slots, float scale, std::int64_t zeroPoint) {
         if (tensor.isQuantized() && (tensor.quantization->scale != wanted.scale ||
                                      tensor.quantization->zeroPoint != wanted.zeroPoint)) {
             const std::string need = fmt::format("the scale {} and the zero point {}", scale, zeroPoint);
-            candidate.refuse("target-quantization", slot, "quantised in its own way", need)
+            candidate.refuse(Code::TARGET_QUANTIZATION, slot, "quantised in its own way", need)
                 .remedy.quantization = wanted;
         }
     });
@@ -261,7 +261,7 @@ Limit quantizedWith(Slot slots, float scale, std::int64_t zeroPoint) {
 
 Limit caveat(std::string_view text) {
     return [but = std::string(text)](Candidate& candidate) {
-        candidate.problems.warning("target-operator", placeOf(candidate.model, candidate.id),
+        candidate.problems.warning(Code::TARGET_OPERATOR, placeOf(candidate.model, candidate.id),
                                    "{} loads {}, but {}", candidate.who, candidate.definition.name, but);
     };
 }
@@ -269,7 +269,7 @@ Limit caveat(std::string_view text) {
 Limit readsFirstRow(int slot) {
     return onTensor(slot, [index = std::size_t(slot)](Candidate& candidate, Slot, const Tensor& table) {
         if (!table.shape.empty() && elementCount(table.shape) > table.shape.back()) {
-            candidate.problems.warning("target-shape", placeOfInput(candidate.model, candidate.id, index),
+            candidate.problems.warning(Code::TARGET_SHAPE, placeOfInput(candidate.model, candidate.id, index),
                                        "{} is {}, but {} uses its first row for every position",
                                        labelOfInput(candidate.model, candidate.id, index),
                                        formatShape(table.shape), candidate.who);

@@ -26,7 +26,7 @@ struct Candidate {
     TensorId at(Slot slot) const;
     const Tensor* tensor(Slot slot) const { return model.findTensor(at(slot)); }
     /// These two say "SUBJECT is FOUND; TARGET needs NEED".
-    Diagnostic& refuse(std::string_view code, Slot slot, std::string found, std::string need);
+    Diagnostic& refuse(Code code, Slot slot, std::string found, std::string need);
     Diagnostic& refuseOption(std::string_view field, std::string need);
 
     /// The target's label.

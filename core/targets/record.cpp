@@ -11,7 +11,7 @@ namespace {
 void judge(const TargetRecord& target, targets::Candidate candidate) {
     const auto limits = target.operators.find(candidate.definition.opcode);
     if (limits == target.operators.end()) {
-        candidate.problems.error("target-operator", placeOf(candidate.model, candidate.id),
+        candidate.problems.error(Code::TARGET_OPERATOR, placeOf(candidate.model, candidate.id),
                                  "{} does not have the operator {}", target.label,
                                  typeLabelOf(candidate.model, candidate.id));
         return;
@@ -54,7 +54,7 @@ void TargetRecord::check(const Model& model, TensorId id, std::vector<Diagnostic
     Problems problems(into, handle);
     if (const TensorType type = model.tensor(id).type;
         !types.contains(type) && existsIn(model.format(), type)) {
-        problems.error("target-type", placeOf(model, id, "type"), "{} is {}, a type that {} lacks",
+        problems.error(Code::TARGET_TYPE, placeOf(model, id, "type"), "{} is {}, a type that {} lacks",
                        labelOf(model, id), nameOf(type), label);
     }
     for (const auto& limit : tensorLimits) {

@@ -1,3 +1,7 @@
+// A stop of the importer is mostly another view of a problem that the rules have found, so each goes under
+// the first of these: the operator where the importer's shapes parted from the true ones, if it misled this
+// one; the root at its tensor, its operator or their neighbours; an earlier stop at the same place. Only a
+// stop that none of them explains, or that would outlast their repair, becomes a root of its own.
 #include "core/verify/blame.h"
 
 #include "core/base/text.h"
@@ -8,8 +12,6 @@
 
 namespace circlet::verifier::importer {
 namespace {
-
-using Root = std::optional<std::size_t>;
 
 std::string whatHappens(const Stop& stop) {
     if (stop.failure == Failure::Crash) {
@@ -57,7 +59,7 @@ public:
     void warnOfPartings() {
         std::map<std::pair<int, std::int64_t>, OpId> partings;
         for (const auto& [id, divergence] : divergences_) {
-            if (divergence.cause == firstProducer(model_, id) && isAlarming(model_.tensor(id), divergence)) {
+            if (divergence.cause == model_.producer(id) && isAlarming(model_.tensor(id), divergence)) {
                 partings.emplace(positionOf(model_, divergence.cause), divergence.cause);
             }
         }
@@ -99,14 +101,11 @@ private:
                 return false;
             }
         }
-        return diagnostic.code == "target-constant" ||
-               (diagnostic.code == "target-index-type" && tensor->type == TensorType::INT64);
+        return diagnostic.code == Code::TARGET_CONSTANT ||
+               (diagnostic.code == Code::TARGET_INDEX_TYPE && tensor->type == TensorType::INT64);
     }
 
-    Root ownRoot(const Stop& stop) const {
-        const auto found = limits_.find(keyOf(stop));
-        return found == limits_.end() ? std::nullopt : Root(found->second);
-    }
+    Root ownRoot(const Stop& stop) const { return lookUp(limits_, keyOf(stop)); }
 
     Root knownRoot(const Stop& stop) const {
         const Place& place = stop.diagnostic.place;
@@ -116,9 +115,9 @@ private:
         if (place.op.valid()) {
             return rootAt(place.op);
         }
-        if (const auto error = modelErrors_.find({place.subgraph, place.field});
-            !place.tensor.valid() && error != modelErrors_.end()) {
-            return error->second;
+        if (const Root error = lookUp(modelErrors_, {place.subgraph, place.field});
+            error && !place.tensor.valid()) {
+            return error;
         }
         const std::span<const Use> readers = model_.consumers(place.tensor);
         const Root ofReader = readers.size() == 1 ? causes_.find(readers[0].op) : std::nullopt;
@@ -133,15 +132,12 @@ private:
         for (const auto* tensors : {&op.inputs, &op.outputs}) {
             for (const TensorId tensor : *tensors) {
                 const Root root = causes_.find(tensor);
-                // The importer does not look at quantisation.
-                if (root && !causes_.roots[*root].code.starts_with("quantization") &&
-                    causes_.roots[*root].code != "zero-point") {
+                if (root && !hasTrait(causes_.roots[*root], CodeTrait::OnlyQuantization)) {
                     return root;
                 }
             }
         }
-        const auto limit = limitOfOperator_.find(id);
-        return limit == limitOfOperator_.end() ? std::nullopt : Root(limit->second);
+        return lookUp(limitOfOperator_, id);
     }
 
     std::size_t rootOfParting(OpId id, Severity severity) {
@@ -164,7 +160,7 @@ private:
         const Tensor& tensor = model_.tensor(*output);
         const Divergence& divergence = divergences_.at(*output);
         const bool typeDiffers = divergence.type != typeFrom(tensor.type);
-        Diagnostic diagnostic{.code = "importer-shape",
+        Diagnostic diagnostic{.code = nameOf(Code::IMPORTER_SHAPE),
                               .severity = severity,
                               .target = Target::Luci,
                               .place = placeOfOutput(model_, id, std::size_t(output - outputs.begin())),
@@ -197,7 +193,7 @@ void addNote(const Model& model, Diagnostic& root, const Stop& stop, std::string
 /// So that nobody mends a FLOAT32 axis with INT64, only to meet the next refusal.
 void narrowIndexTypes(const Model& model, std::vector<Diagnostic>& roots) {
     for (Diagnostic& root : roots) {
-        if (root.code != "input-type" ||
+        if (root.code != Code::INPUT_TYPE ||
             root.expected != TypeSet{TensorType::INT32, TensorType::INT64}.text()) {
             continue;
         }

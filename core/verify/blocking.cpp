@@ -40,11 +40,11 @@ std::vector<Diagnostic> rootsOf(const Model& model, Findings findings) {
 
 /// The rules of an operator stop at the first layer that fails, so its repair uncovers the next.
 int layerOf(const Diagnostic& diagnostic) {
-    if (isOneOf(diagnostic.code, {"dangling-code", "unknown-operator", "dangling-tensor", "input-count",
-                                  "input-missing", "options-table", "subgraph-index"})) {
+    if (hasTrait(diagnostic, CodeTrait::StopsRules)) {
         return 0;
     }
-    return diagnostic.code.starts_with("output-") ? 2 : 1;
+    return hasTrait(diagnostic, CodeTrait::MisdeclaresOutput) || diagnostic.code == Code::OUTPUT_COUNT ? 2
+                                                                                                       : 1;
 }
 
 /// Leaves in `now` what the object's earlier errors neither equal nor could have hidden.

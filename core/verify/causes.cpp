@@ -1,10 +1,16 @@
-// Findings are taken in file order: the model's, the tensors', then the operators'. Each becomes a root
-// unless an earlier root accounts for it: one that spoils its tensor or its operator, or a misdeclared input
-// without which the operator, inferred again, would not have it. What is unused or unwritten is judged last,
-// since a broken link anywhere in the subgraph explains it.
+// One mistake gives many findings. Each becomes a root, unless an earlier root accounts for it. What a code
+// can account for is its `CodeTrait`s. There are four steps, each in file order:
+//
+//  1. The model's findings, then the tensors'. An error that spoils a tensor takes in all that is said about
+//     it later, and about the operators that read or write it.
+//  2. The operators'. Once one is spoiled, the rest of its findings follow from that. Otherwise, if an input
+//     is misdeclared, the operator is inferred again with the input as its producer gives it, and what
+//     vanishes then goes under the producer's error. Readers that say the same of one tensor share a root.
+//  3. Tensors that nothing writes. Each goes under an operator of its subgraph that has lost an output.
+//  4. What is unused. It goes under the first broken link of its subgraph, so that no fix removes it.
 #include "core/verify/causes.h"
 
-#include "core/findings/problems.h"
+#include "core/ops/codes.h"
 #include "core/ops/inference.h"
 
 #include <map>
@@ -13,37 +19,10 @@
 namespace circlet::verifier {
 namespace {
 
-using Root = std::optional<std::size_t>;
-
-template <class Map, class Key>
-Root lookUp(const Map& map, const Key& key) {
-    const auto found = map.find(key);
-    return found == map.end() ? std::nullopt : Root(found->second);
-}
-
-/// After one of these, nothing else that is said about the operator can be trusted.
-bool spoilsOperator(std::string_view code) {
-    return isOneOf(code,
-                   {"dangling-code", "unknown-operator", "custom-code", "not-lowered", "dangling-tensor",
-                    "cycle", "subgraph-index", "subgraph-recursion", "input-count", "options-table"});
-}
-
-/// One of these misleads every operator that reads or writes the tensor.
-bool spoilsTensor(std::string_view code) {
-    return isOneOf(code, {"unknown-type", "negative-dimension", "shape-signature", "multiple-producers"});
-}
-
 bool losesOutput(const Diagnostic& diagnostic) {
-    return isOneOf(diagnostic.code, {"output-count", "multiple-producers"}) ||
-           isOneOf(diagnostic.place.field, {"num", "num_splits"}) ||
-           (diagnostic.code == "dangling-tensor" &&
-            (diagnostic.place.output >= 0 || diagnostic.place.field == "inputs"));
-}
-
-/// A broken link leaves what hung on it unused, and removing that would lose what the repair needs.
-bool breaksLink(std::string_view code) {
-    return isOneOf(code, {"input-count", "input-missing", "output-count", "dangling-tensor",
-                          "dangling-buffer", "cycle", "never-produced", "multiple-producers"});
+    const std::string& field = diagnostic.place.field;
+    return hasTrait(diagnostic, CodeTrait::LosesOutput) || field == "num" || field == "num_splits" ||
+           (diagnostic.code == Code::DANGLING_TENSOR && (diagnostic.place.output >= 0 || field == "inputs"));
 }
 
 class CauseFinder {
@@ -70,11 +49,11 @@ public:
 private:
     /// Holds back what may turn out to follow from a broken link anywhere in the subgraph.
     bool setAside(Diagnostic& diagnostic) {
-        if (isOneOf(diagnostic.code, {"unused-tensor", "unused-input", "unused-buffer", "dead-operator"})) {
+        if (hasTrait(diagnostic, CodeTrait::Leftover)) {
             leftovers_.push_back(std::move(diagnostic));
             return true;
         }
-        if (diagnostic.code == "never-produced" && diagnostic.isWrongForEverybody()) {
+        if (diagnostic.code == Code::NEVER_PRODUCED && diagnostic.isWrongForEverybody()) {
             orphans_.push_back(std::move(diagnostic));
             return true;
         }
@@ -85,7 +64,7 @@ private:
         const int subgraph = diagnostic.place.subgraph;
         const bool isError = diagnostic.isWrongForEverybody();
         const bool loses = isError && losesOutput(diagnostic);
-        const bool breaks = isError && breaksLink(diagnostic.code);
+        const bool breaks = isError && hasTrait(diagnostic, CodeTrait::BreaksLink);
         const std::size_t root = causes_.add(std::move(diagnostic), under);
         if (loses) {
             lostOutputs_[subgraph].push_back(root);
@@ -103,8 +82,8 @@ private:
                 continue;
             }
             const bool isError = diagnostic.isWrongForEverybody();
-            const bool spoils = isError && spoilsTensor(diagnostic.code);
-            const OpId twin = diagnostic.code == "multiple-producers" ? diagnostic.place.op : OpId();
+            const bool spoils = isError && hasTrait(diagnostic, CodeTrait::SpoilsTensor);
+            const OpId twin = diagnostic.code == Code::MULTIPLE_PRODUCERS ? diagnostic.place.op : OpId();
             const Root under = spoiled_.contains(id) ? lookUp(spoiled_, id) : lookUp(repeated_, twin);
             const std::size_t root = record(std::move(diagnostic), under);
             if (twin.valid()) {
@@ -160,13 +139,13 @@ private:
         const Tensor* stored = model_.findTensor(place.tensor);
         if (place.output >= 0 && std::size_t(place.output) < inference.outputs.size() && stored != nullptr) {
             const TensorFacts& output = inference.outputs[std::size_t(place.output)];
-            if (diagnostic.code == "output-type") {
+            if (diagnostic.code == Code::OUTPUT_TYPE) {
                 return output.type && *output.type != stored->type;
             }
-            return diagnostic.code == "output-shape" && output.shape &&
+            return diagnostic.code == Code::OUTPUT_SHAPE && output.shape &&
                    !shapesAgree(*output.shape, stored->dims());
         }
-        return diagnostic.code == "operator-order" || spoilsOperator(diagnostic.code) ||
+        return diagnostic.code == Code::OPERATOR_ORDER || hasTrait(diagnostic, CodeTrait::SpoilsOperator) ||
                std::ranges::any_of(inference.diagnostics, [&](const Diagnostic& other) {
                    return other.code == diagnostic.code && other.place.input == place.input;
                });
@@ -174,7 +153,7 @@ private:
 
     Root causeOf(OpId id, const Diagnostic& diagnostic, const std::optional<Retrial>& retrial) const {
         if (const Root root = causes_.find(diagnostic.place.tensor);
-            root && diagnostic.code != "operator-order") {
+            root && diagnostic.code != Code::OPERATOR_ORDER) {
             return root;
         }
         if (retrial && !survives(diagnostic, retrial->inference)) {
@@ -195,13 +174,13 @@ private:
             }
             if (!diagnostic.isWrongForEverybody()) {
                 const bool isDoubtful =
-                    diagnostic.target != Target::None && diagnostic.code != "target-operator";
+                    diagnostic.target != Target::None && diagnostic.code != Code::TARGET_OPERATOR;
                 record(std::move(diagnostic), isDoubtful && !spoiler ? causes_.find(id) : spoiler);
                 continue;
             }
             const std::size_t root = record(diagnostic, spoiler ? spoiler : causeOf(id, diagnostic, retrial));
             remember(diagnostic, root);
-            if (!spoiler && spoilsOperator(diagnostic.code)) {
+            if (!spoiler && hasTrait(diagnostic, CodeTrait::SpoilsOperator)) {
                 spoiler = root;
             }
         }
@@ -213,7 +192,7 @@ private:
         if (!place.tensor.valid()) {
             return;
         }
-        if (isOneOf(diagnostic.code, {"output-shape", "output-type"})) {
+        if (hasTrait(diagnostic, CodeTrait::MisdeclaresOutput)) {
             Remedy& remedy =
                 misdeclared_.try_emplace(place.tensor, Misdeclared{.root = root}).first->second.remedy;
             remedy.type = diagnostic.remedy.type ? diagnostic.remedy.type : remedy.type;
@@ -266,21 +245,13 @@ private:
 
 } // namespace
 
-std::size_t Causes::add(Diagnostic diagnostic, std::optional<std::size_t> under) {
+std::size_t Causes::add(Diagnostic diagnostic, Root under) {
     if (under) {
         roots[*under].consequences.push_back(std::move(diagnostic));
         return *under;
     }
     roots.push_back(std::move(diagnostic));
     return roots.size() - 1;
-}
-
-std::optional<std::size_t> Causes::find(OpId id) const {
-    return lookUp(ofOperator, id);
-}
-
-std::optional<std::size_t> Causes::find(TensorId id) const {
-    return lookUp(ofTensor, id);
 }
 
 Causes findCauses(const Model& model, Findings findings) {
@@ -292,7 +263,7 @@ std::vector<std::size_t> readingOrder(const Model& model, const std::vector<Diag
     keys.reserve(roots.size());
     for (const Diagnostic& root : roots) {
         const Place& place = root.place;
-        const int removal = root.code == "dead-operator" ? 2 : root.code == "unused-tensor" ? 1 : 0;
+        const int removal = root.code == Code::DEAD_OPERATOR ? 2 : root.code == Code::UNUSED_TENSOR ? 1 : 0;
         keys.push_back({-static_cast<int>(root.severity), removal, place.subgraph, model.indexOf(place.op),
                         place.op.valid() ? 0 : model.indexOf(place.tensor)});
     }

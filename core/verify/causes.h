@@ -7,16 +7,25 @@
 
 namespace circlet::verifier {
 
-/// Root diagnostics, and which of them answers for each object that is wrong. Roots go by their index.
+/// An index into `Causes::roots`, if there is one.
+using Root = std::optional<std::size_t>;
+
+template <class Map>
+Root lookUp(const Map& map, const typename Map::key_type& key) {
+    const auto found = map.find(key);
+    return found == map.end() ? std::nullopt : Root(found->second);
+}
+
+/// Root diagnostics, and which of them answers for each object that is wrong.
 struct Causes {
     std::vector<Diagnostic> roots;
     std::unordered_map<OpId, std::size_t> ofOperator;
     std::unordered_map<TensorId, std::size_t> ofTensor;
 
     /// As a root, or under one. Returns the root.
-    std::size_t add(Diagnostic diagnostic, std::optional<std::size_t> under = std::nullopt);
-    std::optional<std::size_t> find(OpId id) const;
-    std::optional<std::size_t> find(TensorId id) const;
+    std::size_t add(Diagnostic diagnostic, Root under = std::nullopt);
+    Root find(OpId id) const { return lookUp(ofOperator, id); }
+    Root find(TensorId id) const { return lookUp(ofTensor, id); }
 };
 
 Causes findCauses(const Model& model, Findings findings);

@@ -1,5 +1,7 @@
 #include "core/verify/groups.h"
 
+#include "core/ops/codes.h"
+
 #include <fmt/format.h>
 
 #include <unordered_map>
@@ -12,12 +14,11 @@ std::string likenessOf(const Model& model, const Diagnostic& diagnostic) {
     std::string key = fmt::format("{} {} {}", diagnostic.code, static_cast<int>(diagnostic.severity),
                                   static_cast<int>(diagnostic.target));
     // What is said of an output, or of a whole chain that nothing needs, does not depend on the operator.
-    if (model.contains(place.op) && place.output < 0 && diagnostic.code != "dead-operator") {
+    if (model.contains(place.op) && place.output < 0 && diagnostic.code != Code::DEAD_OPERATOR) {
         key += fmt::format(" {} {} {}", model.typeName(place.op), place.input, place.field);
     }
     for (const Fix& fix : diagnostic.fixes) {
-        const std::string& line = fix.commands.front();
-        key += fmt::format(" {} {}", fix.safe, line.substr(0, line.find(' ')));
+        key += fmt::format(" {} {}", fix.safe, fix.kind);
     }
     return key;
 }

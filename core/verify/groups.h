@@ -1,3 +1,4 @@
+// Lets a report or a panel show a thousand like problems as one.
 #pragma once
 
 #include "core/ops/diagnostic.h"

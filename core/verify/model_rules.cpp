@@ -1,6 +1,7 @@
+// The rules about the model as a whole: its inputs and outputs, signatures, metadata and buffers.
 #include "core/base/text.h"
 #include "core/findings/problems.h"
-#include "core/formats/metadata/entries.h"
+#include "core/formats/metadata/references.h"
 #include "core/verify/rules.h"
 
 #include <set>
@@ -13,13 +14,10 @@ void checkEnds(const Model& model, int subgraph, std::string_view side, const st
                Problems& problems) {
     for (std::size_t position = 0; position < ends.size(); ++position) {
         if (!model.contains(ends[position])) {
-            const std::int64_t index = model.indexOf(ends[position]);
-            const std::size_t count = model.tensors(subgraph).size();
-            setValues(problems.error("dangling-tensor",
-                                     {.subgraph = subgraph, .field = fmt::format("{}s", side)},
-                                     "{} {} of sg:{} is tensor {}, but the subgraph has {}", side, position,
-                                     subgraph, index, counted(std::int64_t(count), "tensor")),
-                      std::to_string(index), fmt::format("below {}", count));
+            problems.outOfRange(Code::DANGLING_TENSOR,
+                                {.subgraph = subgraph, .field = fmt::format("{}s", side)},
+                                fmt::format("{} {} of sg:{} is tensor", side, position, subgraph),
+                                model.indexOf(ends[position]), model.tensors(subgraph).size(), "tensor");
         }
     }
 }
@@ -29,7 +27,7 @@ void checkInputsDiffer(const Model& model, int subgraph, Problems& problems) {
     for (const TensorId id : model.subgraph(subgraph).inputs) {
         if (model.contains(id) && !seen.insert(id).second) {
             problems.error(
-                "duplicate-input", {.subgraph = subgraph, .tensor = id},
+                Code::DUPLICATE_INPUT, {.subgraph = subgraph, .tensor = id},
                 "{} is listed more than once among the inputs of sg:{}; one tensor cannot hold two values",
                 labelOf(model, id), subgraph);
         }
@@ -48,7 +46,7 @@ void checkInputsAreRead(const Model& model, Problems& problems) {
         const auto subgraph = static_cast<int>(index);
         for (const TensorId id : model.subgraph(subgraph).inputs) {
             if (model.contains(id) && model.consumers(id).empty() && !model.isOutput(id)) {
-                problems.warning("unused-input", {.subgraph = subgraph, .tensor = id},
+                problems.warning(Code::UNUSED_INPUT, {.subgraph = subgraph, .tensor = id},
                                  "{} is an input of sg:{}, but nothing reads it", labelOf(model, id),
                                  subgraph);
             }
@@ -70,7 +68,7 @@ void checkSignatureSide(const Model& model, std::size_t index, bool inputs, Prob
                           .field = fmt::format("signatures[{}].{}s[{}]", index, side, position)};
         const std::string found =
             model.contains(id) ? labelOf(model, id) : fmt::format("tensor {}", model.indexOf(id));
-        setValues(problems.error("signature", place,
+        setValues(problems.error(Code::SIGNATURE, place,
                                  "{} {} of signature {} is {}, which is not an {} of sg:{}", side,
                                  inQuotes(entries[position].alias), inQuotes(signature.key), found, side,
                                  signature.subgraph),
@@ -85,15 +83,13 @@ void checkSignatures(const Model& model, Problems& problems) {
         const Signature& signature = signatures[index];
         const Place place{.field = fmt::format("signatures[{}]", index)};
         if (!model.hasSubgraph(signature.subgraph)) {
-            setValues(problems.error("signature", place,
-                                     "signature {} is for subgraph {}, but the model has {}",
-                                     inQuotes(signature.key), signature.subgraph,
-                                     counted(model.subgraphCount(), "subgraph")),
-                      std::to_string(signature.subgraph), fmt::format("below {}", model.subgraphCount()));
+            problems.outOfRange(Code::SIGNATURE, place,
+                                fmt::format("signature {} is for subgraph", inQuotes(signature.key)),
+                                signature.subgraph, std::size_t(model.subgraphCount()), "subgraph");
             continue;
         }
         if (!keys.insert(signature.key).second) {
-            problems.warning("duplicate-name", place,
+            problems.warning(Code::DUPLICATE_NAME, place,
                              "two signatures have the key {}; only one can be called",
                              inQuotes(signature.key));
         }
@@ -104,45 +100,41 @@ void checkSignatures(const Model& model, Problems& problems) {
 
 void checkMetadata(const Model& model, const MetadataHealth& health, Problems& problems) {
     const ModelInfo& info = model.info();
-    const std::string buffers = counted(std::int64_t(model.buffers().size()), "buffer");
+    const std::size_t buffers = model.buffers().size();
     for (std::size_t index = 0; index < info.metadata.size(); ++index) {
         const Metadata& entry = info.metadata[index];
         const Place place{.field = fmt::format("metadata[{}]", index)};
         if (!model.contains(entry.buffer)) {
-            problems.error("dangling-buffer", place, "metadata {} points at buffer {}, but the model has {}",
-                           inQuotes(entry.name), model.indexOf(entry.buffer), buffers);
+            problems.outOfRange(Code::DANGLING_BUFFER, place,
+                                fmt::format("metadata {} points at buffer", inQuotes(entry.name)),
+                                model.indexOf(entry.buffer), buffers, "buffer");
         } else if (const auto& damage = health[index].damage) {
-            problems.warning("metadata", place, "metadata {} is damaged: {}", inQuotes(entry.name),
+            problems.warning(Code::METADATA, place, "metadata {} is damaged: {}", inQuotes(entry.name),
                              printable(*damage));
         }
     }
     for (const BufferId id : info.metadataBuffers) {
         if (!model.contains(id)) {
-            problems.error("dangling-buffer", {.field = "metadata_buffer"},
-                           "metadata_buffer lists buffer {}, but the model has {}", model.indexOf(id),
-                           buffers);
+            problems.outOfRange(Code::DANGLING_BUFFER, {.field = "metadata_buffer"},
+                                "metadata_buffer lists buffer", model.indexOf(id), buffers, "buffer");
         }
     }
 }
 
 void checkBuffersAreUsed(const Model& model, Problems& problems) {
-    // That entry names buffers of its own, which we do not follow.
-    if (std::ranges::count(model.info().metadata, formats::compressionName, &Metadata::name) != 0) {
-        return;
-    }
     std::vector<std::int64_t> unused;
     std::uint64_t bytes = 0;
     for (const BufferId id : model.buffers()) {
-        if (model.useCount(id) == 0 && !model.buffer(id).data.empty()) {
+        if (formats::isUnused(model, id) && !model.buffer(id).data.empty()) {
             unused.push_back(model.indexOf(id));
             bytes += model.buffer(id).data.size();
         }
     }
     if (unused.size() == 1) {
-        problems.warning("unused-buffer", {.field = "buffers"}, "buffer {} holds {} that nothing points at",
-                         unused[0], formatBytes(bytes));
+        problems.warning(Code::UNUSED_BUFFER, {.field = "buffers"},
+                         "buffer {} holds {} that nothing points at", unused[0], formatBytes(bytes));
     } else if (!unused.empty()) {
-        problems.warning("unused-buffer", {.field = "buffers"},
+        problems.warning(Code::UNUSED_BUFFER, {.field = "buffers"},
                          "{} buffers, from buffer {} on, hold {} that nothing points at", unused.size(),
                          unused[0], formatBytes(bytes));
     }
@@ -153,9 +145,9 @@ void checkBuffersAreUsed(const Model& model, Problems& problems) {
 void checkModel(const Model& model, const MetadataHealth& metadata, std::vector<Diagnostic>& into) {
     Problems problems(into);
     if (model.subgraphCount() == 0) {
-        setValues(
-            problems.error("no-subgraph", {}, "the model has no subgraph; subgraph 0 is where a run starts"),
-            "0", "1 or more");
+        setValues(problems.error(Code::NO_SUBGRAPH, {},
+                                 "the model has no subgraph; subgraph 0 is where a run starts"),
+                  "0", "1 or more");
     }
     for (int subgraph = 0; subgraph < model.subgraphCount(); ++subgraph) {
         checkEnds(model, subgraph, "input", model.subgraph(subgraph).inputs, problems);

@@ -1,3 +1,4 @@
+// The rules about an operator's place in the graph. Those about what it computes are in its definition.
 #include "core/base/text.h"
 #include "core/findings/problems.h"
 #include "core/ops/inference.h"
@@ -22,7 +23,7 @@ public:
             checkCalls();
         }
         if (topology_.life[id_.slot()] == Life::Dead) {
-            problems_.warning("dead-operator", placeOf(model_, id_),
+            problems_.warning(Code::DEAD_OPERATOR, placeOf(model_, id_),
                               "no output of the subgraph depends on this {}", typeLabelOf(model_, id_));
         }
     }
@@ -30,33 +31,30 @@ public:
 private:
     void checkCode() {
         if (!model_.contains(op_.code)) {
-            const std::size_t count = model_.codes().size();
-            setValues(problems_.error("dangling-code", placeOf(model_, id_),
-                                      "opcode_index is {}, but the model has {}", model_.indexOf(op_.code),
-                                      counted(std::int64_t(count), "operator code")),
-                      std::to_string(model_.indexOf(op_.code)), fmt::format("below {}", count));
+            problems_.outOfRange(Code::DANGLING_CODE, placeOf(model_, id_), "opcode_index is",
+                                 model_.indexOf(op_.code), model_.codes().size(), "operator code");
             return;
         }
         const OperatorCode& code = model_.code(op_.code);
         const Opcode opcode = code.resolve(model_.format());
         if (findDefinition(opcode) == nullptr) {
-            setValues(problems_.error("unknown-operator", placeOf(model_, id_),
+            setValues(problems_.error(Code::UNKNOWN_OPERATOR, placeOf(model_, id_),
                                       "the operator code is {}, which {} does not define; the file may come "
                                       "from a newer schema",
                                       static_cast<int>(opcode), nameOf(model_.format())),
                       std::to_string(static_cast<int>(opcode)), "an operator code");
         } else if (opcode == Opcode::CUSTOM && code.customCode.empty()) {
             problems_.error(
-                "custom-code", placeOfOption(model_, id_, "custom_code"),
+                Code::CUSTOM_CODE, placeOfOption(model_, id_, "custom_code"),
                 "this CUSTOM operator has no custom_code, which is the name that its kernel is found by");
         } else if (opcode == Opcode::CUSTOM && code.customCode.starts_with(placeholderPrefix)) {
             problems_.error(
-                "not-lowered", placeOf(model_, id_),
+                Code::NOT_LOWERED, placeOf(model_, id_),
                 "{} could not be lowered to Circle; this operator stands in for it",
                 printable(trimmed(std::string_view(code.customCode).substr(placeholderPrefix.size()))));
         } else if (opcode == Opcode::ADD && code.wideCode != Opcode::ADD) {
             setValues(problems_.warning(
-                          "operator-code", placeOf(model_, id_),
+                          Code::OPERATOR_CODE, placeOf(model_, id_),
                           "builtin_code says {}, but ONE goes by the older one-byte field, which says ADD",
                           nameOf(code.wideCode)),
                       "ADD", nameOf(code.wideCode));
@@ -64,10 +62,8 @@ private:
     }
 
     void reportDangling(const Place& place, const std::string& subject, TensorId id) {
-        const std::size_t count = model_.tensors(place.subgraph).size();
-        setValues(problems_.error("dangling-tensor", place, "{} is tensor {}, but the subgraph has {}",
-                                  subject, model_.indexOf(id), counted(std::int64_t(count), "tensor")),
-                  std::to_string(model_.indexOf(id)), fmt::format("0 to {}", std::int64_t(count) - 1));
+        problems_.outOfRange(Code::DANGLING_TENSOR, place, subject + " is tensor", model_.indexOf(id),
+                             model_.tensors(place.subgraph).size(), "tensor");
     }
 
     void checkReferences() {
@@ -98,7 +94,7 @@ private:
     void checkOrder() {
         for (std::size_t slot = 0; slot < op_.inputs.size(); ++slot) {
             const TensorId input = op_.inputs[slot];
-            const OpId producer = firstProducer(model_, input);
+            const OpId producer = model_.producer(input);
             if (producer.valid() && !model_.precedes(producer, id_) && !model_.isInput(input) &&
                 !model_.tensor(input).isVariable) {
                 reportOrder(slot, producer);
@@ -111,15 +107,15 @@ private:
         const Place place = placeOfInput(model_, id_, slot);
         const std::string input = labelOfInput(model_, id_, slot);
         if (producer == id_) {
-            problems_.error("cycle", place, "{} is its own output, so it can never run", input);
+            problems_.error(Code::CYCLE, place, "{} is its own output, so it can never run", input);
         } else if (topology_.tangled.contains(id_) && topology_.tangled.contains(producer)) {
             problems_
-                .error("cycle", place, "{} comes from {}, which itself waits for this operator", input,
+                .error(Code::CYCLE, place, "{} comes from {}, which itself waits for this operator", input,
                        labelOf(model_, producer))
                 .related = {Object::of(producer)};
         } else {
             problems_
-                .error("operator-order", place,
+                .error(Code::OPERATOR_ORDER, place,
                        "{} comes from {}, which is stored after it; operators run in stored order", input,
                        labelOf(model_, producer))
                 .related = {Object::of(producer)};
@@ -142,13 +138,12 @@ private:
 
     void checkCall(const std::string& field, std::int64_t callee) {
         if (!model_.hasSubgraph(callee)) {
-            setValues(problems_.error("subgraph-index", placeOfOption(model_, id_, field),
-                                      "{} of {} is {}, but the model has {}", field, typeLabelOf(model_, id_),
-                                      callee, counted(model_.subgraphCount(), "subgraph")),
-                      std::to_string(callee), fmt::format("0 to {}", model_.subgraphCount() - 1));
+            problems_.outOfRange(Code::SUBGRAPH_INDEX, placeOfOption(model_, id_, field),
+                                 fmt::format("{} of {} is", field, typeLabelOf(model_, id_)), callee,
+                                 std::size_t(model_.subgraphCount()), "subgraph");
         } else if (topology_.recursiveCalls.contains({id_, callee})) {
             problems_
-                .error("subgraph-recursion", placeOfOption(model_, id_, field),
+                .error(Code::SUBGRAPH_RECURSION, placeOfOption(model_, id_, field),
                        "{} of {} is {}, a subgraph that is still running when this operator is reached",
                        field, typeLabelOf(model_, id_), callee)
                 .related = {Object::ofSubgraph(static_cast<int>(callee))};

@@ -1,15 +1,69 @@
+// The safe fixes of a model are applied together and verified once. If that adds an error which has no safe
+// fix of its own, each half is tried by itself, down to the one fix that does the harm. Rounds of this go on
+// while they uncover new fixes. A line of a script costs a little for every operator of the model, so many
+// fixes that differ only in their object become one line.
 #include "core/verify/repair.h"
 
 #include "core/base/text.h"
 #include "core/edit/command.h"
 #include "core/edit/script/names.h"
-#include "core/findings/problems.h"
+#include "core/syntax/groups.h"
+#include "core/verify/fixes/proposal.h"
 #include "core/verify/fixes/trial.h"
+
+#include <fmt/format.h>
 
 #include <set>
 
 namespace circlet {
 namespace {
+
+struct Chosen {
+    const Diagnostic* problem = nullptr;
+    const Fix* fix = nullptr;
+};
+
+/// `COMMAND`, `OBJECT` and the rest of a fix that can be joined with its like.
+std::vector<std::string_view> wordsOf(const Fix& fix) {
+    return script::splitOutsideGroups(fix.commands.front(), " ");
+}
+
+std::vector<std::string> linesOf(std::span<const Chosen> alike) {
+    const Fix& first = *alike.front().fix;
+    if (alike.size() == 1) {
+        return first.commands;
+    }
+    std::vector<std::string_view> objects;
+    std::ranges::transform(alike, std::back_inserter(objects),
+                           [](Chosen each) { return wordsOf(*each.fix)[1]; });
+    const std::string list = fmt::format("{}", fmt::join(objects, ","));
+    std::vector<std::string_view> words = wordsOf(first);
+    words[1] = list;
+    return {fmt::format("{} {}", fmt::join(words, " "),
+                        verifier::ruleOfKind(first.kind).whenJoined.value_or(""))};
+}
+
+/// Fix number `choice` of each, in groups that can be one line. `sort` and its like come once.
+std::vector<std::vector<Chosen>> groupsOf(std::span<const Diagnostic* const> problems, std::size_t choice) {
+    std::vector<std::vector<Chosen>> groups;
+    std::unordered_map<std::string, std::size_t> known;
+    for (const Diagnostic* problem : problems) {
+        if (choice >= problem->fixes.size()) {
+            continue;
+        }
+        const Fix& fix = problem->fixes[choice];
+        const bool joins = verifier::ruleOfKind(fix.kind).whenJoined.has_value();
+        std::string key = joined(fix.commands, "\n");
+        if (joins) {
+            key.erase(key.find(' '), wordsOf(fix)[1].size() + 1);
+        }
+        const auto [entry, isNew] = known.try_emplace(std::move(key), groups.size());
+        if (isNew || joins) {
+            (isNew ? groups.emplace_back() : groups[entry->second]).push_back({problem, &fix});
+        }
+    }
+    return groups;
+}
 
 /// Fixes applied one after another, not yet verified.
 struct Batch {
@@ -17,46 +71,48 @@ struct Batch {
     std::vector<AppliedFix> applied;
     std::vector<AppliedFix> skipped;
     std::vector<std::string> script;
-    /// `sort` and its like serve many diagnostics at once.
-    std::set<std::vector<std::string>> done;
     circlet::script::NameIndex names{model};
 
-    void apply(const Verification& source, const Diagnostic& diagnostic, std::size_t choice,
+    void apply(const Verification& source, std::span<const Diagnostic* const> problems, std::size_t choice,
                const Progress& progress) {
-        progress.checkCancelled();
-        if (choice >= diagnostic.fixes.size() || !done.insert(diagnostic.fixes[choice].commands).second) {
-            return;
+        // A few keep a line each, which is easier to read.
+        constexpr std::size_t fewestJoined = 20;
+        names.countFrom(source.model());
+        const std::vector<std::vector<Chosen>> groups = groupsOf(problems, choice);
+        for (std::size_t index = 0; index < groups.size(); ++index) {
+            progress.report("Fixing", static_cast<double>(index) / static_cast<double>(groups.size()));
+            if (groups[index].size() >= fewestJoined && !tryLine(source.model(), groups[index])) {
+                continue;
+            }
+            for (const Chosen& one : groups[index]) {
+                progress.checkCancelled();
+                if (const std::optional<std::string> refusal = tryLine(source.model(), {&one, 1})) {
+                    skipped.push_back({describePlace(source.model(), one.problem->place),
+                                       one.fix->title + ": " + *refusal});
+                }
+            }
         }
-        const Fix& fix = diagnostic.fixes[choice];
-        AppliedFix entry{describePlace(source.model(), diagnostic.place), fix.title};
-        std::optional<std::string> refusal;
+    }
+
+    /// Why the fixes were not applied, if they were not.
+    std::optional<std::string> tryLine(const Model& verified, std::span<const Chosen> alike) {
         try {
-            names.countFrom(source.model());
-            EditResult result = applyLines(model, fix.commands, {.names = &names});
-            refusal = fix.safe ? verifier::whyUnsafe(model, diagnostic, result) : std::nullopt;
+            EditResult result = applyLines(model, linesOf(alike), {.names = &names});
+            auto refusal =
+                alike[0].fix->safe ? verifier::whyUnsafe(model, *alike[0].problem, result) : std::nullopt;
             if (!refusal && !result.changes.empty()) {
                 model = std::move(result.model);
-                applied.push_back(entry);
+                for (const Chosen& each : alike) {
+                    applied.push_back({describePlace(verified, each.problem->place), each.fix->title});
+                }
                 std::ranges::move(result.script, std::back_inserter(script));
             }
+            return refusal;
         } catch (const ScriptError& error) {
-            refusal = error.cause();
-        }
-        if (refusal) {
-            skipped.push_back({std::move(entry.place), entry.title + ": " + *refusal});
+            return error.cause();
         }
     }
 };
-
-Batch batchOf(const Verification& verification, std::span<const Diagnostic* const> diagnostics,
-              std::size_t choice, const Progress& progress) {
-    Batch batch{.model = verification.model()};
-    for (std::size_t index = 0; index < diagnostics.size(); ++index) {
-        progress.report("Fixing", static_cast<double>(index) / static_cast<double>(diagnostics.size()));
-        batch.apply(verification, *diagnostics[index], choice, progress);
-    }
-    return batch;
-}
 
 Verification verifyEdited(const Verification& previous, const Model& model, const Progress& progress) {
     return verify(previous, model, changesBetween(previous.model(), model), progress);
@@ -69,29 +125,27 @@ void accept(Repair& repair, Batch batch, Verification verification) {
     std::ranges::move(batch.script, std::back_inserter(repair.script));
 }
 
-using Identity = std::tuple<std::string, OpId, TensorId, int, std::string>;
+using Identity = std::tuple<OpId, TensorId, std::string>;
 
 Identity identityOf(const Diagnostic& diagnostic) {
     const Place& place = diagnostic.place;
-    return {diagnostic.code, place.op, place.tensor, place.input, place.field};
+    return {place.op, place.op.valid() ? TensorId() : place.tensor, diagnostic.code};
 }
 
 /// An error of `after` whose like `before` did not have at that place, as a root or as a consequence.
 const Diagnostic* findNewError(const Verification& before, const Verification& after) {
-    using Key = std::tuple<std::string_view, OpId, TensorId>;
-    const auto keyOf = [](const Diagnostic& diagnostic) {
-        const Place& place = diagnostic.place;
-        return Key(diagnostic.code, place.op, place.op.valid() ? TensorId() : place.tensor);
-    };
-    std::set<Key> known;
+    if (after.counts().errors == 0) {
+        return nullptr;
+    }
+    std::set<Identity> known;
     for (const Diagnostic& root : before.diagnostics()) {
-        known.insert(keyOf(root));
+        known.insert(identityOf(root));
         for (const Diagnostic& consequence : root.consequences) {
-            known.insert(keyOf(consequence));
+            known.insert(identityOf(consequence));
         }
     }
     const auto isNew = [&](const Diagnostic& error) {
-        return error.severity == Severity::Error && !known.contains(keyOf(error));
+        return error.severity == Severity::Error && !known.contains(identityOf(error));
     };
     const auto found = std::ranges::find_if(after.diagnostics(), isNew);
     return found == after.diagnostics().end() ? nullptr : &*found;
@@ -141,8 +195,7 @@ private:
             if (error == nullptr || error->fixes.empty() || !error->fixes.front().safe) {
                 break;
             }
-            batch.done.clear();
-            batch.apply(result, *error, 0, progress_);
+            batch.apply(result, {&error, 1}, 0, progress_);
             result = verifyEdited(result, batch.model, progress_);
         }
         return result;
@@ -150,7 +203,8 @@ private:
 
     /// All at once if that does no harm, otherwise by halves.
     void attempt(std::span<const Diagnostic* const> candidates) {
-        Batch batch = batchOf(repair_.verification, candidates, 0, progress_);
+        Batch batch{.model = repair_.verification.model()};
+        batch.apply(repair_.verification, candidates, 0, progress_);
         Verification result = settle(batch);
         const Diagnostic* harm = findNewError(repair_.verification, result);
         const bool grows = result.counts().errors > repair_.verification.counts().errors;
@@ -183,7 +237,8 @@ Repair applyFix(const Verification& verification, std::span<const std::size_t> d
     for (const std::size_t index : diagnostics) {
         chosen.push_back(&verification.diagnostics().at(index));
     }
-    Batch batch = batchOf(verification, chosen, choice, progress);
+    Batch batch{.model = verification.model()};
+    batch.apply(verification, chosen, choice, progress);
     Verification result = verifyEdited(verification, batch.model, progress);
     Repair repair;
     accept(repair, std::move(batch), std::move(result));

@@ -28,7 +28,4 @@ Repair applySafeFixes(const Verification& verification, const Progress& progress
 Repair applyFix(const Verification& verification, std::span<const std::size_t> diagnostics,
                 std::size_t choice, const Progress& progress = {});
 
-/// What a repair did to the model, a line for each change: `tensor:5 "block": type FLOAT32 → INT32`.
-std::vector<std::string> describeChanges(const Model& before, const Model& after, std::size_t mostLines);
-
 } // namespace circlet

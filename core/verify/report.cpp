@@ -3,7 +3,7 @@
 #include "core/base/json_writer.h"
 #include "core/base/text.h"
 #include "core/base/version.h"
-#include "core/verify/explanations.h"
+#include "core/ops/codes.h"
 #include "core/verify/groups.h"
 
 #include <cctype>
@@ -124,7 +124,7 @@ private:
             json_.field("expected", unlessEmpty(diagnostic.expected)).field("notes", diagnostic.notes);
             json_.key("fixes").beginArray();
             for (const Fix& fix : diagnostic.fixes) {
-                json_.beginObject().field("title", fix.title).field("safe", fix.safe);
+                json_.beginObject().field("kind", fix.kind).field("title", fix.title).field("safe", fix.safe);
                 json_.field("commands", fix.commands).endObject();
             }
             json_.endArray();
@@ -182,7 +182,7 @@ public:
         json_.field("name", "Circlet").field("version", version()).key("rules").beginArray();
         for (const std::string& code : codes_) {
             json_.beginObject().field("id", code);
-            if (const Explanation* explanation = findExplanation(code)) {
+            if (const CodeDefinition* explanation = findCode(code)) {
                 writeText("shortDescription", explanation->title);
                 writeText("fullDescription", explanation->meaning);
                 writeText("help",
@@ -228,7 +228,7 @@ private:
 
 FileReport FileReport::unreadable(std::string path, std::string_view reason) {
     return {.path = std::move(path),
-            .diagnostics = {{.code = "unreadable-file", .message = printable(reason)}}};
+            .diagnostics = {{.code = nameOf(Code::UNREADABLE_FILE), .message = printable(reason)}}};
 }
 
 std::unique_ptr<ReportWriter> ReportWriter::text(bool color) {

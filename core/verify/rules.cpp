@@ -1,13 +1,15 @@
 #include "core/verify/rules.h"
 
 #include "core/base/async_if_large.h"
+#include "core/base/lost_data.h"
+#include "core/base/text.h"
 #include "core/targets/record.h"
 
 namespace circlet::verifier {
 namespace {
 
 template <class IdType, class Rule>
-void visit(const std::vector<IdType>& ids, std::vector<Flagged<IdType, Diagnostic>>& into,
+void visit(const Model& model, const std::vector<IdType>& ids, std::vector<Flagged<IdType, Diagnostic>>& into,
            const Progress& progress, const Rule& rule) {
     constexpr std::size_t between = 4096;
     std::vector<Diagnostic> found;
@@ -15,7 +17,13 @@ void visit(const std::vector<IdType>& ids, std::vector<Flagged<IdType, Diagnosti
         if (index % between == 0) {
             progress.checkCancelled();
         }
-        rule(ids[index], found);
+        try {
+            rule(ids[index], found);
+        } catch (const LostData& error) {
+            Problems(found).warning(Code::UNREADABLE_FILE, placeOf(model, ids[index]),
+                                    "{} was not checked: {}", labelOf(model, ids[index]),
+                                    printable(error.what()));
+        }
         if (!found.empty()) {
             into.push_back({ids[index], std::exchange(found, {})});
         }
@@ -30,16 +38,17 @@ Findings runRules(const Model& model, Target target, const Survey& survey, const
     checkModel(model, survey.metadata, findings.model);
     limits.check(model, findings.model);
     auto tensors = asyncIfLarge(survey.scope.operators.size(), [&] {
-        visit(survey.scope.tensors, findings.tensors, progress,
+        visit(model, survey.scope.tensors, findings.tensors, progress,
               [&](TensorId id, std::vector<Diagnostic>& into) {
                   checkTensor(model, *survey.namesakes, id, into);
                   limits.check(model, id, into);
               });
     });
-    visit(survey.scope.operators, findings.operators, progress, [&](OpId id, std::vector<Diagnostic>& into) {
-        checkOperatorInGraph(model, *survey.topology, id, into);
-        limits.check(model, id, into);
-    });
+    visit(model, survey.scope.operators, findings.operators, progress,
+          [&](OpId id, std::vector<Diagnostic>& into) {
+              checkOperatorInGraph(model, *survey.topology, id, into);
+              limits.check(model, id, into);
+          });
     tensors.get();
     return findings;
 }

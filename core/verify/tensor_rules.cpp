@@ -1,3 +1,4 @@
+// The rules about one tensor: its type, shape, data and quantisation, and where its value comes from.
 #include "core/base/text.h"
 #include "core/findings/problems.h"
 #include "core/formats/metadata/references.h"
@@ -28,7 +29,7 @@ public:
         checkFlow(bufferIsThere);
         if (const auto namesake = namesakes.find(id_); namesake != namesakes.end()) {
             problems_
-                .warning("duplicate-name", place("name"), "{} has the same name as {}", label(),
+                .warning(Code::DUPLICATE_NAME, place("name"), "{} has the same name as {}", label(),
                          objectName(model_, Object::of(namesake->second)))
                 .related = {Object::of(namesake->second)};
         }
@@ -42,8 +43,9 @@ private:
         if (existsIn(model_.format(), tensor_.type)) {
             return true;
         }
-        setValues(problems_.error("unknown-type", place("type"), "{} has type {}, which {} does not define",
-                                  label(), nameOf(tensor_.type), nameOf(model_.format())),
+        setValues(problems_.error(Code::UNKNOWN_TYPE, place("type"),
+                                  "{} has type {}, which {} does not define", label(), nameOf(tensor_.type),
+                                  nameOf(model_.format())),
                   nameOf(tensor_.type), "a tensor type");
         return false;
     }
@@ -54,7 +56,7 @@ private:
         if (std::ranges::any_of(shape, [](std::int64_t size) { return size < 0; })) {
             setValues(
                 problems_.error(
-                    "negative-dimension", place("shape"),
+                    Code::NEGATIVE_DIMENSION, place("shape"),
                     "the shape of {} is {}; a dynamic dimension is 1 in shape and -1 in shape_signature",
                     label(), formatList(shape)),
                 formatList(shape), "sizes of 0 or more");
@@ -65,7 +67,7 @@ private:
         }
         if (signature.size() != shape.size()) {
             setValues(
-                problems_.error("shape-signature", place("shape_signature"),
+                problems_.error(Code::SHAPE_SIGNATURE, place("shape_signature"),
                                 "shape_signature of {} is {}; it must have as many entries as its shape, {}",
                                 label(), formatList(signature), formatList(shape)),
                 formatList(signature), counted(std::int64_t(shape.size()), "entry", "entries"));
@@ -76,7 +78,7 @@ private:
         };
         if (!std::ranges::equal(shape, signature, fits)) {
             setValues(
-                problems_.warning("shape-signature", place("shape_signature"),
+                problems_.warning(Code::SHAPE_SIGNATURE, place("shape_signature"),
                                   "shape_signature of {} is {}; apart from -1 it should repeat the shape, {}",
                                   label(), formatList(signature), formatList(shape)),
                 formatList(signature), formatList(shape));
@@ -87,21 +89,17 @@ private:
     bool checkBuffer() {
         if (!model_.contains(tensor_.buffer)) {
             const std::int64_t index = model_.indexOf(tensor_.buffer);
-            const std::size_t count = model_.buffers().size();
             // Buffer 0 means "no data" even in a file that leaves it out.
-            if (index == 0) {
-                return true;
+            if (index != 0) {
+                problems_.outOfRange(Code::DANGLING_BUFFER, place("buffer"), label() + " points at buffer",
+                                     index, model_.buffers().size(), "buffer");
             }
-            setValues(problems_.error("dangling-buffer", place("buffer"),
-                                      "{} points at buffer {}, but the model has {}", label(), index,
-                                      counted(std::int64_t(count), "buffer")),
-                      std::to_string(index), fmt::format("below {}", count));
-            return false;
+            return index == 0;
         }
         const Buffer& buffer = model_.buffer(tensor_.buffer);
         if (buffer.strayOffset > 1 && buffer.straySize > 0 && buffer.data.empty()) {
             problems_.error(
-                "buffer-range", place("buffer"),
+                Code::BUFFER_RANGE, place("buffer"),
                 "the data of {} is said to be {} bytes from offset {}, which lies outside the file", label(),
                 buffer.straySize, buffer.strayOffset);
             return false;
@@ -115,7 +113,7 @@ private:
             return;
         }
         if (!model_.producers(id_).empty()) {
-            problems_.warning("ignored-data", place("buffer"),
+            problems_.warning(Code::IGNORED_DATA, place("buffer"),
                               "{} has {} of data, although an operator writes it", label(),
                               formatBytes(size));
         } else if (tensor_.sparsity || tensor_.type == TensorType::STRING) {
@@ -126,14 +124,9 @@ private:
     }
 
     void checkEncodedData() {
-        try {
-            if (const auto reason = model_.isConstant(id_) ? whyUnreadable(model_, id_) : std::nullopt) {
-                problems_.error("constant-data", place("buffer"), "the data of {} cannot be read: {}",
-                                label(), printable(*reason));
-            }
-        } catch (const FileError& error) {
-            problems_.warning("constant-data", place("buffer"), "the data of {} was not checked: {}", label(),
-                              printable(error.what()));
+        if (const auto reason = model_.isConstant(id_) ? whyUnreadable(model_, id_) : std::nullopt) {
+            problems_.error(Code::CONSTANT_DATA, place("buffer"), "the data of {} cannot be read: {}",
+                            label(), printable(*reason));
         }
     }
 
@@ -145,7 +138,7 @@ private:
         }
         const std::string expected = needed ? counted(*needed, "byte") : "a size that no buffer can have";
         const std::string found = counted(std::int64_t(size), "byte");
-        setValues(problems_.error("buffer-size", place("buffer"), "{} has {} of data; {} {} takes {}",
+        setValues(problems_.error(Code::BUFFER_SIZE, place("buffer"), "{} has {} of data; {} {} takes {}",
                                   label(), found, nameOf(tensor_.type), formatShape(tensor_.shape), expected),
                   found, expected);
     }
@@ -162,7 +155,7 @@ private:
         if (quantization.scale.size() != quantization.zeroPoint.size()) {
             const std::string scales = counted(std::int64_t(quantization.scale.size()), "scale");
             const std::string zeros = counted(std::int64_t(quantization.zeroPoint.size()), "zero point");
-            setValues(problems_.error("quantization-count", place("zero_point"),
+            setValues(problems_.error(Code::QUANTIZATION_COUNT, place("zero_point"),
                                       "{} has {} but {}; they come in pairs", label(), scales, zeros),
                       zeros, std::to_string(quantization.scale.size()));
         } else if (quantization.scale.size() > 1 && shapeIsSound) {
@@ -175,7 +168,7 @@ private:
     void checkQuantizationTensors(const QuantizationDetails& details) {
         for (const TensorId id : {details.scales, details.zeroPoints}) {
             if (id.isDangling()) {
-                problems_.error("dangling-tensor", place("quantization"),
+                problems_.error(Code::DANGLING_TENSOR, place("quantization"),
                                 "the quantisation of {} names tensor {}, which the subgraph does not have",
                                 label(), model_.indexOf(id));
             }
@@ -188,13 +181,13 @@ private:
         // Converters have written the filter's dimension on its bias, and runtimes allow for that.
         const std::int64_t axis = shape.size() == 1 ? 0 : quantization.quantizedDimension;
         if (axis < 0 || axis >= std::int64_t(shape.size())) {
-            setValues(problems_.error("quantization-dimension", place("quantized_dimension"),
+            setValues(problems_.error(Code::QUANTIZATION_DIMENSION, place("quantized_dimension"),
                                       "quantized_dimension of {} is {}, but its shape, {}, has rank {}",
                                       label(), axis, formatShape(shape), shape.size()),
                       std::to_string(axis), fmt::format("below {}", shape.size()));
         } else if (const std::int64_t channels = shape[std::size_t(axis)]; channels != count) {
             setValues(problems_.error(
-                          "quantization-count", place("scale"),
+                          Code::QUANTIZATION_COUNT, place("scale"),
                           "{} has {} scales; it must have 1, or one for each of the {} along dimension {}",
                           label(), count, counted(channels, "channel"), axis),
                       std::to_string(count), fmt::format("1 or {}", channels));
@@ -209,7 +202,7 @@ private:
         }
         const std::string which =
             scales.size() == 1 ? "the scale" : fmt::format("scale {}", bad - scales.begin());
-        Diagnostic& diagnostic = problems_.warning("quantization-scale", place("scale"),
+        Diagnostic& diagnostic = problems_.warning(Code::QUANTIZATION_SCALE, place("scale"),
                                                    "{} of {} is {}; a scale should be a positive number",
                                                    which, label(), formatNumber(*bad));
         setValues(diagnostic, formatNumber(*bad), "above 0");
@@ -230,7 +223,7 @@ private:
         }
         const std::string expected = fmt::format("{} to {}", range.minimum, range.maximum);
         Diagnostic& diagnostic =
-            problems_.error("zero-point", place("zero_point"), "a zero point of {} is {}; {} holds {}",
+            problems_.error(Code::ZERO_POINT, place("zero_point"), "a zero point of {} is {}; {} holds {}",
                             label(), *bad, nameOf(tensor_.type), expected);
         setValues(diagnostic, std::to_string(*bad), expected);
         // Kernels still run with the zero point of the other 8-bit type.
@@ -247,8 +240,8 @@ private:
                 reportSecondWriter(producers);
             }
         } else if (model_.consumers(id_).empty() && !model_.isOutput(id_)) {
-            if (!model_.isReferenced(id_) && !formats::isHeldByMetadata(model_, id_)) {
-                problems_.warning("unused-tensor", place(), "nothing reads or writes {}", label());
+            if (formats::isUnused(model_, id_)) {
+                problems_.warning(Code::UNUSED_TENSOR, place(), "nothing reads or writes {}", label());
             }
         } else if (bufferIsThere && !model_.isConstant(id_) && !model_.isInput(id_) && !tensor_.isVariable &&
                    tensor_.externalBuffer == 0) {
@@ -257,19 +250,21 @@ private:
     }
 
     void reportSecondWriter(std::span<const OpId> producers) {
-        const OpId first = firstProducer(model_, id_);
+        const OpId first = model_.producer(id_);
         if (model_.isInput(id_)) {
-            problems_.error("multiple-producers", place(), "{} writes {}, which is an input of the subgraph",
-                            labelOf(model_, first), label());
+            problems_.error(Code::MULTIPLE_PRODUCERS, place(),
+                            "{} writes {}, which is an input of the subgraph", labelOf(model_, first),
+                            label());
             return;
         }
         OpId last = first;
         for (const OpId producer : producers) {
             last = model_.precedes(last, producer) ? producer : last;
         }
-        Diagnostic& diagnostic = problems_.error(
-            "multiple-producers", place(), "{} is written by {} and again by {}; a tensor has one producer",
-            label(), labelOf(model_, first), labelOf(model_, last));
+        Diagnostic& diagnostic =
+            problems_.error(Code::MULTIPLE_PRODUCERS, place(),
+                            "{} is written by {} and again by {}; a tensor has one producer", label(),
+                            labelOf(model_, first), labelOf(model_, last));
         setValues(diagnostic, counted(std::int64_t(producers.size()), "producer"), "1 producer");
         diagnostic.related = {Object::of(last)};
     }
@@ -279,7 +274,7 @@ private:
         const std::string role = use.op.valid() ? labelOfInput(model_, use.op, std::size_t(use.input))
                                                 : "an output of the subgraph";
         Diagnostic& diagnostic = problems_.error(
-            "never-produced", use,
+            Code::NEVER_PRODUCED, use,
             "{} is {}, which has no value: it has no data, is no input, and no operator writes it", role,
             label());
         const bool onlyScratch =

@@ -21,7 +21,7 @@ ProblemCounts countProblems(const std::vector<Diagnostic>& diagnostics) {
         counts.errorsForEverybody += diagnostic.isWrongForEverybody() ? 1 : 0;
         counts.warnings += diagnostic.severity == Severity::Warning ? 1 : 0;
         counts.notes += diagnostic.severity == Severity::Note ? 1 : 0;
-        counts.unchecked += diagnostic.code == "unchecked" ? 1 : 0;
+        counts.unchecked += diagnostic.code == Code::UNCHECKED ? 1 : 0;
     }
     return counts;
 }

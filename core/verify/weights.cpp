@@ -1,3 +1,4 @@
+// Looks for NaN and infinities in the weights.
 #include "core/base/text.h"
 #include "core/findings/problems.h"
 #include "core/model/constants.h"
@@ -51,9 +52,9 @@ void reportNonFinite(const Model& model, TensorId id, const NonFinite& found, ve
         parts.push_back(counted(found.infinities, "infinity", "infinities"));
     }
     const std::string what = joined(parts, " and ");
-    Diagnostic& diagnostic = problems.warning("non-finite-weights", verifier::placeOf(model, id, "values"),
-                                              "{} holds {}, the first at element {}",
-                                              verifier::labelOf(model, id), what, found.first);
+    Diagnostic& diagnostic = problems.warning(
+        Code::NON_FINITE_WEIGHTS, verifier::placeOf(model, id, "values"),
+        "{} holds {}, the first at element {}", verifier::labelOf(model, id), what, found.first);
     verifier::setValues(diagnostic, what, "finite values");
 }
 

@@ -78,5 +78,36 @@ void fixManyErrors(benchmark::State& state) {
 }
 BENCHMARK(fixManyErrors)->Arg(10000)->Arg(100000)->Iterations(1)->Unit(benchmark::kMillisecond);
 
+enum class Fault : std::uint8_t { SharedConstant, UnusedTensors, EqualNames };
+
+/// A chain of TRANSPOSEs, each of which has the fault. The time includes the first verification.
+void fixEveryOperator(benchmark::State& state, Fault fault) {
+    Builder b;
+    const TensorType type = fault == Fault::SharedConstant ? TensorType::INT64 : TensorType::INT32;
+    const TensorId order = b.weights("order", Array::ofIntegers(type, {2}, {1, 0}));
+    TensorId x = b.input("x", TensorType::FLOAT32, {4, 4});
+    for (std::int64_t index = 0; index < state.range(0); ++index) {
+        x = b.add(Opcode::TRANSPOSE, {x, order});
+        if (fault == Fault::EqualNames) {
+            b.editor().changeTensor(x, [](Tensor& tensor) { tensor.name = "same"; });
+        } else if (fault == Fault::UnusedTensors) {
+            b.editor().addTensor(0, {.name = "unused_" + std::to_string(index)});
+        }
+    }
+    b.output(x);
+    while (state.KeepRunning()) {
+        const Repair repair = applySafeFixes(verify(b.model()));
+        state.counters["fixes"] = static_cast<double>(repair.applied.size());
+        state.counters["left"] = static_cast<double>(repair.verification.diagnostics().size());
+    }
+}
+
+void atTwoSizes(benchmark::internal::Benchmark* run) {
+    run->Arg(10000)->Arg(100000)->Iterations(1)->Unit(benchmark::kMillisecond);
+}
+BENCHMARK_CAPTURE(fixEveryOperator, sharedConstant, Fault::SharedConstant)->Apply(atTwoSizes);
+BENCHMARK_CAPTURE(fixEveryOperator, unusedTensors, Fault::UnusedTensors)->Apply(atTwoSizes);
+BENCHMARK_CAPTURE(fixEveryOperator, equalNames, Fault::EqualNames)->Apply(atTwoSizes);
+
 } // namespace
 } // namespace circlet

@@ -64,7 +64,7 @@ private slots:
         window.clickCell(1, ProblemTree::MessageColumn);
         QCOMPARE(window.selected(), std::string("op:6"));
         VERIFY_CONTAINS(window.label("problem-meaning"), "INT64 is legal");
-        VERIFY_CONTAINS(window.label("fix-preview"), "INT64 [0, 3, 1, 2] → INT32");
+        VERIFY_CONTAINS(window.label("fix-preview"), "(TRANSPOSE): perm type INT64 → INT32");
         window.screenshot("problems");
         window.press("F8");
         QCOMPARE(window.selected(), std::string("op:7"));

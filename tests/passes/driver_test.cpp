@@ -63,6 +63,18 @@ class DriverTest : public QObject {
     Q_OBJECT
 
 private slots:
+    void aMadeUpSizeAfterDataIsNotBakedIn() {
+        Builder b;
+        const TensorId found = b.add(Opcode::WHERE, {b.input("x", TensorType::BOOL, {6})});
+        const TensorId negated = b.add(Opcode::NEG, {found});
+        b.output(b.add(Opcode::NEG, {b.add(Opcode::SHAPE, {negated})}));
+        for (const TensorId id : {found, negated}) {
+            b.editor().changeTensor(id, [](Tensor& tensor) { tensor.setDims({1, 1}); });
+        }
+        const Optimization result = optimize(b.model(), {.compare = false});
+        QCOMPARE(operatorsOf(result.model), "WHERE NEG SHAPE NEG");
+    }
+
     void aFaultyPassIsRolledBackAndNamed() {
         for (const auto& [pattern, reason] :
              {std::pair{&makeWrong, "rolled back: output \"y\" moved by"},

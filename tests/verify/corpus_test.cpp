@@ -2,8 +2,8 @@
 #include "core/edit/command.h"
 #include "core/formats/model_file.h"
 #include "core/formats/npy.h"
+#include "core/ops/codes.h"
 #include "core/run/inputs.h"
-#include "core/verify/explanations.h"
 #include "core/verify/repair.h"
 #include "tests/support/checks.h"
 #include "tests/support/corpus.h"
@@ -343,7 +343,7 @@ private slots:
         Score score("fixes that work");
         for (const Case& mistake : mistakes_) {
             for (const Diagnostic& problem : mistake.verification.diagnostics()) {
-                QVERIFY2(findExplanation(problem.code) != nullptr, problem.code.c_str());
+                QVERIFY2(findCode(problem.code) != nullptr, problem.code.c_str());
                 for (const Fix& fix : problem.fixes) {
                     Model fixed;
                     const std::string error = errorOf(
@@ -358,7 +358,7 @@ private slots:
                 }
             }
         }
-        QVERIFY(score.reaches(1148, 1148));
+        QVERIFY(score.reaches(1151, 1151));
     }
 
     void followsRandomEditsOfEveryOperator() {

@@ -314,6 +314,32 @@ private slots:
         }
     }
 
+    void manyLikeFixesAreOneLine() {
+        Builder b;
+        const TensorId order = b.weights("order", Array::ofIntegers(INT64, {2}, {1, 0}));
+        TensorId x = b.input("x", FLOAT32, {2, 2});
+        for (int layer = 0; layer < 30; ++layer) {
+            x = b.add(Opcode::TRANSPOSE, {x, order});
+            b.editor().changeTensor(x, [](Tensor& tensor) { tensor.name = "same"; });
+            b.editor().addTensor(0, {.name = fmt::format("left, over {}", layer)});
+        }
+        b.output(x);
+        const Model allNarrow = b.model();
+        b.output(b.add(Opcode::NEG, {order}));
+        for (const Model& model : {allNarrow, b.model()}) {
+            const Repair repair = applySafeFixes(verify(model));
+            const Model& fixed = repair.verification.model();
+            QCOMPARE(repair.verification.status(), "ONE's importer will take this model");
+            QCOMPARE(repair.applied.size(), 89U);
+            QCOMPARE(repair.script.size(), 3U);
+            QVERIFY(equalModels(applyLines(model, repair.script).model, fixed));
+            // The NEG keeps its INT64, and the others share one copy.
+            const bool hasNeg = model.operatorCount() > 30;
+            QCOMPARE(fixed.tensor(order).type, hasNeg ? INT64 : INT32);
+            QCOMPARE(fixed.consumers(fixed.op(fixed.operators(0)[0]).input(1)).size(), 30U);
+        }
+    }
+
     void aFirstIndexNamesWhatWasThereAtTheStart() {
         QVERIFY(equalModels(edited(network(), "insert NEG op:0.input\nset op:@1(CONV_2D).stride_h 3"),
                             edited(network(), "insert NEG op:0.input\nset op:2.stride_h 3")));

@@ -3,16 +3,11 @@
 #include "core/builder/samples.h"
 #include "core/edit/command.h"
 #include "core/model/constants.h"
-#include "core/verify/explanations.h"
 #include "core/verify/groups.h"
 #include "core/verify/repair.h"
 #include "tests/support/checks.h"
-#include "tests/support/generated_docs.h"
-#include "tests/support/paths.h"
 #include "tests/verify/damage.h"
-
-#include <QDirIterator>
-#include <QRegularExpression>
+#include "tests/verify/small_models.h"
 
 using namespace circlet;
 using namespace circlet::test;
@@ -20,59 +15,6 @@ using namespace circlet::test;
 namespace {
 
 using enum TensorType;
-
-/// op:0 CONV_2D "conv", op:1 TRANSPOSE "planes", op:2 RESHAPE "flat", op:3 FULLY_CONNECTED "dense", op:4 RELU
-/// "y"
-Model network() {
-    Builder b;
-    const auto weights = [&](const char* name, const Shape& shape) {
-        return b.weights(name, Array::filled(FLOAT32, shape, 0.5));
-    };
-    const auto named = [&](const char* name, const Shape& shape) { return b.tensor(name, FLOAT32, shape); };
-    TensorId x = b.input("x", FLOAT32, {1, 4, 4, 2});
-    const TensorId conv = named("conv", {1, 4, 4, 3});
-    x = b.add(Opcode::CONV_2D, {x, weights("filter", {3, 1, 1, 2}), weights("bias", {3})}, {}, conv);
-    x = b.add(Opcode::TRANSPOSE, {x, b.weights("perm", Array::ofIntegers(INT32, {4}, {0, 3, 1, 2}))}, {},
-              named("planes", {1, 3, 4, 4}));
-    x = b.add(Opcode::RESHAPE, {x, b.integers({1, 48})}, {}, named("flat", {1, 48}));
-    x = b.add(Opcode::FULLY_CONNECTED, {x, weights("matrix", {5, 48}), TensorId::none()}, {},
-              named("dense", {1, 5}));
-    b.output(b.add(Opcode::RELU, {x}), "y");
-    return b.finish();
-}
-
-/// The shape of the RESHAPE is computed, so the importer loses it and the pooling after it fails.
-Model computedShape() {
-    Builder b;
-    const TensorId like = b.input("like", FLOAT32, {1, 4, 4, 2});
-    const TensorId x = b.add(Opcode::RESHAPE, {b.input("x", FLOAT32, {32}), b.add(Opcode::SHAPE, {like})});
-    b.output(b.add(Opcode::MAX_POOL_2D, {b.add(Opcode::RELU, {x})}));
-    return b.finish();
-}
-
-Model branching() {
-    Editor editor;
-    for (int subgraph = 0; subgraph < 3; ++subgraph) {
-        editor.addSubgraph();
-    }
-    for (const int subgraph : {1, 2}) {
-        Builder branch(editor, subgraph);
-        branch.output(
-            branch.add(subgraph == 1 ? Opcode::NEG : Opcode::ABS, {branch.input("x", FLOAT32, {2})}));
-    }
-    Builder b(editor, 0);
-    b.output(b.add(Opcode::IF, {b.input("flag", BOOL, {}), b.input("x", FLOAT32, {2})},
-                   {{"then_subgraph_index", 1}, {"else_subgraph_index", 2}}));
-    return editor.model();
-}
-
-Model edited(const Model& model, const std::string& script) {
-    return applyScript(model, script, {.followShapes = false}).model;
-}
-
-TensorId tensorNamed(const Model& model, const std::string& name) {
-    return resolveObjects(model, "tensor:" + inQuotes(name)).at(0).tensor;
-}
 
 /// "error input-type op:3 +1; warning ..." with the number of consequences.
 std::string outline(const Model& model, const std::vector<Diagnostic>& diagnostics) {
@@ -205,26 +147,6 @@ const std::vector<Breakage> breakages{
     {"warning quantization-scale tensor:11",
      [](Editor& e) { quantizeInput(e, {.scale = {0}, .zeroPoint = {0}}); }},
 };
-
-/// Every literal in the rules' sources that is spelt like a code.
-std::set<std::string> codesInSources() {
-    const QRegularExpression literal("\"([a-z]+(-[a-z]+)*)\"");
-    std::set<std::string> words;
-    for (const char* folder : {"core/ops", "core/importer", "core/targets", "core/verify"}) {
-        QDirIterator files(QString::fromStdString(sourcePath(folder)), {"*.cpp"}, QDir::Files,
-                           QDirIterator::Subdirectories);
-        while (files.hasNext()) {
-            QFile file(files.next());
-            if (file.open(QIODevice::ReadOnly) && !file.fileName().contains("/fixes/")) {
-                for (const QRegularExpressionMatch& match :
-                     literal.globalMatch(QString::fromUtf8(file.readAll()))) {
-                    words.insert(match.captured(1).toStdString());
-                }
-            }
-        }
-    }
-    return words;
-}
 
 } // namespace
 
@@ -387,8 +309,6 @@ private slots:
                      "error input-type op:3; error target-index-type op:6 +1; error output-shape op:7 +1"));
         const Repair repair = applySafeFixes(result);
         QCOMPARE(repair.verification.status(), std::string("ONE's importer will take this model"));
-        VERIFY_CONTAINS(joined(describeChanges(result.model(), repair.verification.model(), 9), "\n"),
-                        "INT64 [0, 3, 1, 2] → INT32 [0");
     }
 
     void tellsAddedErrorsFromOldOnes() {
@@ -425,24 +345,6 @@ private slots:
             }
         }
     }
-
-    void explainsEveryCodeAndNoOther() {
-        const std::set<std::string> words = codesInSources();
-        for (const Explanation& explanation : explanations()) {
-            QVERIFY2(words.contains(explanation.code), explanation.code.c_str());
-            QVERIFY2(!explanation.meaning.empty() && !explanation.example.empty() &&
-                         !explanation.repair.empty(),
-                     explanation.code.c_str());
-        }
-        for (const std::string& word : words) {
-            QVERIFY2(word.find('-') == std::string::npos || targetNamed(word) ||
-                         findExplanation(word) != nullptr,
-                     word.c_str());
-        }
-        QVERIFY(findExplanation("error[Input-Type]:") == findExplanation("input-type"));
-    }
-
-    void keepsTheReferenceCurrent() { QVERIFY(isCurrentPage("diagnostics.md", explanationsAsMarkdown())); }
 };
 
 QTEST_GUILESS_MAIN(RulesTest)

@@ -1,5 +1,6 @@
 #include "views/canvas/tooltips.h"
 
+#include "core/base/lost_data.h"
 #include "core/base/text.h"
 #include "core/model/constants.h"
 #include "core/verify/verify.h"
@@ -53,7 +54,7 @@ void describeTensor(ToolTip& tip, const Model& model, TensorId id) {
                      : fmt::format("scale {}, zero point {}", formatNumber(quantization.scale.front()),
                                    quantization.zeroPoint.empty() ? 0 : quantization.zeroPoint.front()));
     }
-    if (const std::optional<Array> values = smallConstant(model, id, 16)) {
+    if (const std::optional<Array> values = unlessDataIsLost([&] { return smallConstant(model, id, 16); })) {
         tip.line(formatValues(*values));
     }
 }

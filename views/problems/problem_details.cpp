@@ -1,7 +1,9 @@
 #include "views/problems/problem_details.h"
 
+#include "core/analysis/diff.h"
 #include "core/base/text.h"
-#include "core/verify/explanations.h"
+#include "core/findings/problems.h"
+#include "core/ops/codes.h"
 #include "views/text.h"
 #include "views/widgets/controls.h"
 
@@ -17,13 +19,40 @@ QString sentence(const std::string& text) {
     return shown.left(1).toUpper() + shown.mid(1);
 }
 
-std::string previewOf(const Verification& before, const Repair& repair) {
+/// A line for each difference: "op:3 (TRANSPOSE): perm type INT64 → INT32".
+std::vector<std::string> describeChanges(const Model& before, const Model& after, const Progress& progress) {
     constexpr std::size_t mostLines = 5;
+    const ModelDiff diff = diffModels(before, after, progress);
+    std::vector<std::string> lines;
+    const auto add = [&](const std::string& owner, const std::vector<FieldChange>& changes) {
+        for (const FieldChange& change : changes) {
+            lines.push_back(fmt::format("{}: {} {} → {}", owner, change.field, elided(change.before, 60),
+                                        elided(change.after, 60)));
+        }
+    };
+    for (const OperatorDifference& each : diff.operators) {
+        const std::string label =
+            each.inA.valid() ? verifier::labelOf(before, each.inA) : verifier::labelOf(after, each.inB);
+        if (each.kind != OperatorDifference::Kind::Changed) {
+            lines.push_back((each.inB.valid() ? "adds " : "removes ") + label);
+        }
+        add(label, each.changes);
+    }
+    add("model", diff.model);
+    if (const std::size_t count = lines.size(); count > mostLines) {
+        lines.resize(mostLines);
+        lines.push_back("and " + counted(static_cast<std::int64_t>(count - mostLines), "more change"));
+    }
+    return lines.empty() ? std::vector<std::string>{"changes only how the model is ordered or stored"}
+                         : lines;
+}
+
+std::string previewOf(const Verification& before, const Repair& repair, const Progress& progress) {
     if (repair.applied.empty()) {
         return repair.skipped.empty() ? "This changes nothing."
                                       : "This cannot be done. " + repair.skipped.front().title;
     }
-    std::vector<std::string> lines = describeChanges(before.model(), repair.verification.model(), mostLines);
+    std::vector<std::string> lines = describeChanges(before.model(), repair.verification.model(), progress);
     const auto was = static_cast<std::int64_t>(before.counts().errors);
     const auto is = static_cast<std::int64_t>(repair.verification.counts().errors);
     if (was != is) {
@@ -42,7 +71,8 @@ std::vector<std::string> previewsOf(const Verification& verification, std::vecto
     members.resize(std::min(members.size(), mostMembers));
     std::vector<std::string> previews;
     for (std::size_t choice = 0; choice < choices; ++choice) {
-        previews.push_back(lead + previewOf(verification, applyFix(verification, members, choice, progress)));
+        previews.push_back(
+            lead + previewOf(verification, applyFix(verification, members, choice, progress), progress));
     }
     return previews;
 }
@@ -153,7 +183,7 @@ QLabel* ProblemDetails::addFix(const Fix& fix, std::size_t choice, std::size_t c
 }
 
 void ProblemDetails::addExplanation(const std::string& code) {
-    if (const Explanation* explanation = findExplanation(code)) {
+    if (const CodeDefinition* explanation = findCode(code)) {
         page_->addSpacing(theme::spacing());
         addText(displayText(explanation->title + " (" + code + ')'), "heading");
         addText(displayText(explanation->meaning))->setObjectName("problem-meaning");

@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 #include "core/builder/builder.h"
 #include "core/builder/formula/size.h"
+#include "core/ops/codes.h"
 
 #include <algorithm>
 
@@ -13,7 +14,7 @@ void checkOutput(const Builder& b, TensorId result, TensorId output) {
     const Model& model = b.model();
     const bool sameType = b.type(result) == b.type(output);
     if (!sameType || !shapesAgree(b.dims(result), b.dims(output))) {
-        Diagnostic mismatch{.code = sameType ? "output-shape" : "output-type",
+        Diagnostic mismatch{.code = nameOf(sameType ? Code::OUTPUT_SHAPE : Code::OUTPUT_TYPE),
                             .place = {.subgraph = b.subgraph(), .tensor = output}};
         mismatch.found = sameType ? formatShape(b.dims(output)) : nameOf(b.type(output));
         mismatch.expected = sameType ? formatShape(b.dims(result)) : nameOf(b.type(result));

@@ -9,6 +9,8 @@
 #include "core/syntax/values.h"
 
 #include <filesystem>
+#include <map>
+#include <set>
 
 namespace circlet {
 namespace {
@@ -63,14 +65,39 @@ void fillConstant(EditCall& call) {
     call.setLabel(fmt::format("Fill {} with {}", what, elided(printable(value), 40)));
 }
 
+/// The constants that these inputs read, each once. One that has other readers too is first copied for them.
+std::vector<TensorId> ownTogether(EditCall& call, const script::Address& address) {
+    std::map<TensorId, std::set<std::pair<OpId, int>>> readers;
+    for (const script::Subject& subject : address.subjects) {
+        if (!subject.through.op.valid()) {
+            fail("one-copy is for inputs of operators, such as op:3.inputs[1]");
+        }
+        readers[script::tensorOf(call.before(), subject)].emplace(subject.through.op, subject.through.slot);
+    }
+    std::vector<TensorId> ids;
+    for (const auto& [id, inputs] : readers) {
+        const bool areAll = inputs.size() == call.model().consumers(id).size() && !call.model().isOutput(id);
+        ids.push_back(areAll ? id : ownOperand(call, {inputs.begin()->first, inputs.begin()->second}));
+        for (auto input = inputs.begin(); !areAll && input != inputs.end(); ++input) {
+            call.editor().setInput(input->first, static_cast<std::size_t>(input->second), ids.back());
+        }
+    }
+    return ids;
+}
+
 void castConstant(EditCall& call) {
     const bool allReaders = call.flag("all-readers");
+    const bool oneCopy = call.flag("one-copy") && !allReaders;
     const script::Address address = call.address();
     const TensorType type = call.type();
-    const std::string what = changeConstants(call, address, allReaders, [&](TensorId id) {
+    const auto cast = [&](TensorId id) {
         call.scales().pinned.insert(id);
         quantized::castValues(call, id, type);
-    });
+    };
+    const std::vector<TensorId> together = oneCopy ? ownTogether(call, address) : std::vector<TensorId>();
+    std::ranges::for_each(together, cast);
+    const std::string what = oneCopy ? script::summarize(call.model(), together)
+                                     : changeConstants(call, address, allReaders, cast);
     call.setLabel(fmt::format("Cast {} to {}", what, nameOf(type)));
 }
 
@@ -114,7 +141,7 @@ void addConstantCommands(std::vector<EditCommand>& commands) {
         {{"load", "TENSOR \"FILE.npy\" [all-readers]", "Replaces a constant's values and shape",
           loadConstant},
          {"fill", "TENSORS VALUE [all-readers]", "Sets every element of a constant", fillConstant},
-         {"cast", "TENSORS TYPE [all-readers]", "Converts a constant to another type", castConstant},
+         {"cast", "TENSORS TYPE [all-readers|one-copy]", "Converts a constant to another type", castConstant},
          {"constant", "INPUT TYPE SHAPE VALUES", "Makes an input read a new constant", newConstant},
          {"to-constant", "TENSOR [VALUES]", "Turns an input into a constant", inputToConstant},
          {"to-input", "TENSORS", "Turns a constant into an input", constantToInput}});

@@ -68,11 +68,18 @@ void fitData(EditCall& call) {
     call.setLabel(fmt::format("Fit the data of {} to its shape", name));
 }
 
+void renameApart(EditCall& call) {
+    const std::vector<TensorId> ids = call.tensors();
+    for (const TensorId id : ids) {
+        call.editor().changeTensor(id, [&](Tensor& tensor) { tensor.name = call.freshName(tensor.name); });
+    }
+    call.setLabel("Rename " + counted(std::ssize(ids), "tensor"));
+}
+
 void dropUnusedBuffers(EditCall& call) {
     std::int64_t count = 0;
     for (const BufferId id : call.before().buffers()) {
-        if (call.model().useCount(id) == 0 && !call.model().buffer(id).data.empty() &&
-            !formats::isHeldByMetadata(call.model(), id)) {
+        if (formats::isUnused(call.model(), id) && !call.model().buffer(id).data.empty()) {
             call.editor().removeBuffer(id);
             ++count;
         }
@@ -87,6 +94,7 @@ void addRepairCommands(std::vector<EditCommand>& commands) {
         commands.end(),
         {{"zero-bias", "OPERATORS", "Gives a convolution or FULLY_CONNECTED a bias of zeros", zeroBias},
          {"fit-data", "TENSOR", "Cuts a constant's data to its shape, or pads it with zeros", fitData},
+         {"rename-apart", "TENSORS", "Numbers tensors so that no other has their names", renameApart},
          {"drop-unused-buffers", "", "Removes the buffers whose data nothing points at", dropUnusedBuffers}});
 }
 

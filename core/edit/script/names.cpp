@@ -121,7 +121,11 @@ std::string NameIndex::referenceTo(const Object& object) {
     }
     const int subgraph = subgraphOf(model_, object);
     const std::string_view name = nameOf(model_, object);
-    if (name.empty() || find(object.kind, subgraph, name).size() != 1) {
+    // Listing the namesakes of each of thousands would take quadratic time.
+    constexpr std::size_t mostListed = 16;
+    const auto entry = table_.find(keyOf(subgraph, name));
+    if (name.empty() || (entry != table_.end() && entry->second.size() > mostListed) ||
+        find(object.kind, subgraph, name).size() != 1) {
         return fmt::format("{}({})", objectName(model_, object), guardOf(model_, object));
     }
     return referenceByName(model_, object);

@@ -1,4 +1,5 @@
 #include "core/base/error.h"
+#include "core/base/lost_data.h"
 #include "core/base/text.h"
 #include "core/formats/codec/flat_reader.h"
 #include "core/formats/metadata.h"
@@ -154,6 +155,8 @@ DecodedMetadata decodeMetadata(const Model& model, const Metadata& entry, std::s
         DecodedMetadata shown = (found != known.end() ? found->second : showPlain)(model, content);
         shown.rows.resize(std::min(shown.rows.size(), maxRows));
         return shown;
+    } catch (const LostData& error) {
+        return {.summary = error.what()};
     } catch (const Error& error) {
         return {.summary = formatBytes(content.size()), .damage = error.what()};
     }

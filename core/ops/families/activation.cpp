@@ -1,3 +1,4 @@
+#include "core/ops/codes.h"
 #include "core/ops/rules/common.h"
 
 #include <limits>
@@ -15,7 +16,7 @@ void softmaxRule(RuleCall& call) {
     if (call.thorough() && call.options().real("beta") == 0) {
         Diagnostic diagnostic =
             call.optionProblem("beta", "that makes all outputs equal, and the usual value is 1");
-        diagnostic.code = "option-suspect";
+        diagnostic.code = nameOf(Code::OPTION_SUSPECT);
         diagnostic.expected = "1";
         diagnostic.remedy.value = FieldValue(1.0F);
         call.warn(std::move(diagnostic));

@@ -1,3 +1,4 @@
+#include "core/ops/codes.h"
 #include "core/ops/collectives.h"
 #include "core/ops/rules/common.h"
 
@@ -9,8 +10,9 @@ namespace {
 using Kind = Collective::Kind;
 
 [[noreturn]] void rejectCustomOptions(RuleCall& call, std::string_view why) {
-    Diagnostic diagnostic = call.problem(
-        "custom-options", fmt::format("the custom options of {} are wrong: {}", call.definition().name, why));
+    Diagnostic diagnostic =
+        call.problem(Code::CUSTOM_OPTIONS,
+                     fmt::format("the custom options of {} are wrong: {}", call.definition().name, why));
     diagnostic.place.field = "custom_options";
     call.end(std::move(diagnostic));
 }

@@ -1,6 +1,7 @@
 // Operators that call other subgraphs.
 
 #include "core/base/text.h"
+#include "core/ops/codes.h"
 #include "core/ops/rules/common.h"
 
 #include <fmt/format.h>
@@ -63,9 +64,9 @@ public:
     }
 
     [[noreturn]] void reject(const std::string& found, std::string must, TensorId tensor = {}) const {
-        Diagnostic diagnostic =
-            call_.problem("subgraph-interface", fmt::format("subgraph {}, the {} of {}, {}; {}", index_,
-                                                            field_, call_.definition().name, found, must));
+        Diagnostic diagnostic = call_.problem(Code::SUBGRAPH_INTERFACE,
+                                              fmt::format("subgraph {}, the {} of {}, {}; {}", index_, field_,
+                                                          call_.definition().name, found, must));
         diagnostic.place.field = field_;
         diagnostic.found = found;
         diagnostic.expected = std::move(must);

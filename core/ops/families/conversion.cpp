@@ -1,5 +1,6 @@
 // Operators that change how values are stored.
 
+#include "core/ops/codes.h"
 #include "core/ops/rules/common.h"
 
 #include <algorithm>
@@ -60,7 +61,7 @@ void quantizeRule(RuleCall& call) {
     if (call.thorough() && output != nullptr && narrowIntegerTypes.contains(output->type) &&
         lacksScale(*output)) {
         Diagnostic diagnostic =
-            call.problem("quantization-missing",
+            call.problem(Code::QUANTIZATION_MISSING,
                          "output of QUANTIZE is " + nameOf(output->type) +
                              " with no scale; it needs a scale and a zero point to stand for real numbers");
         diagnostic.place.tensor = call.op().output();

@@ -1,5 +1,6 @@
 // Operators that join tensors or cut one into several.
 
+#include "core/ops/codes.h"
 #include "core/ops/rules/common.h"
 
 #include <fmt/format.h>
@@ -51,7 +52,7 @@ std::optional<Slot> referenceInput(const RuleCall& call) {
                                                                 formatShape(call.shape(reference))));
     diagnostic.expected = formatShape(expected);
     if (call.count(slot) == 0) {
-        diagnostic.code = "empty-input";
+        diagnostic.code = nameOf(Code::EMPTY_INPUT);
         diagnostic.notes.emplace_back("it has no elements, so the result is the same without it");
     }
     call.relate(diagnostic, reference);

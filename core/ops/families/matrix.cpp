@@ -1,3 +1,4 @@
+#include "core/ops/codes.h"
 #include "core/ops/rules/common.h"
 
 namespace circlet::ops {
@@ -39,7 +40,7 @@ void checkMatMulTypes(RuleCall& call) {
     const bool narrowerWeights = call.hasType(0, realTypes) && call.hasType(1, quantizedTypes | blockTypes);
     if (x && y && x != y && !narrowerWeights && !call.failed()) {
         Diagnostic diagnostic = call.typeProblem(1, {*x}, "the type of x");
-        diagnostic.code = "type-mismatch";
+        diagnostic.code = nameOf(Code::TYPE_MISMATCH);
         call.relate(diagnostic, 0);
         call.report(std::move(diagnostic));
     }

@@ -1,3 +1,4 @@
+#include "core/ops/codes.h"
 #include "core/ops/rules/common.h"
 
 #include <algorithm>
@@ -121,8 +122,9 @@ void lstmRule(RuleCall& call) {
     const bool basic = call.options().choice<LSTMKernelType>("kernel_type") == LSTMKernelType::BASIC;
     const std::size_t count = call.inputCount();
     if (basic ? count != basicInputs : count != fullInputs && count != fullInputs + 4) {
-        call.end(call.problem("input-count", "LSTM has " + std::to_string(count) +
-                                                 " inputs; it takes 20 or 24, or 5 with the BASIC kernel"));
+        call.end(
+            call.problem(Code::INPUT_COUNT, "LSTM has " + std::to_string(count) +
+                                                " inputs; it takes 20 or 24, or 5 with the BASIC kernel"));
     }
     if (basic) {
         call.outputs().assign(4, {});

@@ -1,6 +1,7 @@
 // Operators that read or change a shape and leave the elements in their order.
 
 #include "core/base/text.h"
+#include "core/ops/codes.h"
 #include "core/ops/rules/common.h"
 
 #include <fmt/format.h>
@@ -79,7 +80,7 @@ void compareNewShape(RuleCall& call, const Shape& resolved) {
     if (!saysTheSame(option, input, resolved)) {
         Diagnostic diagnostic = call.optionProblem(
             "new_shape", fmt::format("the shape input, which takes precedence, is {}", formatList(input)));
-        diagnostic.code = "reshape-option";
+        diagnostic.code = nameOf(Code::RESHAPE_OPTION);
         diagnostic.expected = formatList(input);
         diagnostic.remedy.value = FieldValue(input);
         call.relate(diagnostic, 1);
@@ -93,7 +94,7 @@ void requireShapeVector(RuleCall& call) {
         return;
     }
     Diagnostic diagnostic = call.inputProblem(
-        "input-rank", 1, "has", fmt::format("rank {} ({})", call.rank(1), formatShape(call.shape(1))),
+        Code::INPUT_RANK, 1, "has", fmt::format("rank {} ({})", call.rank(1), formatShape(call.shape(1))),
         "it must have rank 1");
     diagnostic.expected = "rank 1";
     diagnostic.remedy.shape = Shape{call.count(1)};

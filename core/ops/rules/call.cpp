@@ -2,6 +2,7 @@
 
 #include "core/base/checked.h"
 #include "core/base/text.h"
+#include "core/ops/codes.h"
 
 #include <fmt/format.h>
 
@@ -231,7 +232,7 @@ void RuleCall::requireRank(Slot slot, std::size_t minimum, std::string_view reas
     if (ranked(slot) && rank(slot) < minimum) {
         Diagnostic diagnostic =
             shapeProblem(slot, withReason(fmt::format("its rank must be at least {}", minimum), reason));
-        diagnostic.code = "input-rank";
+        diagnostic.code = nameOf(Code::INPUT_RANK);
         end(std::move(diagnostic));
     }
 }
@@ -243,15 +244,15 @@ void RuleCall::correctOption(std::string_view field, std::int64_t right, std::st
     end(std::move(diagnostic));
 }
 
-Diagnostic RuleCall::problem(std::string_view code, std::string message) const {
-    Diagnostic diagnostic{.code = std::string(code), .message = std::move(message)};
+Diagnostic RuleCall::problem(Code code, std::string message) const {
+    Diagnostic diagnostic{.code = nameOf(code), .message = std::move(message)};
     if (model_.contains(op_.output())) {
         diagnostic.place.subgraph = model_.subgraphOf(op_.output());
     }
     return diagnostic;
 }
 
-Diagnostic RuleCall::inputProblem(std::string_view code, Slot slot, std::string_view verb, std::string found,
+Diagnostic RuleCall::inputProblem(Code code, Slot slot, std::string_view verb, std::string found,
                                   std::string must) const {
     Diagnostic diagnostic = problem(code, fmt::format("{} of {} {} {}; {}", definition_.inputName(slot),
                                                       definition_.name, verb, found, must));
@@ -266,20 +267,20 @@ Diagnostic RuleCall::inputProblem(std::string_view code, Slot slot, std::string_
 
 Diagnostic RuleCall::shapeProblem(Slot slot, std::string must) const {
     if (!ranked(slot)) {
-        return inputProblem("input-shape", slot, "has", "an unknown shape", std::move(must));
+        return inputProblem(Code::INPUT_SHAPE, slot, "has", "an unknown shape", std::move(must));
     }
-    return inputProblem("input-shape", slot, shape(slot).empty() ? "is a" : "has shape",
+    return inputProblem(Code::INPUT_SHAPE, slot, shape(slot).empty() ? "is a" : "has shape",
                         formatShape(shape(slot)), std::move(must));
 }
 
 Diagnostic RuleCall::valueProblem(Slot slot, std::string must) const {
-    return inputProblem("input-value", slot, "is", valuesText(in(slot)), std::move(must));
+    return inputProblem(Code::INPUT_VALUE, slot, "is", valuesText(in(slot)), std::move(must));
 }
 
 Diagnostic RuleCall::typeProblem(Slot slot, TypeSet allowed, std::string_view reason) const {
     const std::string found = nameOf(in(slot).type.value_or(TensorType::FLOAT32));
     Diagnostic diagnostic =
-        inputProblem("input-type", slot, "is", found, withReason("it must be " + allowed.text(), reason));
+        inputProblem(Code::INPUT_TYPE, slot, "is", found, withReason("it must be " + allowed.text(), reason));
     diagnostic.remedy.type = allowed.members().front();
     return diagnostic;
 }
@@ -288,7 +289,7 @@ Diagnostic RuleCall::optionProblem(std::string_view field, std::string must) con
     const schema::Field& descriptor = *options_.table()->find(field);
     std::string found = elided(formatField(descriptor, options_.value(descriptor)), 80);
     Diagnostic diagnostic =
-        problem("option-value", fmt::format("{} of {} is {}; {}", field, definition_.name, found, must));
+        problem(Code::OPTION_VALUE, fmt::format("{} of {} is {}; {}", field, definition_.name, found, must));
     diagnostic.place.field = field;
     diagnostic.found = std::move(found);
     diagnostic.expected = expectation(std::move(must));

@@ -8,6 +8,11 @@
 #include "core/base/error.h"
 #include "core/ops/inference.h"
 
+namespace circlet {
+/// Defined by core/ops/codes.h, so that a new code rebuilds only the files that name one.
+enum class Code : std::uint8_t;
+} // namespace circlet
+
 namespace circlet::ops {
 
 using Slot = std::size_t;
@@ -119,9 +124,9 @@ public:
     [[noreturn]] void correctOption(std::string_view field, std::int64_t right, std::string_view reason);
 
     // For rules that add to a diagnostic before they report it.
-    Diagnostic problem(std::string_view code, std::string message) const;
+    Diagnostic problem(Code code, std::string message) const;
     /// "filter of CONV_2D `verb` `found`; `must`"
-    Diagnostic inputProblem(std::string_view code, Slot slot, std::string_view verb, std::string found,
+    Diagnostic inputProblem(Code code, Slot slot, std::string_view verb, std::string found,
                             std::string must) const;
     Diagnostic shapeProblem(Slot slot, std::string must) const;
     Diagnostic valueProblem(Slot slot, std::string must) const;

@@ -1,4 +1,5 @@
 #include "core/base/text.h"
+#include "core/ops/codes.h"
 #include "core/ops/rules/stages.h"
 
 #include <fmt/format.h>
@@ -7,7 +8,7 @@ namespace circlet::ops {
 namespace {
 
 struct Comparison {
-    std::string_view code;
+    Code code;
     std::string_view field;
     std::string_view verb;
     std::string found;
@@ -35,8 +36,8 @@ bool checkOutputCount(RuleCall& call) {
         return true;
     }
     Diagnostic diagnostic = call.problem(
-        "output-count", fmt::format("{} has {}; it gives {}", call.definition().name,
-                                    counted(static_cast<std::int64_t>(found), "output"), expected));
+        Code::OUTPUT_COUNT, fmt::format("{} has {}; it gives {}", call.definition().name,
+                                        counted(static_cast<std::int64_t>(found), "output"), expected));
     diagnostic.found = std::to_string(found);
     diagnostic.expected = std::to_string(expected);
     call.report(std::move(diagnostic));
@@ -71,7 +72,7 @@ bool losesDynamicDimension(const Shape& stored, const Shape& inferred) {
     return false;
 }
 
-Diagnostic shapeDifference(const RuleCall& call, Slot slot, std::string_view code, const Shape& stored,
+Diagnostic shapeDifference(const RuleCall& call, Slot slot, Code code, const Shape& stored,
                            const Shape& inferred) {
     Diagnostic diagnostic =
         outputProblem(call, slot,
@@ -85,7 +86,7 @@ void compareShape(RuleCall& call, Slot slot, const Shape& stored, const Shape& i
     if (shapesAgree(stored, inferred)) {
         if (losesDynamicDimension(stored, inferred) && hasDynamicInput(call) &&
             !call.definition().has(Trait::DataDependentShape)) {
-            call.warn(shapeDifference(call, slot, "dynamic-lost", stored, inferred));
+            call.warn(shapeDifference(call, slot, Code::DYNAMIC_LOST, stored, inferred));
         }
         return;
     }
@@ -93,10 +94,10 @@ void compareShape(RuleCall& call, Slot slot, const Shape& stored, const Shape& i
     if (stored.empty() && !call.model().tensor(call.op().output(slot)).hasRank &&
         (!isStatic(inferred) || call.definition().has(Trait::DataDependentShape) ||
          hasComputedStructure(call))) {
-        call.warn(shapeDifference(call, slot, "shape-unknown", stored, inferred));
+        call.warn(shapeDifference(call, slot, Code::SHAPE_UNKNOWN, stored, inferred));
         return;
     }
-    call.report(shapeDifference(call, slot, "output-shape", stored, inferred));
+    call.report(shapeDifference(call, slot, Code::OUTPUT_SHAPE, stored, inferred));
 }
 
 std::string scaleText(const Quantization& quantization) {
@@ -109,7 +110,7 @@ void compareQuantization(RuleCall& call, Slot slot, const Quantization& stored,
     if (stored.scale.size() == 1 &&
         (stored.scale != inherited.scale || stored.zeroPoint != inherited.zeroPoint)) {
         call.warn(outputProblem(call, slot,
-                                {"quantization-mismatch", "quantization", "has", scaleText(stored),
+                                {Code::QUANTIZATION_MISMATCH, "quantization", "has", scaleText(stored),
                                  "the operator copies values that have", scaleText(inherited)}));
     }
 }
@@ -122,7 +123,7 @@ void compareOutput(RuleCall& call, Slot slot) {
     const TensorFacts& inferred = call.out(slot);
     if (stored.type && inferred.type && stored.type != inferred.type) {
         Diagnostic diagnostic = outputProblem(call, slot,
-                                              {"output-type", "type", "is declared", nameOf(*stored.type),
+                                              {Code::OUTPUT_TYPE, "type", "is declared", nameOf(*stored.type),
                                                "its inputs and options give", nameOf(*inferred.type)});
         diagnostic.remedy.type = inferred.type;
         call.report(std::move(diagnostic));

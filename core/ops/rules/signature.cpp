@@ -1,4 +1,5 @@
 #include "core/base/text.h"
+#include "core/ops/codes.h"
 #include "core/ops/rules/stages.h"
 
 #include <fmt/format.h>
@@ -34,7 +35,7 @@ bool checkInputCount(RuleCall& call) {
         }
         message += ": " + joined(names, ", ");
     }
-    Diagnostic diagnostic = call.problem("input-count", std::move(message));
+    Diagnostic diagnostic = call.problem(Code::INPUT_COUNT, std::move(message));
     diagnostic.found = std::to_string(call.inputCount());
     diagnostic.expected = expected;
     call.report(std::move(diagnostic));
@@ -50,7 +51,7 @@ bool checkRank(RuleCall& call, Slot slot, const Operand& operand) {
     }
     const std::string expected = "rank " + countRange(minimum, maximum, unbounded);
     Diagnostic diagnostic =
-        call.inputProblem("input-rank", slot, "has",
+        call.inputProblem(Code::INPUT_RANK, slot, "has",
                           fmt::format("rank {} ({})", call.rank(slot), formatShape(call.shape(slot))),
                           "it must have " + expected);
     diagnostic.expected = expected;
@@ -68,13 +69,13 @@ bool checkPresenceAndRank(RuleCall& call, Slot slot, const Operand& operand) {
         const bool allowed = operand.optional && !operand.variadic;
         if (!allowed) {
             call.report(
-                call.inputProblem("input-missing", slot, "is", "omitted (-1)", "it must be a tensor"));
+                call.inputProblem(Code::INPUT_MISSING, slot, "is", "omitted (-1)", "it must be a tensor"));
         }
         return allowed;
     }
     if (operand.mustBeConstant && call.thorough() && call.in(slot).type && !call.in(slot).constant) {
         call.report(
-            call.inputProblem("input-constant", slot, "is", "not a constant", "it must be a constant"));
+            call.inputProblem(Code::INPUT_CONSTANT, slot, "is", "not a constant", "it must be a constant"));
     }
     return checkRank(call, slot, operand);
 }
@@ -82,7 +83,7 @@ bool checkPresenceAndRank(RuleCall& call, Slot slot, const Operand& operand) {
 void reportTypeMismatch(RuleCall& call, Slot slot, Slot leader, TensorType type) {
     Diagnostic diagnostic =
         call.typeProblem(slot, {type}, "the type of " + call.definition().inputName(leader));
-    diagnostic.code = "type-mismatch";
+    diagnostic.code = nameOf(Code::TYPE_MISMATCH);
     call.relate(diagnostic, leader);
     call.report(std::move(diagnostic));
 }
@@ -141,8 +142,9 @@ bool checkTable(RuleCall& call) {
         return true;
     }
     const std::string wanted = expected != nullptr ? expected->name : "no options";
-    Diagnostic diagnostic = call.problem(
-        "options-table", fmt::format("{} has {}; it takes {}", call.definition().name, found->name, wanted));
+    Diagnostic diagnostic =
+        call.problem(Code::OPTIONS_TABLE,
+                     fmt::format("{} has {}; it takes {}", call.definition().name, found->name, wanted));
     diagnostic.found = found->name;
     diagnostic.expected = wanted;
     if (expected == nullptr) {

@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/model/constants.h"
+#include "core/ops/codes.h"
 #include "core/ops/rules/common.h"
 
 #include <fmt/format.h>
@@ -25,7 +26,7 @@ void reportAgainstInput(RuleCall& call, const WeightedInputs& slots, Slot slot, 
     const std::string reason = fmt::format("since {} is {}", call.definition().inputName(slots.input),
                                            nameOf(call.in(slots.input).type.value_or(TensorType::FLOAT32)));
     Diagnostic diagnostic = call.typeProblem(slot, allowed, reason);
-    diagnostic.code = "type-mismatch";
+    diagnostic.code = nameOf(Code::TYPE_MISMATCH);
     call.relate(diagnostic, slots.input);
     call.report(std::move(diagnostic));
 }
@@ -52,7 +53,7 @@ void checkChannelAxis(RuleCall& call, const WeightedInputs& slots) {
     if (axis != slots.channelAxis && axis >= 0 &&
         call.dim(slots.weights, axis) == std::ssize(quantization->scale)) {
         Diagnostic diagnostic = call.inputProblem(
-            "quantization-axis", slots.weights, "is quantised along dimension", std::to_string(axis),
+            Code::QUANTIZATION_AXIS, slots.weights, "is quantised along dimension", std::to_string(axis),
             fmt::format("it must be dimension {}, the output channels", slots.channelAxis));
         diagnostic.place.field = "quantized_dimension";
         call.report(std::move(diagnostic));
@@ -73,7 +74,7 @@ void checkBiasScale(RuleCall& call, const WeightedInputs& slots) {
         if (expected > 0 && std::abs(found - expected) > scaleTolerance * expected) {
             const std::string where = channels > 1 ? fmt::format(" in channel {}", channel) : "";
             Diagnostic diagnostic = call.inputProblem(
-                "bias-scale", slots.bias, "has scale", formatNumber(found) + where,
+                Code::BIAS_SCALE, slots.bias, "has scale", formatNumber(found) + where,
                 fmt::format("kernels take it to be {}, the input's scale times the weights'",
                             formatNumber(expected)));
             diagnostic.place.field = "scale";
@@ -94,7 +95,7 @@ void checkBiasSaturation(RuleCall& call, Slot slot) {
     for (std::size_t channel = 0; channel < values.size(); ++channel) {
         if (std::abs(values[channel]) >= INT32_MAX) {
             call.warn(call.inputProblem(
-                "bias-saturated", slot, "is", fmt::format("{} in channel {}", values[channel], channel),
+                Code::BIAS_SATURATED, slot, "is", fmt::format("{} in channel {}", values[channel], channel),
                 "that is the end of INT32's range, so the real bias was probably cut off"));
             return;
         }
@@ -118,7 +119,7 @@ void requireScale(RuleCall& call, Slot slot) {
         return;
     }
     Diagnostic diagnostic =
-        call.inputProblem("quantization-missing", slot, "is", nameOf(tensor->type) + " with no scale",
+        call.inputProblem(Code::QUANTIZATION_MISSING, slot, "is", nameOf(tensor->type) + " with no scale",
                           "it needs a scale and a zero point to stand for real numbers");
     diagnostic.place.field = "quantization";
     call.report(std::move(diagnostic));

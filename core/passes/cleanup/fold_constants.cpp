@@ -1,5 +1,6 @@
 //   weights → TRANSPOSE → CONV_2D   ⇒   transposed weights → CONV_2D
 
+#include "core/base/lost_data.h"
 #include "core/model/constants.h"
 #include "core/ops/effects.h"
 #include "core/ops/inference.h"
@@ -51,9 +52,7 @@ void foldConstantAt(Rewriter& rewriter, OpId id) {
         return;
     }
     std::vector<Array> results;
-    try {
-        results = evaluateOperator(model, id);
-    } catch (const Error&) {
+    if (failureOf([&] { results = evaluateOperator(model, id); })) {
         return; // No kernel for these types, or a division by zero: the operator stays for a run to report.
     }
     rewriter.note(id, "becomes a constant");

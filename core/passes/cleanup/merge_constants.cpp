@@ -1,5 +1,8 @@
+//   ADD(x, a), MUL(y, b), where a equals b   ⇒   ADD(x, a), MUL(y, a)
+
 #include "core/base/text.h"
 #include "core/formats/metadata/references.h"
+#include "core/ops/effects.h"
 #include "core/passes/pass_list.h"
 
 #include <fmt/format.h>
@@ -26,7 +29,7 @@ bool isMergeable(const Rewriter& rewriter, TensorId id) {
     const Model& model = rewriter.model();
     const auto readers = model.consumers(id);
     const auto onlyReads = [&](const Use& use) {
-        return rewriter.inScope(use.op) && rewriter.isPure(use.op);
+        return rewriter.inScope(use.op) && isPureFunction(model, use.op);
     };
     return model.isConstant(id) && !readers.empty() && !model.isOutput(id) && !model.tensor(id).sparsity &&
            model.tensor(id).compression == CompressionType::NONE && !formats::hasLookupTable(model, id) &&

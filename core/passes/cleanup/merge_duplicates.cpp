@@ -1,5 +1,6 @@
 //   a = EXP(x), b = EXP(x)   ⇒   a = EXP(x), read in place of b
 
+#include "core/ops/effects.h"
 #include "core/passes/pass_list.h"
 
 #include <algorithm>
@@ -21,8 +22,7 @@ bool mayHaveTwin(const Rewriter& rewriter, OpId id) {
     const auto isShared = [&](TensorId input) {
         return input.isNone() || (model.consumers(input).size() > 1 && !model.tensor(input).isVariable);
     };
-    return std::ranges::all_of(model.op(id).inputs, isShared) && rewriter.isPure(id) &&
-           !hasTrait(model, id, Trait::Random);
+    return std::ranges::all_of(model.op(id).inputs, isShared) && isPureFunction(model, id);
 }
 
 bool canStandFor(const Rewriter& rewriter, OpId first, OpId second) {

@@ -1,3 +1,5 @@
+//   x → SQUEEZE → RESHAPE   ⇒   x → RESHAPE, or x if it has that shape
+
 #include "core/passes/pass_list.h"
 #include "core/passes/permutation.h"
 

@@ -1,3 +1,5 @@
+//   x → TRANSPOSE → TRANSPOSE   ⇒   x → TRANSPOSE, or x if the two cancel
+
 #include "core/passes/pass_list.h"
 #include "core/passes/permutation.h"
 

@@ -1,3 +1,5 @@
+//   x → RELU → output, x → EXP → nothing   ⇒   x → RELU → output
+
 #include "core/base/text.h"
 #include "core/edit/tidy.h"
 #include "core/formats/metadata/references.h"
@@ -30,7 +32,7 @@ void removeDeadTensors(Rewriter& rewriter) {
     const Model& model = rewriter.model();
     for (int subgraph = 0; subgraph < model.subgraphCount(); ++subgraph) {
         for (const TensorId id : model.tensors(subgraph)) {
-            if (model.contains(id) && !model.isReferenced(id) && !formats::isHeldByMetadata(model, id)) {
+            if (formats::isUnused(model, id)) {
                 rewriter.note("tensor " + inQuotes(model.tensor(id).name) + " is unused");
                 removeIfUnused(rewriter.editor(), id);
             }

@@ -1,3 +1,5 @@
+//   x → PAD by zeros → RELU   ⇒   x → RELU
+
 #include "core/ops/geometry.h"
 #include "core/passes/pass_list.h"
 #include "core/passes/permutation.h"

@@ -1,3 +1,5 @@
+//   x + 0, x - 0, x × 1, x / 1   ⇒   x
+
 #include "core/passes/pass_list.h"
 
 namespace circlet::passes {

@@ -1,3 +1,5 @@
+//   x → CONV_2D → RELU6   ⇒   x → CONV_2D with the fused activation RELU6
+
 #include "core/passes/pass_list.h"
 
 namespace circlet::passes {

@@ -1,3 +1,5 @@
+//   x → SPACE_TO_BATCH_ND → CONV_2D → BATCH_TO_SPACE_ND   ⇒   x → dilated CONV_2D
+//
 // The three compute a VALID dilated convolution of the padded input, and crop its result. So the padding
 // that counts is what the crops leave of it, and that has to be VALID's or SAME's.
 

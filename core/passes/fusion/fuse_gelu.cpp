@@ -1,4 +1,4 @@
-//   x (1 + erf(x / √2)) / 2   and   x (1 + tanh(√(2/π) (x + 0.044715 x³))) / 2
+//   x (1 + erf(x / √2)) / 2   and   x (1 + tanh(√(2/π) (x + 0.044715 x³))) / 2   ⇒   GELU(x)
 
 #include "core/passes/fusion/algebra.h"
 #include "core/passes/pass_list.h"

@@ -1,5 +1,6 @@
 //   (x - mean) × rsqrt(variance + ε)                           as PyTorch writes it
 //   x × s + (beta - mean × s), s = rsqrt(variance + ε) × gamma   as TensorFlow does
+//   ⇒   INSTANCE_NORM(x, gamma, beta)
 //
 // A gamma and beta after the first form are taken in by fuse-scale-and-shift.
 

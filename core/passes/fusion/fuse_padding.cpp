@@ -1,3 +1,5 @@
+//   x → PAD → VALID CONV_2D   ⇒   x → SAME CONV_2D
+
 #include "core/ops/geometry.h"
 #include "core/passes/pass_list.h"
 

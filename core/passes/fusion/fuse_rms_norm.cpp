@@ -1,3 +1,5 @@
+//   x × rsqrt(mean(x²) + ε)   ⇒   RMS_NORM(x)
+//
 // A gamma that follows is taken in by fuse-scale-and-shift.
 
 #include "core/passes/fusion/algebra.h"

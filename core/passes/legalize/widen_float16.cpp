@@ -1,3 +1,5 @@
+//   FLOAT16 weights → DEQUANTIZE → CONV_2D   ⇒   FLOAT32 weights → CONV_2D
+
 #include "core/edit/legalize.h"
 #include "core/passes/pass_list.h"
 #include "core/targets/record.h"

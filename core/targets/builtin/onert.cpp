@@ -12,11 +12,11 @@ void checkQuantization(const Model& model, TensorId id, Problems& problems) {
     const Tensor& tensor = model.tensor(id);
     const Quantization& quantization = *tensor.quantization;
     if (quantization.details.kind == QuantizationDetails::Kind::Custom) {
-        problems.error("target-quantization", placeOf(model, id, "quantization"),
+        problems.error(Code::TARGET_QUANTIZATION, placeOf(model, id, "quantization"),
                        "{} has custom quantisation, which onert cannot read", labelOf(model, id));
     } else if (tensor.type == INT16 &&
                std::ranges::any_of(quantization.zeroPoint, [](std::int64_t zero) { return zero != 0; })) {
-        problems.error("target-quantization", placeOf(model, id, "zero_point"),
+        problems.error(Code::TARGET_QUANTIZATION, placeOf(model, id, "zero_point"),
                        "{} is INT16 with a zero point; onert needs zero points of 0", labelOf(model, id));
     }
 }
@@ -28,22 +28,22 @@ void checkStorage(const Model& model, TensorId id, Problems& problems) {
     };
     if (model.contains(tensor.buffer) &&
         model.buffer(tensor.buffer).placement == Placement::AfterFlatBuffer) {
-        problems.error("target-data", placeOf(model, id, "buffer"),
+        problems.error(Code::TARGET_DATA, placeOf(model, id, "buffer"),
                        "the data of {} lies after the FlatBuffer, where onert does not look",
                        labelOf(model, id));
     }
     if (tensor.sparsity && std::ranges::any_of(tensor.sparsity->levels, isWide)) {
-        problems.error("target-data", placeOf(model, id, "sparsity"),
+        problems.error(Code::TARGET_DATA, placeOf(model, id, "sparsity"),
                        "{} has sparse indices of 32 bits; onert needs 8 or 16", labelOf(model, id));
     }
     static const schema::Table& fields = schema::table("Tensor");
     if (tensor.name.empty() && !tensor.emptySlots.has(fields.find("name")->slot)) {
-        problems.error("target-data", placeOf(model, id, "name"), "{} has no name field, which crashes onert",
-                       labelOf(model, id));
+        problems.error(Code::TARGET_DATA, placeOf(model, id, "name"),
+                       "{} has no name field, which crashes onert", labelOf(model, id));
     }
     if (tensor.shapeSignature.empty() && !tensor.shape.empty() &&
         tensor.emptySlots.has(fields.find("shape_signature")->slot)) {
-        problems.error("target-shape", placeOf(model, id, "shape_signature"),
+        problems.error(Code::TARGET_SHAPE, placeOf(model, id, "shape_signature"),
                        "{} has an empty shape_signature, so onert takes it for a scalar", labelOf(model, id));
     }
     if (tensor.quantization) {
@@ -56,7 +56,7 @@ void checkMetadata(const Model& model, Problems& problems) {
     for (std::size_t index = 0; index < entries.size(); ++index) {
         const BufferId id = entries[index].buffer;
         if (model.contains(id) && model.buffer(id).placement != Placement::Inline) {
-            problems.error("target-metadata", {.field = fmt::format("metadata[{}]", index)},
+            problems.error(Code::TARGET_METADATA, {.field = fmt::format("metadata[{}]", index)},
                            "metadata {} has no data inside the FlatBuffer, so onert refuses the file",
                            inQuotes(entries[index].name));
         }
@@ -65,7 +65,7 @@ void checkMetadata(const Model& model, Problems& problems) {
 
 void noBias(Candidate& candidate) {
     if (candidate.op.inputs.size() > 3) {
-        candidate.refuse("target-inputs", 3, "listed", "three inputs, without a bias");
+        candidate.refuse(Code::TARGET_INPUTS, 3, "listed", "three inputs, without a bias");
     }
 }
 

@@ -25,7 +25,7 @@ Limit onlyClamps() {
 }
 
 void refuseStrings(Candidate& candidate) {
-    candidate.refuse("target-type", 0, "STRING", "numbers");
+    candidate.refuse(Code::TARGET_TYPE, 0, "STRING", "numbers");
 }
 
 bool isSpeltOut(const Candidate& candidate, std::int64_t size) {

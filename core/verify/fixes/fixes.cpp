@@ -1,5 +1,7 @@
+// Asks each kind of fix that the table lists for a code to propose what it can.
 #include "core/verify/fixes/fixes.h"
 
+#include "core/base/lost_data.h"
 #include "core/base/text.h"
 #include "core/edit/script/names.h"
 #include "core/verify/fixes/proposal.h"
@@ -10,17 +12,6 @@
 
 namespace circlet::verifier {
 namespace {
-
-std::multimap<std::string_view, FixRule> fixRulesByCode() {
-    std::multimap<std::string_view, FixRule> rules;
-    for (const std::vector<FixRule>& group :
-         {legalizingFixRules(), outputFixRules(), operatorFixRules(), tensorFixRules()}) {
-        for (const FixRule& rule : group) {
-            rules.emplace(rule.code, rule);
-        }
-    }
-    return rules;
-}
 
 bool applies(const FixRule& rule, const Proposal& proposal) {
     switch (rule.needs) {
@@ -35,6 +26,20 @@ bool applies(const FixRule& rule, const Proposal& proposal) {
 }
 
 } // namespace
+
+const FixRule& ruleOfKind(std::string_view kind) {
+    static const auto rules = [] {
+        std::map<std::string_view, FixRule> all;
+        for (const auto& group :
+             {legalizingFixRules(), outputFixRules(), operatorFixRules(), tensorFixRules()}) {
+            for (const FixRule& rule : group) {
+                all.emplace(rule.kind, rule);
+            }
+        }
+        return all;
+    }();
+    return rules.at(kind);
+}
 
 Proposal::Proposal(SharedFacts& shared, const Diagnostic& diagnostic)
     : shared(shared), model(shared.model), target(shared.target), diagnostic(diagnostic),
@@ -76,7 +81,7 @@ std::string Proposal::listOf(const std::vector<TensorId>& tensors) const {
 }
 
 void Proposal::add(bool safe, std::string title, std::vector<std::string> commands) {
-    fixes_.push_back({std::move(title), safe, std::move(commands)});
+    fixes_.push_back({std::move(title), safe, std::move(commands), std::string(kind)});
 }
 
 void Proposal::setOption(bool safe, std::string_view field, const FieldValue& value) {
@@ -91,14 +96,13 @@ std::vector<Fix> Proposal::take() {
 
 void proposeFixes(const Model& model, Target target, const Namesakes& namesakes,
                   std::vector<Diagnostic>& diagnostics) {
-    static const std::multimap<std::string_view, FixRule> rules = fixRulesByCode();
     SharedFacts shared{.model = model, .target = target};
     for (const auto& [repeat, owner] : namesakes) {
         shared.namesakes.insert({repeat, owner});
     }
     for (const Diagnostic& diagnostic : diagnostics) {
-        shared.doubtsShapes |= diagnostic.code == "output-shape" || diagnostic.code == "dynamic-lost";
-        if (diagnostic.code == "metadata") {
+        shared.doubtsShapes |= diagnostic.code == Code::OUTPUT_SHAPE || diagnostic.code == Code::DYNAMIC_LOST;
+        if (diagnostic.code == Code::METADATA) {
             shared.damaged.insert(diagnostic.place.field);
         }
         if (diagnostic.isWrongForEverybody()) {
@@ -107,10 +111,11 @@ void proposeFixes(const Model& model, Target target, const Namesakes& namesakes,
     }
     for (Diagnostic& diagnostic : diagnostics) {
         Proposal proposal(shared, diagnostic);
-        const auto [first, last] = rules.equal_range(diagnostic.code);
-        for (auto rule = first; rule != last; ++rule) {
-            if (applies(rule->second, proposal)) {
-                rule->second.propose(proposal);
+        for (const std::string_view kind : findCode(diagnostic.code)->fixes) {
+            if (const FixRule& rule = ruleOfKind(kind); applies(rule, proposal)) {
+                proposal.kind = kind;
+                // A fix that needs a constant which is gone with its file is not offered.
+                unlessDataIsLost([&] { rule.propose(proposal); });
             }
         }
         diagnostic.fixes = proposal.take();

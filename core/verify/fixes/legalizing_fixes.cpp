@@ -23,13 +23,22 @@ void proposeWiderWeights(Proposal& proposal) {
     }
 }
 
+void runInFloat(Proposal& proposal) {
+    const Tensor* input = proposal.input(0);
+    if (input != nullptr && input->isQuantized() && proposal.place.field.empty()) {
+        proposal.offer("Run it in float, between DEQUANTIZE and QUANTIZE", "float " + proposal.opName());
+    }
+}
+
 } // namespace
 
 std::vector<FixRule> legalizingFixRules() {
     using enum FixRule::Needs;
-    return {{"target-operator", proposeDecomposition, Operator},
-            {"target-shape", proposeOtherRank, Operator},
-            {"target-type", proposeWiderWeights, Operator}};
+    constexpr bool readsInputs = true;
+    return {{"decompose", proposeDecomposition, Operator, readsInputs},
+            {"lower-rank", proposeOtherRank, Operator, readsInputs},
+            {"widen-weights", proposeWiderWeights, Operator, readsInputs},
+            {"run-in-float", runInFloat, Operator, readsInputs}};
 }
 
 } // namespace circlet::verifier

@@ -1,6 +1,5 @@
 // Fixes for an operator's inputs and options.
 #include "core/base/text.h"
-#include "core/findings/problems.h"
 #include "core/model/constants.h"
 #include "core/ops/inference.h"
 #include "core/targets/record.h"
@@ -11,30 +10,40 @@ namespace {
 
 // Inputs.
 
-void convertInput(Proposal& proposal) {
-    const bool isIndex = proposal.operand()->isIndex();
-    const std::optional<TensorType> type =
-        proposal.diagnostic.code == "target-index-type" ? TensorType::INT32 : proposal.diagnostic.remedy.type;
-    if (!type || *type == proposal.tensor->type) {
+/// The type that the input should have, if that is another than it has.
+std::optional<TensorType> wantedType(const Proposal& proposal) {
+    const std::optional<TensorType> type = proposal.diagnostic.code == Code::TARGET_INDEX_TYPE
+                                               ? TensorType::INT32
+                                               : proposal.diagnostic.remedy.type;
+    return type == proposal.tensor->type ? std::nullopt : type;
+}
+
+void insertConversion(Proposal& proposal) {
+    const std::optional<TensorType> type = wantedType(proposal);
+    if (!type || proposal.model.isConstant(proposal.place.tensor)) {
         return;
     }
-    const std::string name = nameOf(*type);
-    if (!proposal.model.isConstant(proposal.place.tensor)) {
-        const bool dequantizes = proposal.tensor->isQuantized() && *type == TensorType::FLOAT32;
-        proposal.offer(dequantizes ? "Insert a DEQUANTIZE" : "Insert a CAST to " + name,
-                       dequantizes
-                           ? "insert DEQUANTIZE " + proposal.inputName()
-                           : fmt::format("insert CAST {} out_data_type={}", proposal.inputName(), name));
+    if (proposal.tensor->isQuantized() && *type == TensorType::FLOAT32) {
+        proposal.offer("Insert a DEQUANTIZE", "insert DEQUANTIZE " + proposal.inputName());
+    } else {
+        proposal.offer("Insert a CAST to " + nameOf(*type),
+                       fmt::format("insert CAST {} out_data_type={}", proposal.inputName(), nameOf(*type)));
+    }
+}
+
+void castConstant(Proposal& proposal) {
+    const std::optional<TensorType> type = wantedType(proposal);
+    if (!type || !proposal.model.isConstant(proposal.place.tensor)) {
         return;
     }
     // Weights are not read for this, so their conversion is never called safe.
-    const auto values = isIndex && !proposal.tensor->isQuantized()
+    const auto values = proposal.operand()->isIndex() && !proposal.tensor->isQuantized()
                             ? smallConstant(proposal.model, proposal.place.tensor)
                             : std::nullopt;
     const bool isExact = values && values->type() != TensorType::STRING && values->fitsExactly(*type);
     const std::string shown = values ? formatValues(*values, 8) + ' ' : "";
-    proposal.add(isExact, fmt::format("Convert the constant {}to {}", shown, name),
-                 {fmt::format("cast {} {}", proposal.inputName(), name)});
+    proposal.add(isExact, fmt::format("Convert the constant {}to {}", shown, nameOf(*type)),
+                 {fmt::format("cast {} {}", proposal.inputName(), nameOf(*type))});
 }
 
 /// The nearest shape of a rank that the operand takes, by adding or dropping leading 1s.
@@ -50,7 +59,7 @@ std::optional<Shape> shapeOfRightRank(Shape shape, const Operand& operand) {
 std::optional<Shape> wantedShape(const Proposal& proposal) {
     const Operand& operand = *proposal.operand();
     const std::optional<std::int64_t> count = elementCount(proposal.tensor->dims());
-    if (proposal.diagnostic.remedy.shape || proposal.diagnostic.code != "input-rank") {
+    if (proposal.diagnostic.remedy.shape || proposal.diagnostic.code != Code::INPUT_RANK) {
         return proposal.diagnostic.remedy.shape;
     }
     const bool holdsPairs = operand.role == Role::Structure && operand.minRank == 2;
@@ -96,27 +105,51 @@ void dropEmptyInputs(Proposal& proposal) {
     }
 }
 
+/// The values of an input that is computed, but from static shapes alone.
+std::optional<TensorFacts> knownValues(const Model& model, TensorId id) {
+    const TensorFacts facts = factsWithValues(model, id);
+    const bool isKnown = !facts.constant && facts.isStatic() && facts.hasAllValues() &&
+                         std::ranges::all_of(*facts.values, std::in_range<std::int32_t, std::int64_t>);
+    return isKnown ? std::optional(facts) : std::nullopt;
+}
+
+/// For the input at the place or, where the place is an output, for each shape operand.
 void storeKnownValues(Proposal& proposal) {
-    const TensorFacts facts = factsWithValues(proposal.model, proposal.place.tensor);
-    if (facts.constant || !facts.isStatic() || !facts.hasAllValues() ||
-        !std::ranges::all_of(*facts.values, std::in_range<std::int32_t, std::int64_t>)) {
-        return;
+    std::vector<std::string> names;
+    std::vector<std::string> commands;
+    for (std::size_t slot = 0; slot < proposal.op->inputs.size(); ++slot) {
+        const Operand* operand = proposal.definition->input(slot);
+        const bool isMeant = operand != nullptr && proposal.input(slot) != nullptr &&
+                             (proposal.place.output >= 0 ? operand->role == Role::Structure
+                                                         : std::cmp_equal(slot, proposal.place.input));
+        if (const auto facts =
+                isMeant ? knownValues(proposal.model, proposal.op->inputs[slot]) : std::nullopt) {
+            const std::string values = formatList(*facts->values);
+            names.push_back(fmt::format("{} {}", operand->name, elided(values, 40)));
+            commands.push_back(fmt::format("constant {}.inputs[{}] INT32 {} {}", proposal.opName(), slot,
+                                           formatList(*facts->shape), values));
+        }
     }
-    const std::string values = formatList(*facts.values);
-    proposal.add(
-        !proposal.shared.doubtsShapes, "Store its values, " + elided(values, 40),
-        {fmt::format("constant {} INT32 {} {}", proposal.inputName(), formatList(*facts.shape), values)});
+    if (!names.empty()) {
+        proposal.add(!proposal.shared.doubtsShapes, "Store the values of " + joined(names, " and "),
+                     std::move(commands));
+    }
+}
+
+void addZeroBias(Proposal& proposal) {
+    const std::size_t count = proposal.op->inputs.size();
+    const bool takesZeroBias = proposal.is(Opcode::CONV_2D) || proposal.is(Opcode::DEPTHWISE_CONV_2D) ||
+                               proposal.is(Opcode::FULLY_CONNECTED);
+    if (takesZeroBias && (count == 2 || count == 3) && proposal.op->input(2).isNone()) {
+        proposal.addSafe("Add a bias of zeros", "zero-bias " + proposal.opName());
+    }
 }
 
 void completeInputs(Proposal& proposal) {
     const OperatorDefinition& definition = *proposal.definition;
     const std::vector<TensorId>& inputs = proposal.op->inputs;
-    const bool takesZeroBias = proposal.is(Opcode::CONV_2D) || proposal.is(Opcode::DEPTHWISE_CONV_2D) ||
-                               proposal.is(Opcode::FULLY_CONNECTED);
-    if (takesZeroBias && inputs.size() >= 2 && inputs.size() <= 3 && proposal.op->input(2).isNone()) {
-        proposal.addSafe("Add a bias of zeros", "zero-bias " + proposal.opName());
-    } else if (proposal.is(Opcode::RESHAPE) && proposal.op->input(1).isNone() &&
-               proposal.op->options.has("new_shape")) {
+    if (proposal.is(Opcode::RESHAPE) && proposal.op->input(1).isNone() &&
+        proposal.op->options.has("new_shape")) {
         const std::vector<std::int64_t>& shape = proposal.op->options.integers("new_shape");
         proposal.addSafe("Add the shape input",
                          fmt::format("constant {}.inputs[1] INT32 [{}] {}", proposal.opName(), shape.size(),
@@ -160,15 +193,24 @@ void dropMissingInput(Proposal& proposal) {
 
 // Options.
 
+bool isNoMemberOfItsEnumeration(const Options& options, std::string_view name) {
+    const schema::Field* field = options ? options.table()->find(name) : nullptr;
+    const auto* number = field != nullptr ? options.value(*field).get<std::int64_t>() : nullptr;
+    return number != nullptr && field->enumeration != nullptr && field->enumeration->find(*number) == nullptr;
+}
+
 void correctOption(Proposal& proposal) {
     const std::string& field = proposal.place.field;
     const std::optional<FieldValue>& value = proposal.diagnostic.remedy.value;
-    if (!proposal.definition->initialOptions.has(field) || proposal.isExplained) {
+    const Diagnostic& diagnostic = proposal.diagnostic;
+    // The usual value is no answer to a number that contradicts the tensors.
+    const bool isGuess = diagnostic.code == Code::OPTION_VALUE && !value &&
+                         !isNoMemberOfItsEnumeration(proposal.op->options, field);
+    if (!proposal.definition->initialOptions.has(field) || proposal.isExplained || isGuess) {
         return;
     }
-    const Diagnostic& diagnostic = proposal.diagnostic;
     bool isSafe = false;
-    if (diagnostic.code == "reshape-option") {
+    if (diagnostic.code == Code::RESHAPE_OPTION) {
         // If the operator is wrong, the option may be the last trace of the shape that was meant.
         isSafe = !proposal.shared.wrong.contains(proposal.place.op);
     } else if (value && onlyRepeatsTensors(field) && proposal.op->options.has(field)) {
@@ -179,19 +221,6 @@ void correctOption(Proposal& proposal) {
     // With consequences, it may be the tensors that are wrong.
     proposal.setOption(isSafe && diagnostic.consequences.empty(), field,
                        value.value_or(proposal.definition->initialOptions.value(field)));
-}
-
-void correctOptionIfKnown(Proposal& proposal) {
-    const schema::Table* table = proposal.definition->optionsTable;
-    const schema::Field* field = table != nullptr ? table->find(proposal.place.field) : nullptr;
-    const std::int64_t* number = field != nullptr && proposal.op->options.table() == table
-                                     ? proposal.op->options.value(*field).get<std::int64_t>()
-                                     : nullptr;
-    const bool isNoMember =
-        number != nullptr && field->enumeration != nullptr && field->enumeration->find(*number) == nullptr;
-    if (proposal.diagnostic.remedy.value || isNoMember) {
-        correctOption(proposal);
-    }
 }
 
 void restateOption(Proposal& proposal) {
@@ -240,13 +269,6 @@ void replaceTable(Proposal& proposal) {
                  std::move(commands));
 }
 
-void runInFloat(Proposal& proposal) {
-    const Tensor* input = proposal.input(0);
-    if (input != nullptr && input->isQuantized() && proposal.place.field.empty()) {
-        proposal.offer("Run it in float, between DEQUANTIZE and QUANTIZE", "float " + proposal.opName());
-    }
-}
-
 void writeBothCodeFields(Proposal& proposal) {
     const std::string name = proposal.diagnostic.expected;
     if (opcodeNamed(name)) {
@@ -275,55 +297,27 @@ void putLargerOperandFirst(Proposal& proposal) {
     }
 }
 
-void storeComputedOperands(Proposal& proposal) {
-    std::vector<std::string> names;
-    std::vector<std::string> commands;
-    for (std::size_t slot = 0; slot < proposal.op->inputs.size(); ++slot) {
-        const Operand* operand = proposal.definition->input(slot);
-        if (operand == nullptr || operand->role != Role::Structure || proposal.input(slot) == nullptr) {
-            continue;
-        }
-        const Diagnostic about{.place = placeOfInput(proposal.model, proposal.place.op, slot)};
-        Proposal inner(proposal.shared, about);
-        storeKnownValues(inner);
-        for (Fix& fix : inner.take()) {
-            names.emplace_back(operand->name);
-            commands.push_back(std::move(fix.commands[0]));
-        }
-    }
-    if (!names.empty()) {
-        proposal.add(!proposal.shared.doubtsShapes, "Store the values of its " + joined(names, " and "),
-                     std::move(commands));
-    }
-}
-
 } // namespace
 
 std::vector<FixRule> operatorFixRules() {
     using enum FixRule::Needs;
     return {
-        {"input-type", convertInput, Input},
-        {"type-mismatch", convertInput, Input},
-        {"target-index-type", convertInput, Input},
-        {"input-rank", reshapeInput, Input},
-        {"input-shape", reshapeInput, Input},
-        {"empty-input", dropEmptyInputs, Input},
-        {"target-constant", storeKnownValues, Input},
-        {"target-inputs", completeInputs, Operator},
-        {"input-count", dropExtraInputs, Operator},
-        {"input-missing", dropMissingInput, Operator},
-        {"dangling-tensor", dropMissingInput, Operator},
-        {"option-value", correctOptionIfKnown, Operator},
-        {"option-suspect", correctOption, Operator},
-        {"reshape-option", correctOption, Operator},
-        {"target-option", restateOption, Operator},
-        {"options-table", replaceTable, Operator},
-        {"target-options-table", replaceTable, Operator},
-        {"target-type", runInFloat, Operator},
-        {"operator-code", writeBothCodeFields, Operator},
-        {"importer-shape", flattenForFullyConnected, Operator},
-        {"importer-shape", putLargerOperandFirst, Operator},
-        {"importer-shape", storeComputedOperands, Operator},
+        {.kind = "cast-constant", .propose = castConstant, .needs = Input, .whenJoined = "one-copy"},
+        {.kind = "narrow-indices", .propose = castConstant, .needs = Input, .whenJoined = "one-copy"},
+        {"insert-conversion", insertConversion, Input},
+        {"reshape-input", reshapeInput, Input},
+        {"drop-empty-inputs", dropEmptyInputs, Input},
+        {"store-values", storeKnownValues, Operator},
+        {"zero-bias", addZeroBias, Operator},
+        {"complete-inputs", completeInputs, Operator},
+        {"drop-extra-inputs", dropExtraInputs, Operator},
+        {"drop-missing-input", dropMissingInput, Operator},
+        {"correct-option", correctOption, Operator},
+        {"restate-option", restateOption, Operator},
+        {"replace-table", replaceTable, Operator},
+        {"write-code", writeBothCodeFields, Operator},
+        {"flatten-input", flattenForFullyConnected, Operator},
+        {"swap-operands", putLargerOperandFirst, Operator},
     };
 }
 

@@ -4,7 +4,6 @@
 // Rewriting an output is safe only on evidence against the stored one, and never because the search found
 // nothing: it may have missed the cure, or have run out of attempts.
 #include "core/base/text.h"
-#include "core/findings/problems.h"
 #include "core/ops/inference.h"
 #include "core/verify/fixes/proposal.h"
 
@@ -18,7 +17,7 @@ bool isRefutedByReader(const Proposal& proposal) {
                proposal.model.contains(other.place.op) &&
                std::ranges::count(proposal.model.op(other.place.op).inputs, proposal.place.tensor) > 0;
     };
-    return isOneOf(proposal.diagnostic.code, {"output-shape", "output-type"}) &&
+    return hasTrait(proposal.diagnostic, CodeTrait::MisdeclaresOutput) &&
            std::ranges::any_of(proposal.diagnostic.consequences, isAtReader);
 }
 
@@ -74,7 +73,7 @@ void offerSingleChanges(Proposal& proposal) {
                                            : formatList(*change.value.get<FieldValue::Integers>());
         const std::string path = isOption ? knob : fmt::format("inputs[{}].values", change.slot);
         const std::string evidence =
-            proposal.diagnostic.code == "output-shape" && proposal.tensor != nullptr
+            proposal.diagnostic.code == Code::OUTPUT_SHAPE && proposal.tensor != nullptr
                 ? ", which gives the stored shape " + formatShape(proposal.tensor->dims())
                 : "";
         const bool isSafe = changes.size() == 1 && knob == proposal.place.field && onlyRepeatsTensors(knob) &&
@@ -98,7 +97,7 @@ void offerSingleChanges(Proposal& proposal) {
 
 /// Whether it must be the stored shape that is wrong, rather than an option or an operand.
 bool isStoredShapeWrong(const Proposal& proposal) {
-    if (proposal.diagnostic.code == "shape-unknown") {
+    if (proposal.diagnostic.code == Code::SHAPE_UNKNOWN) {
         return true;
     }
     const OperatorDefinition& definition = *proposal.definition;
@@ -118,7 +117,7 @@ void writeShape(Proposal& proposal) {
         return;
     }
     // Some targets need static shapes, so making one dynamic is for the person to decide.
-    const bool isSafe = isStoredShapeWrong(proposal) && proposal.diagnostic.code != "dynamic-lost" &&
+    const bool isSafe = isStoredShapeWrong(proposal) && proposal.diagnostic.code != Code::DYNAMIC_LOST &&
                         !proposal.model.isOutput(proposal.place.tensor);
     proposal.add(isSafe && !proposal.isExplained,
                  fmt::format("Write the shape {} and carry it downstream", formatShape(*shape)),
@@ -157,24 +156,18 @@ void dropExtraOutputs(Proposal& proposal) {
 } // namespace
 
 bool onlyRepeatsTensors(std::string_view field) {
-    return isOneOf(field, {"values_count", "depth_multiplier", "in_data_type", "out_data_type", "output_type",
-                           "out_type", "idx_out_type", "num", "num_splits"});
+    constexpr std::array fields{"values_count", "depth_multiplier", "in_data_type", "out_data_type",
+                                "output_type",  "out_type",         "idx_out_type", "num",
+                                "num_splits"};
+    return std::ranges::count(fields, field) > 0;
 }
 
 std::vector<FixRule> outputFixRules() {
     using enum FixRule::Needs;
-    std::vector<FixRule> rules;
-    for (const std::string_view code :
-         {"output-shape", "output-type", "output-count", "option-value", "input-count", "input-value",
-          "input-shape", "empty-input", "options-table"}) {
-        rules.push_back({code, offerSingleChanges, Operator});
-    }
-    rules.insert(rules.end(), {{"output-shape", writeShape, Tensor},
-                               {"shape-unknown", writeShape, Tensor},
-                               {"dynamic-lost", writeShape, Tensor},
-                               {"output-type", writeType, Tensor},
-                               {"output-count", dropExtraOutputs, Operator}});
-    return rules;
+    return {{"single-change", offerSingleChanges, Operator},
+            {"write-shape", writeShape, Tensor},
+            {"write-type", writeType, Tensor},
+            {"drop-extra-outputs", dropExtraOutputs, Operator}};
 }
 
 } // namespace circlet::verifier

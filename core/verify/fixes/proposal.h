@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/findings/topology.h"
+#include "core/ops/codes.h"
 #include "core/verify/fixes/single_change.h"
 
 #include <unordered_set>
@@ -39,6 +40,8 @@ public:
     const Tensor* const tensor;
     const OperatorDefinition* const definition;
 
+    /// Of the fixes that are added now.
+    std::string_view kind;
     /// For the diagnostic: the evidence for its fixes.
     std::vector<std::string> notes;
     /// A change of one option or shape operand would cure it, so no other fix is the only one.
@@ -71,12 +74,23 @@ private:
     std::vector<Fix> fixes_;
 };
 
+/// One kind of fix. resources/diagnostics.txt says which codes get it.
 struct FixRule {
-    std::string_view code;
-    void (*propose)(Proposal&);
     /// What the place must name.
-    enum class Needs : std::uint8_t { Nothing, Tensor, Operator, Input } needs = Needs::Nothing;
+    enum class Needs : std::uint8_t { Nothing, Tensor, Operator, Input };
+
+    std::string_view kind;
+    void (*propose)(Proposal&);
+    Needs needs = Needs::Nothing;
+    /// It may rewrite any constant of the operator, and not only the one at the place.
+    bool readsInputs = false;
+    /// Set if the fix is one line, `COMMAND OBJECT ...`, whose command takes a list too. Many such fixes are
+    /// applied as one line, with these words at its end.
+    std::optional<std::string_view> whenJoined;
 };
+
+/// Throws if there is none.
+const FixRule& ruleOfKind(std::string_view kind);
 
 /// Whether the option only repeats what the tensors say. Kernels go by the tensors.
 bool onlyRepeatsTensors(std::string_view field);

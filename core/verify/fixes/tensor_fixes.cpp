@@ -1,6 +1,5 @@
 // Fixes for tensors, for the flow between operators and for the model as a whole.
 #include "core/base/text.h"
-#include "core/findings/problems.h"
 #include "core/ops/effects.h"
 #include "core/ops/inference.h"
 #include "core/verify/fixes/proposal.h"
@@ -17,12 +16,11 @@ std::string setLine(const Proposal& proposal, std::string_view field, std::strin
 // A tensor's own fields.
 
 void makeNameUnique(Proposal& proposal) {
-    const Model& model = proposal.model;
     const TensorId id = proposal.place.tensor;
-    const std::string name = inQuotes(fmt::format(
-        "{}_{}", proposal.tensor->name.empty() ? "tensor" : proposal.tensor->name, model.indexOf(id)));
-    proposal.add(!model.isInput(id) && !model.isOutput(id), "Rename it to " + elided(name, 60),
-                 {setLine(proposal, "name", name)});
+    if (proposal.place.field == "name") {
+        proposal.add(!proposal.model.isInput(id) && !proposal.model.isOutput(id), "Give it a name of its own",
+                     {"rename-apart " + proposal.tensorName()});
+    }
 }
 
 void markDynamic(Proposal& proposal) {
@@ -34,6 +32,9 @@ void markDynamic(Proposal& proposal) {
 }
 
 void rewriteSignature(Proposal& proposal) {
+    if (proposal.place.field != "shape_signature") {
+        return;
+    }
     Shape signature = proposal.tensor->shape;
     for (std::size_t axis = 0; axis < std::min(signature.size(), proposal.tensor->shapeSignature.size());
          ++axis) {
@@ -45,14 +46,6 @@ void rewriteSignature(Proposal& proposal) {
     proposal.add(stored.size() == signature.size() || std::ranges::count(stored, dynamicDim) == 0,
                  "Set shape_signature to " + text,
                  {setLine(proposal, "shape_signature", text) + " keep-shapes"});
-}
-
-void completeFields(Proposal& proposal) {
-    if (proposal.place.field == "name") {
-        makeNameUnique(proposal);
-    } else if (proposal.place.field == "shape_signature") {
-        rewriteSignature(proposal);
-    }
 }
 
 void writeInferredType(Proposal& proposal) {
@@ -148,9 +141,7 @@ void pruneOperators(Proposal& proposal) {
 }
 
 void removeTensor(Proposal& proposal) {
-    if (!proposal.model.isReferenced(proposal.place.tensor)) {
-        proposal.addSafe("Remove the tensor", "delete " + proposal.tensorName());
-    }
+    proposal.addSafe("Remove the tensor", "delete " + proposal.tensorName());
 }
 
 void removeInput(Proposal& proposal) {
@@ -185,8 +176,8 @@ void dropSecondProducer(Proposal& proposal) {
 
 void tidyEnds(Proposal& proposal) {
     const Place& place = proposal.place;
-    const bool isRepeat = proposal.diagnostic.code == "duplicate-input";
-    if (proposal.op != nullptr || !(isRepeat || isOneOf(place.field, {"inputs", "outputs"}))) {
+    const bool isRepeat = proposal.diagnostic.code == Code::DUPLICATE_INPUT;
+    if (proposal.op != nullptr || !(isRepeat || place.field == "inputs" || place.field == "outputs")) {
         return;
     }
     const bool inputs = place.field != "outputs";
@@ -248,7 +239,7 @@ void removeEntry(Proposal& proposal) {
     }
     removed.insert({field, list});
     // An entry that names a real tensor may be what a caller relies on, and so may metadata that is intact.
-    const bool isSafe = proposal.tensor == nullptr && (proposal.diagnostic.code != "target-metadata" ||
+    const bool isSafe = proposal.tensor == nullptr && (proposal.diagnostic.code != Code::TARGET_METADATA ||
                                                        proposal.shared.damaged.contains(field));
     proposal.add(isSafe,
                  list == "signatures" && field.find('.') == std::string::npos ? "Remove the signature"
@@ -263,35 +254,27 @@ void removeBuffers(Proposal& proposal) {
 } // namespace
 
 std::vector<FixRule> tensorFixRules() {
-    using Needs = FixRule::Needs;
+    using enum FixRule::Needs;
     return {
-        {"duplicate-name", makeNameUnique, Needs::Tensor},
-        {"negative-dimension", markDynamic, Needs::Tensor},
-        {"shape-signature", rewriteSignature, Needs::Tensor},
-        {"unknown-type", writeInferredType, Needs::Tensor},
-        {"target-type", narrowFloats, Needs::Tensor},
-        {"target-data", completeFields, Needs::Tensor},
-        {"target-shape", completeFields, Needs::Tensor},
-        {"dangling-buffer", dropData, Needs::Tensor},
-        {"ignored-data", dropData, Needs::Tensor},
-        {"buffer-size", fitData, Needs::Tensor},
-        {"quantization-count", pairZeroPoints, Needs::Tensor},
-        {"quantization-count", findChannelAxis, Needs::Tensor},
-        {"quantization-dimension", findChannelAxis, Needs::Tensor},
-        {"bias-scale", requantizeBias, Needs::Input},
-        {"operator-order", sortOperators},
-        {"dead-operator", pruneOperators},
-        {"unused-tensor", removeTensor, Needs::Tensor},
-        {"unused-input", removeInput, Needs::Tensor},
-        {"never-produced", giveValue, Needs::Tensor},
-        {"multiple-producers", dropSecondProducer, Needs::Operator},
-        {"dangling-tensor", tidyEnds},
-        {"duplicate-input", tidyEnds},
-        {"signature", removeEntry},
-        {"metadata", removeEntry},
-        {"target-metadata", removeEntry},
-        {"dangling-buffer", removeEntry},
-        {"unused-buffer", removeBuffers},
+        {.kind = "rename", .propose = makeNameUnique, .needs = Tensor, .whenJoined = ""},
+        {"mark-dynamic", markDynamic, Tensor},
+        {"write-shape-signature", rewriteSignature, Tensor},
+        {"infer-type", writeInferredType, Tensor},
+        {"narrow-floats", narrowFloats, Tensor},
+        {"drop-data", dropData, Tensor},
+        {"fit-data", fitData, Tensor},
+        {"pair-zero-points", pairZeroPoints, Tensor},
+        {"find-channel-axis", findChannelAxis, Tensor},
+        {"requantize-bias", requantizeBias, Input},
+        {"sort", sortOperators},
+        {"prune", pruneOperators},
+        {.kind = "remove-tensor", .propose = removeTensor, .needs = Tensor, .whenJoined = ""},
+        {"remove-input", removeInput, Tensor},
+        {"give-value", giveValue, Tensor},
+        {"drop-second-producer", dropSecondProducer, Operator},
+        {"tidy-ends", tidyEnds},
+        {"remove-entry", removeEntry},
+        {"remove-buffers", removeBuffers},
     };
 }
 

@@ -2,6 +2,7 @@
 
 #include "core/edit/state_access.h"
 #include "core/findings/problems.h"
+#include "core/verify/fixes/proposal.h"
 
 #include <map>
 
@@ -37,7 +38,7 @@ bool remains(const Model& before, const Diagnostic& problem, const Diagnostic& o
 }
 
 /// A fix may rewrite the constants at its place, and verification reads no weights.
-bool touchesWeights(const Model& model, const Diagnostic& problem, std::string_view command) {
+bool touchesWeights(const Model& model, const Diagnostic& problem, const Fix& fix) {
     constexpr std::uint64_t largestRead = 1 << 16;
     const auto isLarge = [&](TensorId id) {
         const Tensor* tensor = model.findTensor(id);
@@ -45,7 +46,7 @@ bool touchesWeights(const Model& model, const Diagnostic& problem, std::string_v
                (model.data(id).size() > largestRead ||
                 std::cmp_greater(elementCount(tensor->shape).value_or(INT64_MAX), largestRead));
     };
-    const bool readsInputs = isOneOf(command, {"widen-weights", "float", "decompose", "lower-rank"});
+    const bool readsInputs = ruleOfKind(fix.kind).readsInputs;
     return isLarge(problem.place.tensor) || (readsInputs && model.contains(problem.place.op) &&
                                              std::ranges::any_of(model.op(problem.place.op).inputs, isLarge));
 }
@@ -72,8 +73,8 @@ Fate fateOf(const Model& model, const Diagnostic& problem, const Fix& fix,
 
 std::optional<std::string> whyUnsafe(const Model& before, const Diagnostic& problem,
                                      const EditResult& result) {
-    const bool writesShape = isOneOf(problem.code, {"output-shape", "shape-unknown"});
-    const bool writesType = isOneOf(problem.code, {"output-type", "unknown-type"});
+    const bool writesShape = problem.code == Code::OUTPUT_SHAPE || problem.code == Code::SHAPE_UNKNOWN;
+    const bool writesType = problem.code == Code::OUTPUT_TYPE || problem.code == Code::UNKNOWN_TYPE;
     for (const TensorId id : result.changes.tensors.changed) {
         const Tensor& was = before.tensor(id);
         const Tensor& is = result.model.tensor(id);
@@ -91,7 +92,7 @@ std::optional<std::string> whyUnsafe(const Model& before, const Diagnostic& prob
         }
     }
     const int subgraph = problem.place.subgraph;
-    if (problem.code == "operator-order" &&
+    if (problem.code == Code::OPERATOR_ORDER &&
         accessOrder(before, subgraph) != accessOrder(result.model, subgraph)) {
         return "it would change the order in which a variable is read and written";
     }
@@ -107,15 +108,14 @@ void tryFixes(const Model& model, std::vector<Diagnostic>& diagnostics,
     if (runsLeft == 0) {
         return;
     }
-    std::map<std::string, Fate> lastOfKind;
+    std::map<std::string, Fate> lastAlike;
     for (Diagnostic& problem : diagnostics) {
         std::vector<Fix> fixes = std::exchange(problem.fixes, {});
         for (Fix& fix : fixes) {
-            const std::string command = fix.commands[0].substr(0, fix.commands[0].find(' '));
             const std::string type = model.contains(problem.place.op) ? model.typeName(problem.place.op) : "";
-            Fate& fate = lastOfKind[fmt::format("{} {} {} {} {}", problem.code, type, problem.place.input,
-                                                problem.place.field, command == "set" ? fix.title : command)];
-            if (runsLeft > 0 && !touchesWeights(model, problem, command)) {
+            Fate& fate = lastAlike[fmt::format("{} {} {} {} {}", problem.code, type, problem.place.input,
+                                               problem.place.field, fix.title)];
+            if (runsLeft > 0 && !touchesWeights(model, problem, fix)) {
                 --runsLeft;
                 fate = fateOf(model, problem, fix, problemsOf);
             }
