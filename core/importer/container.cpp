@@ -36,8 +36,7 @@ public:
             return;
         }
         const bool isWritten = !model_.producers(id_).empty() || model_.isInput(id_);
-        const bool isConstant = !isWritten && !tensor_.isVariable &&
-                                (!model_.data(id_).empty() || std::ranges::count(tensor_.shape, 0) != 0);
+        const bool isConstant = hasImportedData(model_, id_);
         // Any other tensor never becomes a node.
         if (isWritten || isConstant || tensor_.isVariable || model_.isOutput(id_)) {
             readAttributes();

@@ -1,7 +1,11 @@
-#include "core/importer/control_flow.h"
+// The importer's rules for IF, WHILE and custom operators.
+#include "core/importer/rules.h"
 
 namespace circlet::verifier::importer {
 namespace {
+
+using enum TensorType;
+using enum BuiltinOperator;
 
 constexpr const char* thenField = "then_subgraph_index";
 constexpr const char* elseField = "else_subgraph_index";
@@ -54,11 +58,9 @@ void compareEnds(LuciNode& node, const std::vector<TensorId>& first, const std::
     }
 }
 
-} // namespace
-
 void testIf(LuciNode& node) {
     testCallees(node, {thenField, elseField});
-    node.validate(node.stored(0).type == TensorType::BOOL, 0, "BOOL", Code::TARGET_TYPE);
+    node.validate(node.stored(0).type == BOOL, 0, "BOOL", Code::TARGET_TYPE);
     node.validate(node.stored(0).shape.size() <= 1, 0, "rank 0 or 1");
 }
 
@@ -113,8 +115,8 @@ void compareLoop(LuciNode& node) {
                 "a body with as many inputs as the condition");
     node.demand(condition.outputs.size() == 1, "CircleWhile COND output must have size 1", {},
                 "a condition with one output");
-    node.demand(endAt(node, condition.outputs, 0).type == TensorType::BOOL,
-                "CircleWhile COND output must have bool type", {}, "a condition that gives BOOL");
+    node.demand(endAt(node, condition.outputs, 0).type == BOOL, "CircleWhile COND output must have bool type",
+                {}, "a condition that gives BOOL");
     compareEnds(node, condition.inputs, body.inputs, "CircleWhile COND input and BODY input");
     compareEnds(node, condition.inputs, body.outputs, "CircleWhile COND input and BODY output");
 }
@@ -130,6 +132,26 @@ void whileTypes(LuciNode& node) {
         node.output(slot).type =
             typeFrom(endAt(node, callee(node, conditionField).inputs, std::size_t(slot)).type);
     }
+}
+
+void testCustom(LuciNode& node) {
+    const OperatorCode& code = node.model().code(node.op().code);
+    constexpr int customCodeSlot = 1;
+    if (code.customCode.empty() && !code.emptySlots.has(customCodeSlot)) {
+        node.assume(false, "opcode->custom_code() != nullptr", {}, "a custom_code");
+        node.abandon(Failure::Crash, "SIGSEGV", {}, "a custom_code");
+    }
+    node.assume(node.inputCount() + node.outputCount() > 0, "", {}, "an input or an output");
+}
+
+} // namespace
+
+std::vector<Rule> callRules() {
+    return {
+        {{CUSTOM}, {0, many}, nullptr, {testCustom}, declaredType, {0, many}},
+        {{IF}, {2, many}, ifShapes, {testIf}, ifTypes, {1, many}, inferred, compareBranches},
+        {{WHILE}, {0, many}, whileShapes, {testWhile}, whileTypes, {0, many}, Scalars::Trusted, compareLoop},
+    };
 }
 
 } // namespace circlet::verifier::importer

@@ -13,13 +13,13 @@ void makeStatic(Shape& shape) {
     std::ranges::replace(shape, dynamicDim, 1);
 }
 
+} // namespace
+
 bool hasImportedData(const Model& model, TensorId id) {
     const Tensor& tensor = model.tensor(id);
     return !tensor.isVariable && model.producers(id).empty() && !model.isInput(id) &&
            (!model.data(id).empty() || std::ranges::count(tensor.shape, 0) != 0);
 }
-
-} // namespace
 
 bool sameSizes(const Shape& a, const Shape& b) {
     return std::ranges::equal(a, b, sameSize);
@@ -38,13 +38,6 @@ Shape shapeOf(const Tensor& tensor) {
     Shape shape;
     readShape(tensor, shape);
     return shape;
-}
-
-TensorType typeFrom(TensorType stored) {
-    using enum TensorType;
-    constexpr TypeSet known{FLOAT32, FLOAT16, INT4, UINT4,  INT8,  UINT8, INT16,
-                            INT32,   INT64,   BOOL, STRING, MXFP4, MXINT8};
-    return known.contains(stored) ? stored : lostType;
 }
 
 std::string assertionMessage(std::string_view expression) {

@@ -21,10 +21,19 @@ inline bool sameSize(std::int64_t a, std::int64_t b) {
 bool sameSizes(const Shape& a, const Shape& b);
 void readShape(const Tensor& tensor, Shape& into);
 Shape shapeOf(const Tensor& tensor);
+/// Whether it makes a constant of the tensor.
+bool hasImportedData(const Model& model, TensorId id);
 
 /// What all the types that the importer lacks become.
 inline constexpr TensorType lostType = static_cast<TensorType>(100);
-TensorType typeFrom(TensorType stored);
+inline constexpr TypeSet knownTypes = [] {
+    using enum TensorType;
+    return TypeSet{FLOAT32, FLOAT16, INT4, UINT4,  INT8,  UINT8, INT16,
+                   INT32,   INT64,   BOOL, STRING, MXFP4, MXINT8};
+}();
+inline TensorType typeFrom(TensorType stored) {
+    return knownTypes.contains(stored) ? stored : lostType;
+}
 
 inline constexpr std::string_view outOfRangeMessage = "Access to prohibited vector element";
 std::string assertionMessage(std::string_view expression);

@@ -46,6 +46,16 @@ Limit onTensor(Slot slots, std::function<void(Candidate&, Slot, const Tensor&)> 
     });
 }
 
+void demand(Candidate& candidate, Slot slot, const Quantization& wanted, const std::string& need) {
+    const Tensor* tensor = candidate.tensor(slot);
+    if (tensor != nullptr && tensor->isQuantized() &&
+        (tensor->quantization->scale != wanted.scale ||
+         tensor->quantization->zeroPoint != wanted.zeroPoint)) {
+        candidate.refuse(Code::TARGET_QUANTIZATION, slot, "quantised in its own way", need)
+            .remedy.quantization = wanted;
+    }
+}
+
 /// "NONE, RELU or RELU6", "0", "1 to 4"
 std::string rangeText(const schema::Field& field, std::int64_t least, std::int64_t most) {
     std::string text = formatField(field, least);
@@ -146,15 +156,14 @@ Limit rankIn(Slot slots, int least, int most) {
 }
 
 Limit sizeIs(Slot slots, std::size_t axis, std::int64_t size, std::string_view need) {
-    return onTensor(slots,
-                    [=, text = std::string(need)](Candidate& candidate, Slot slot, const Tensor& tensor) {
-                        if (axis < tensor.shape.size() && tensor.shape[axis] != size) {
-                            candidate.refuse(Code::TARGET_SHAPE, slot, formatShape(tensor.dims()), text);
-                        }
-                    });
+    return shapeFits(
+        slots,
+        [=](const Candidate&, const Shape& shape) { return axis >= shape.size() || shape[axis] == size; },
+        need);
 }
 
-Limit shapeFits(Slot slots, bool (*fits)(const Candidate&, const Shape&), std::string_view need) {
+Limit shapeFits(Slot slots, const std::function<bool(const Candidate&, const Shape&)>& fits,
+                std::string_view need) {
     return onTensor(slots,
                     [=, text = std::string(need)](Candidate& candidate, Slot slot, const Tensor& tensor) {
                         if (!fits(candidate, tensor.shape)) {
@@ -235,28 +244,18 @@ Limit symmetric(Slot slots) {
 }
 
 Limit quantizedAs(Slot slots, Slot other) {
-    return onTensor(slots, [=](Candidate& candidate, Slot slot, const Tensor& tensor) {
-        const Tensor* wanted = candidate.tensor(other);
-        if (wanted != nullptr && wanted->isQuantized() && tensor.isQuantized() &&
-            (tensor.quantization->scale != wanted->quantization->scale ||
-             tensor.quantization->zeroPoint != wanted->quantization->zeroPoint)) {
-            const std::string need = "the scale and zero point of the " + slotName(candidate, other);
-            candidate.refuse(Code::TARGET_QUANTIZATION, slot, "quantised in its own way", need)
-                .remedy.quantization = *wanted->quantization;
+    return atEach(slots, [=](Candidate& candidate, Slot slot) {
+        if (const Tensor* wanted = candidate.tensor(other); wanted != nullptr && wanted->isQuantized()) {
+            demand(candidate, slot, *wanted->quantization,
+                   "the scale and zero point of the " + slotName(candidate, other));
         }
     });
 }
 
 Limit quantizedWith(Slot slots, float scale, std::int64_t zeroPoint) {
     const Quantization wanted{.scale = {scale}, .zeroPoint = {zeroPoint}};
-    return onTensor(slots, [=](Candidate& candidate, Slot slot, const Tensor& tensor) {
-        if (tensor.isQuantized() && (tensor.quantization->scale != wanted.scale ||
-                                     tensor.quantization->zeroPoint != wanted.zeroPoint)) {
-            const std::string need = fmt::format("the scale {} and the zero point {}", scale, zeroPoint);
-            candidate.refuse(Code::TARGET_QUANTIZATION, slot, "quantised in its own way", need)
-                .remedy.quantization = wanted;
-        }
-    });
+    const std::string need = fmt::format("the scale {} and the zero point {}", scale, zeroPoint);
+    return atEach(slots, [=](Candidate& candidate, Slot slot) { demand(candidate, slot, wanted, need); });
 }
 
 Limit caveat(std::string_view text) {

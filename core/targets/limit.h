@@ -71,7 +71,8 @@ Limit typesAre(std::initializer_list<Slot> slots, std::initializer_list<std::ini
 
 Limit rankIn(Slot slot, int least, int most);
 Limit sizeIs(Slot slot, std::size_t axis, std::int64_t size, std::string_view need);
-Limit shapeFits(Slot slot, bool (*fits)(const Candidate&, const Shape&), std::string_view need);
+Limit shapeFits(Slot slot, const std::function<bool(const Candidate&, const Shape&)>& fits,
+                std::string_view need);
 /// For a constant of integers.
 Limit valuesFit(Slot slot, bool (*fits)(const Candidate&, std::int64_t), std::string_view need);
 

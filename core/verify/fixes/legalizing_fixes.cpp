@@ -30,6 +30,16 @@ void runInFloat(Proposal& proposal) {
     }
 }
 
+void takeDemandedScale(Proposal& proposal) {
+    const std::optional<Quantization>& wanted = proposal.diagnostic.remedy.quantization;
+    if (wanted && wanted->scale.size() == 1 && wanted->zeroPoint.size() == 1) {
+        proposal.offer(
+            fmt::format("Give it the scale {} and the zero point {}", wanted->scale[0], wanted->zeroPoint[0]),
+            fmt::format("set {}.quantization {{scale: [{}], zero_point: [{}]}} keep-values",
+                        proposal.tensorName(), wanted->scale[0], wanted->zeroPoint[0]));
+    }
+}
+
 } // namespace
 
 std::vector<FixRule> legalizingFixRules() {
@@ -38,6 +48,7 @@ std::vector<FixRule> legalizingFixRules() {
     return {{"decompose", proposeDecomposition, Operator, readsInputs},
             {"lower-rank", proposeOtherRank, Operator, readsInputs},
             {"widen-weights", proposeWiderWeights, Operator, readsInputs},
+            {"take-scale", takeDemandedScale, Tensor, readsInputs},
             {"run-in-float", runInFloat, Operator, readsInputs}};
 }
 

@@ -1,8 +1,11 @@
-// The shape rules of operators that compute.
-#include "core/importer/shapes.h"
+// The importer's rules for operators that compute.
+#include "core/importer/rules.h"
 
-namespace circlet::verifier::importer::shapes {
+namespace circlet::verifier::importer {
 namespace {
+
+using enum TensorType;
+using enum BuiltinOperator;
 
 Shape broadcastOrFail(LuciNode& node, const Shape& a, const Shape& b, int slot) {
     std::optional<Shape> shape = broadcastShapes(a, b);
@@ -69,20 +72,6 @@ void slideFilter(LuciNode& node, std::int64_t channels) {
 void endWith(LuciNode& node, std::int64_t size) {
     Shape& shape = node.output().shape = node.shape(0);
     node.at(shape, node.rank(0) - 1) = size;
-}
-
-} // namespace
-
-void likeInput(LuciNode& node) {
-    node.setShape(node.shape(0));
-}
-
-void scalar(LuciNode& node) {
-    node.setShape({});
-}
-
-void shapeVector(LuciNode& node) {
-    node.setShape({node.rank(0)});
 }
 
 void staticBroadcast(LuciNode& node) {
@@ -191,17 +180,6 @@ void batchMatMul(LuciNode& node) {
     shape.insert(shape.end(), {left.first, right.second});
 }
 
-std::int64_t clusteredRows(LuciNode& node, int slot) {
-    const Words clusters = node.constant(slot);
-    node.assume(node.type(slot) == TensorType::INT32, "dtype() == DT", slot, "INT32");
-    const std::size_t count = std::min<std::size_t>(valueOf(node.dim(slot, 0)), clusters.count() / 2 + 1);
-    std::int64_t rows = 0;
-    for (std::size_t cluster = 0; cluster < count; ++cluster) {
-        rows += clusters.at(cluster * 2 + 1);
-    }
-    return sizeFrom(rows);
-}
-
 void bcqFullyConnected(LuciNode& node) {
     node.constant(4);
     node.assumeLogged(node.rank(0) == 2, "Input rank of BCQFullyConnected should be 2", 0, "rank 2");
@@ -238,7 +216,7 @@ void missingRule(LuciNode& node) {
 void resize(LuciNode& node) {
     node.demand(node.rank(0) == 4, "Expected input to have rank 4", 0, "rank 4");
     const Words size = node.constant(1);
-    if (node.type(1) != TensorType::INT32) {
+    if (node.type(1) != INT32) {
         node.note(Failure::Exception, "Internal Exception. Only S32 datatype is supported for size", 1,
                   "INT32");
         node.blameIndexType(1);
@@ -290,7 +268,7 @@ void segmentSum(LuciNode& node) {
                       "segment_ids size must be equal to the size of data's first dimension", 1,
                       "one id for each row of the input");
     const std::vector<std::int64_t> ids = node.constant(1).all();
-    if (node.type(1) != TensorType::INT32) {
+    if (node.type(1) != INT32) {
         node.note(Failure::Crash, "SIGSEGV", 1, "INT32");
         node.blameIndexType(1);
         throw Abandoned();
@@ -324,4 +302,169 @@ void suppression(LuciNode& node) {
     node.output(node.outputCount() - 1).shape = {0};
 }
 
-} // namespace circlet::verifier::importer::shapes
+void testCast(LuciNode& node) {
+    if (node.hasOptions()) {
+        node.validate(node.options().choice<TensorType>("in_data_type") == node.stored(0).type,
+                      "in_data_type", "the type of the input", Code::TARGET_OPTION);
+        node.validate(node.options().choice<TensorType>("out_data_type") == node.storedOutput().type,
+                      "out_data_type", "the type of the output", Code::TARGET_OPTION);
+    }
+}
+
+void testDepthwise(LuciNode& node) {
+    const std::int64_t channels = node.stored(0).shape[3] * node.option("depth_multiplier");
+    node.validate(node.stored(1).shape[3] == channels, "depth_multiplier",
+                  "the filter's channels divided by the input's", Code::TARGET_OPTION);
+    if (node.inputCount() == 2) {
+        node.abandon(Failure::Exception, "DepthwiseConv2d without bias is unsupported", 2,
+                     "the slot, even if it holds -1", Code::TARGET_INPUTS);
+    }
+}
+
+void testFullyConnected(LuciNode& node) {
+    const schema::Field& field = *node.options().table()->find("weights_format");
+    if (field.enumeration->find(node.options().integer(field.name)) == nullptr) {
+        node.abandon(Failure::Exception, "Invalid weights format", "weights_format", "a known format");
+    }
+}
+
+void testSuppression(LuciNode& node) {
+    const Shape& boxes = node.stored(0).shape;
+    const Shape& scores = node.stored(1).shape;
+    node.validate(boxes.size() == 2 && boxes[1] == 4, 0, "the shape n×4");
+    if (scores.empty()) {
+        node.abandon(Failure::Exception, std::string(outOfRangeMessage), 1, "rank 1");
+    }
+    node.validate(scores[0] == boxes[0], 1, "one score for each box");
+}
+
+void testTransposeConv(LuciNode& node) {
+    node.validate(node.stored(2).shape[3] == node.stored(1).shape[3], 2,
+                  "as many channels as the filter has");
+}
+
+void topKTypes(LuciNode& node) {
+    node.setType(node.type(0));
+    node.output(1).type = INT32;
+}
+
+} // namespace
+
+std::vector<Rule> elementWiseRules() {
+    constexpr TypeSet floatTypes{FLOAT16, FLOAT32, FLOAT64};
+    constexpr TypeSet numberTypes = floatTypes | indexTypes | TypeSet{UINT8, INT16};
+    const Step boolean = typed({BOOL});
+    const TypeSet complex{COMPLEX64};
+    return {
+        {{ABS, CEIL, COS, DENSIFY, FAKE_QUANT, FLOOR, GELU, HARD_SWISH, L2_NORMALIZATION, LEAKY_RELU,
+          LOCAL_RESPONSE_NORMALIZATION, LOG_SOFTMAX, RELU, RELU6, RELU_0_TO_1, RELU_N1_TO_1, SQRT,
+          ZEROS_LIKE},
+         1,
+         likeInput},
+        {.opcodes = {NEG, SOFTMAX}, .shape = likeInput, .scalars = inferred},
+        {.opcodes = {LOGISTIC}, .shape = likeInput, .tests = {keepsType}, .scalars = inferred},
+        {.opcodes = {QUANTIZE}, .shape = likeInput, .type = declaredType, .scalars = inferred},
+        {.opcodes = {RSQRT},
+         .shape = likeInput,
+         .tests = {takes(0, {UINT8, INT16, FLOAT16, FLOAT32, COMPLEX64})},
+         .scalars = inferred},
+        {{TANH}, 1, likeInput, {keepsType}},
+        {{CAST}, 1, likeInput, {testCast}, declaredType},
+        {{DEQUANTIZE}, 1, likeInput, {}, typed({FLOAT32})},
+        {{ELU}, 1, likeInput, {takes(0, {FLOAT32, FLOAT64, INT16, UINT8}), keepsType}},
+        {{EXP}, 1, likeInput, {takes(0, floatTypes | TypeSet{UINT8, INT16})}},
+        {{LOG}, 1, likeInput, {takes(0, floatTypes | complex)}},
+        {{LOGICAL_NOT}, 1, likeInput, {takes(0, {BOOL})}},
+        {{ROUND}, 1, likeInput, {takes(0, floatTypes | indexTypes), keepsType}},
+        {{SIGN}, 1, likeInput, {takes(0, {INT32, FLOAT32, FLOAT64})}},
+        {{SIN}, 1, likeInput, {takes(0, floatTypes)}},
+        {{SQUARE}, 1, likeInput, {takes(0, numberTypes | complex)}},
+        {{LOGICAL_AND, LOGICAL_OR}, 2, likeInput, {takes(0, {BOOL}), takes(1, {BOOL})}},
+        {.opcodes = {ADD, DIV, MUL}, .inputs = 2, .shape = dynamicBroadcast, .scalars = inferred},
+        {{SUB}, 2, staticBroadcast},
+        {{EQUAL}, 2, staticBroadcast, {alike(0, 1)}, boolean},
+        {{GREATER, GREATER_EQUAL, LESS_EQUAL, NOT_EQUAL},
+         2,
+         staticBroadcast,
+         {alike(0, 1), gives(BOOL)},
+         boolean},
+        {{LESS},
+         2,
+         staticBroadcast,
+         {takes(0, numberTypes | TypeSet{INT8}), alike(0, 1), gives(BOOL)},
+         boolean},
+        {{FLOOR_DIV}, 2, staticBroadcast, {alike(0, 1), keepsType}},
+        {{FLOOR_MOD}, 2, staticBroadcast, {alike(0, 1)}},
+        {{MAXIMUM, MINIMUM}, 2, staticBroadcast, {takes(0, numberTypes), alike(0, 1), keepsType}},
+        {{SQUARED_DIFFERENCE}, 2, staticBroadcast, {takes(0, numberTypes | complex), alike(0, 1), keepsType}},
+        {{POW},
+         2,
+         staticBroadcast,
+         {},
+         sharedType(thrown, "Different datatype for x and y are not supported")},
+        {{PRELU},
+         2,
+         staticBroadcast,
+         {},
+         sharedType(thrown, "Different datatype for input and alpha are not supported")},
+        {{ADD_N}, {1, many}, addN, {}, sharedType(thrown, "ADD_N dtype not same as the first input")},
+        {{SELECT},
+         3,
+         select,
+         {takes(0, {BOOL})},
+         sharedType(asserted, "luci::dtype_get(node->t()) == luci::dtype_get(node->e())", 1)},
+        {{SELECT_V2}, 3, staticBroadcast, {takes(0, {BOOL}), alike(1, 2)}, typeOf(1)},
+    };
+}
+
+std::vector<Rule> layerRules() {
+    return {
+        {{AVERAGE_POOL_2D, L2_POOL_2D, MAX_POOL_2D}, 1, pool},
+        {{CONV_2D}, 3, convolution},
+        {{DEPTHWISE_CONV_2D},
+         {2, 3},
+         depthwiseConvolution,
+         {hasRank(0, 4, 4), hasRank(1, 4, 4), testDepthwise}},
+        {{TRANSPOSE_CONV},
+         {3, 4},
+         transposeConvolution,
+         {hasRank(2, 4, 4), hasRank(1, 4, 4), testTransposeConv, assumesOneOutput},
+         typeOf(2),
+         {0, many}},
+        {.opcodes = {FULLY_CONNECTED},
+         .inputs = 3,
+         .shape = fullyConnected,
+         .tests = {testFullyConnected},
+         .scalars = inferred},
+        {.opcodes = {BATCH_MATMUL}, .inputs = 2, .shape = batchMatMul, .scalars = inferred},
+        {{BCQ_FULLY_CONNECTED}, 5, bcqFullyConnected, {}, typed({FLOAT32})},
+        {{RMS_NORM, CUMSUM}, 2, likeInput},
+        {{INSTANCE_NORM, ROPE}, 3, likeInput},
+        {{GRU}, 6, gru},
+        {{SVDF}, {4, 5}, svdf, {assumesOneOutput}, {}, {0, many}},
+        {{UNIDIRECTIONAL_SEQUENCE_LSTM}, 24, lstm},
+        {{BIDIRECTIONAL_SEQUENCE_LSTM}, 48, missingRule, {}, {}, 2, Scalars::Tested},
+        {{RESIZE_BILINEAR, RESIZE_NEAREST_NEIGHBOR}, 2, resize},
+        {{MEAN, SUM}, 2, reduction},
+        {{REDUCE_MAX, REDUCE_MIN, REDUCE_PROD}, 2, reduction, {takes(1, indexTypes)}},
+        {{REDUCE_ANY}, 2, reduction, {takes(0, {BOOL}), gives(BOOL), takes(1, indexTypes)}},
+        {{ARG_MAX, ARG_MIN}, 2, argExtreme, {}, typeFromOption("output_type")},
+        {{SEGMENT_SUM}, 2, segmentSum, {takes(1, indexTypes), keepsType}},
+        {{TOPK_V2}, 2, topK, {takes(1, {INT32})}, topKTypes, 2},
+        {{UNIQUE}, 1, unique, {}, typeFromOption("idx_out_type"), 2, Scalars::Tested},
+        {{NON_MAX_SUPPRESSION_V4},
+         5,
+         suppression,
+         {testSuppression, takes(2, {INT32}), takes(3, {FLOAT32}), takes(4, {FLOAT32})},
+         typed({INT32, INT32}),
+         2},
+        {{NON_MAX_SUPPRESSION_V5},
+         6,
+         suppression,
+         {testSuppression, takes(2, {INT32}), takes(3, {FLOAT32}), takes(4, {FLOAT32}), takes(5, {FLOAT32})},
+         typed({INT32, FLOAT32, INT32}),
+         3},
+    };
+}
+
+} // namespace circlet::verifier::importer

@@ -1,8 +1,11 @@
-// The shape rules of operators that rearrange a tensor.
-#include "core/importer/shapes.h"
+// The importer's rules for operators that rearrange a tensor.
+#include "core/importer/rules.h"
 
-namespace circlet::verifier::importer::shapes {
+namespace circlet::verifier::importer {
 namespace {
+
+using enum TensorType;
+using enum BuiltinOperator;
 
 /// What BATCH_TO_SPACE_ND and SPACE_TO_BATCH_ND share: a block shape, and margins that are crops or paddings.
 std::pair<Words, Words> blockAndMargins(LuciNode& node, std::string_view margins) {
@@ -102,13 +105,6 @@ void fillWildcard(LuciNode& node, Shape& shape) {
     }
 }
 
-} // namespace
-
-Shape sizesFrom(std::vector<std::int64_t> numbers) {
-    std::ranges::transform(numbers, numbers.begin(), sizeFrom);
-    return numbers;
-}
-
 void batchToSpace(LuciNode& node) {
     const auto operands = blockAndMargins(node, "crops");
     Shape shape = node.shape(0);
@@ -180,14 +176,8 @@ void pack(LuciNode& node) {
         node.assumeLogged(sameSizes(node.shape(slot), node.shape(0)), "All inputs must have the same shape",
                           slot, "the static shape of the first input");
     }
-    const int rank = node.rank(0);
-    const std::int64_t axis = node.option("axis") + (node.option("axis") < 0 ? rank + 1 : 0);
-    if (axis < 0 || axis > rank) {
-        node.assumeLogged(false, "Axis is out of range", "axis", "an axis of the output");
-        node.dim(0, rank);
-    }
-    Shape& shape = node.output().shape = node.shape(0);
-    shape.insert(shape.begin() + axis, node.inputCount());
+    const std::int64_t axis = node.option("axis");
+    insertAxis(node, axis < 0 ? axis + node.rank(0) + 1 : axis, node.inputCount(), "axis");
 }
 
 void unpack(LuciNode& node) {
@@ -256,13 +246,7 @@ void expandDims(LuciNode& node) {
     const Words words = node.constant(1);
     node.demand(node.rank(1) <= 1, "Non-scalar axis in OP", 1, "rank 0 or 1");
     const std::int64_t axis = std::int64_t{words.at(0)} + (words.at(0) < 0 ? rank + 1 : 0);
-    if (axis < 0 || axis > rank) {
-        node.assumeLogged(false, "Axis has to be between [-(D+1), D], where D is rank of input.", 1,
-                          "an axis of the output");
-        node.dim(0, rank);
-    }
-    Shape& shape = node.output().shape = node.shape(0);
-    shape.insert(shape.begin() + axis, 1);
+    insertAxis(node, axis, 1, 1, "Axis has to be between [-(D+1), D], where D is rank of input.");
 }
 
 void squeeze(LuciNode& node) {
@@ -304,7 +288,7 @@ void reshape(LuciNode& node) {
 
 void transpose(LuciNode& node) {
     const Words permutation = node.constant(1);
-    if (node.type(1) != TensorType::INT32) {
+    if (node.type(1) != INT32) {
         node.assume(false, "perm_node->dtype() == loco::DataType::S32", 1, "INT32");
         node.blameIndexType(1);
     }
@@ -331,4 +315,83 @@ void tile(LuciNode& node) {
     node.setShape(shape);
 }
 
-} // namespace circlet::verifier::importer::shapes
+void scalar(LuciNode& node) {
+    node.setShape({});
+}
+
+void shapeVector(LuciNode& node) {
+    node.setShape({node.rank(0)});
+}
+
+Step outputsCountedBy(const char* field) {
+    return [=](LuciNode& node) {
+        node.validate(node.option(field) == node.outputCount(), field, "the number of outputs",
+                      Code::TARGET_OPTION);
+    };
+}
+
+void testPack(LuciNode& node) {
+    node.validate(node.option("values_count") == node.inputCount(), "values_count", "the number of inputs",
+                  Code::TARGET_OPTION);
+}
+
+void testReshape(LuciNode& node) {
+    if (node.inputCount() == 2) {
+        node.validate(indexTypes.contains(node.stored(1).type), 1, "INT32", Code::TARGET_TYPE);
+    }
+}
+
+void testSqueeze(LuciNode& node) {
+    if (!node.hasOptions()) {
+        node.note(Failure::Assertion, assertionMessage("options"), {}, "its SqueezeOptions table",
+                  Code::TARGET_OPTIONS_TABLE);
+    }
+}
+
+void testUnpack(LuciNode& node) {
+    const auto rank = std::int64_t(node.stored(0).shape.size());
+    const std::int64_t axis = node.option("axis");
+    node.validate(rank == 0 || (axis >= -rank && axis < rank), "axis", "an axis of the input",
+                  Code::TARGET_OPTION);
+}
+
+} // namespace
+
+std::vector<Rule> layoutRules() {
+    const std::vector<Step> blockTests{takes(1, indexTypes), takes(2, indexTypes), hasRank(0, 3, 4),
+                                       assumesOneOutput};
+    return {
+        {{BATCH_TO_SPACE_ND}, 3, batchToSpace, blockTests, {}, {0, many}},
+        {{SPACE_TO_BATCH_ND}, 3, spaceToBatch, blockTests, {}, {0, many}},
+        {{DEPTH_TO_SPACE}, 1, depthToSpace, {optionAtLeast("block_size", 2), keepsType}},
+        {{SPACE_TO_DEPTH}, 1, spaceToDepth},
+        {{CONCATENATION},
+         {1, many},
+         concatenation,
+         {},
+         sharedType(asserted, "luci::dtype_get(node->values(i - 1)) == luci::dtype_get(node->values(i))"),
+         1,
+         inferred},
+        {{PACK},
+         {1, many},
+         pack,
+         {testPack},
+         sharedType(asserted, "first_value_type == luci::dtype_get(node->values(i))")},
+        {{UNPACK}, 1, unpack, {outputsCountedBy("num"), testUnpack}, {}, {0, many}, Scalars::Tested},
+        {{SPLIT}, 2, split, {outputsCountedBy("num_splits")}, typeOf(1), {0, many}},
+        {{SPLIT_V}, 3, splitV, {outputsCountedBy("num_splits")}, {}, {0, many}},
+        {{EXPAND_DIMS}, 2, expandDims, {takes(1, {INT32})}},
+        {{SQUEEZE}, 1, squeeze, {testSqueeze}},
+        {.opcodes = {RESHAPE},
+         .inputs = {1, 2},
+         .shape = reshape,
+         .tests = {testReshape},
+         .scalars = inferred},
+        {{TRANSPOSE}, 2, transpose},
+        {{TILE}, 2, tile, {takes(1, indexTypes), keepsType}},
+        {{SHAPE}, 1, shapeVector, {}, typeFromOption("out_type")},
+        {{RANK}, 1, scalar, {}, typed({INT32})},
+    };
+}
+
+} // namespace circlet::verifier::importer

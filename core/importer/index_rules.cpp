@@ -1,24 +1,23 @@
-// The shape rules of operators that pad, pick or make elements.
+// The importer's rules for operators that pad, pick or make elements.
 #include "core/base/error.h"
-#include "core/importer/shapes.h"
+#include "core/importer/rules.h"
 #include "core/ops/geometry.h"
 
 #include <bit>
 #include <cmath>
 
-namespace circlet::verifier::importer::shapes {
+namespace circlet::verifier::importer {
 namespace {
 
-bool isIndexType(TensorType type) {
-    return type == TensorType::INT32 || type == TensorType::INT64;
-}
+using enum TensorType;
+using enum BuiltinOperator;
 
 using Check = void (LuciNode::*)(bool, std::string_view, Subject, std::string_view);
 
 /// PAD throws where its two relatives assert.
 void testPaddings(LuciNode& node, Check check) {
     const std::string_view pairs = "one pair for each dimension of the input";
-    node.assumeLogged(isIndexType(node.type(1)), "Support int 32/64 for now", 1, "INT32 or INT64");
+    node.assumeLogged(indexTypes.contains(node.type(1)), "Support int 32/64 for now", 1, "INT32 or INT64");
     (node.*check)(node.rank(1) == 2, "paddings should be rank 2", 1, pairs);
     (node.*check)(node.rank(1) != 2 || node.dim(1, 1) == 2, "paddings should be [n, 2]", 1, pairs);
     (node.*check)(node.dim(1, 0) == node.rank(0), "paddings [n, 2] should have same value of input rank", 1,
@@ -27,7 +26,7 @@ void testPaddings(LuciNode& node, Check check) {
 
 void addPaddings(LuciNode& node, bool keepsDynamic) {
     const Words paddings = node.constant(1);
-    const bool wide = node.type(1) != TensorType::INT32;
+    const bool wide = node.type(1) != INT32;
     Shape shape(node.shape(0).size(), dynamicDim);
     for (std::size_t axis = 0; axis < valueOf(node.dim(1, 0)); ++axis) {
         const std::int64_t input = node.dim(0, std::int64_t(axis));
@@ -45,19 +44,19 @@ void addPaddings(LuciNode& node, bool keepsDynamic) {
 
 std::vector<std::int64_t> indexValues(LuciNode& node, int slot, std::string_view name) {
     const Words words = node.constant(slot);
-    if (!isIndexType(node.type(slot))) {
+    if (!indexTypes.contains(node.type(slot))) {
         node.assumeLogged(false, fmt::format("Only support int32/int64 for {}()", name), slot,
                           "INT32 or INT64");
         return {};
     }
-    return words.all(node.type(slot) == TensorType::INT64);
+    return words.all(node.type(slot) == INT64);
 }
 
 constexpr std::array sliceOperands{"begin", "end", "strides"};
 
 void testSliceOperands(LuciNode& node) {
     for (int slot = 1; slot <= 3; ++slot) {
-        if (node.type(slot) != TensorType::INT32) {
+        if (node.type(slot) != INT32) {
             node.assumeLogged(
                 false, fmt::format("Only support S32 for {}_node", sliceOperands[std::size_t(slot) - 1]),
                 slot, "INT32");
@@ -110,10 +109,8 @@ Shape gathered(LuciNode& node, Shape table, const Shape& indices, std::int64_t a
 double rangeOperand(LuciNode& node, int slot) {
     node.assume(node.type(slot) == node.type(0), "dtype() == DT", slot, "the type of start");
     const Words words = node.constant(slot);
-    return node.type(0) == TensorType::INT32 ? static_cast<double>(words.at(0)) : words.realAt(0);
+    return node.type(0) == INT32 ? static_cast<double>(words.at(0)) : words.realAt(0);
 }
-
-} // namespace
 
 void pad(LuciNode& node) {
     testPaddings(node, &LuciNode::demand);
@@ -232,8 +229,8 @@ void scatterNd(LuciNode& node) {
 void sparseToDense(LuciNode& node) {
     if (node.isConstant(1)) {
         node.demand(node.rank(1) == 1, "Only support rank 1 CircleConst", 1, "rank 1");
-        node.demand(isIndexType(node.type(1)), "Output shape of SparseToDense must be either int32 or int64",
-                    1, "INT32 or INT64");
+        node.demand(indexTypes.contains(node.type(1)),
+                    "Output shape of SparseToDense must be either int32 or int64", 1, "INT32 or INT64");
         node.setShape(sizesFrom(indexValues(node, 1, "shape")));
     }
 }
@@ -241,12 +238,8 @@ void sparseToDense(LuciNode& node) {
 void oneHot(LuciNode& node) {
     const Words depth = node.int32Constant(1, "Only support int32 CircleConst");
     const int axis = node.option("axis") < 0 ? node.rank(0) : node.option("axis");
-    if (axis > node.rank(0)) {
-        node.assumeLogged(false, "Axis is out of range", "axis", "an axis of the output");
-        node.dim(0, node.rank(0));
-    }
-    Shape& shape = node.output().shape = node.shape(0);
-    shape.insert(shape.begin() + axis, sizeFrom(depth.at(0)));
+    insertAxis(node, axis, 0, "axis");
+    node.output().shape[std::size_t(axis)] = sizeFrom(depth.at(0));
 }
 
 void broadcastTo(LuciNode& node) {
@@ -269,7 +262,7 @@ void range(LuciNode& node) {
     if (!node.isConstant(0) || !node.isConstant(1) || !node.isConstant(2)) {
         return;
     }
-    if (node.type(0) != TensorType::INT32 && node.type(0) != TensorType::FLOAT32) {
+    if (node.type(0) != INT32 && node.type(0) != FLOAT32) {
         node.abandon(Failure::Exception, "Internal Exception. Range data type not supported", 0,
                      "FLOAT32 or INT32", Code::TARGET_TYPE);
     }
@@ -304,4 +297,46 @@ void matrixSetDiag(LuciNode& node) {
     likeInput(node);
 }
 
-} // namespace circlet::verifier::importer::shapes
+void testOneHot(LuciNode& node) {
+    const std::int64_t axis = node.option("axis");
+    node.validate(axis >= -1 && axis <= std::int64_t(node.stored(0).shape.size()), "axis",
+                  "-1, or 0 to the rank of the indices", Code::TARGET_OPTION);
+}
+
+void testScatter(LuciNode& node) {
+    const int wide = node.stored(0).type == INT64 ? 0 : 2;
+    node.validate(node.stored(0).type == node.stored(2).type, wide, "one type for indices and shape",
+                  node.stored(wide).type == INT64 ? Code::TARGET_INDEX_TYPE : Code::TARGET_TYPE);
+}
+
+} // namespace
+
+std::vector<Rule> indexRules() {
+    return {
+        {{BCQ_GATHER}, 4, bcqGather, {}, typed({FLOAT32})},
+        {{BROADCAST_TO}, 2, broadcastTo},
+        {.opcodes = {PAD}, .inputs = 2, .shape = pad, .scalars = inferred},
+        {{PADV2}, 3, padV2},
+        {{MIRROR_PAD}, 2, mirrorPad},
+        {{SLICE}, 3, slice},
+        {.opcodes = {STRIDED_SLICE}, .inputs = 4, .shape = stridedSlice, .scalars = inferred},
+        {{REVERSE_SEQUENCE}, 2, likeInput, {takes(1, indexTypes), keepsType}},
+        {{REVERSE_V2}, 2, reverse, {takes(1, indexTypes), keepsType}},
+        {{GATHER}, 2, gather, {optionAtLeast("axis", -2)}},
+        {{GATHER_ND}, 2, gatherNd, {takes(1, indexTypes)}},
+        {{SCATTER_ND}, 3, scatterNd, {testScatter, takes(0, indexTypes)}, typeOf(1)},
+        {{SPARSE_TO_DENSE}, 4, sparseToDense, {}, typeOf(2)},
+        {{ONE_HOT},
+         4,
+         oneHot,
+         {testOneHot, hasRank(1, 0, 0), hasRank(2, 0, 0), hasRank(3, 0, 0), alike(2, 3)},
+         typeOf(2)},
+        {{WHERE}, 1, nullptr, {takes(0, {BOOL}), gives(INT64)}, typed({INT64})},
+        {{FILL}, 2, fill, {}, typeOf(1)},
+        {.opcodes = {RANGE}, .inputs = 3, .shape = range, .scalars = inferred},
+        {{MATRIX_DIAG}, 1, matrixDiag, {keepsType}},
+        {{MATRIX_SET_DIAG}, 2, matrixSetDiag, {keepsType}},
+    };
+}
+
+} // namespace circlet::verifier::importer
