@@ -34,6 +34,8 @@ public:
         const std::size_t end = std::max(size_, other.size_);
         for (std::size_t start = 0; start < end; start += chunkSize) {
             if (start < size_ && start < other.size_ && chunkOf(start) == other.chunkOf(start)) {
+                const bool samePage = pages_[start / pageSize] == other.pages_[start / pageSize];
+                start += samePage ? pageSize - chunkSize : 0;
                 continue;
             }
             for (std::size_t i = start; i < std::min(end, start + chunkSize); ++i) {
