@@ -1,8 +1,11 @@
 #include "views/document.h"
 
+#include "core/base/text.h"
+#include "core/recipes/recipe.h"
 #include "core/verify/verify.h"
 #include "views/text.h"
 
+#include <QFileInfo>
 #include <QUndoStack>
 
 #include <algorithm>
@@ -19,11 +22,13 @@ std::optional<Object> namesake(const Model& from, const Object& object, const Mo
     }
 }
 
-auto editWork(const Model& base, const std::vector<std::string>& lines, const EditSettings& settings) {
-    return [=](const Progress& progress) {
-        EditSettings watched = settings;
-        watched.progress = progress;
-        return applyLines(base, lines, watched);
+auto recipeWork(const Recipe& start, const std::vector<std::string>& lines, const EditSettings& given) {
+    return [start, lines, settings = given](const Progress& progress) mutable {
+        Recipe recipe = start;
+        settings.progress = progress;
+        EditResult result = recipe.run(joined(lines, "\n"), settings);
+        std::ranges::move(recipe.writeFiles(progress), std::back_inserter(result.notes));
+        return std::pair(result, recipe);
     };
 }
 
@@ -33,7 +38,8 @@ auto editWork(const Model& base, const std::vector<std::string>& lines, const Ed
 class Document::Command : public QUndoCommand {
 public:
     Command(Document& document, HistoryStep step)
-        : QUndoCommand(step.label), document_(document), before_(document.model()), step_(std::move(step)) {}
+        : QUndoCommand(QString::fromStdString(step.label)), document_(document), before_(document.model()),
+          step_(std::move(step)) {}
 
     const HistoryStep& step() const { return step_; }
     void undo() override { document_.moveTo(before_); }
@@ -46,7 +52,7 @@ private:
 };
 
 Document::Document(const Model& model, QString title, Access access, QObject* parent)
-    : QObject(parent), model_(model), opened_(model), saved_(model), title_(std::move(title)),
+    : QObject(parent), model_(model), origin_{{.model = model}}, saved_(model), title_(std::move(title)),
       access_(access), undoStack_(new QUndoStack(this)) {
     connect(undoStack_, &QUndoStack::indexChanged, this, &Document::stateChanged);
     verify();
@@ -82,7 +88,8 @@ void Document::reset(const Model& model) {
     }
     editJob_.cancel();
     const int oldSubgraph = subgraph_;
-    model_ = opened_ = saved_ = model;
+    model_ = saved_ = model;
+    origin_ = {{.model = model}};
     selection_ = std::move(kept);
     subgraph_ = model_.hasSubgraph(subgraph_) ? subgraph_ : 0;
     verification_.reset();
@@ -101,55 +108,68 @@ EditSettings Document::editSettings() const {
     if (isReadOnly()) {
         fail("this model is read-only");
     }
-    return {.followShapes = shapesFollow_, .source = "edit"};
+    return {.followShapes = shapesFollow_, .source = ""};
 }
 
 EditResult Document::apply(const std::vector<std::string>& lines, const QString& label) {
     EditResult result = applyLines(model_, lines, editSettings());
     accept(result, label);
+    tell({}, result.notes);
     return result;
 }
 
 void Document::applyInBackground(const std::vector<std::string>& lines, const QString& label,
-                                 const Job::Failed& failed) {
-    const auto done = [this, base = model_, lines, label, failed](const EditResult& result) {
-        if (base.isSameValue(model_)) {
-            accept(result, label);
-        } else {
-            applyInBackground(lines, label, failed);
+                                 const Job::Failed& failed, const QString& scriptFile) {
+    const auto done = [=, this](const std::pair<EditResult, Recipe>& outcome) {
+        const auto& [result, recipe] = outcome;
+        if (!recipe.original.isSameValue(model_)) {
+            applyInBackground(lines, label, failed, scriptFile);
+            return;
         }
+        setTarget(recipe.target.value_or(target_));
+        if (!scriptFile.isEmpty() && result.changes.empty()) {
+            emit noted(tr("The script changes nothing"));
+        }
+        accept(result, label);
+        tell(recipe.remarks, result.notes);
     };
-    editJob_.start(label.isEmpty() ? tr("Editing") : label, editWork(model_, lines, editSettings()), done,
-                   failed);
+    EditSettings settings = editSettings();
+    settings.source = toPath(QFileInfo(scriptFile).fileName());
+    settings.folder = toPath(QFileInfo(scriptFile).path());
+    editJob_.start(label.isEmpty() ? tr("Editing") : label,
+                   recipeWork({.original = model_, .defaultTarget = target_}, lines, settings), done, failed);
 }
 
 void Document::reviseLastStep(const std::vector<std::string>& lines, const Job::Failed& failed) {
-    const Model base = stepsDone() > 1 ? step(stepsDone() - 2).model : opened_;
+    const Model base = stepsDone() > 1 ? step(stepsDone() - 2).model : openedModel();
     const auto done = [this, revised = model_,
-                       label = step(stepsDone() - 1).label](const EditResult& result) {
+                       label = undoStack_->undoText()](const std::pair<EditResult, Recipe>& outcome) {
         if (revised.isSameValue(model_)) {
             undoStack_->undo();
-            accept(result, label);
+            accept(outcome.first, label);
+            tell({}, outcome.first.notes);
         }
     };
-    editJob_.start(tr("Editing"), editWork(base, lines, editSettings()), done, failed);
+    editJob_.start(tr("Editing"), recipeWork({base}, lines, editSettings()), done, failed);
 }
 
 void Document::accept(const EditResult& result, const QString& label) {
     if (result.changes.empty()) {
         return;
     }
-    push({label.isEmpty() ? displayText(result.label) : label, result.model, result.script, result.files,
-          result.assumptions});
+    push({(label.isEmpty() ? displayText(result.label) : label).toStdString(), result.model, result.script,
+          result.files, result.assumptions});
     if (!result.created.empty()) {
         reveal(result.created);
     }
-    QStringList notes;
-    for (const std::string& note : result.notes) {
-        notes.push_back(displayText(note));
-    }
-    if (!notes.isEmpty()) {
-        emit noted(notes.join("; "));
+}
+
+void Document::tell(const std::vector<Remark>& remarks, std::vector<std::string> notes) {
+    std::ranges::transform(remarks, std::inserter(notes, notes.begin()), &Remark::text);
+    if (remarks.size() > 1) {
+        emit reported(displayLines(joined(notes, "\n")), std::ranges::any_of(remarks, &Remark::isWarning));
+    } else if (!notes.empty()) {
+        emit noted(displayLines(joined(notes, "; ")));
     }
 }
 
@@ -157,9 +177,27 @@ void Document::push(HistoryStep step) {
     if (isReadOnly()) {
         fail("this model is read-only");
     }
-    if (!changesBetween(model_, step.model).empty()) {
-        undoStack_->push(new Command(*this, std::move(step)));
+    if (changesBetween(model_, step.model).empty()) {
+        return;
     }
+    if (step.script.empty()) {
+        fail("\"{}\" has no script line", step.label);
+    }
+    undoStack_->push(new Command(*this, std::move(step)));
+}
+
+Lineage Document::lineage() const {
+    Lineage all = origin_;
+    for (int i = 0; i < stepsDone(); ++i) {
+        all.steps.push_back(step(i));
+    }
+    for (std::size_t count = all.steps.size() + 1; count-- > 0 && !path_.isEmpty();) {
+        if ((count == 0 ? all.start : all.steps[count - 1]).model.isSameValue(saved_)) {
+            all.startAfter(count, toPath(path_));
+            break;
+        }
+    }
+    return all;
 }
 
 std::vector<HistoryStep> Document::history() const {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/edit/command.h"
 #include "core/ops/diagnostic.h"
+#include "core/recipes/history.h"
 #include "views/job.h"
 
 #include <QObject>
@@ -12,18 +12,7 @@ namespace circlet {
 
 class Verification;
 struct LoweringReport;
-
-/// One undo step.
-struct HistoryStep {
-    /// "Set stride_w of op:12 to 2"
-    QString label;
-    /// The model after it.
-    Model model;
-    /// Edit-script lines that do the same, and the files that they read. Empty if there are none.
-    std::vector<std::string> script;
-    std::vector<std::string> files;
-    std::vector<Assumption> assumptions;
-};
+struct Remark;
 
 /// One open model, and all that its views share: history, selection, target and problems.
 /// Views ask it for changes and follow its signals; they never talk to each other.
@@ -40,7 +29,12 @@ public:
 
     const Model& model() const { return model_; }
     /// Where the history starts.
-    const Model& openedModel() const { return opened_; }
+    const Model& openedModel() const { return origin_.model(); }
+    /// What led to that, for an extracted part or after a recovery.
+    const Lineage& origin() const { return origin_; }
+    void setOrigin(Lineage origin) { origin_ = std::move(origin); }
+    /// The origin and the steps that are done, starting from the saved file if that lies on the way.
+    Lineage lineage() const;
     /// As last saved, or else as opened.
     const Model& savedModel() const { return saved_; }
     bool isReadOnly() const { return access_ == Access::ReadOnly; }
@@ -60,13 +54,14 @@ public:
     /// Runs edit-script lines, with shapes following as the switch says, and selects what they create.
     /// Throws the `ScriptError`, and then nothing has changed. `label` replaces the commands' own.
     EditResult apply(const std::vector<std::string>& lines, const QString& label = {});
-    /// The same for an edit that may take long. It starts over if the model changes meanwhile.
+    /// The same for any line of a recipe, or an edit that may take long. It starts over if the model changes
+    /// meanwhile. Errors name a place only in the lines of a `scriptFile`.
     void applyInBackground(const std::vector<std::string>& lines, const QString& label = {},
-                           const Job::Failed& failed = {});
+                           const Job::Failed& failed = {}, const QString& scriptFile = {});
     /// Puts these lines in the place of the last step that is done, in the background. Nothing happens if the
     /// model changes meanwhile.
     void reviseLastStep(const std::vector<std::string>& lines, const Job::Failed& failed);
-    /// A model that was edited from `model()`, as by a pass.
+    /// A model that the step's lines have made of `model()`.
     void push(HistoryStep step);
 
     /// For undo, redo and their state. Add steps only with the calls above.
@@ -126,16 +121,19 @@ signals:
     void loweringChanged();
     /// What an edit did beyond the obvious. The window shows it in the status bar.
     void noted(const QString& text);
+    /// What the lines of a recipe had to say, if that is too much for the status bar.
+    void reported(const QString& text, bool isWarning);
 
 private:
     class Command;
     void moveTo(const Model& model);
     void accept(const EditResult& result, const QString& label);
+    void tell(const std::vector<Remark>& remarks, std::vector<std::string> notes);
     EditSettings editSettings() const;
     void verify();
 
     Model model_;
-    Model opened_;
+    Lineage origin_;
     Model saved_;
     QString title_;
     QString path_;

@@ -22,8 +22,9 @@ void showStep(QTreeWidgetItem& item, const HistoryStep& step, bool done, bool sa
         std::span(step.script).first(std::min(step.script.size(), mostLines));
     QFont font = theme::font();
     font.setItalic(!done);
-    item.setText(0, saved ? HistoryPanel::tr("%1  (saved)").arg(step.label) : step.label);
-    item.setToolTip(0, plainToolTip(step.label));
+    const QString label = QString::fromStdString(step.label);
+    item.setText(0, saved ? HistoryPanel::tr("%1  (saved)").arg(label) : label);
+    item.setToolTip(0, plainToolTip(label));
     item.setFont(0, font);
     item.setForeground(0, theme::color(done ? Color::Text : Color::MutedText));
     item.setIcon(0, theme::icon(done ? "edit" : "undo", Color::MutedText));
@@ -78,12 +79,14 @@ void HistoryPanel::refresh() {
         return;
     }
     std::vector<HistoryStep> steps = document_ ? document_->history() : std::vector<HistoryStep>();
-    if (steps.empty()) {
+    HistoryStep opened = document_ ? document_->origin().whole() : HistoryStep();
+    if (steps.empty() && opened.script.empty()) {
         empty_->showMessage(tr("No edits yet"),
                             tr("Each change is listed here. Click one to go back to it."));
         return;
     }
-    steps.insert(steps.begin(), {tr("As opened"), document_->openedModel()});
+    opened.label = tr("As opened").toStdString();
+    steps.insert(steps.begin(), opened);
     // Items are kept, since this runs while one of them is being clicked.
     const QSignalBlocker blocker(list_);
     const auto count = static_cast<int>(steps.size());
@@ -103,7 +106,7 @@ void HistoryPanel::refresh() {
 
 void HistoryPanel::copyLines() const {
     if (document_ && document_->stepsDone() > 0) {
-        const HistoryStep step = document_->history()[static_cast<std::size_t>(document_->stepsDone() - 1)];
+        const HistoryStep& step = document_->step(document_->stepsDone() - 1);
         QGuiApplication::clipboard()->setText(QString::fromStdString(joined(step.script, "\n")));
     }
 }

@@ -24,6 +24,16 @@ public:
     using Error::Error;
 };
 
+/// What `parse` gives. Its `Error` counts as wrong usage, and stands between the two texts.
+template <class Parse>
+auto parsedArgument(Parse parse, std::string_view before = {}, std::string_view after = {}) {
+    try {
+        return parse();
+    } catch (const Error& error) {
+        fail<UsageError>("{}{}{}", before, error.what(), after);
+    }
+}
+
 /// Binds arguments to variables. A name without dashes ("FILE") is positional, and "-o,--output" gives
 /// an option two spellings.
 class Arguments {

@@ -30,7 +30,8 @@ public:
                          .raw = raw_,
                          .destination = toTflite ? Format::Tflite : Format::Circle,
                          .comparePasses = compare_ || noCompare_ ? std::optional(compare_) : std::nullopt});
-        output_.save(model, model);
+        Recipe recipe = output_.start(model);
+        output_.finish(recipe);
         return Status::Success;
     }
 

@@ -1,5 +1,3 @@
-#include "core/edit/extract.h"
-
 #include "app/cli/model_arguments.h"
 #include "app/cli/target_argument.h"
 #include "app/cli/tensor_argument.h"
@@ -13,15 +11,12 @@
 namespace circlet::cli {
 namespace {
 
-/// `3-10,14` within a subgraph, or references as in a script.
-std::vector<OpId> operatorsArgument(const Model& model, const std::string& text, int subgraph) {
-    std::vector<OpId> ids;
+/// `3-10,14` within a subgraph as references. It may be references already.
+std::string operatorsArgument(const Model& model, const std::string& text, int subgraph) {
     if (script::looksLikeReference(text)) {
-        for (const Object& object : resolveObjects(model, text)) {
-            ids.push_back(script::operatorOf(model, {.object = object}));
-        }
-        return ids;
+        return objectNames(model, resolveObjects(model, text));
     }
+    std::vector<OpId> operators;
     const IdList<OpId> all = model.operators(subgraph);
     for (const std::string_view range : split(text, ',')) {
         const std::vector<std::string_view> ends = split(range, '-');
@@ -33,9 +28,9 @@ std::vector<OpId> operatorsArgument(const Model& model, const std::string& text,
         if (*last >= std::ssize(all)) {
             fail("there is no op:{}: sg:{} has {}", *last, subgraph, counted(std::ssize(all), "operator"));
         }
-        ids.insert(ids.end(), all.begin() + *first, all.begin() + *last + 1);
+        operators.insert(operators.end(), all.begin() + *first, all.begin() + *last + 1);
     }
-    return ids;
+    return objectNames(model, operators);
 }
 
 class Extract : public Command {
@@ -58,9 +53,11 @@ public:
         if ((operators_.empty() ? 0 : 1) + (byTensors ? 1 : 0) + (problem_ ? 1 : 0) != 1) {
             fail<UsageError>("give one of --ops, --from and --to, or --problem");
         }
-        const Model model = input_.open();
-        const Model part = problem_ ? showing(model, *problem_) : cut(model);
-        output_.save(model, part, problem_ ? target_.get() : target_.given());
+        const std::optional<Target> target = problem_ ? target_.get() : target_.given();
+        Recipe recipe = output_.start(input_.open(), target);
+        const Model part = problem_ ? showing(recipe.original, *problem_) : cut(recipe);
+        recipe.model = part;
+        output_.finish(recipe);
         if (part.subgraphCount() > 0) {
             printLine(fmt::format("{}, {}, {}",
                                   counted(static_cast<std::int64_t>(part.operatorCount()), "operator"),
@@ -83,31 +80,30 @@ private:
         return smallest;
     }
 
-    Model cut(const Model& model) const {
+    Model cut(Recipe& recipe) const {
+        const Model& model = recipe.original;
         if (!model.hasSubgraph(subgraph_.value_or(0))) {
             fail("there is no sg:{}", subgraph_.value_or(0));
         }
         const auto subgraph = static_cast<int>(subgraph_.value_or(0));
-        const GraphPart part =
-            operators_.empty()
-                ? partBetween(model, tensors(model, subgraph, from_), tensors(model, subgraph, to_))
-                : partOf(model, operatorsArgument(model, operators_, subgraph));
-        Editor editor(extractPart(model, part));
-        if (stripWeights_) {
-            stripWeights(editor, Stripping::ToInputs);
-        }
+        const std::string part = operators_.empty()
+                                     ? ends("from", model, subgraph, from_) + ends("to", model, subgraph, to_)
+                                     : operatorsArgument(model, operators_, subgraph);
+        Editor editor(runLines(recipe, "extract " + part + (stripWeights_ ? " strip-weights" : "")).model);
+        // A model of its own takes neither the package nor the unknown fields of the file along.
+        editor.setSource({});
         return editor.model();
     }
 
-    static std::vector<TensorId> tensors(const Model& model, int subgraph,
-                                         const std::vector<std::string>& texts) {
+    static std::string ends(std::string_view word, const Model& model, int subgraph,
+                            const std::vector<std::string>& texts) {
         const IdList<TensorId> all = model.tensors(subgraph);
-        std::vector<TensorId> ids;
-        ids.reserve(texts.size());
+        std::vector<TensorId> tensors;
+        tensors.reserve(texts.size());
         for (const std::string& text : texts) {
-            ids.push_back(tensorArgument(model, text, {all.begin(), all.end()}));
+            tensors.push_back(tensorArgument(model, text, {all.begin(), all.end()}));
         }
-        return ids;
+        return texts.empty() ? "" : fmt::format("{} {} ", word, objectNames(model, tensors));
     }
 
     ModelInput input_;

@@ -54,7 +54,7 @@ public:
     }
 
     Status run() override {
-        const Query query = parse();
+        const Query query = parsedArgument([&] { return Query(joined(words_, " ")); });
         const Model model = input_.open();
         const std::vector<Object> matches = query.find(model);
         (json_ ? printMatchesAsJson : printMatches)(model, matches);
@@ -65,14 +65,6 @@ public:
     }
 
 private:
-    Query parse() const {
-        try {
-            return Query(joined(words_, " "));
-        } catch (const Error& error) {
-            throw UsageError(error.what());
-        }
-    }
-
     ModelInput input_;
     std::vector<std::string> words_;
     bool json_ = false;

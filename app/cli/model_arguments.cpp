@@ -2,33 +2,9 @@
 
 #include "app/cli/terminal.h"
 #include "core/base/text.h"
-#include "core/edit/command.h"
 #include "core/lower/lowering.h"
-#include "core/verify/groups.h"
 
 namespace circlet::cli {
-namespace {
-
-void printProblems(const CheckedSave& saved, const std::string& path) {
-    constexpr std::size_t mostListed = 10;
-    const Model& model = saved.verification.model();
-    const std::vector<std::vector<std::size_t>> groups = groupAlike(model, saved.added);
-    for (std::size_t i = 0; i < std::min(groups.size(), mostListed); ++i) {
-        printMessage(trimmed(formatDiagnostic(model, saved.added[groups[i].front()], path)));
-        if (groups[i].size() > 1) {
-            printMessage(fmt::format("  and {} more like it", groups[i].size() - 1));
-        }
-    }
-    if (groups.size() > mostListed) {
-        printMessage(fmt::format("and {} more kinds of problem", groups.size() - mostListed));
-    }
-    printMessage(fmt::format("{}: {}", printable(path), saved.verdict()));
-    printNotes({fmt::format("this command added {}; verify --target {} lists old and new ones",
-                            saved.added.empty() ? "no problem" : counted(std::ssize(saved.added), "problem"),
-                            nameOf(saved.verification.target()))});
-}
-
-} // namespace
 
 void printNotes(const std::vector<std::string>& notes) {
     for (const std::string& note : notes) {
@@ -36,12 +12,26 @@ void printNotes(const std::vector<std::string>& notes) {
     }
 }
 
-void printRemarks(const EditResult& result) {
+EditResult runLines(Recipe& recipe, std::string_view script, const EditSettings& settings) {
+    EditResult result = recipe.run(script, settings);
     printNotes(result.notes);
     for (const Assumption& assumption : result.assumptions) {
-        if (!assumption.chosen) {
-            printLine(assumption.text());
-        }
+        printLine(assumption.text());
+    }
+    return result;
+}
+
+void refuseAddedErrors(const Recipe& recipe) {
+    constexpr std::size_t mostListed = 5;
+    const std::vector<Diagnostic> errors =
+        recipe.force ? std::vector<Diagnostic>() : addedErrors(recipe.original, recipe.model);
+    std::string list;
+    for (const Diagnostic& error : std::span(errors).first(std::min(errors.size(), mostListed))) {
+        list.append("\n").append(trimmed(formatDiagnostic(recipe.model, error)));
+    }
+    if (!errors.empty()) {
+        fail("this edit would add {}; --force makes it all the same{}", counted(std::ssize(errors), "error"),
+             list);
     }
 }
 
@@ -62,41 +52,53 @@ Model ModelInput::open(OpenOptions options) const {
     return opened.model;
 }
 
-void ModelOutput::declare(Arguments& arguments, bool required) {
+void ModelOutput::declare(Arguments& arguments, const std::string& dryRunHelp) {
     const std::string help = "Where to write: .circle, .tflite, .json, or an nnpackage (.zip or FOLDER/)";
-    if (required) {
+    if (dryRunHelp.empty()) {
         arguments.required("-o,--output", path, help);
     } else {
         arguments.optional("-o,--output", path, help);
+        arguments.flag("--dry-run", dryRun, dryRunHelp);
     }
     arguments.flag("--drop-unknown", dropUnknown, "Write even if fields from a newer schema are lost");
 }
 
-Target ModelOutput::reader(const Model& model) const {
-    return readerOf(model, kindToSave(model, path));
-}
-
-void ModelOutput::save(const Model& original, const Model& model, std::optional<Target> target) const {
-    if (const CheckedSave saved = write(original, model, target); saved.isTroubling()) {
-        printProblems(saved, path);
+void ModelOutput::requirePathOrDryRun() const {
+    if (path.empty() && !dryRun) {
+        fail<UsageError>("give -o OUT, or --dry-run");
     }
 }
 
-CheckedSave ModelOutput::write(const Model& original, const Model& model,
-                               std::optional<Target> target) const {
-    if (path.empty()) {
-        fail<UsageError>("say where to write with -o");
+Recipe ModelOutput::start(const Model& model, std::optional<Target> target) const {
+    return {.original = model,
+            .target = target,
+            .defaultTarget = readerOf(model, kindToSave(model, path)),
+            .dropUnknown = dropUnknown,
+            .dryRun = dryRun};
+}
+
+void ModelOutput::finish(Recipe& recipe) const {
+    if (recipe.writes.empty()) {
+        requirePathOrDryRun();
     }
-    if (path.ends_with(".pt2") || path.ends_with(".onnx")) {
-        fail<UsageError>(
-            "PyTorch archives and ONNX models are read but not written; name a .circle file with -o");
+    if (!path.empty() && !dryRun) {
+        if (const CheckedSave saved = planSave(recipe, recipe.model, path, dropUnknown);
+            saved.isTroubling()) {
+            recipe.remarks.push_back({saved.trouble(path), true});
+        }
     }
+    writeAndReport(recipe);
+}
+
+void writeAndReport(Recipe& recipe) {
     try {
-        CheckedSave saved = checkedSave(original, model, path, {.dropUnknown = dropUnknown}, target);
-        printNotes(saved.notes);
-        return saved;
+        printNotes(recipe.writeFiles());
     } catch (const UnknownFieldsError& error) {
-        fail("{}\nNothing was written; --drop-unknown writes it without them.", error.what());
+        fail("{}\nThe file was not written; --drop-unknown writes it without them.", error.what());
+    }
+    for (const Remark& remark : recipe.remarks) {
+        printTable(remark.details);
+        remark.isWarning ? printMessage(remark.text) : printLine(remark.text);
     }
 }
 

@@ -2,19 +2,20 @@
 #pragma once
 
 #include "app/cli/command.h"
-#include "core/files/checked_save.h"
 #include "core/files/open.h"
-
-namespace circlet {
-struct EditResult;
-}
+#include "core/recipes/line.h"
 
 namespace circlet::cli {
 
 /// To standard error, each after "note: ".
 void printNotes(const std::vector<std::string>& notes);
-/// An edit's notes, and on standard output what it assumes.
-void printRemarks(const EditResult& result);
+/// Prints the notes of the lines, and what they assume. By default an error names no place, which suits a
+/// line that a command has put together.
+EditResult runLines(Recipe& recipe, std::string_view script, const EditSettings& settings = {.source = ""});
+/// Throws if the recipe has added errors that hold for every target, unless it is forced.
+void refuseAddedErrors(const Recipe& recipe);
+/// Writes the files that it has planned, then prints its remarks.
+void writeAndReport(Recipe& recipe);
 
 /// FILE, and `--model` to choose within an nnpackage.
 struct ModelInput {
@@ -26,19 +27,21 @@ struct ModelInput {
     Model open(OpenOptions options = {}) const;
 };
 
-/// `-o` and `--drop-unknown`.
+/// `-o`, `--drop-unknown` and `--dry-run`.
 struct ModelOutput {
     std::string path;
     bool dropUnknown = false;
+    bool dryRun = false;
 
-    /// `-o` may be left out where `required` is false; `save` then throws a `UsageError`.
-    void declare(Arguments& arguments, bool required = true);
-    /// Who reads the kind of file that is to be written.
-    Target reader(const Model& model) const;
-    /// In the kind of file that the path asks for. Prints the save's notes.
-    CheckedSave write(const Model& original, const Model& model, std::optional<Target> target = {}) const;
-    /// Also prints the problems that `original` did not have and, if anything is amiss, the verdict.
-    void save(const Model& original, const Model& model, std::optional<Target> target = {}) const;
+    /// With a help text for `--dry-run` the command has that flag, and `-o` may be left out.
+    void declare(Arguments& arguments, const std::string& dryRunHelp = {});
+    /// Throws a `UsageError` without either.
+    void requirePathOrDryRun() const;
+    /// Its passes and fixes serve `target`, or else the reader of the file.
+    Recipe start(const Model& model, std::optional<Target> target = {}) const;
+    /// Adds the model to the files of the recipe, and to its remarks what is amiss with it. Then
+    /// `writeAndReport`.
+    void finish(Recipe& recipe) const;
 };
 
 } // namespace circlet::cli

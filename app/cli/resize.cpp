@@ -3,7 +3,6 @@
 #include "app/cli/terminal.h"
 #include "core/base/text.h"
 #include "core/edit/script/names.h"
-#include "core/recipes/checked_edit.h"
 
 namespace circlet::cli {
 namespace {
@@ -15,12 +14,8 @@ std::string resizeArguments(const Model& model, const std::string& request) {
     if (sign == std::string::npos && inputs.size() != 1) {
         fail<UsageError>("--input takes NAME_OR_INDEX=SHAPE, not {}", inQuotes(request));
     }
-    Shape shape;
-    try {
-        shape = parseShape(request.substr(sign + 1));
-    } catch (const Error& error) {
-        fail<UsageError>("--input {}: {}", printable(request), error.what());
-    }
+    const Shape shape = parsedArgument([&] { return parseShape(request.substr(sign + 1)); },
+                                       "--input " + printable(request) + ": ");
     const TensorId id =
         tensorArgument(model, sign == std::string::npos ? "0" : request.substr(0, sign), inputs);
     return fmt::format(" {} {}", objectName(model, Object::of(id)), script::shapeArgument(shape));
@@ -49,8 +44,11 @@ public:
             }
             line += " assume " + answer;
         }
-        const Model resized = resize(model, line);
-        output_.save(model, resized);
+        Recipe recipe = output_.start(model);
+        recipe.force = force_;
+        const Model resized = runLines(recipe, line).model;
+        refuseAddedErrors(recipe);
+        output_.finish(recipe);
         for (const TensorId id : resized.subgraph(0).outputs) {
             if (const Tensor* tensor = resized.findTensor(id)) {
                 printLine(fmt::format("output {}: {}", inQuotes(tensor->name), formatShape(tensor->dims())));
@@ -60,16 +58,6 @@ public:
     }
 
 private:
-    Model resize(const Model& model, const std::string& line) const {
-        try {
-            const EditResult result = checkedEdit(model, line, {}, force_);
-            printRemarks(result);
-            return result.model;
-        } catch (const ScriptError& error) {
-            throw Error(error.cause());
-        }
-    }
-
     ModelInput input_;
     ModelOutput output_;
     std::vector<std::string> requests_;

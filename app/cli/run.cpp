@@ -1,9 +1,9 @@
 #include "app/cli/model_arguments.h"
 #include "app/cli/run_arguments.h"
 #include "app/cli/terminal.h"
-#include "core/analysis/checked_run.h"
 #include "core/analysis/non_finite.h"
 #include "core/analysis/real_values.h"
+#include "core/analysis/trials.h"
 #include "core/base/text.h"
 #include "core/data/tensor_files.h"
 #include "core/model/object.h"
@@ -37,8 +37,8 @@ struct Rank {
     Model model;
     EntryPoint entry;
     std::vector<Array> inputs;
-    std::optional<std::vector<Array>> recorded;
-    std::unordered_map<TensorId, Array> recordedTensors;
+    /// The file of recorded outputs, if there is one.
+    std::string recording;
     RunResult result;
 };
 
@@ -118,20 +118,16 @@ private:
         };
         Rank rank{.model = ModelInput{paths_[index], packageModel_}.open()};
         requireRunnable(rank.model);
-        rank.entry = signature_.empty() ? EntryPoint::ofSubgraph(rank.model, run_.subgraphOrDefault())
-                                        : EntryPoint::ofSignature(rank.model, signature_);
+        rank.entry = chosenEntry(rank.model, signature_, run_.subgraphOrDefault());
+        rank.recording = expected_.empty() ? "" : fileOf(expected_);
         checkRunCanBeWritten(output_, rank.entry.outputs.size());
         if (!inputs_.empty()) {
             rank.inputs =
                 readInputs(rank.model, rank.entry, isDistributed() ? std::vector{fileOf(inputs_)} : inputs_);
-        } else if (!expected_.empty() && !run_.seed && holdsInputs(fileOf(expected_))) {
-            rank.inputs = readInputs(rank.model, rank.entry, {fileOf(expected_)});
+        } else if (!expected_.empty() && !run_.seed && holdsInputs(rank.recording)) {
+            rank.inputs = readInputs(rank.model, rank.entry, {rank.recording});
         } else {
             rank.inputs = randomInputs(rank.model, rank.entry, run_.seedOrDefault());
-        }
-        if (!expected_.empty()) {
-            rank.recorded = readRecordedOutputs(rank.model, rank.entry, fileOf(expected_));
-            rank.recordedTensors = readRecordedTensors(rank.model, rank.entry, fileOf(expected_));
         }
         return rank;
     }
@@ -161,16 +157,16 @@ private:
     bool report(const Rank& rank) const {
         const std::vector<Array>& outputs = rank.result.outputs;
         const std::vector<OutputCheck> checks =
-            rank.recorded ? checkOutputs({rank.model, rank.entry, rank.inputs, outputs, *rank.recorded,
-                                          run_.tolerance, run_.options(), rank.recordedTensors})
-                          : std::vector<OutputCheck>();
+            rank.recording.empty() ? std::vector<OutputCheck>()
+                                   : checkAgainstFile(rank.recording, rank.model, rank.entry, rank.inputs,
+                                                      outputs, run_.options(), run_.tolerance);
         std::vector<std::vector<std::string>> rows;
         for (std::size_t index = 0; index < outputs.size(); ++index) {
             const Array& output = outputs[index];
             const Array real = realValuesOf(rank.model.tensor(rank.entry.outputs[index]), output);
             rows.push_back({fmt::format("output_{}", index), inQuotes(rank.entry.outputNames[index]),
                             nameOf(output.type()), formatShape(output.shape()),
-                            rank.recorded ? checks[index].verdict : printable(formatValues(real, 6))});
+                            !checks.empty() ? checks[index].verdict : printable(formatValues(real, 6))});
         }
         printTable(rows);
         if (profile_) {

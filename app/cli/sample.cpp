@@ -13,8 +13,9 @@ public:
     }
 
     Status run() override {
-        const Model model = make();
-        output_.write(model, model);
+        Recipe recipe = output_.start(make());
+        planSave(recipe, recipe.model, output_.path, false);
+        writeAndReport(recipe);
         return Status::Success;
     }
 

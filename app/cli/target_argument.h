@@ -1,8 +1,7 @@
 #pragma once
 
 #include "app/cli/command.h"
-#include "core/base/text.h"
-#include "core/ops/diagnostic.h"
+#include "core/recipes/line.h"
 
 namespace circlet::cli {
 
@@ -14,28 +13,13 @@ struct TargetArgument {
 
     void declare(Arguments& arguments, const std::string& byDefault = "luci") {
         arguments.optional("--target", name,
-                           "Who is to take the model: " + choices() + ". The default is " + byDefault);
+                           "Who is to take the model: " + targetNames() + ". The default is " + byDefault);
     }
 
     Target get() const { return given().value_or(Target::Luci); }
 
     std::optional<Target> given() const {
-        if (name.empty()) {
-            return std::nullopt;
-        }
-        const std::optional<Target> target = targetNamed(name);
-        if (!target) {
-            fail<UsageError>("{} is not a target; the targets are {}", inQuotes(name), choices());
-        }
-        return target;
-    }
-
-    static std::string choices() {
-        std::vector<std::string> names;
-        for (const Target target : allTargets()) {
-            names.push_back(nameOf(target));
-        }
-        return joined(names, ", ");
+        return name.empty() ? std::nullopt : std::optional(parsedArgument([&] { return parseTarget(name); }));
     }
 };
 

@@ -1,5 +1,6 @@
 #include "app/cli/target_argument.h"
 #include "app/cli/terminal.h"
+#include "core/base/text.h"
 #include "core/files/open.h"
 #include "core/targets/record.h"
 #include "core/verify/report.h"

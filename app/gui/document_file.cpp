@@ -20,21 +20,6 @@ bool isConversion(const Model& model, FileKind kind) {
            (kind == FileKind::Tflite && model.format() != Format::Tflite);
 }
 
-std::vector<HistoryStep> replayed(Model model, std::vector<HistoryStep> steps, const Progress& progress) {
-    for (HistoryStep& step : steps) {
-        if (step.script.empty()) {
-            fail("\"{}\" cannot be replayed", step.label.toStdString());
-        }
-        try {
-            model = applyLines(model, step.script, {.progress = progress}).model;
-        } catch (const ScriptError& error) {
-            fail("\"{}\" no longer fits: {}", step.label.toStdString(), error.cause());
-        }
-        step.model = model;
-    }
-    return steps;
-}
-
 } // namespace
 
 QString fileTitle(const QString& path) {
@@ -47,11 +32,6 @@ QString documentTitle(const QString& path, const Model& model) {
         return fileTitle(path);
     }
     return fileTitle(path) + " › " + displayText(packageModelOf(model));
-}
-
-std::string packageModelOf(const Model& model) {
-    const FileFacts* facts = fileFacts(model);
-    return facts == nullptr || facts->packageModels.empty() ? "" : facts->packageModels[facts->packageIndex];
 }
 
 DocumentFile::DocumentFile(MainWindow& window, Document& document)
@@ -125,11 +105,11 @@ void DocumentFile::write(const QString& path, std::optional<FileKind> kind, bool
     const auto work = [model, path, chosen,
                        dropUnknown](const Progress& progress) -> std::optional<CheckedSave> {
         try {
-            const SaveOptions options{chosen, dropUnknown, progress};
             // The Problems panel speaks for the tab's model already, but not for a copy in the other format.
-            return isConversion(model, chosen)
-                       ? checkedSave(model, model, toPath(path), options)
-                       : CheckedSave{.notes = saveModel(model, toPath(path), options).notes};
+            CheckedSave saved = isConversion(model, chosen) ? checkSave(model, model, chosen, {}, progress)
+                                                            : CheckedSave{chosen, model};
+            saved.notes = saved.write(toPath(path), dropUnknown, progress);
+            return saved;
         } catch (const UnknownFieldsError&) {
             return std::nullopt;
         }
@@ -250,7 +230,9 @@ void DocumentFile::reload(const std::vector<HistoryStep>& edits) {
                        edits](const Progress& progress) {
         const OpenedModel opened =
             circlet::openModel(path, {.packageModel = member, .progress = progress, .forViewing = true});
-        return Reloaded{opened, replayed(opened.model, edits, progress)};
+        Lineage again{{.model = opened.model}};
+        again.replay(edits, {.progress = progress});
+        return Reloaded{opened, again.steps};
     };
     const auto done = [this, before = document_.model()](const Reloaded& reloaded) {
         if (before.isSameValue(document_.model())) {

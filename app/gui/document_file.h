@@ -14,8 +14,6 @@ class MainWindow;
 QString fileTitle(const QString& path);
 /// The same, and which model it is if its package holds several.
 QString documentTitle(const QString& path, const Model& model);
-/// The model's path in its package's manifest; empty if it is in none.
-std::string packageModelOf(const Model& model);
 
 /// Keeps a document and its file in step: saves it, watches it and reloads it. A child of the document.
 class DocumentFile : public QObject {

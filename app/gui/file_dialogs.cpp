@@ -1,9 +1,12 @@
-#include "app/gui/file_dialogs.h"
-
+// How the workbench asks for files.
 #include "app/gui/settings.h"
+#include "app/gui/workbench.h"
+#include "views/job.h"
+#include "views/text.h"
 
 #include <QFileDialog>
 #include <QHeaderView>
+#include <QMainWindow>
 #include <QTreeView>
 
 namespace circlet {
@@ -34,15 +37,14 @@ QString suffixOf(const QString& filter) {
 
 } // namespace
 
-QString askFileToOpen(QWidget* parent, const QString& title, const QString& filter) {
-    QFileDialog dialog(parent, title, {}, filter);
+QString Workbench::askOpenPath(const QString& title, const QString& filter) {
+    QFileDialog dialog(window(), title, {}, filter);
     dialog.setFileMode(QFileDialog::ExistingFile);
     return askPath(dialog);
 }
 
-QString askFileToSave(QWidget* parent, const QString& title, const QString& suggestedName,
-                      const QString& filter) {
-    QFileDialog dialog(parent, title, {}, filter);
+QString Workbench::askSavePath(const QString& title, const QString& suggestedName, const QString& filter) {
+    QFileDialog dialog(window(), title, {}, filter);
     dialog.setAcceptMode(QFileDialog::AcceptSave);
     for (const QString& one : dialog.nameFilters()) {
         if (suffixOf(one) == QFileInfo(suggestedName).suffix()) {
@@ -53,6 +55,19 @@ QString askFileToSave(QWidget* parent, const QString& title, const QString& sugg
     QObject::connect(&dialog, &QFileDialog::filterSelected, &dialog,
                      [&dialog](const QString& chosen) { dialog.setDefaultSuffix(suffixOf(chosen)); });
     return askPath(dialog, suggestedName);
+}
+
+void Workbench::exportFile(const QString& title, const QString& suggestedName, const QString& filter,
+                           const Write& write) {
+    if (const QString path = askSavePath(title, suggestedName, filter); !path.isEmpty()) {
+        auto* job = new Job(this);
+        job->start(
+            tr("Exporting"), [write, path](const Progress&) { write(toPath(path)); },
+            [this, path] {
+                showStatus(tr("Exported %1").arg(displayText(toPath(QFileInfo(path).fileName()))));
+            });
+        connect(job, &Job::runningChanged, job, &QObject::deleteLater);
+    }
 }
 
 } // namespace circlet

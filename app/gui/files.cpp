@@ -82,7 +82,7 @@ void Files::listPackageModels(QMenu& menu) {
     for (std::size_t i = 0; several && i < facts->packageModels.size(); ++i) {
         const std::string& name = facts->packageModels[i];
         menu.addAction(withoutMnemonics(displayText(name)), this,
-                       [this, path = document->path(), name] { open(path, name); });
+                       [this, path = fromPath(facts->path), name] { open(path, name); });
     }
 }
 

@@ -2,7 +2,6 @@
 
 #include "app/gui/banners.h"
 #include "app/gui/document_tabs.h"
-#include "app/gui/file_dialogs.h"
 #include "app/gui/files.h"
 #include "app/gui/panels.h"
 #include "app/gui/settings.h"
@@ -179,6 +178,9 @@ void MainWindow::adopt(Document* document) {
         menu.exec(position);
     });
     connect(document, &Document::stateChanged, this, &MainWindow::updateTitle);
+    connect(document, &Document::reported, this, [this, document](const QString& text, bool isWarning) {
+        showBanner({"edit", isWarning ? Tone::Warning : Tone::Success, text, {}, document});
+    });
     emit documentOpened(document);
 }
 
@@ -232,8 +234,6 @@ void MainWindow::updateEnabled(const Command& command) const {
 void MainWindow::runGuarded(const std::function<void()>& run) {
     try {
         run();
-    } catch (const ScriptError& error) {
-        showError(displayLines(error.cause()));
     } catch (const std::exception& error) {
         showError(displayLines(error.what()));
     }
@@ -277,14 +277,6 @@ void MainWindow::showBanner(Banner banner) {
 
 void MainWindow::closeBanner(const QString& id) {
     banners_->remove(id);
-}
-
-QString MainWindow::askOpenPath(const QString& title, const QString& filter) {
-    return askFileToOpen(window_.get(), title, filter);
-}
-
-QString MainWindow::askSavePath(const QString& title, const QString& suggestedName, const QString& filter) {
-    return askFileToSave(window_.get(), title, suggestedName, filter);
 }
 
 bool MainWindow::eventFilter(QObject* watched, QEvent* event) {

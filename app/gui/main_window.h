@@ -41,8 +41,6 @@ public:
     void showStatus(const QString& text) override;
     void showBanner(Banner banner) override;
     void closeBanner(const QString& id) override;
-    QString askOpenPath(const QString& title, const QString& filter) override;
-    QString askSavePath(const QString& title, const QString& suggestedName, const QString& filter) override;
 
     /// Takes the document.
     void addDocument(Document* document);

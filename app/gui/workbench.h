@@ -116,9 +116,12 @@ public:
     void showError(const QString& text) { showBanner({.id = "error", .tone = Tone::Error, .text = text}); }
 
     /// File dialogs that start in the folder last used. Empty if the person cancels.
-    virtual QString askOpenPath(const QString& title, const QString& filter) = 0;
-    virtual QString askSavePath(const QString& title, const QString& suggestedName,
-                                const QString& filter) = 0;
+    QString askOpenPath(const QString& title, const QString& filter);
+    QString askSavePath(const QString& title, const QString& suggestedName, const QString& filter);
+    using Write = std::function<void(const std::string& path)>;
+    /// Asks for a path, and calls `write` with it on another thread.
+    void exportFile(const QString& title, const QString& suggestedName, const QString& filter,
+                    const Write& write);
 
 signals:
     /// Another tab is in front; null for the start screen. Comes before a closed document is destroyed.

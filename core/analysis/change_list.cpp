@@ -176,8 +176,14 @@ void ChangeList::addReference(const std::string& role, TensorId inA, TensorId in
     }
 }
 
-void ChangeList::addOwned(const std::string& role, TensorId inA, TensorId inB) {
-    a_.contains(inA) && b_.contains(inB) ? addTensor(role, inA, inB) : addReference(role, inA, inB);
+void ChangeList::addOwned(const std::vector<TensorId>& ofA, const std::vector<TensorId>& ofB,
+                          const std::function<std::string(std::size_t)>& roleOf) {
+    for (std::size_t slot = 0; slot < std::max(ofA.size(), ofB.size()); ++slot) {
+        const TensorId inA = elementOrNone(ofA, slot);
+        const TensorId inB = elementOrNone(ofB, slot);
+        a_.contains(inA) && b_.contains(inB) ? addTensor(roleOf(slot), inA, inB)
+                                             : addReference(roleOf(slot), inA, inB);
+    }
 }
 
 void ChangeList::addTensor(const std::string& role, TensorId inA, TensorId inB) {

@@ -3,8 +3,13 @@
 
 #include "core/analysis/diff.h"
 
+#include <functional>
+
 namespace circlet::analysis {
 
+inline TensorId elementOrNone(const std::vector<TensorId>& ids, std::size_t index) {
+    return index < ids.size() ? ids[index] : TensorId();
+}
 /// The tensor's name in quotes, "none" or "missing tensor 9".
 std::string referenceText(const Model& model, TensorId id);
 /// The offset and size of a buffer where they locate no data, or "none".
@@ -28,8 +33,9 @@ public:
     void addTensor(const std::string& role, TensorId inA, TensorId inB);
     /// Where an operator or a subgraph names a tensor: a constant's fields, or else whether it is the same.
     void addReference(const std::string& role, TensorId inA, TensorId inB);
-    /// The same for a tensor that it answers for, such as an operator's output.
-    void addOwned(const std::string& role, TensorId inA, TensorId inB);
+    /// The same for tensors that it answers for, such as an operator's outputs.
+    void addOwned(const std::vector<TensorId>& ofA, const std::vector<TensorId>& ofB,
+                  const std::function<std::string(std::size_t)>& roleOf);
 
     /// For two codes of one operator.
     void addCode(const OperatorCode& before, const OperatorCode& after);

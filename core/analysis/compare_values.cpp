@@ -322,10 +322,8 @@ private:
 };
 
 std::vector<EntryPair> chosenEntries(const Model& a, const Model& b, const CompareOptions& options) {
-    const int subgraph = inModel("first", [&] {
-        return options.signature.empty() ? EntryPoint::ofSubgraph(a, options.subgraph.value_or(0)).subgraph
-                                         : EntryPoint::ofSignature(a, options.signature).subgraph;
-    });
+    const int subgraph = inModel(
+        "first", [&] { return chosenEntry(a, options.signature, options.subgraph.value_or(0)).subgraph; });
     if (options.subgraph || b.subgraphCount() == 0) {
         inModel("second", [&] { return EntryPoint::ofSubgraph(b, subgraph); });
         return {analysis::pairSubgraphs(a, b, subgraph)};

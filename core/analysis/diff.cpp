@@ -17,18 +17,6 @@ namespace {
 using analysis::ChangeList;
 using FieldKind = FieldChange::Kind;
 
-TensorId elementOrNone(const std::vector<TensorId>& ids, std::size_t index) {
-    return index < ids.size() ? ids[index] : TensorId();
-}
-
-template <class RoleOf>
-void compareOwned(ChangeList& list, const std::vector<TensorId>& inA, const std::vector<TensorId>& inB,
-                  RoleOf roleOf) {
-    for (std::size_t slot = 0; slot < std::max(inA.size(), inB.size()); ++slot) {
-        list.addOwned(roleOf(slot), elementOrNone(inA, slot), elementOrNone(inB, slot));
-    }
-}
-
 class Differ {
 public:
     Differ(const Model& a, const Model& b, const Progress& progress)
@@ -70,11 +58,11 @@ private:
             list.add(FieldKind::Connection, "inputs", std::to_string(before.inputs.size()),
                      std::to_string(after.inputs.size()));
         }
-        compareOwned(list, before.outputs, after.outputs, [&](std::size_t slot) {
+        list.addOwned(before.outputs, after.outputs, [&](std::size_t slot) {
             return definition != nullptr ? definition->outputName(slot) : fmt::format("output {}", slot);
         });
-        compareOwned(list, before.extras().intermediates, after.extras().intermediates,
-                     [](std::size_t slot) { return fmt::format("intermediate {}", slot); });
+        list.addOwned(before.extras().intermediates, after.extras().intermediates,
+                      [](std::size_t slot) { return fmt::format("intermediate {}", slot); });
         return changes;
     }
 

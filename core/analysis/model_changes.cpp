@@ -18,11 +18,6 @@ namespace {
 
 using Kind = FieldChange::Kind;
 
-template <class T>
-T elementOr(const std::vector<T>& list, std::size_t index) {
-    return index < list.size() ? list[index] : T();
-}
-
 template <class List, class TextOf>
 std::string listText(const List& list, TextOf textOf) {
     std::vector<std::string> parts;
@@ -171,13 +166,11 @@ private:
         const Subgraph& after = b_.subgraph(index);
         const std::string prefix = index == 0 ? "" : fmt::format("sg:{} ", index);
         list_.add(Kind::Name, prefix + "subgraph name", inQuotes(before.name), inQuotes(after.name));
-        for (std::size_t slot = 0; slot < std::max(before.inputs.size(), after.inputs.size()); ++slot) {
-            list_.addOwned(fmt::format("{}input {}", prefix, slot), elementOr(before.inputs, slot),
-                           elementOr(after.inputs, slot));
-        }
+        list_.addOwned(before.inputs, after.inputs,
+                       [&](std::size_t slot) { return fmt::format("{}input {}", prefix, slot); });
         for (std::size_t slot = 0; slot < std::max(before.outputs.size(), after.outputs.size()); ++slot) {
-            list_.addReference(fmt::format("{}output {}", prefix, slot), elementOr(before.outputs, slot),
-                               elementOr(after.outputs, slot));
+            list_.addReference(fmt::format("{}output {}", prefix, slot), elementOrNone(before.outputs, slot),
+                               elementOrNone(after.outputs, slot));
         }
         addText(prefix + "data format", [&](const Model& model) {
             return schema::enumeration("DataFormat")

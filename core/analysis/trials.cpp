@@ -105,6 +105,11 @@ std::vector<int> entrySubgraphs(const Model& model) {
     return entries;
 }
 
+EntryPoint chosenEntry(const Model& model, std::string_view signature, int subgraph) {
+    return signature.empty() ? EntryPoint::ofSubgraph(model, subgraph)
+                             : EntryPoint::ofSignature(model, signature);
+}
+
 bool keepsState(const Model& model) {
     const auto isState = [&](TensorId id) {
         return model.tensor(id).isVariable || model.tensor(id).type == TensorType::RESOURCE;

@@ -8,6 +8,9 @@ namespace circlet {
 /// Subgraph 0, those that signatures name, and those that no operator calls.
 std::vector<int> entrySubgraphs(const Model& model);
 
+/// The signature with this key or, if that is empty, the subgraph.
+EntryPoint chosenEntry(const Model& model, std::string_view signature, int subgraph = 0);
+
 /// Whether a second call may give other outputs than the first, because of variables.
 bool keepsState(const Model& model);
 

@@ -148,6 +148,29 @@ std::vector<std::string> sampleFilesIn(const std::string& folder) {
     return paths;
 }
 
+std::unordered_map<TensorId, Array> readRecordedTensors(const Model& model, const EntryPoint& entry,
+                                                        const std::string& path) {
+    std::unordered_map<TensorId, Array> tensors;
+    if (detectArrayFileKind(path) != ArrayFileKind::Npz) {
+        return tensors;
+    }
+    // A name that several tensors have stands for none.
+    std::unordered_map<std::string, TensorId> named;
+    for (const TensorId id : model.tensors(entry.subgraph)) {
+        if (const auto [known, isNew] = named.emplace(model.tensor(id).name, id); !isNew) {
+            known->second = TensorId();
+        }
+    }
+    for (NamedArray& each : readNpz(path)) {
+        const TensorId id = named[each.name];
+        if (model.producer(id).valid() && !model.isOutput(id) && model.tensor(id).type == each.array.type() &&
+            model.tensor(id).shape.size() == each.array.shape().size()) {
+            tensors[id] = std::move(each.array);
+        }
+    }
+    return tensors;
+}
+
 enum class RunFile : std::uint8_t { Npz, Npy, Hdf5, Raw };
 
 RunFile runFileOf(const std::string& path, std::size_t outputCount) {
@@ -225,27 +248,12 @@ std::vector<Array> readRecordedOutputs(const Model& model, const EntryPoint& ent
     return outputs;
 }
 
-std::unordered_map<TensorId, Array> readRecordedTensors(const Model& model, const EntryPoint& entry,
-                                                        const std::string& path) {
-    std::unordered_map<TensorId, Array> tensors;
-    if (detectArrayFileKind(path) != ArrayFileKind::Npz) {
-        return tensors;
-    }
-    // A name that several tensors have stands for none.
-    std::unordered_map<std::string, TensorId> named;
-    for (const TensorId id : model.tensors(entry.subgraph)) {
-        if (const auto [known, isNew] = named.emplace(model.tensor(id).name, id); !isNew) {
-            known->second = TensorId();
-        }
-    }
-    for (NamedArray& each : readNpz(path)) {
-        const TensorId id = named[each.name];
-        if (model.producer(id).valid() && !model.isOutput(id) && model.tensor(id).type == each.array.type() &&
-            model.tensor(id).shape.size() == each.array.shape().size()) {
-            tensors[id] = std::move(each.array);
-        }
-    }
-    return tensors;
+std::vector<OutputCheck> checkAgainstFile(const std::string& path, const Model& model,
+                                          const EntryPoint& entry, const std::vector<Array>& inputs,
+                                          const std::vector<Array>& outputs, const RunOptions& options,
+                                          std::optional<double> tolerance) {
+    return checkOutputs({model, entry, inputs, outputs, readRecordedOutputs(model, entry, path), tolerance,
+                         options, readRecordedTensors(model, entry, path)});
 }
 
 void checkRunCanBeWritten(const std::string& path, std::size_t outputCount) {

@@ -1,7 +1,7 @@
 // The inputs and the recorded outputs of a run, from .npz, .npy, .h5 and raw files.
 #pragma once
 
-#include "core/run/interpreter.h"
+#include "core/analysis/checked_run.h"
 
 namespace circlet {
 
@@ -18,9 +18,11 @@ std::vector<std::vector<Array>> readSamples(const Model& model, const EntryPoint
 bool holdsInputs(const std::string& path);
 /// By `output_N`, by name or in order. They need not fit the model.
 std::vector<Array> readRecordedOutputs(const Model& model, const EntryPoint& entry, const std::string& path);
-/// The arrays of a .npz that have the name, type and rank of a tensor that the entry's subgraph computes.
-std::unordered_map<TensorId, Array> readRecordedTensors(const Model& model, const EntryPoint& entry,
-                                                        const std::string& path);
+/// Holds `outputs` against those, and uses the arrays of a .npz that are named like inner tensors.
+std::vector<OutputCheck> checkAgainstFile(const std::string& path, const Model& model,
+                                          const EntryPoint& entry, const std::vector<Array>& inputs,
+                                          const std::vector<Array>& outputs, const RunOptions& options,
+                                          std::optional<double> tolerance = {});
 
 /// Throws if the path's ending names a kind of file that cannot hold so many outputs, or that we do not
 /// write.

@@ -96,14 +96,21 @@ TensorType EditCall::type() {
     return script::parseType(word("an element type"));
 }
 
-std::string EditCall::file() {
+std::string EditCall::path() {
     script::Argument& argument = line_.take("a file name");
     const std::filesystem::path folder(settings_.folder.empty() ? "." : settings_.folder);
     std::string path =
         std::filesystem::absolute(folder / script::parseText(argument.text)).lexically_normal();
     argument.replay = inQuotes(path);
-    result_.files.push_back(path);
     return path;
+}
+
+std::string EditCall::file() {
+    return result_.files.emplace_back(path());
+}
+
+void EditCall::record(std::string word) {
+    line_.arguments.push_back({.offset = line_.text.size(), .replay = std::move(word), .taken = true});
 }
 
 script::Address EditCall::address() {

@@ -5,6 +5,7 @@
 #include "core/edit/command.h"
 #include "core/model/editor.h"
 
+#include <functional>
 #include <unordered_set>
 
 namespace circlet {
@@ -55,7 +56,9 @@ public:
     std::int64_t integer(std::string_view what);
     Shape shape();
     TensorType type();
-    /// The absolute path of a file that the line reads.
+    /// Absolute; a relative one starts at the script's folder.
+    std::string path();
+    /// The same for a file that a replay of the line will need.
     std::string file();
     OpId op();
     std::vector<OpId> operators();
@@ -71,6 +74,8 @@ public:
     /// `base`, with a number after it if a tensor has that name already.
     std::string freshName(const std::string& base);
 
+    /// Adds a word to the line as it is recorded, for what the line took from its surroundings.
+    void record(std::string word);
     void setLabel(std::string label) { result_.label = std::move(label); }
     void addNote(std::string note) { result_.notes.push_back(std::move(note)); }
     void addAssumption(Assumption assumption) {
@@ -98,9 +103,14 @@ struct EditCommand {
     /// The arguments, for help and errors: "OPERATORS TYPE".
     std::string_view usage;
     std::string_view summary;
-    void (*run)(EditCall& call);
+    std::function<void(EditCall& call)> run;
+    /// False for one that leaves the model alone, and so has no place in a history.
+    bool isRecorded = true;
 };
 
 const std::vector<EditCommand>& editCommands();
+/// `applyScript` with other commands than those.
+EditResult applyScript(const Model& model, std::string_view script, const EditSettings& settings,
+                       std::span<const EditCommand> commands);
 
 } // namespace circlet

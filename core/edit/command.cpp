@@ -14,9 +14,9 @@ namespace {
 constexpr std::string_view versionComment = "# circlet edit script ";
 constexpr std::int64_t languageVersion = 1;
 
-const EditCommand& commandNamed(std::string_view name) {
+const EditCommand& commandNamed(std::string_view name, std::span<const EditCommand> commands) {
     std::vector<std::string> names;
-    for (const EditCommand& command : editCommands()) {
+    for (const EditCommand& command : commands) {
         if (equalsIgnoringCase(command.name, name)) {
             return command;
         }
@@ -32,17 +32,20 @@ void checkVersion(std::string_view line) {
     }
 }
 
-void runLine(script::Line& line, Editor& editor, const EditSettings& settings, EditResult& result) {
+void runLine(script::Line& line, Editor& editor, const EditSettings& settings, EditResult& result,
+             std::span<const EditCommand> commands) {
     checkVersion(line.text);
     line.split();
     if (line.arguments.empty()) {
         return;
     }
-    const EditCommand& command = commandNamed(line.take("a command").text);
+    const EditCommand& command = commandNamed(line.take("a command").text, commands);
     EditCall call(line, editor, settings, result);
     const bool keepsShapes = call.flag("keep-shapes");
     call.scales().follow = !call.flag("keep-scales");
-    call.setLabel(std::string(command.name));
+    if (command.isRecorded) {
+        call.setLabel(std::string(command.name));
+    }
     command.run(call);
     if (!call.atEnd()) {
         fail("unexpected {}; the form is: {} {}", script::shown(call.word("")), command.name, command.usage);
@@ -53,11 +56,19 @@ void runLine(script::Line& line, Editor& editor, const EditSettings& settings, E
     if (!call.isComplete() && settings.followShapes && !keepsShapes) {
         followShapes(editor, call.before(), settings.progress);
     }
-    result.script.push_back(line.replayable() + (settings.followShapes || keepsShapes ? "" : " keep-shapes"));
+    if (command.isRecorded) {
+        result.script.push_back(line.replayable() + (settings.followShapes || keepsShapes || call.isComplete()
+                                                         ? ""
+                                                         : " keep-shapes"));
+    }
 }
 
-EditResult runLines(const Model& model, std::span<const std::string_view> lines,
-                    const EditSettings& settings) {
+} // namespace
+
+EditResult applyScript(const Model& model, std::string_view script, const EditSettings& settings,
+                       std::span<const EditCommand> commands) {
+    const std::string text = asUtf8(script);
+    const std::vector<std::string_view> lines = script::linesOf(text);
     Editor editor(model);
     EditResult result;
     script::NameIndex ownNames;
@@ -67,7 +78,7 @@ EditResult runLines(const Model& model, std::span<const std::string_view> lines,
         names.follow(editor.model());
         script::Line line{.text = lines[i], .names = names};
         try {
-            runLine(line, editor, settings, result);
+            runLine(line, editor, settings, result, commands);
         } catch (const Error& error) {
             throw ScriptError(settings.source, static_cast<int>(i) + 1, line.column(), error.what());
         }
@@ -81,11 +92,9 @@ EditResult runLines(const Model& model, std::span<const std::string_view> lines,
     return result;
 }
 
-} // namespace
-
 ScriptError::ScriptError(std::string_view source, int line, int column, std::string cause)
-    : Error(fmt::format("{}:{}:{}: {}", printable(source), line, column, cause)), line_(line),
-      column_(column), cause_(std::move(cause)) {}
+    : Error(source.empty() ? cause : fmt::format("{}:{}:{}: {}", printable(source), line, column, cause)),
+      line_(line), column_(column), cause_(std::move(cause)) {}
 
 std::string Assumption::text() const {
     std::string all = fmt::format("assumes that {} {}", place, readings.at(0).meaning);
@@ -96,8 +105,7 @@ std::string Assumption::text() const {
 }
 
 EditResult applyScript(const Model& model, std::string_view script, const EditSettings& settings) {
-    const std::string text = asUtf8(script);
-    return runLines(model, script::linesOf(text), settings);
+    return applyScript(model, script, settings, editCommands());
 }
 
 EditResult applyLines(const Model& model, const std::vector<std::string>& lines,

@@ -1,5 +1,5 @@
-// Runs lines of the edit-script language (docs/editing.md). The window, the fixes and the command line
-// all change a model this way, so each change can be replayed.
+// Runs the lines of a script that edit a graph (docs/editing.md), which is all that fixes need. A script
+// that a person wrote goes to core/recipes/recipe.h, which knows more lines.
 #pragma once
 
 #include "core/base/error.h"
@@ -33,7 +33,7 @@ private:
 struct EditSettings {
     /// Whether shapes and types downstream follow each line.
     bool followShapes = true;
-    /// What errors call the script.
+    /// What errors call the script. If empty, they name no place.
     std::string source = "script";
     /// Where relative file names start; the working folder if empty.
     std::string folder;

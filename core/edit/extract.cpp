@@ -31,19 +31,9 @@ void orderLike(std::vector<TensorId>& tensors, const std::vector<TensorId>& orde
     std::ranges::stable_sort(tensors, {}, [&](TensorId id) { return std::ranges::find(order, id); });
 }
 
-std::vector<TensorId> outputsReachedFrom(const Model& model, int subgraph, std::vector<TensorId> pending) {
-    std::unordered_set<TensorId> reached;
-    while (!pending.empty()) {
-        const std::span<const Use> readers = model.consumers(pending.back());
-        pending.pop_back();
-        for (const Use& reader : readers) {
-            for (const TensorId output : model.op(reader.op).outputs) {
-                if (output.valid() && reached.insert(output).second) {
-                    pending.push_back(output);
-                }
-            }
-        }
-    }
+std::vector<TensorId> outputsReachedFrom(const Model& model, int subgraph,
+                                         const std::vector<TensorId>& from) {
+    const std::unordered_set<TensorId> reached = tensorsComputedFrom(model, from);
     std::vector<TensorId> outputs = model.subgraph(subgraph).outputs;
     std::erase_if(outputs, [&](TensorId id) { return !reached.contains(id); });
     return outputs;
@@ -88,6 +78,22 @@ Reading howRead(const Model& model, TensorId id) {
 }
 
 } // namespace
+
+std::unordered_set<TensorId> tensorsComputedFrom(const Model& model, std::vector<TensorId> pending) {
+    std::unordered_set<TensorId> reached;
+    while (!pending.empty()) {
+        const std::span<const Use> readers = model.consumers(pending.back());
+        pending.pop_back();
+        for (const Use& reader : readers) {
+            for (const TensorId output : model.op(reader.op).outputs) {
+                if (output.valid() && reached.insert(output).second) {
+                    pending.push_back(output);
+                }
+            }
+        }
+    }
+    return reached;
+}
 
 GraphPart exactPartOf(const Model& model, std::vector<OpId> operators) {
     if (operators.empty()) {

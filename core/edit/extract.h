@@ -3,6 +3,8 @@
 
 #include "core/model/editor.h"
 
+#include <unordered_set>
+
 namespace circlet {
 
 /// Operators of one subgraph in their stored order, with what enters and leaves them.
@@ -14,6 +16,8 @@ struct GraphPart {
     /// CALL_ONCE operators of other subgraphs, which run first.
     std::vector<OpId> initializers;
 };
+
+std::unordered_set<TensorId> tensorsComputedFrom(const Model& model, std::vector<TensorId> pending);
 
 /// The outputs are the results that are used outside the operators or not at all. Throws if there are no
 /// operators, or they lie in several subgraphs.

@@ -3,6 +3,8 @@
 
 #include "core/model/object.h"
 
+#include <algorithm>
+
 namespace circlet {
 
 /// By name where that is unique in the subgraph (`op:"conv1"`, `sg:1/tensor:"x"`), otherwise by a guarded
@@ -16,6 +18,12 @@ std::string referenceTo(const Model& model, std::span<const Object> objects);
 std::string inputName(const Model& model, Use input);
 /// "op:3,op:4"
 std::string objectNames(const Model& model, std::span<const Object> objects);
+template <class Tag>
+std::string objectNames(const Model& model, const std::vector<Id<Tag>>& ids) {
+    std::vector<Object> objects(ids.size());
+    std::ranges::transform(ids, objects.begin(), [](Id<Tag> id) { return Object::of(id); });
+    return objectNames(model, objects);
+}
 
 /// What `op:12`, `tensor:"x"`, `op:3.filter`, `ops(QUERY)` or a list of them stands for. Never empty:
 /// throws an `Error` if nothing matches, a guard fails or a name fits several objects.

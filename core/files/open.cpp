@@ -1,5 +1,6 @@
 #include "core/files/open.h"
 
+#include "core/analysis/size.h"
 #include "core/base/input_file.h"
 #include "core/base/text.h"
 #include "core/formats/npy.h"
@@ -24,11 +25,7 @@ constexpr double mostComparedOperations = 1e11;
 
 /// Empty if it is small enough to be run without being asked.
 std::string whyTooLargeToCompare(const Model& model) {
-    std::uint64_t weights = 0;
-    for (const BufferId id : model.buffers()) {
-        weights += model.buffer(id).data.size();
-    }
-    if (weights > mostComparedWeights) {
+    if (const std::uint64_t weights = bufferBytes(model); weights > mostComparedWeights) {
         return fmt::format("a run would have to load {} of weights", formatBytes(weights));
     }
     double operations = 0;
@@ -86,6 +83,11 @@ OpenedModel openLowered(const std::string& path, FileKind kind, const OpenOption
 }
 
 } // namespace
+
+std::string packageModelOf(const Model& model) {
+    const FileFacts* facts = fileFacts(model);
+    return facts == nullptr || facts->packageModels.empty() ? "" : facts->packageModels[facts->packageIndex];
+}
 
 Array readValueToBind(const std::string& name, const std::string& path) {
     if (detectArrayFileKind(path) == ArrayFileKind::Other) {

@@ -41,6 +41,8 @@ struct OpenedModel {
 /// Opens a file or an nnpackage folder by its content. Throws a `FileError` that says what is wrong with it.
 /// Operators that cannot be lowered give one `Error` that lists them all.
 OpenedModel openModel(const std::string& path, const OpenOptions& options = {});
+/// The model's path in its package's manifest; empty if it is in none.
+std::string packageModelOf(const Model& model);
 
 /// For `OpenOptions::boundInputs`: from a .npy, from a .npz by this name, or from a TensorProto of ONNX.
 Array readValueToBind(const std::string& name, const std::string& path);

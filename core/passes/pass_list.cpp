@@ -99,4 +99,15 @@ std::vector<const Pass*> passesNamed(const std::vector<std::string>& names) {
     return ordered;
 }
 
+std::string nameOfPasses(const std::vector<const Pass*>& passes) {
+    for (const std::string_view preset : presets) {
+        if (passesNamed({std::string(preset)}) == passes) {
+            return std::string(preset);
+        }
+    }
+    std::vector<std::string> names(passes.size());
+    std::ranges::transform(passes, names.begin(), &Pass::name);
+    return joined(names, ",");
+}
+
 } // namespace circlet

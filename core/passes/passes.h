@@ -35,6 +35,8 @@ std::span<const Pass* const> allPasses();
 std::span<const std::string_view> presetNames();
 /// Passes and presets, in any letter case. Throws an `Error` on a name that is neither.
 std::vector<const Pass*> passesNamed(const std::vector<std::string>& names);
+/// The preset that holds just these, or else their names with commas between.
+std::string nameOfPasses(const std::vector<const Pass*>& passes);
 
 struct OptimizeOptions {
     /// They run in the order of `allPasses`, again and again until none finds anything.

@@ -3,10 +3,7 @@
 #include "core/base/atomic_file.h"
 #include "core/base/input_file.h"
 #include "core/base/text.h"
-#include "core/edit/command.h"
-#include "core/formats/model_file.h"
 #include "core/model/editor.h"
-#include "core/recipes/script_files.h"
 
 #include <algorithm>
 #include <filesystem>
@@ -25,24 +22,6 @@ std::string journalEntry(std::string_view key, std::string_view value) {
     return fmt::format("{}{} {}", entryMark, key, inQuotes(value));
 }
 
-const Model& modelAfter(const EditSession& session, std::size_t steps) {
-    return steps == 0 ? session.opened : session.steps[steps - 1].model;
-}
-
-bool isOnDisk(const EditSession& session, const Model& model) {
-    return !session.path.empty() && model.isSameValue(session.saved);
-}
-
-/// How many steps lie before the point from which scripts alone lead to the present model.
-std::size_t stepsBeforeReplay(const EditSession& session) {
-    std::size_t count = session.steps.size();
-    while (count > 0 && !isOnDisk(session, modelAfter(session, count)) &&
-           !session.steps[count - 1].script.empty()) {
-        --count;
-    }
-    return count;
-}
-
 void readJournalEntry(RecoveryRecord& record, std::string_view entry) {
     const std::string_view key = entry.substr(0, entry.find(' '));
     entry = trimmed(entry.substr(key.size()));
@@ -51,7 +30,11 @@ void readJournalEntry(RecoveryRecord& record, std::string_view entry) {
         fail("it was written by a newer Circlet");
     }
     if (key == "step") {
-        record.steps.push_back({.label = value});
+        record.lineage.steps.push_back({.label = value});
+    } else if (key == "earlier" || key == "earlier-file") {
+        (key == "earlier" ? record.lineage.start.script : record.lineage.start.files).push_back(value);
+    } else if (key == "origin") {
+        record.lineage.path = value;
     } else if (key == "title") {
         record.title = value;
     } else if (key == "file") {
@@ -79,7 +62,7 @@ RecoveryJournal::Attachment RecoveryJournal::snapshotOf(const Model& model, cons
     return snapshot;
 }
 
-RecoveryJournal::Attachment RecoveryJournal::filesOf(const RecordedStep& step) {
+RecoveryJournal::Attachment RecoveryJournal::filesOf(const HistoryStep& step) {
     for (const Attachment& known : attachments_) {
         if (!known.script.empty() && known.model.isSameValue(step.model)) {
             return known;
@@ -99,34 +82,41 @@ void RecoveryJournal::keepOnly(std::vector<Attachment> attachments) {
     attachments_ = std::move(attachments);
 }
 
-void RecoveryJournal::write(const EditSession& session, const Progress& progress) {
+void RecoveryJournal::write(EditSession session, const Progress& progress) {
     const std::scoped_lock lock(mutex_);
     if (closed_) {
         return;
     }
-    std::vector<std::string> lines{journalEntry("recovery", journalVersion),
-                                   journalEntry("title", session.title), journalEntry("file", session.path),
-                                   journalEntry("package-model", session.packageModel)};
+    Lineage& lineage = session.lineage;
     std::vector<Attachment> used;
-    std::size_t first = stepsBeforeReplay(session);
     try {
-        for (std::size_t i = first; i < session.steps.size(); ++i) {
-            const RecordedStep& step = session.steps[i];
-            const std::vector<std::string>& script =
-                step.files.empty() ? step.script : used.emplace_back(filesOf(step)).script;
-            lines.push_back(journalEntry("step", step.label));
-            lines.insert(lines.end(), script.begin(), script.end());
+        for (HistoryStep& step : lineage.steps) {
+            step.script = step.files.empty() ? step.script : used.emplace_back(filesOf(step)).script;
         }
     } catch (const FileError&) {
         // A file that a step read is gone, so only the result can be kept.
-        first = session.steps.size();
-        lines.erase(
-            std::ranges::find_if(lines, [](const std::string& line) { return line.starts_with("#: step"); }),
-            lines.end());
+        lineage.startAfter(lineage.steps.size(), {});
     }
-    if (const Model& start = modelAfter(session, first); !isOnDisk(session, start)) {
-        lines.insert(lines.begin() + 1,
-                     journalEntry("snapshot", used.emplace_back(snapshotOf(start, progress)).name));
+    const std::string& file = lineage.path.empty() ? session.path : lineage.path;
+    const FileFacts* facts = fileFacts(lineage.start.model);
+    std::vector<std::string> lines{
+        journalEntry("recovery", journalVersion), journalEntry("title", session.title),
+        journalEntry(file == session.path ? "file" : "origin", file),
+        journalEntry("package-model",
+                     facts != nullptr && facts->path == file ? packageModelOf(lineage.start.model) : "")};
+    if (lineage.path.empty()) {
+        lines.push_back(
+            journalEntry("snapshot", used.emplace_back(snapshotOf(lineage.start.model, progress)).name));
+    }
+    for (const std::string& line : lineage.start.script) {
+        lines.push_back(journalEntry("earlier", line));
+    }
+    for (const std::string& path : lineage.start.files) {
+        lines.push_back(journalEntry("earlier-file", path));
+    }
+    for (const HistoryStep& step : lineage.steps) {
+        lines.push_back(journalEntry("step", step.label));
+        lines.insert(lines.end(), step.script.begin(), step.script.end());
     }
     writeFile(fs::path(folder_) / journalName, scriptText(lines));
     keepOnly(std::move(used));
@@ -142,17 +132,18 @@ std::optional<RecoveryRecord> readRecovery(const std::string& folder) {
     if (std::error_code ignored; !fs::exists(path, ignored)) {
         return std::nullopt;
     }
-    RecoveryRecord record{.folder = folder};
+    RecoveryRecord record;
+    record.folder = folder;
     const std::string text = readFile(path);
     try {
         for (const std::string_view line : split(text, '\n')) {
             if (line.starts_with(entryMark)) {
                 readJournalEntry(record, line.substr(entryMark.size()));
-            } else if (!record.steps.empty() && !line.empty()) {
-                record.steps.back().script.emplace_back(line);
+            } else if (!record.lineage.steps.empty() && !line.empty()) {
+                record.lineage.steps.back().script.emplace_back(line);
             }
         }
-        if (record.path.empty() && record.snapshot.empty()) {
+        if (record.path.empty() && record.lineage.path.empty() && record.snapshot.empty()) {
             fail("it names no model");
         }
     } catch (const Error& error) {
@@ -166,28 +157,33 @@ void forgetRecovery(const std::string& folder) {
     fs::remove(fs::path(folder) / journalName, ignored);
 }
 
-Recovered recover(const RecoveryRecord& record, const std::optional<Model>& file, const Progress& progress) {
-    if (record.snapshot.empty() && !file) {
-        fail("{} cannot be opened. The edits are kept as a script: {}", printable(record.path),
-             printable((fs::path(record.folder) / journalName).string()));
-    }
-    Editor start(record.snapshot.empty() ? *file : loadModel(record.snapshot, {.progress = progress}));
-    if (file && !record.snapshot.empty()) {
-        // A save must still write back into the package, and ask about fields that it would lose.
-        start.setSource(file->source());
-    }
-    Recovered recovered{.start = start.model()};
-    Model model = recovered.start;
-    for (const RecordedStep& step : record.steps) {
-        try {
-            EditResult result =
-                applyLines(model, step.script, {.folder = record.folder, .progress = progress});
-            model = result.model;
-            recovered.steps.push_back({step.label, model, std::move(result.script), std::move(result.files)});
-        } catch (const ScriptError& error) {
-            recovered.failure = fmt::format("\"{}\" no longer fits: {}", step.label, error.cause());
-            break;
+Recovered recover(const RecoveryRecord& record, const Progress& progress) {
+    Recovered recovered{.lineage = {record.lineage.start, record.lineage.path}};
+    Model& start = recovered.lineage.start.model;
+    try {
+        const OpenedModel opened =
+            openModel(record.path.empty() ? record.lineage.path : record.path,
+                      {.packageModel = record.packageModel, .progress = progress, .forViewing = true});
+        start = opened.model;
+        recovered.file = record.path.empty() ? std::nullopt : std::optional(opened);
+    } catch (const Error& error) {
+        if (record.snapshot.empty()) {
+            fail("{}\nThe edits are kept as a script: {}", error.what(),
+                 printable((fs::path(record.folder) / journalName).string()));
         }
+    }
+    if (!record.snapshot.empty()) {
+        Editor snapshot(loadModel(record.snapshot, {.progress = progress}));
+        if (recovered.file) {
+            // A save must still write back into the package, and ask about fields that it would lose.
+            snapshot.setSource(start.source());
+        }
+        start = snapshot.model();
+    }
+    try {
+        recovered.lineage.replay(record.lineage.steps, {.folder = record.folder, .progress = progress});
+    } catch (const Error& error) {
+        recovered.failure = error.what();
     }
     return recovered;
 }

@@ -1,33 +1,19 @@
 // Keeps unsaved edits on disk, so that they outlive a crash. The format is in docs/editing.md.
 #pragma once
 
-#include "core/base/progress.h"
-#include "core/model/model.h"
+#include "core/files/open.h"
+#include "core/recipes/history.h"
 
 #include <mutex>
 
 namespace circlet {
 
-struct RecordedStep {
-    std::string label;
-    /// The model after it. Not set by `readRecovery`.
-    Model model;
-    /// Empty for a step that no script can repeat, such as a pass.
-    std::vector<std::string> script;
-    std::vector<std::string> files;
-};
-
 /// An open model and how it came about.
 struct EditSession {
     std::string title;
-    /// The model's file, if it has one, and its path within an nnpackage.
+    /// The file that it is saved to, if it has one. The steps of an extracted part start from another.
     std::string path;
-    std::string packageModel;
-    /// What that file holds.
-    Model saved;
-    /// Where the steps start.
-    Model opened;
-    std::vector<RecordedStep> steps;
+    Lineage lineage;
 };
 
 /// Writes one session into a folder of its own. Safe to call from several threads.
@@ -36,7 +22,7 @@ public:
     explicit RecoveryJournal(std::string folder) : folder_(std::move(folder)) {}
 
     /// At any moment the folder holds either this session or the one written before.
-    void write(const EditSession& session, const Progress& progress = {});
+    void write(EditSession session, const Progress& progress = {});
     /// Waits for a write that is under way. Later ones do nothing, so the folder can be removed.
     void close();
 
@@ -49,7 +35,7 @@ private:
     };
 
     Attachment snapshotOf(const Model& model, const Progress& progress);
-    Attachment filesOf(const RecordedStep& step);
+    Attachment filesOf(const HistoryStep& step);
     void keepOnly(std::vector<Attachment> attachments);
 
     std::string folder_;
@@ -59,14 +45,13 @@ private:
     std::vector<Attachment> attachments_;
 };
 
-struct RecoveryRecord {
+/// Its lineage has no models.
+struct RecoveryRecord : EditSession {
     std::string folder;
-    std::string title;
-    std::string path;
+    /// The path of the model within an nnpackage.
     std::string packageModel;
-    /// The file that the steps start from, when it is not `path`.
+    /// The file that the steps start from, if the folder holds it.
     std::string snapshot;
-    std::vector<RecordedStep> steps;
 };
 
 /// Reads no model. Nothing if the folder has no journal; throws if it is damaged or of a newer version.
@@ -76,15 +61,14 @@ std::optional<RecoveryRecord> readRecovery(const std::string& folder);
 void forgetRecovery(const std::string& folder);
 
 struct Recovered {
-    /// The snapshot, or else the model of the file.
-    Model start;
-    std::vector<RecordedStep> steps;
+    /// The session's own file as it is now, if it has one that opens.
+    std::optional<OpenedModel> file;
+    Lineage lineage;
     /// Why the remaining steps could not be made again; empty if all were.
     std::string failure;
 };
 
-/// `file` is the model that the record's path holds now, if that could be opened.
-Recovered recover(const RecoveryRecord& record, const std::optional<Model>& file,
-                  const Progress& progress = {});
+/// Writes nothing, whatever the lines say.
+Recovered recover(const RecoveryRecord& record, const Progress& progress = {});
 
 } // namespace circlet

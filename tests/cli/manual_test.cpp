@@ -81,6 +81,9 @@ void writeModels(const Scratch& folder) {
     const std::string change = "set op:0.fused_activation_function NONE\n";
     saveModel(applyScript(model, change).model, folder.path("after.circle"));
     folder.write("changes.circlet", change);
+    const std::string page = readFile(sourcePath("docs/recipes.md"));
+    const std::size_t recipe = page.find("# release.circlet");
+    folder.write("release.circlet", page.substr(recipe, page.find("```", recipe) - recipe));
     saveModel(sampleMobileNet({.width = 0.35, .resolution = 96, .classes = 10, .quantized = true}),
               folder.path("int8.circle"));
     saveModel(sampleBrokenModel(), folder.path("broken.circle"));

@@ -1,1 +1,1 @@
-circlet_tests(USES gui RUNS circlet)
+circlet_tests(USES gui RUNS circlet circlet-cli)

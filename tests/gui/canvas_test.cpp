@@ -203,7 +203,7 @@ private slots:
         const double top = window.scene().rectOf(40).y;
         Editor editor(window.document().model());
         editor.setInput(window.op(2).op, 5, TensorId::dangling(9999));
-        window.document().push({"Break", editor.model()});
+        window.document().push({"Break", editor.model(), {"# no line breaks a model this way"}});
         window.settle();
         QVERIFY(window.scene().rectOf(40).y > top);
         QVERIFY(near(window.centerOf(window.op(40)), before));

@@ -281,7 +281,7 @@ private slots:
         f.screenshot("problem");
         f.click(f.find<QLabel>("summary.problem0")->parentWidget()->findChild<QPushButton*>());
         QCOMPARE(f.document().verification()->counts().errors, errors - 1);
-        QCOMPARE(f.document().history().at(0).label.toStdString(), problem.fixes.at(0).title);
+        QCOMPARE(f.document().history().at(0).label, problem.fixes.at(0).title);
     }
 
     void setsAnOptionOnManyOperators() {

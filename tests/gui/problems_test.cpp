@@ -99,7 +99,7 @@ private slots:
         window.clickButton("Fix all");
         QCOMPARE(window.emptyMessage(), "No problems");
         QCOMPARE(document.stepsDone(), 2);
-        QCOMPARE(document.history()[1].script.size(), std::size_t{2});
+        QCOMPARE(document.history()[1].script.at(0), "fix target=luci");
         window.press("Ctrl+Z");
         QCOMPARE(window.rows(), 2);
         window.clickButton("apply-fix-0");

@@ -54,7 +54,8 @@ void editAndBeKilled(const QString& model, bool withPass) {
     Document& document = ui.openFile(model.toStdString());
     document.apply({"insert ABS op:0"});
     if (withPass) {
-        document.push({"A pass", applyScript(document.model(), "insert NEG op:1").model});
+        document.applyInBackground({"insert NEG op:1", "optimize default"});
+        ui.settle();
     }
     document.apply({"bypass op:0"});
     ui.settle();
@@ -216,7 +217,7 @@ private slots:
         QTest::addColumn<int>("pass");
         QTest::addColumn<QString>("types");
         QTest::newRow("script lines") << 0 << "ABS MUL TANH";
-        QTest::newRow("a step without one") << 1 << "ABS NEG MUL TANH";
+        QTest::newRow("a pass") << 1 << "ABS NEG MUL TANH";
     }
     void recoversAfterAKill() {
         QFETCH(const int, pass);

@@ -10,7 +10,6 @@
 #include <QGridLayout>
 #include <QLabel>
 #include <QRadioButton>
-#include <QRegularExpression>
 #include <QScrollArea>
 #include <QSplitter>
 
@@ -91,8 +90,9 @@ void AssumptionsPanel::showReadings(const QString& failure) {
     if (!failure.isEmpty() || !isLastStep_) {
         QFrame* strip = frameWithRole(toneRole(isLastStep_ ? Tone::Error : Tone::Info));
         rowLayout(strip, {8, 4, 8, 4})
-            ->addWidget(wrappedLabel(
-                isLastStep_ ? failure : tr("To choose, undo the edits after \"%1\".").arg(step_.label)));
+            ->addWidget(wrappedLabel(isLastStep_ ? failure
+                                                 : tr("To choose, undo the edits after \"%1\".")
+                                                       .arg(QString::fromStdString(step_.label))));
         column->addWidget(strip);
     }
     column->addWidget(wrappedLabel(displayText(assumption.place + " …")));
@@ -129,10 +129,9 @@ void AssumptionsPanel::choose(std::size_t reading) {
     for (Assumption& later : std::span(assumptions).subspan(row_ + 1)) {
         later.chosen.reset();
     }
-    const auto refused = [panel = QPointer(this), model = step_.model](QString message) {
+    const auto refused = [panel = QPointer(this), model = step_.model](const QString& message) {
         if (panel && !panel->step_.assumptions.empty() && panel->step_.model.isSameValue(model)) {
-            panel->showReadings(
-                tr("Nothing was changed: %1").arg(message.remove(QRegularExpression(R"(^edit:\d+:\d+: )"))));
+            panel->showReadings(tr("Nothing was changed: %1").arg(message));
         }
     };
     document()->reviseLastStep(

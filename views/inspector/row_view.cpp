@@ -238,8 +238,6 @@ bool RowView::attempt(const Callback& callback) {
             run();
         }
         return true;
-    } catch (const ScriptError& error) {
-        showRefusal(displayLines(error.cause()));
     } catch (const std::exception& error) {
         showRefusal(displayLines(error.what()));
     }

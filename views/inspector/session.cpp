@@ -68,8 +68,6 @@ Callback Session::pickTensor(int subgraph, const std::string& start) {
 void Session::choosePicked(const Commit& commit, const std::string& tensor) {
     try {
         commit(QString::fromStdString(tensor));
-    } catch (const ScriptError& error) {
-        emit failed(displayLines(error.cause()));
     } catch (const Error& error) {
         emit failed(displayLines(error.what()));
     }

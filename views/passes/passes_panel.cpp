@@ -123,10 +123,8 @@ void PassesPanel::showEvent(QShowEvent* event) {
 }
 
 void PassesPanel::followChoice() {
-    const std::vector<const Pass*> chosen = table_->chosen();
     const auto presets = presetNames();
-    const auto same = std::ranges::find_if(
-        presets, [&](std::string_view preset) { return passesNamed({std::string(preset)}) == chosen; });
+    const auto same = std::ranges::find(presets, nameOfPasses(table_->chosen()));
     presets_->setCurrentIndex(same != presets.end() ? static_cast<int>(same - presets.begin()) : -1);
     invalidate();
 }
@@ -141,7 +139,7 @@ void PassesPanel::invalidate() {
 
 void PassesPanel::start(Stage stage) {
     delay_.stop();
-    if (document_ && (isVisible() || stage == Stage::Applying)) {
+    if (document_ && isVisible()) {
         OptimizeOptions options{
             .passes = table_->chosen(), .target = document_->target(), .compare = stage != Stage::Counting};
         if (selectionOnly_->isChecked()) {
@@ -160,39 +158,17 @@ void PassesPanel::start(Stage stage) {
 void PassesPanel::finish(Stage stage, Optimization result) {
     isChecked_ = stage != Stage::Counting || result.steps.empty();
     result_ = std::make_shared<const Optimization>(std::move(result));
-    if (stage == Stage::Applying) {
-        commit();
-    } else if (!isChecked_ && document_ && isQuickToCompare(document_->model())) {
+    if (!isChecked_ && document_ && isQuickToCompare(document_->model())) {
         start(Stage::Checking);
     }
     showResult();
 }
 
 void PassesPanel::apply() {
-    isChecked_ ? commit() : start(Stage::Applying);
-}
-
-void PassesPanel::commit() {
-    if (!result_ || !document_ || document_->isReadOnly()) {
-        return;
-    }
-    // Pushing the step drops the preview.
-    const std::shared_ptr<const Optimization> held = result_;
-    const Optimization& result = *held;
-    QStringList applied;
-    QString outcome = displayText(result.summary());
-    for (const PassSummary& row : result.summaries) {
-        if (row.rolledBack) {
-            outcome += tr("; %1 was rolled back").arg(displayText(row.pass->name));
-        } else if (row.places > 0) {
-            applied.append(displayText(row.pass->name));
-        }
-    }
-    document_->push({applied.size() == 1 ? tr("Apply %1").arg(applied.front())
-                                         : tr("Apply %1 passes").arg(applied.size()),
-                     result.model});
-    emit noted(tr("Passes: %1").arg(outcome) +
-               (result.notCompared.empty() ? QString() : tr("; outputs were not compared")));
+    const std::string operators = selectionOnly_->isChecked()
+                                      ? " " + objectNames(document_->model(), document_->selectedOperators())
+                                      : "";
+    document_->applyInBackground({"optimize " + nameOfPasses(table_->chosen()) + operators});
 }
 
 void PassesPanel::showResult() {
@@ -213,7 +189,9 @@ void PassesPanel::showResult() {
     }
     remarks_->setText(remarks.join(' '));
     remarks_->setVisible(!remarks.isEmpty());
-    applyButton_->setEnabled(document_ && !document_->isReadOnly() && (changes || (!result_ && !isBusy)));
+    const bool hasChoice = document_ && !table_->chosen().empty() &&
+                           !(selectionOnly_->isChecked() && document_->selectedOperators().empty());
+    applyButton_->setEnabled(hasChoice && !document_->isReadOnly() && (changes || (!result_ && !isBusy)));
     showSteps(isBusy);
 }
 

@@ -28,25 +28,22 @@ public:
 
     /// Null for no document.
     void setGraph(GraphView* graph);
-    /// Checks the chosen passes by value first, if the preview has not.
-    void apply();
 
 signals:
-    void noted(const QString& text);
     void openRequested(const circlet::Model& model, const QString& title);
 
 protected:
     void showEvent(QShowEvent* event) override;
 
 private:
-    enum class Stage : std::uint8_t { Counting, Checking, Applying };
+    enum class Stage : std::uint8_t { Counting, Checking };
 
     QWidget* makeBar();
     void followChoice();
     void invalidate();
     void start(Stage stage);
     void finish(Stage stage, Optimization result);
-    void commit();
+    void apply();
     void showResult();
     void showSteps(bool isBusy);
 

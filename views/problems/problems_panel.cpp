@@ -19,23 +19,9 @@
 namespace circlet {
 namespace {
 
-QString labelOfRepair(const Repair& repair) {
+std::string labelOfRepair(const Repair& repair) {
     const auto count = std::ssize(repair.applied);
-    return count == 1 ? displayText(repair.applied.front().title)
-                      : ProblemsPanel::tr("Apply %1").arg(displayText(counted(count, "fix", "fixes")));
-}
-
-QString outcomeOfRepair(const Repair& repair) {
-    const QString left =
-        repair.skipped.empty()
-            ? QString()
-            : ProblemsPanel::tr("Left out: %1").arg(displayText(repair.skipped.front().title));
-    if (repair.applied.empty()) {
-        return repair.skipped.empty() ? ProblemsPanel::tr("There is no safe fix to apply") : left;
-    }
-    const QString done = ProblemsPanel::tr("Applied %1.")
-                             .arg(displayText(counted(std::ssize(repair.applied), "fix", "fixes")));
-    return (done + ' ' + left).trimmed();
+    return count == 1 ? printable(repair.applied.front().title) : "Apply " + counted(count, "fix", "fixes");
 }
 
 } // namespace
@@ -244,32 +230,26 @@ void ProblemsPanel::fixCurrent(std::size_t choice) {
         return;
     }
     const Verification verification = tree_->verification();
-    repair([verification, members = row->members,
-            choice](const Progress& progress) { return applyFix(verification, members, choice, progress); },
-           verification.model());
-}
-
-void ProblemsPanel::fixAll() {
-    if (!document_ || document_->isReadOnly()) {
-        return;
-    }
-    const auto known = document_->isVerified() ? document_->verification() : nullptr;
-    repair(
-        [known, model = document_->model(), target = document_->target()](const Progress& progress) {
-            return applySafeFixes(known ? *known : verify(model, target, progress), progress);
-        },
-        document_->model());
-}
-
-void ProblemsPanel::repair(const std::function<Repair(const Progress&)>& work, const Model& from) {
-    fixJob_.start(tr("Fixing"), work, [this, from](const Repair& result) {
+    const auto work = [verification, members = row->members, choice](const Progress& progress) {
+        return applyFix(verification, members, choice, progress);
+    };
+    fixJob_.start(tr("Fixing"), work, [this, from = verification.model()](const Repair& result) {
         if (!document_ || !document_->model().isSameValue(from)) {
             emit noted(tr("The model has changed meanwhile, so the fix was not applied"));
             return;
         }
         document_->push({labelOfRepair(result), result.verification.model(), result.script});
-        emit noted(outcomeOfRepair(result));
+        emit noted(
+            result.skipped.empty()
+                ? tr("Applied %1.").arg(displayText(counted(std::ssize(result.applied), "fix", "fixes")))
+                : tr("Left out: %1").arg(displayText(result.skipped.front().title)));
     });
+}
+
+void ProblemsPanel::fixAll() {
+    if (document_ && !document_->isReadOnly()) {
+        document_->applyInBackground({"fix"});
+    }
 }
 
 void ProblemsPanel::checkWeights() {

@@ -48,7 +48,6 @@ private:
     void reveal(const QModelIndex& index);
     void fixOrOffer(const QModelIndex& index);
     void fixCurrent(std::size_t choice);
-    void repair(const std::function<Repair(const Progress&)>& work, const Model& from);
     void copyCurrent() const;
     std::vector<Diagnostic> weightProblems() const;
 

@@ -1,5 +1,6 @@
 #include "views/run/run_request.h"
 
+#include "core/analysis/trials.h"
 #include "core/base/text.h"
 #include "core/data/tensor_files.h"
 #include "core/run/inputs.h"
@@ -106,15 +107,8 @@ void fillReport(RunReport& report, const Progress& progress) {
     auto result = std::make_shared<RunResult>(checkedRun(model, report.entry, report.inputs, options));
     report.operators = reportOperators(model, *result, progress);
     if (!request.recordedOutputs.empty() && !request.stopAfter.valid()) {
-        const std::vector<Array> recorded = readRecordedOutputs(model, report.entry, request.recordedOutputs);
-        report.checks = checkOutputs({model,
-                                      report.entry,
-                                      report.inputs,
-                                      result->outputs,
-                                      recorded,
-                                      {},
-                                      options,
-                                      readRecordedTensors(model, report.entry, request.recordedOutputs)});
+        report.checks = checkAgainstFile(request.recordedOutputs, model, report.entry, report.inputs,
+                                         result->outputs, options);
     }
     report.result = std::move(result);
 }
@@ -122,8 +116,7 @@ void fillReport(RunReport& report, const Progress& progress) {
 } // namespace
 
 EntryPoint RunRequest::entryOf(const Model& model) const {
-    return signature.empty() ? EntryPoint::ofSubgraph(model, subgraph)
-                             : EntryPoint::ofSignature(model, signature);
+    return chosenEntry(model, signature, subgraph);
 }
 
 const std::string& RunRequest::fileOf(std::size_t input) const {

@@ -66,10 +66,9 @@ private:
     std::shared_ptr<const ObjectTable> table_;
 };
 
-TablesPanel::TablesPanel(AskPath askPath)
-    : ExportingPanel(std::move(askPath)), rows_(new ObjectRows(this)),
-      view_(new CopyingTable(tr("Operators or tensors"))), state_(new EmptyState(view_, "table")),
-      kind_(new QComboBox), count_(plainLabel()) {
+TablesPanel::TablesPanel()
+    : rows_(new ObjectRows(this)), view_(new CopyingTable(tr("Operators or tensors"))),
+      state_(new EmptyState(view_, "table")), kind_(new QComboBox), count_(plainLabel()) {
     view_->setObjectName("object-table");
     view_->setModel(rows_);
     view_->setShowGrid(false);
@@ -106,8 +105,8 @@ QWidget* TablesPanel::makeBar() {
     QToolButton* save = iconButton("export", tr("Export as CSV"));
     connect(save, &QToolButton::clicked, this, [this] {
         if (const auto table = rows_->table()) {
-            exportFile(kind_->currentIndex() == 0 ? "operators.csv" : "tensors.csv",
-                       [table](const std::string& path) { writeFile(path, table->csv()); });
+            emit exportRequested(kind_->currentIndex() == 0 ? "operators.csv" : "tensors.csv",
+                                 [table](const std::string& path) { writeFile(path, table->csv()); });
         }
     });
     QFrame* bar = frameWithRole("bar");

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/reports/tables.h"
-#include "views/widgets/exporting_panel.h"
+#include "views/widgets/document_panel.h"
 
 class QComboBox;
 class QLabel;
@@ -13,11 +13,11 @@ class EmptyState;
 class ObjectRows;
 
 /// Every operator or every tensor of the model, sortable and linked to the selection.
-class TablesPanel : public ExportingPanel {
+class TablesPanel : public DocumentPanel {
     Q_OBJECT
 
 public:
-    explicit TablesPanel(AskPath askPath);
+    TablesPanel();
 
 protected:
     void forget() override;

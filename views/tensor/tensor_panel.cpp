@@ -28,9 +28,9 @@ bool isSameConstant(const Model& a, const Model& b, TensorId id) {
 
 } // namespace
 
-TensorPanel::TensorPanel(AskPath askPath)
-    : ExportingPanel(std::move(askPath)), view_(new TensorView), state_(new EmptyState(view_, "tensor")),
-      choiceBox_(new QComboBox), pageBox_(new QComboBox), dequantized_(new QCheckBox(tr("Dequantised"))),
+TensorPanel::TensorPanel()
+    : view_(new TensorView), state_(new EmptyState(view_, "tensor")), choiceBox_(new QComboBox),
+      pageBox_(new QComboBox), dequantized_(new QCheckBox(tr("Dequantised"))),
       export_(iconButton("export", tr("Export as .npy"))) {
     QBoxLayout* layout = columnLayout(this);
     layout->addWidget(makeBar());
@@ -43,10 +43,9 @@ TensorPanel::TensorPanel(AskPath askPath)
             [this](TensorView::Page page) { pageBox_->setCurrentIndex(static_cast<int>(page)); });
     connect(dequantized_, &QCheckBox::toggled, this, [this] { showValues(view_->values()); });
     connect(export_, &QToolButton::clicked, this, [this] {
-        exportFile(QString("tensor_%1.npy").arg(document()->model().indexOf(shown_.tensor)),
-                   [values = view_->values(), real = dequantized_->isChecked()](const std::string& path) {
-                       writeNpy(path, values.whole(real));
-                   });
+        emit exportRequested(QString("tensor_%1.npy").arg(document()->model().indexOf(shown_.tensor)),
+                             [values = view_->values(), real = dequantized_->isChecked()](
+                                 const std::string& path) { writeNpy(path, values.whole(real)); });
     });
     TensorPanel::forget();
 }
@@ -198,12 +197,8 @@ void TensorPanel::setElement(std::int64_t element, const std::string& text) {
     const std::vector lines{fmt::format("set {}.values[{}] {}", shown_.address, element, text)};
     if (document()->model().data(shown_.tensor).size() > quickToCopy) {
         document()->applyInBackground(lines);
-        return;
-    }
-    try {
+    } else {
         document()->apply(lines);
-    } catch (const ScriptError& error) {
-        fail("{}", error.cause());
     }
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "views/tensor/tensor_view.h"
-#include "views/widgets/exporting_panel.h"
+#include "views/widgets/document_panel.h"
 
 class QCheckBox;
 class QComboBox;
@@ -12,11 +12,11 @@ namespace circlet {
 class EmptyState;
 
 /// Shows the selected tensor, or one of the selected operator's: a constant, or what the last run gave.
-class TensorPanel : public ExportingPanel {
+class TensorPanel : public DocumentPanel {
     Q_OBJECT
 
 public:
-    explicit TensorPanel(AskPath askPath);
+    TensorPanel();
 
 protected:
     void forget() override;

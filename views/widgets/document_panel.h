@@ -13,10 +13,15 @@ class DocumentPanel : public QWidget {
 
 public:
     using QWidget::QWidget;
+    using Write = std::function<void(const std::string& path)>;
 
     /// Null on the start screen.
     Document* document() const { return document_; }
     void setDocument(Document* document);
+
+signals:
+    /// For a panel that can write what it shows. `write` is to run on another thread.
+    void exportRequested(const QString& suggestedName, const circlet::DocumentPanel::Write& write);
 
 protected:
     /// The ids on show mean nothing any more: another document, or a model that was reset.

@@ -1,5 +1,6 @@
 // Opens a part of a model in a tab of its own, or saves the smallest one that shows a problem.
 #include "app/gui/surgery/prompts.h"
+#include "app/gui/surgery/recovery_keeper.h"
 #include "core/base/text.h"
 #include "core/edit/extract.h"
 #include "core/formats/model_file.h"
@@ -13,36 +14,30 @@
 namespace circlet::surgery {
 namespace {
 
-void openPart(Workbench& workbench, const Document& document, Job& job,
-              const std::function<GraphPart(const Model&)>& choose) {
+/// The new tab takes the history along, so that its script begins at the whole model's file.
+void openPart(Workbench& workbench, const Document& document, Job& job, const std::string& arguments) {
     const QString title = Text::tr("Part of %1").arg(QFileInfo(document.title()).completeBaseName());
-    job.start(
-        Text::tr("Extracting"),
-        [model = document.model(), choose](const Progress&) { return extractPart(model, choose(model)); },
-        [&workbench, title](const Model& part) { workbench.openModel(part, title); });
+    const auto work = [lineage = document.lineage(), arguments](const Progress& progress) mutable {
+        const EditResult part =
+            applyScript(lineage.model(), "extract " + arguments, {.source = "", .progress = progress});
+        lineage.steps.push_back({printable(part.label), part.model, part.script});
+        return lineage;
+    };
+    job.start(Text::tr("Extracting"), work, [&workbench, title](const Lineage& lineage) {
+        workbench.openModel(lineage.model(), title)->findChild<RecoveryKeeper*>()->setOrigin(lineage);
+    });
 }
 
 /// Of the selected tensors, those that are computed from another one are the ends and the rest the starts.
-GraphPart partBetweenSelected(const Model& model, const std::vector<TensorId>& selected) {
-    std::vector<bool> downstream(model.tensorSlots());
-    for (std::vector<TensorId> pending = selected; !pending.empty();) {
-        const std::span<const Use> readers = model.consumers(pending.back());
-        pending.pop_back();
-        for (const Use& reader : readers) {
-            for (const TensorId output : model.op(reader.op).outputs) {
-                if (output.valid() && !downstream[output.slot()]) {
-                    downstream[output.slot()] = true;
-                    pending.push_back(output);
-                }
-            }
-        }
-    }
+std::string betweenSelected(const Document& document) {
+    const std::vector<TensorId> selected = selectedResults(document);
+    const std::unordered_set<TensorId> downstream = tensorsComputedFrom(document.model(), selected);
     std::vector<TensorId> from;
     std::vector<TensorId> to;
     for (const TensorId id : selected) {
-        (downstream[id.slot()] ? to : from).push_back(id);
+        (downstream.contains(id) ? to : from).push_back(id);
     }
-    return partBetween(model, from, to);
+    return "from " + argumentOf(document, from) + (to.empty() ? "" : " to " + argumentOf(document, to));
 }
 
 /// The one that the action's data gives by its place in the list, or else the first at the selection, or
@@ -111,21 +106,15 @@ void installExtraction(Workbench& workbench) {
     auto* job = new Job(&actions);
     actions.add({.id = "extract-selection", .text = Text::tr("Extract the &Selected Operators")},
                 hasOperators, [job](Workbench& bench, Document& document) {
-                    openPart(bench, document, *job, [ids = document.selectedOperators()](const Model& model) {
-                        return partOf(model, ids);
-                    });
+                    openPart(bench, document, *job, argumentOf(document, document.selectedOperators()));
                 });
     actions.add({.id = "extract-up-to", .text = Text::tr("Extract Everything &up to Here")}, hasTensors,
                 [job](Workbench& bench, Document& document) {
-                    openPart(bench, document, *job, [ids = selectedResults(document)](const Model& model) {
-                        return partBetween(model, {}, ids);
-                    });
+                    openPart(bench, document, *job, "to " + argumentOf(document, selectedResults(document)));
                 });
     actions.add({.id = "extract-from", .text = Text::tr("Extract &from Here On, or Between the Selected")},
                 hasTensors, [job](Workbench& bench, Document& document) {
-                    openPart(bench, document, *job, [ids = selectedResults(document)](const Model& model) {
-                        return partBetweenSelected(model, ids);
-                    });
+                    openPart(bench, document, *job, betweenSelected(document));
                 });
     addProblemAction(actions, *job, "extract-problem",
                      Text::tr("Save the Smallest Model That Shows the &Problem…"), true);

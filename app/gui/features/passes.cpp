@@ -12,7 +12,6 @@ void installPasses(Workbench& workbench) {
         {passesPanelId, QObject::tr("Passes"), Qt::BottomDockWidgetArea, QKeySequence("Ctrl+9")}, panel);
     workbench.addAction({.id = "optimize", .text = QObject::tr("Op&timise…"), .icon = "passes"},
                         [&workbench] { workbench.showPanel(passesPanelId); });
-    QObject::connect(panel, &PassesPanel::noted, &workbench, &Workbench::showStatus);
     QObject::connect(panel, &PassesPanel::openRequested, &workbench, &Workbench::openModel);
     QObject::connect(&workbench, &Workbench::currentDocumentChanged, panel,
                      [&workbench, panel] { panel->setGraph(workbench.graphView()); });

@@ -13,26 +13,6 @@
 namespace circlet::surgery {
 namespace {
 
-struct Restored {
-    std::optional<OpenedModel> file;
-    Recovered recovered;
-};
-
-Restored reopen(const RecoveryRecord& record, const Progress& progress) {
-    std::optional<OpenedModel> file;
-    try {
-        file =
-            record.path.empty()
-                ? file
-                : openModel(record.path,
-                            {.packageModel = record.packageModel, .progress = progress, .forViewing = true});
-    } catch (const Error&) {
-        // A snapshot does without the file, and `recover` says what to do if there is none.
-        file.reset();
-    }
-    return {file, recover(record, file ? std::optional(file->model) : std::nullopt, progress)};
-}
-
 /// The tab of that file if it has no edits of its own, and otherwise a new one.
 Document& tabFor(Workbench& workbench, const RecoveryRecord& record, const Model& start) {
     for (Document* open : workbench.documents()) {
@@ -46,19 +26,21 @@ Document& tabFor(Workbench& workbench, const RecoveryRecord& record, const Model
     return *workbench.openModel(start, QString::fromStdString(record.title));
 }
 
-void showRestored(Workbench& workbench, const RecoveryRecord& record, const Restored& restored,
+void showRestored(Workbench& workbench, const RecoveryRecord& record, const Recovered& restored,
                   const std::shared_ptr<ClaimedFolder>& folder) {
-    Document& document = tabFor(workbench, record, restored.recovered.start);
+    Document& document = tabFor(workbench, record, restored.lineage.start.model);
     if (restored.file) {
         document.setFile(fromPath(record.path), document.title());
         document.findChild<DocumentFile*>()->noteOpened(*restored.file);
     }
     document.markSaved(restored.file ? restored.file->model : Model());
-    for (const RecordedStep& step : restored.recovered.steps) {
-        document.push({QString::fromStdString(step.label), step.model, step.script, step.files});
+    auto* keeper = document.findChild<RecoveryKeeper*>();
+    keeper->setOrigin({restored.lineage.start, restored.lineage.path});
+    for (const HistoryStep& step : restored.lineage.steps) {
+        document.push(step);
     }
-    if (restored.recovered.failure.empty()) {
-        document.findChild<RecoveryKeeper*>()->inherit(folder);
+    if (restored.failure.empty()) {
+        keeper->inherit(folder);
         workbench.showStatus(Text::tr("Restored the unsaved edits"));
         return;
     }
@@ -68,9 +50,9 @@ void showRestored(Workbench& workbench, const RecoveryRecord& record, const Rest
          .text =
              Text::tr(
                  "The file has changed, so only %1 of %2 edits were restored: %3\nAll of them are kept in %4")
-                 .arg(restored.recovered.steps.size())
-                 .arg(record.steps.size())
-                 .arg(displayText(restored.recovered.failure), displayText(record.folder)),
+                 .arg(restored.lineage.steps.size())
+                 .arg(record.lineage.steps.size())
+                 .arg(displayText(restored.failure), displayText(record.folder)),
          .document = &document});
 }
 
@@ -79,8 +61,8 @@ void restore(Workbench& workbench, const RecoveryRecord& record,
     auto* job = new Job(&workbench);
     job->start(
         Text::tr("Restoring the edits"),
-        [record](const Progress& progress) { return reopen(record, progress); },
-        [&workbench, record, folder](const Restored& restored) {
+        [record](const Progress& progress) { return recover(record, progress); },
+        [&workbench, record, folder](const Recovered& restored) {
             showRestored(workbench, record, restored, folder);
         });
 }

@@ -19,7 +19,7 @@ void exportReport(Workbench& workbench, Job& job, const QString& otherPath) {
     const Document& document = *workbench.document();
     const bool edited = !document.model().isSameValue(document.openedModel());
     const ReportedModel subject{document.model(), document.title().toStdString(), document.lowering(),
-                                edited};
+                                !document.model().isSameValue(document.origin().start.model)};
     ReportOptions options{.target = document.target()};
     if (edited) {
         options.against = {document.openedModel(), subject.name + " as opened", subject.lowering};

@@ -38,23 +38,16 @@ void runToSelection(const Document& document, RunPanel& panel) {
     panel.run(operatorToRunTo(document));
 }
 
-void exportRun(Workbench& workbench, const RunPanel& panel, Job& job) {
+void exportRun(Workbench& workbench, const RunPanel& panel) {
     const std::shared_ptr<const RunReport> report = panel.completeRun();
     if (!report) {
         fail("Run the whole model first.");
     }
-    const QString path = workbench.askSavePath(
+    workbench.exportFile(
         QObject::tr("Export Inputs and Outputs"), "run.npz",
         QObject::tr("NumPy archive (*.npz);;Outputs as onert's HDF5 (*.h5);;"
-                    "The only output, for NumPy (*.npy);;The only output, raw (*.bin)"));
-    if (!path.isEmpty()) {
-        job.start(
-            QObject::tr("Exporting"),
-            [report, file = toPath(path)](const Progress&) {
-                writeRun(file, report->inputs, report->result->outputs);
-            },
-            [&workbench, path] { workbench.showStatus(QObject::tr("Exported %1").arg(path)); });
-    }
+                    "The only output, for NumPy (*.npy);;The only output, raw (*.bin)"),
+        [report](const std::string& path) { writeRun(path, report->inputs, report->result->outputs); });
 }
 
 void installRun(Workbench& workbench) {
@@ -80,7 +73,7 @@ void installRun(Workbench& workbench) {
     add({.id = "first-nan", .text = QObject::tr("First &NaN or Infinity"), .menu = Menu::Go},
         &RunPanel::goToFirstNonFinite);
     add({.id = "export-run", .text = QObject::tr("Inputs and Outputs of the Run…"), .menu = Menu::Export},
-        [&workbench, job = new Job(pages)](RunPanel& panel) { exportRun(workbench, panel, *job); });
+        [&workbench](RunPanel& panel) { exportRun(workbench, panel); });
     QObject::connect(&workbench, &Workbench::contextMenuOpening, pages, [&workbench, toHere](QMenu* menu) {
         if (operatorToRunTo(*workbench.document()).valid()) {
             menu->addAction(toHere);

@@ -8,9 +8,7 @@ namespace circlet {
 namespace {
 
 void installTensorViewer(Workbench& workbench) {
-    auto* panel = new TensorPanel([&workbench](const QString& name) {
-        return workbench.askSavePath(QObject::tr("Export Tensor"), name, QObject::tr("NumPy array (*.npy)"));
-    });
+    auto* panel = new TensorPanel;
     workbench.addPanel({"tensor", QObject::tr("Tensor"), Qt::BottomDockWidgetArea, QKeySequence("Ctrl+4")},
                        panel);
     QAction* view =
@@ -22,7 +20,11 @@ void installTensorViewer(Workbench& workbench) {
             menu->addAction(view);
         }
     });
-    QObject::connect(panel, &TensorPanel::noted, &workbench, &Workbench::showStatus);
+    QObject::connect(panel, &TensorPanel::exportRequested, &workbench,
+                     [&workbench](const QString& name, const Workbench::Write& write) {
+                         workbench.exportFile(QObject::tr("Export Tensor"), name,
+                                              QObject::tr("NumPy array (*.npy)"), write);
+                     });
 }
 
 const Feature tensorViewerFeature(Feature::TensorViewer, installTensorViewer);

@@ -1,23 +1,12 @@
 #include "app/gui/surgery/edit_actions.h"
 
+#include "views/text.h"
+
 #include <QAction>
+#include <QFileInfo>
 #include <QMenu>
-#include <QRegularExpression>
 
 namespace circlet::surgery {
-namespace {
-
-template <class IdType>
-std::string namesOfIds(const Model& model, const std::vector<IdType>& ids) {
-    std::vector<Object> objects;
-    objects.reserve(ids.size());
-    for (const IdType id : ids) {
-        objects.push_back(Object::of(id));
-    }
-    return objectNames(model, objects);
-}
-
-} // namespace
 
 EditActions::EditActions(Workbench& workbench, QString submenu)
     : QObject(&workbench), workbench_(workbench), submenuTitle_(std::move(submenu)) {
@@ -98,23 +87,24 @@ std::vector<TensorId> selectedResults(const Document& document) {
 }
 
 std::string argumentOf(const Document& document, const std::vector<OpId>& operators) {
-    return namesOfIds(document.model(), operators);
+    return objectNames(document.model(), operators);
 }
 
 std::string argumentOf(const Document& document, const std::vector<TensorId>& tensors) {
-    return namesOfIds(document.model(), tensors);
+    return objectNames(document.model(), tensors);
 }
 
-void runEdit(Workbench& workbench, Document& document, const std::string& line) {
+void runEdit(Workbench& workbench, Document& document, const std::string& line, const QString& scriptFile) {
     workbench.closeBanner("edit");
-    document.applyInBackground({line}, {}, [&workbench, &document](QString message) {
-        // The person never saw the line, so a place in it would say nothing.
-        message.remove(QRegularExpression(R"(^edit:\d+:\d+: )"));
+    const QString name = displayText(toPath(QFileInfo(scriptFile).fileName()));
+    const auto failed = [&workbench, &document](const QString& message) {
         workbench.showBanner({.id = "edit",
                               .tone = Tone::Error,
                               .text = Text::tr("Nothing was changed: %1").arg(message),
                               .document = &document});
-    });
+    };
+    document.applyInBackground({line}, name.isEmpty() ? name : Text::tr("Run %1").arg(name), failed,
+                               scriptFile);
 }
 
 } // namespace circlet::surgery

@@ -52,7 +52,9 @@ std::vector<TensorId> selectedResults(const Document& document);
 std::string argumentOf(const Document& document, const std::vector<OpId>& operators);
 std::string argumentOf(const Document& document, const std::vector<TensorId>& tensors);
 
-/// One undo step, made in the background. A failure shows its cause in a banner.
-void runEdit(Workbench& workbench, Document& document, const std::string& line);
+/// One undo step, made in the background, of a line or the text of a script file. A failure shows its cause
+/// in a banner.
+void runEdit(Workbench& workbench, Document& document, const std::string& line,
+             const QString& scriptFile = {});
 
 } // namespace circlet::surgery

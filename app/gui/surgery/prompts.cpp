@@ -3,6 +3,7 @@
 #include "core/analysis/size.h"
 #include "core/base/text.h"
 #include "core/ops/definition.h"
+#include "core/recipes/line.h"
 #include "core/search/query.h"
 #include "core/targets/record.h"
 #include "views/search/picker.h"
@@ -42,17 +43,20 @@ bool isQuickToTry(const Model& model) {
 }
 
 ListEntry tryLine(const Document& document, const std::string& line) {
-    try {
-        const EditResult result =
-            applyLines(document.model(), {line}, {.followShapes = document.shapesFollow()});
-        const std::int64_t tensors = std::ssize(result.changes.tensors.changed);
-        const std::string effect = tensors == 0 ? "" : "changes " + counted(tensors, "tensor");
-        return {.icon = theme::icon("edit"),
-                .title = displayText(result.label),
-                .trailing = result.changes.empty() ? Text::tr("changes nothing") : displayText(effect)};
-    } catch (const ScriptError& error) {
-        throw Error(error.cause());
+    // These may take long or write files, so they are only described.
+    for (const RecipeLine* each : RecipeLine::all()) {
+        if (const EditCommand& command = each->command;
+            equalsIgnoringCase(command.name, line.substr(0, line.find_first_of(" \t")))) {
+            return {.icon = theme::icon("edit"), .title = displayText(command.summary)};
+        }
     }
+    const EditResult result =
+        Recipe{document.model()}.run(line, {.followShapes = document.shapesFollow(), .source = ""});
+    const std::int64_t tensors = std::ssize(result.changes.tensors.changed);
+    const std::string effect = tensors == 0 ? "" : "changes " + counted(tensors, "tensor");
+    return {.icon = theme::icon("edit"),
+            .title = displayText(result.label),
+            .trailing = result.changes.empty() ? Text::tr("changes nothing") : displayText(effect)};
 }
 
 std::string squeezed(std::string_view text) {

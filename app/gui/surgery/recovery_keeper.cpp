@@ -1,6 +1,5 @@
 #include "app/gui/surgery/recovery_keeper.h"
 
-#include "app/gui/document_file.h"
 #include "app/gui/surgery/folders.h"
 #include "views/text.h"
 
@@ -36,6 +35,7 @@ void RecoveryKeeper::inherit(std::shared_ptr<ClaimedFolder> folder) {
 
 void RecoveryKeeper::close() {
     document_.disconnect(this);
+    delete std::exchange(originWatch_, nullptr);
     QCoreApplication::removePostedEvents(this);
     discardJournal();
     if (inherited_) {
@@ -54,23 +54,23 @@ void RecoveryKeeper::discardJournal() {
     written_.reset();
 }
 
-EditSession RecoveryKeeper::session() const {
-    EditSession session{.title = document_.title().toStdString(),
-                        .path = toPath(document_.path()),
-                        .saved = document_.savedModel(),
-                        .opened = document_.openedModel()};
-    const FileFacts* facts = fileFacts(session.saved);
-    session.packageModel =
-        facts != nullptr && facts->path == session.path ? packageModelOf(session.saved) : "";
-    for (HistoryStep& step : document_.history()) {
-        session.steps.push_back(
-            {step.label.toStdString(), step.model, std::move(step.script), std::move(step.files)});
+void RecoveryKeeper::setOrigin(const Lineage& origin) {
+    document_.setOrigin(origin);
+    if (const QString path = fromPath(origin.path); !path.isEmpty()) {
+        originWatch_ = new DiskWatch(this);
+        originWatch_->watch(QFileInfo(path).isDir()
+                                ? QDir(path).filePath(fromPath(packageModelOf(origin.start.model)))
+                                : path);
+        connect(originWatch_, &DiskWatch::changed, this, &RecoveryKeeper::update);
     }
-    session.steps.resize(static_cast<std::size_t>(document_.stepsDone()));
-    return session;
+    emit document_.stateChanged();
 }
 
 void RecoveryKeeper::update() {
+    if (const Lineage& origin = document_.origin(); !origin.path.empty() && originWatch_->hasChanged()) {
+        document_.setOrigin({origin.start, {}, origin.steps});
+        written_.reset();
+    }
     if (!document_.isModified()) {
         discardJournal();
         return;
@@ -93,9 +93,9 @@ void RecoveryKeeper::update() {
     };
     job_.start(
         tr("Keeping a copy of the edits"),
-        [journal = journal_, state = session()](const Progress& progress) {
-            journal->write(state, progress);
-        },
+        [journal = journal_,
+         state = EditSession{document_.title().toStdString(), toPath(document_.path()), document_.lineage()}](
+            const Progress& progress) { journal->write(state, progress); },
         [this] { noteWritten(); }, warn);
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "app/gui/disk_watch.h"
 #include "app/gui/workbench.h"
 #include "core/recipes/recovery.h"
 #include "views/document.h"
@@ -33,6 +34,9 @@ public:
     /// The document has been restored from this folder. Its journal goes once ours is written, and the files
     /// that the restored steps read go with the document.
     void inherit(std::shared_ptr<ClaimedFolder> folder);
+    /// Gives the document its origin, and watches that file: once it changes, a snapshot must stand in for
+    /// it.
+    void setOrigin(const Lineage& origin);
     /// The person has saved the edits or given them up.
     void close();
 
@@ -40,7 +44,6 @@ private:
     void update();
     void noteWritten();
     void discardJournal();
-    EditSession session() const;
 
     Workbench& workbench_;
     Document& document_;
@@ -49,6 +52,7 @@ private:
     std::shared_ptr<RecoveryJournal> journal_;
     /// What the journal holds or is being written for.
     std::optional<std::pair<Model, Model>> written_;
+    DiskWatch* originWatch_ = nullptr;
     Job job_;
 };
 

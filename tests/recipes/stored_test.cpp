@@ -12,14 +12,14 @@ class StoredTest : public QObject {
 private slots:
     /// The folder holds version 1 of four formats: recovery, the edit script, JSON and provenance.
     void release01() {
-        const RecoveryRecord record = readRecovery(test::sourcePath("tests/workflow/stored/0.1")).value();
+        const RecoveryRecord record = readRecovery(test::sourcePath("tests/recipes/stored/0.1")).value();
         QCOMPARE(record.title, "net");
-        const Recovered recovered = recover(record, std::nullopt);
+        const Recovered recovered = recover(record);
         QCOMPARE(recovered.failure, "");
-        QCOMPARE(recovered.steps.size(), 2U);
-        QCOMPARE(recovered.steps[0].label, "Fuse RELU6");
+        QCOMPARE(recovered.lineage.steps.size(), 2U);
+        QCOMPARE(recovered.lineage.steps[0].label, "Fuse RELU6");
 
-        const Model& model = recovered.steps.back().model;
+        const Model& model = recovered.lineage.steps.back().model;
         const Operator& first = model.op(model.operators(0).front());
         QCOMPARE(first.origins.at(0)->kind, "aten.linear.default");
         QCOMPARE(formatShape(model.tensor(first.input(0)).dims()), "?×?×8");

@@ -1,13 +1,41 @@
-#include "core/recipes/script_files.h"
+#include "core/recipes/history.h"
 
 #include "core/base/atomic_file.h"
 #include "core/base/error.h"
 #include "core/base/input_file.h"
 #include "core/base/text.h"
+#include "core/recipes/recipe.h"
 
 #include <filesystem>
 
 namespace circlet {
+
+void Lineage::startAfter(std::size_t count, std::string file) {
+    for (const HistoryStep& step : std::span(steps).first(count)) {
+        start.model = step.model;
+        start.script.insert(start.script.end(), step.script.begin(), step.script.end());
+        start.files.insert(start.files.end(), step.files.begin(), step.files.end());
+    }
+    steps.erase(steps.begin(), steps.begin() + static_cast<std::ptrdiff_t>(count));
+    path = std::move(file);
+}
+
+HistoryStep Lineage::whole() const {
+    Lineage all = *this;
+    all.startAfter(steps.size(), {});
+    return all.start;
+}
+
+void Lineage::replay(const std::vector<HistoryStep>& earlier, const EditSettings& settings) {
+    for (const HistoryStep& step : earlier) {
+        try {
+            const EditResult result = Recipe{model()}.run(joined(step.script, "\n"), settings);
+            steps.push_back({step.label, result.model, result.script, result.files, result.assumptions});
+        } catch (const ScriptError& error) {
+            fail("\"{}\" no longer fits: {}", step.label, error.cause());
+        }
+    }
+}
 
 std::vector<std::string> bundleFiles(std::vector<std::string> lines, const std::vector<std::string>& files,
                                      const std::string& scriptFolder, const std::string& folderName) {

@@ -2,19 +2,18 @@
 #include "core/base/input_file.h"
 #include "core/base/text.h"
 #include "core/builder/samples.h"
+#include "core/edit/command.h"
 #include "core/edit/extract.h"
 #include "core/formats/model_file.h"
 #include "core/formats/npy.h"
 #include "core/model/constants.h"
-#include "core/recipes/checked_edit.h"
-#include "core/recipes/recovery.h"
 #include "core/run/inputs.h"
 #include "core/verify/minimal_model.h"
 #include "core/verify/verify.h"
+#include "tests/recipes/random_edits.h"
 #include "tests/support/checks.h"
 #include "tests/support/corpus.h"
 #include "tests/support/scratch.h"
-#include "tests/workflow/random_edits.h"
 
 #include <filesystem>
 #include <set>
@@ -100,14 +99,12 @@ std::string firstDifferentLine(const std::vector<std::string>& a, const std::vec
     return ends.in1 != a.end() ? *ends.in1 : ends.in2 != b.end() ? *ends.in2 : "";
 }
 
-RecordedStep stepAfter(const Model& model, const std::string& line) {
-    const EditResult result = applyScript(model, line);
-    return {result.label, result.model, result.script, result.files};
-}
-
-Model recoveredFrom(const std::string& folder, const std::string& path) {
-    const Recovered recovered = recover(readRecovery(folder).value_or(RecoveryRecord()), loadModel(path));
-    return recovered.steps.empty() ? recovered.start : recovered.steps.back().model;
+EditResult checkedEdit(const Model& model, const std::string& script) {
+    EditResult result = applyScript(model, script);
+    if (const std::vector<Diagnostic> errors = addedErrors(model, result.model); !errors.empty()) {
+        fail("it would add {}: {}", counted(std::ssize(errors), "error"), errors.front().message);
+    }
+    return result;
 }
 
 } // namespace
@@ -276,7 +273,7 @@ private slots:
     void onlyAddedErrorsBlockAnEdit() {
         const Model model = sampleMobileNet({.width = 0.35, .resolution = 32, .classes = 4});
         VERIFY_FAILS(checkedEdit(model, "set op:0.stride_w 0"), "would add 1 error");
-        const Model broken = checkedEdit(model, "set op:0.stride_w 0", {}, true).model;
+        const Model broken = applyScript(model, "set op:0.stride_w 0").model;
         QVERIFY(!checkedEdit(broken, "set op:1.fused_activation_function RELU").changes.empty());
     }
 
@@ -310,30 +307,6 @@ private slots:
             smallestModelShowing(broken, verify(broken).diagnostics().at(0), Target::Luci, false);
         QCOMPARE(smallest.operatorCount(), 1U);
         QCOMPARE(smallest.buffers().size(), 1U);
-    }
-
-    void theJournalOutlivesFilesAndStepsWithoutScript() {
-        const Scratch scratch;
-        const Scratch folder;
-        const std::string path = scratch.path("m.circle");
-        saveModel(sampleMobileNet({.width = 0.35, .resolution = 32, .classes = 4}), path);
-        const Model opened = loadModel(path);
-        EditSession session{.title = "m", .path = path, .saved = opened, .opened = opened};
-        RecoveryJournal journal(folder.path());
-        writeNpy(scratch.path("w.npy"), Array::filled(TensorType::FLOAT32, {3}, 2));
-        session.steps.push_back(stepAfter(opened, "load op:0.bias " + inQuotes(scratch.path("w.npy"))));
-        journal.write(session);
-        std::filesystem::remove(scratch.path("w.npy"));
-        QVERIFY(equalModels(recoveredFrom(folder.path(), path), session.steps.back().model));
-
-        session.steps.push_back({"A pass", stepAfter(session.steps.back().model, "bypass op:1").model});
-        session.steps.push_back(stepAfter(session.steps.back().model, "set op:0.stride_w 1"));
-        journal.write(session);
-        const Model recovered = recoveredFrom(folder.path(), path);
-        QVERIFY(equalModels(loadModel(saveToBytes(recovered), "again"), session.steps.back().model));
-
-        folder.write("edits.circlet", "#: recovery \"2\"\n");
-        VERIFY_FAILS(readRecovery(folder.path()), "newer Circlet");
     }
 };
 

@@ -1,4 +1,4 @@
-#include "tests/workflow/random_edits.h"
+#include "tests/recipes/random_edits.h"
 
 #include "core/base/text.h"
 #include "core/model/constants.h"

@@ -1,0 +1,48 @@
+#include "core/analysis/trials.h"
+#include "core/base/text.h"
+#include "core/data/tensor_files.h"
+#include "core/recipes/line.h"
+#include "core/syntax/values.h"
+
+namespace circlet {
+namespace {
+
+void expectOutputs(EditCall& call, Recipe& recipe) {
+    const auto share = call.named("tolerance");
+    const std::optional<double> tolerance = share ? parseDouble(*share) : std::nullopt;
+    if (share && !(tolerance >= 0.0)) {
+        fail("the tolerance must be a number, 0 or more");
+    }
+    const Model& model = call.model();
+    const EntryPoint entry = chosenEntry(model, script::parseText(call.named("signature").value_or("")));
+    const std::string recording = call.path();
+    std::vector<std::string> inputFiles;
+    while (!call.atEnd()) {
+        inputFiles.push_back(call.path());
+    }
+    if (inputFiles.empty() && !entry.inputs.empty() && !holdsInputs(recording)) {
+        fail("{} holds no inputs under input_0, input_1, …; name their files after it", printable(recording));
+    }
+    const std::vector<Array> inputs =
+        readInputs(model, entry, inputFiles.empty() ? std::vector{recording} : inputFiles);
+    const RunOptions options{.progress = call.progress()};
+    const std::vector<Array> outputs = checkedRun(model, entry, inputs, options).outputs;
+    for (std::size_t index = 0; const OutputCheck& check : checkAgainstFile(recording, model, entry, inputs,
+                                                                            outputs, options, tolerance)) {
+        const std::string verdict =
+            fmt::format("output {} {}", inQuotes(entry.outputNames[index++]), check.verdict);
+        if (!check.matches) {
+            fail("{}", verdict);
+        }
+        recipe.remarks.push_back({verdict});
+    }
+}
+
+const RecipeLine expectLine({.name = "expect",
+                             .usage = "\"FILE\" [\"INPUTS\"...] [tolerance=X] [signature=KEY]",
+                             .summary = "Runs the model, and stops unless it gives the recorded outputs",
+                             .isRecorded = false},
+                            expectOutputs);
+
+} // namespace
+} // namespace circlet

@@ -1,0 +1,39 @@
+#include "core/base/text.h"
+#include "core/recipes/line.h"
+#include "core/verify/repair.h"
+
+namespace circlet {
+namespace {
+
+void fixSafely(EditCall& call, Recipe& recipe) {
+    const Repair repair =
+        applySafeFixes(verify(call.model(), targetOf(call, recipe), call.progress()), call.progress());
+    call.editor().restore(repair.verification.model());
+    const std::string fixes = counted(std::ssize(repair.applied), "fix", "fixes");
+    call.setLabel("Apply " + fixes);
+    Remark remark{repair.applied.empty() ? "there is no safe fix to apply" : "applied " + fixes};
+    for (const AppliedFix& fix : repair.applied) {
+        remark.details.push_back(
+            {fmt::format("{} {}: {}", recipe.dryRun ? "can fix" : "fixed", fix.place, fix.title)});
+    }
+    for (const AppliedFix& fix : repair.skipped) {
+        remark.details.push_back({fmt::format("skipped {}: {}", fix.place, fix.title)});
+    }
+    if (!recipe.dryRun) {
+        remark.text += repair.skipped.empty() ? "" : "; left out: " + repair.skipped.front().title;
+        recipe.remarks.push_back(remark);
+        return;
+    }
+    // The output of a dry run is a script, so all else goes to the messages.
+    recipe.remarks.push_back({std::string(trimmed(scriptText(repair.script)))});
+    for (const std::vector<std::string>& row : remark.details) {
+        recipe.remarks.push_back({row.front(), true});
+    }
+}
+
+const RecipeLine fixLine({"fix", "[target=NAME]",
+                          "Applies every fix that cannot change what the model computes"},
+                         fixSafely);
+
+} // namespace
+} // namespace circlet

@@ -1,1 +1,0 @@
-circlet_tests(USES recipes reports)
