@@ -84,6 +84,10 @@ std::optional<Survey> surveyOfEdit(const Survey& previous, const Model& before, 
         addOperators(dependentsOf(before, id));
         addOperators(dependentsOf(after, id));
     }
+    // Putting much of a large model in file order takes longer than looking at all of it.
+    if (scope.operators.size() > std::max<std::size_t>(after.operatorCount() / 2, 4096)) {
+        return std::nullopt;
+    }
     const auto isRenamed = [&](TensorId id) { return before.tensor(id).name != after.tensor(id).name; };
     if (std::ranges::any_of(changes.tensors.changed, isRenamed)) {
         survey.namesakes = std::make_shared<Namesakes>(namesakesIn(after));

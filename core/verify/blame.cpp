@@ -263,6 +263,7 @@ std::vector<std::size_t> blame(const Model& model, const std::vector<Stop>& stop
     Blamer blamer(model, divergences, causes);
     std::vector<std::size_t> roots;
     roots.reserve(stops.size());
+    causes.roots.reserve(causes.roots.size() + stops.size());
     for (const Stop& stop : stops) {
         roots.push_back(blamer.rootOf(stop));
     }
