@@ -203,6 +203,7 @@ private:
             update(slot, isInferred);
         }
         if (!found.empty()) {
+            found.shrink_to_fit();
             stops.operators.push_back({id, std::move(found)});
         }
     }
@@ -294,23 +295,20 @@ Stops simulate(const Model& model, const Survey& survey, Divergences& divergence
     return stops;
 }
 
-std::vector<Stop> inOrder(Stops stops) {
-    // A stop is large and an operator may have several, so each is moved only once.
-    std::vector<Stop*> order;
-    const auto list = [&](std::vector<Stop>& items) {
-        std::ranges::for_each(items, [&](Stop& stop) { order.push_back(&stop); });
-    };
-    std::ranges::for_each(stops.tensors, list, &Flagged<TensorId, Stop>::items);
-    std::ranges::for_each(stops.operators, list, &Flagged<OpId, Stop>::items);
-    list(stops.model);
-    std::ranges::stable_sort(order, {}, [](const Stop* stop) {
-        const bool isReading = stop->phase >= Phase::Tensors && stop->phase <= Phase::Operands;
-        return std::tuple(isReading ? Phase::Tensors : stop->phase, stop->diagnostic.place.subgraph,
-                          stop->phase);
+OrderedStops inOrder(const Stops& stops) {
+    OrderedStops all;
+    for (const auto& flagged : stops.tensors) {
+        std::ranges::copy(flagged.items, std::back_inserter(all));
+    }
+    for (const auto& flagged : stops.operators) {
+        std::ranges::copy(flagged.items, std::back_inserter(all));
+    }
+    std::ranges::copy(stops.model, std::back_inserter(all));
+    std::ranges::stable_sort(all, {}, [](const Stop& stop) {
+        const bool isReading = stop.phase >= Phase::Tensors && stop.phase <= Phase::Operands;
+        return std::tuple(isReading ? Phase::Tensors : stop.phase, stop.diagnostic.place.subgraph,
+                          stop.phase);
     });
-    std::vector<Stop> all;
-    all.reserve(order.size());
-    std::ranges::transform(order, std::back_inserter(all), [](Stop* stop) { return std::move(*stop); });
     return all;
 }
 

@@ -51,10 +51,12 @@ struct Divergence {
 
 using Divergences = std::unordered_map<TensorId, Divergence>;
 using Stops = FindingsOf<Stop>;
+/// A stop is large and an operator may have several, so they are sorted without being moved.
+using OrderedStops = std::vector<std::reference_wrapper<const Stop>>;
 
 /// Walks the scope, and on from there as far as divergences change.
 Stops simulate(const Model& model, const Survey& survey, Divergences& divergences, const Progress& progress);
 /// As the importer meets them.
-std::vector<Stop> inOrder(Stops stops);
+OrderedStops inOrder(const Stops& stops);
 
 } // namespace circlet::verifier::importer

@@ -206,7 +206,7 @@ void narrowIndexTypes(const Model& model, std::vector<Diagnostic>& roots) {
 }
 
 /// Says on each root what the two builds would do, were it the only problem.
-void addNotes(const Model& model, const std::vector<Stop>& stops, const std::vector<std::size_t>& roots,
+void addNotes(const Model& model, const OrderedStops& stops, const std::vector<std::size_t>& roots,
               Causes& causes) {
     std::map<std::size_t, std::pair<const Stop*, const Stop*>> firsts;
     for (std::size_t index = 0; index < stops.size(); ++index) {
@@ -242,7 +242,7 @@ ImporterStage stageOf(Phase phase) {
 
 } // namespace
 
-ImporterVerdict verdictOf(const std::vector<Stop>& stops) {
+ImporterVerdict verdictOf(const OrderedStops& stops) {
     ImporterVerdict verdict;
     for (const Stop& stop : stops) {
         const ImporterStop met{stageOf(stop.phase), stop.failure != Failure::Exception, stop.message,
@@ -258,8 +258,8 @@ ImporterVerdict verdictOf(const std::vector<Stop>& stops) {
     return verdict;
 }
 
-std::vector<std::size_t> blame(const Model& model, const std::vector<Stop>& stops,
-                               const Divergences& divergences, Causes& causes) {
+std::vector<std::size_t> blame(const Model& model, const OrderedStops& stops, const Divergences& divergences,
+                               Causes& causes) {
     Blamer blamer(model, divergences, causes);
     std::vector<std::size_t> roots;
     roots.reserve(stops.size());

@@ -27,7 +27,7 @@ ProblemCounts countProblems(const std::vector<Diagnostic>& diagnostics) {
 }
 
 /// `blamed` gives the root of each stop, or is empty.
-void publish(State& state, std::vector<Diagnostic> roots, const std::vector<importer::Stop>& stops,
+void publish(State& state, std::vector<Diagnostic> roots, const importer::OrderedStops& stops,
              const std::vector<std::size_t>& blamed) {
     std::vector<std::size_t> positions(roots.size());
     state.diagnostics.reserve(roots.size());
@@ -36,7 +36,8 @@ void publish(State& state, std::vector<Diagnostic> roots, const std::vector<impo
         state.diagnostics.push_back(std::move(roots[root]));
     }
     for (std::size_t index = 0; index < blamed.size(); ++index) {
-        state.messages.push_back({positions[blamed[index]], stops[index].failure, stops[index].message});
+        const importer::Stop& stop = stops[index];
+        state.messages.push_back({positions[blamed[index]], stop.failure, stop.message});
     }
     state.counts = countProblems(state.diagnostics);
 }
@@ -50,14 +51,14 @@ std::shared_ptr<State> diagnose(const Model& model, Target target, Survey survey
         return importer::simulate(model, survey, state->divergences, progress);
     });
     Findings findings = runRules(model, target, survey, progress);
-    importer::Stops found = simulation.get();
+    const importer::Stops found = simulation.get();
 
     survey.scope = {};
     survey.scope.add(findings);
     survey.scope.add(found);
     state->survey = std::move(survey);
 
-    const std::vector<importer::Stop> stops = importer::inOrder(std::move(found));
+    const importer::OrderedStops stops = importer::inOrder(found);
     state->verdict = importer::verdictOf(stops);
     Causes causes = findCauses(model, std::move(findings));
     std::vector<std::size_t> blamed;
