@@ -26,8 +26,12 @@ std::vector<std::string> describeChanges(const Model& before, const Model& after
     std::vector<std::string> lines;
     const auto add = [&](const std::string& owner, const std::vector<FieldChange>& changes) {
         for (const FieldChange& change : changes) {
-            lines.push_back(fmt::format("{}: {} {} → {}", owner, change.field, elided(change.before, 60),
-                                        elided(change.after, 60)));
+            // Values that read the same in a new type are no news.
+            if (change.kind != FieldChange::Kind::Weights ||
+                !change.after.starts_with(change.before + ", ")) {
+                lines.push_back(fmt::format("{}: {} {} → {}", owner, change.field, elided(change.before, 60),
+                                            elided(change.after, 60)));
+            }
         }
     };
     for (const OperatorDifference& each : diff.operators) {
