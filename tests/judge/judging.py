@@ -16,13 +16,14 @@ from . import tflite
 from .case import Case, Unfit
 from .isolated import Failed
 from .plan import CHECKS, FAMILIES
-from .trial import Refused, Trial, Wrong
+from .trial import Missed, Refused, Trial, Wrong
 
 
 class Outcome(Enum):
     RIGHT = "right"
     WRONG = "wrong"
     REFUSED = "refused"
+    MISSED = "missed"
 
 
 @dataclass(frozen=True)
@@ -74,6 +75,9 @@ def apply_check(settings: Settings, case: Case, check: str, result: Result) -> N
             return
         except Refused as refusal:
             result.outcomes[check] = Outcome.REFUSED, str(refusal)
+        except Missed as miss:
+            result.outcomes[check] = Outcome.MISSED, str(miss)
+            keep(settings, trial, result.name, check, str(miss))
         except Exception as error:  # A check that breaks down has not shown the result to be right.
             reason = str(error) if isinstance(error, Wrong) else traceback.format_exc()
             result.outcomes[check] = Outcome.WRONG, f"{reason}\n    {keep(settings, trial, result.name, check, reason)}"

@@ -91,7 +91,7 @@ def real_values(tensor: Any, stored: np.ndarray) -> np.ndarray:
 
 
 def stored_values(tensor: Any, real: np.ndarray) -> np.ndarray:
-    """For a tensor with one scale, or none."""
+    """By the tensor's first scale, if it has any."""
     dtype = TYPE_NAMES[tensor.type].lower()
     if is_quantised(tensor):
         limits, parameters = np.iinfo(dtype), tensor.quantization

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Callable, Mapping
 
 from .case import Generator
-from .checks import fix, lower, optimize, resize, run, surgery, written
+from .checks import fix, lower, optimize, resize, run, surgery, verdict, written
 from .generators import chains, control, converted, exported, single
 from .trial import Trial
 
@@ -13,7 +13,7 @@ from .trial import Trial
 @dataclass(frozen=True)
 class Check:
     function: Callable[[Trial], None]
-    floor: float  # The least share of the models that it applies to that must be compared, and not refused.
+    floor: float  # The least share of the models that it applies to that must be compared, and neither refused nor missed.
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,8 @@ CHECKS = {
     "convert": Check(written.check_convert, 0.9),
     "optimize": Check(optimize.check_optimize, 0.9),
     "lower": Check(lower.check_lower, 0.99),
+    "refusal": Check(verdict.check_refusal, 0.97),
+    "acceptance": Check(verdict.check_acceptance, 0.99),
     "fix": Check(fix.check_fix, 0.3),
     "resize": Check(resize.check_resize, 0.75),
     "insert": Check(surgery.check_insert, 0.8),
@@ -42,11 +44,13 @@ CHECKS = {
 MODELS_THAT_MEET_EVERY_CHECK = 300
 SURGERY = {"insert": 0.3, "activation": 0.2, "bypass": 0.4, "load": 0.15, "extract": 0.2, "prune": 0.1, "paste": 0.1,
            "float": 0.4}
+VERDICT = {"refusal": 0.5, "acceptance": 0.5}
 
 FAMILIES = {
-    "operators": Family(0.5, single.generators, {"run": 1, "convert": 0.2, "optimize": 0.1}),
-    "patterns": Family(0.24, chains.for_passes, {"run": 1, "optimize": 1, "fix": 0.2, "extract": 0.1}),
-    "networks": Family(0.18, chains.networks, {"run": 1, "optimize": 0.2, "fix": 0.7, "resize": 1, **SURGERY}),
+    "operators": Family(0.5, single.generators, {"run": 1, "convert": 0.2, "optimize": 0.1, **VERDICT}),
+    "patterns": Family(0.24, chains.for_passes, {"run": 1, "optimize": 1, "fix": 0.2, "extract": 0.1, **VERDICT}),
+    "networks": Family(0.18, chains.networks,
+                       {"run": 1, "optimize": 0.2, "fix": 0.7, "resize": 1, **SURGERY, **VERDICT}),
     "control": Family(0.04, control.generators, {"run": 1, "optimize": 0.6, "fix": 0.5, **SURGERY, "prune": 0.6}),
     "converter": Family(0.04, converted.generators, dict.fromkeys(CHECKS, 1)),
     "corpus": Family(None, exported.generators, {"lower": 1}),

@@ -33,8 +33,8 @@ class Tally:
             self.checks[check, family][outcome] += 1
             if outcome is Outcome.WRONG:
                 print(f"WRONG {result.name} {check}: {reason}", flush=True)
-            elif outcome is Outcome.REFUSED and self.verbose:
-                print(f"refused {result.name} {check}: {reason[:LONGEST_REASON]}", flush=True)
+            elif outcome is not Outcome.RIGHT and self.verbose:
+                print(f"{outcome.value} {result.name} {check}: {reason[:LONGEST_REASON]}", flush=True)
         outcomes = {outcome for outcome, _ in result.outcomes.values()}
         verdict = "failed" if Outcome.WRONG in outcomes else "passed" if Outcome.RIGHT in outcomes else "skipped"
         self.models[verdict] += 1
@@ -46,6 +46,8 @@ class Tally:
             compared = counts.total() - counts[Outcome.REFUSED]
             if falls_short(compared, counts.total(), CHECKS[check].floor):
                 missed.append(f"{check} was compared on only {compared} of {counts.total()} models of {family}")
+            if falls_short(compared - counts[Outcome.MISSED], compared, CHECKS[check].floor):
+                missed.append(f"{check} missed {counts[Outcome.MISSED]} of {compared} models of {family}")
         return missed + ["nothing was compared"] * (self.models["passed"] + self.models["failed"] == 0)
 
     def close(self, expected_checks: list[str]) -> bool:

@@ -7,9 +7,10 @@ from tensorflow.lite.python.interpreter import Interpreter, OpResolverType
 
 from . import model_file
 from .case import Feed
-from .isolated import Isolated
+from .isolated import Failed, Isolated
 
 process = Isolated(seconds=30)
+quarantine = Isolated(seconds=3)  # For models that may spoil its memory.
 
 
 def load(content: bytes, reference: bool = False, keeps_all: bool = False) -> Any:
@@ -52,6 +53,26 @@ def compute_tensors(content: bytes, inputs: list[np.ndarray], indices: list[int]
     interpreter = load(content, keeps_all=True)
     invoke(interpreter, inputs)
     return {index: value_of(interpreter, index) for index in indices}
+
+
+def compute_results(content: bytes, inputs: list[np.ndarray], indices: list[int]) -> dict[int, tuple[list[int], str]]:
+    interpreter = load(content)
+    invoke(interpreter, inputs)
+    wrapper = interpreter._interpreter
+    return {index: (wrapper.TensorSize(index, 0).tolist(), np.dtype(wrapper.TensorType(index, 0)).name)
+            for index in indices}
+
+
+def results_of_doubtful(content: bytes, inputs: list[np.ndarray],
+                        indices: list[int]) -> dict[int, tuple[list[int], str]]:
+    """The shapes and types of these tensors after a run of a model that may be wrong in any way.
+
+    A failure gets a second try, with inputs of ones: it may be due to the values, or to an earlier model.
+    """
+    try:
+        return quarantine.call(compute_results, content, inputs, indices)
+    except Failed:
+        return quarantine.call(compute_results, content, [np.ones_like(value) for value in inputs], indices)
 
 
 def outputs(content: bytes, feed: Feed, reference: bool = False) -> list[np.ndarray]:

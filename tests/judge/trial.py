@@ -21,6 +21,10 @@ class Refused(Exception):
     """Circlet said that it cannot, or what it assumed, so there is nothing to hold it to."""
 
 
+class Missed(Exception):
+    """Circlet predicted another verdict than TFLite gave, which the check's floor allows now and then."""
+
+
 @dataclass
 class Trial:
     case: Case

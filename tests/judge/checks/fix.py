@@ -46,7 +46,7 @@ def spoil_shape(random: np.random.Generator, model: Model) -> None:
     axis = random.integers(len(tensor.shape))
     tensor.shape[axis] += any_of(random, [1, 3, 16])
     if tensor.shapeSignature is not None:
-        tensor.shapeSignature = np.where(np.asarray(tensor.shapeSignature) < 0, -1, tensor.shape)
+        tensor.shapeSignature = np.where(np.asarray(tensor.shapeSignature) < 0, -1, tensor.shape).tolist()
 
 
 def spoil_order(random: np.random.Generator, model: Model) -> None:
