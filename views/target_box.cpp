@@ -4,10 +4,17 @@
 #include "views/document.h"
 #include "views/text.h"
 
+#include <QInputDialog>
 #include <QStyledItemDelegate>
 #include <QWheelEvent>
 
 namespace circlet {
+namespace {
+
+/// The data of the entry that asks for a release.
+constexpr int otherRelease = -1;
+
+} // namespace
 
 TargetBox::TargetBox(QWidget* parent) : QComboBox(parent) {
     setObjectName("target");
@@ -16,7 +23,9 @@ TargetBox::TargetBox(QWidget* parent) : QComboBox(parent) {
     setItemDelegate(new QStyledItemDelegate(this));
     listTargets();
     connect(this, &QComboBox::activated, this, [this] {
-        if (document_) {
+        if (document_ && currentData().toInt() == otherRelease) {
+            askForRelease();
+        } else if (document_) {
             document_->setTarget(static_cast<Target>(currentData().toInt()));
         }
     });
@@ -40,6 +49,23 @@ void TargetBox::listTargets() {
     for (const Target target : allTargets()) {
         addItem(displayText(nameOf(target)), static_cast<int>(target));
         setItemData(count() - 1, plainToolTip(displayText(recordOf(target).description)), Qt::ToolTipRole);
+    }
+    addItem(tr("tflite release…"), otherRelease);
+}
+
+void TargetBox::askForRelease() {
+    showTarget();
+    QString label = tr("Release of TFLite, such as 2.14:");
+    QString text;
+    for (bool isGiven = true; isGiven && document_;) {
+        text = QInputDialog::getText(this, tr("Target"), label, QLineEdit::Normal, text, &isGiven).trimmed();
+        const std::optional<Target> target =
+            isGiven ? targetNamed("tflite:" + text.toStdString()) : std::nullopt;
+        if (target && document_) {
+            document_->setTarget(*target);
+            return;
+        }
+        label = tr("That is no release from 1.5 on. Write one such as 2.14:");
     }
 }
 

@@ -22,6 +22,7 @@ protected:
 private:
     void listTargets();
     void showTarget();
+    void askForRelease();
 
     QPointer<Document> document_;
 };

@@ -10,6 +10,7 @@ void addRemovalCommands(std::vector<EditCommand>& commands);
 void addWiringCommands(std::vector<EditCommand>& commands);
 void addCopyingCommands(std::vector<EditCommand>& commands);
 void addFloatCommands(std::vector<EditCommand>& commands);
+void addRequantizeCommands(std::vector<EditCommand>& commands);
 void addResizeCommands(std::vector<EditCommand>& commands);
 void addRepairCommands(std::vector<EditCommand>& commands);
 void addLegalizeCommands(std::vector<EditCommand>& commands);
@@ -25,6 +26,7 @@ std::vector<EditCommand> listCommands() {
     addWiringCommands(commands);
     addCopyingCommands(commands);
     addFloatCommands(commands);
+    addRequantizeCommands(commands);
     addResizeCommands(commands);
     addRepairCommands(commands);
     addLegalizeCommands(commands);

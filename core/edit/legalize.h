@@ -23,4 +23,10 @@ bool canWidenWeights(const Model& model, OpId id);
 /// Stores the constant as FLOAT32. A DEQUANTIZE goes.
 void widenWeights(Editor& editor, OpId id);
 
+/// The one type that the operator computes on, unless it is quantised or has weights, state or effects.
+std::optional<TensorType> plainTypeOf(const Model& model, OpId id);
+/// Makes such an operator compute in another type, between CASTs. Unlike the rewrites above, this changes
+/// the values that the type cannot hold; it throws if a constant has such an integer.
+void computeIn(Editor& editor, OpId id, TensorType type);
+
 } // namespace circlet

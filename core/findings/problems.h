@@ -27,6 +27,8 @@ public:
     /// "SUBJECT 7, but the model has 3 NOUNs"
     void outOfRange(Code code, const Place& place, std::string_view subject, std::int64_t index,
                     std::size_t count, std::string_view noun);
+    /// With all that was in it before.
+    std::vector<Diagnostic>& list() { return list_; }
 
 private:
     Diagnostic& add(Severity severity, Code code, const Place& place, fmt::string_view format,

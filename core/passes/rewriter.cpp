@@ -129,8 +129,9 @@ bool Rewriter::takesInput(OpId id, int slot) const {
     Operator proposed = model().op(id);
     proposed.inputs.resize(std::max(proposed.inputs.size(), std::size_t(slot) + 1));
     proposed.inputs[std::size_t(slot)] = tensorToBeMade;
-    return std::ranges::none_of(objections(id, opcode(id), proposed),
-                                [&](const Diagnostic& objection) { return objection.place.input == slot; });
+    return std::ranges::none_of(objections(id, opcode(id), proposed), [&](const Diagnostic& objection) {
+        return objection.place.input == slot || objection.code == Code::TARGET_VERSION;
+    });
 }
 
 bool Rewriter::takesActivation(OpId id, Activation activation) const {
@@ -141,7 +142,8 @@ bool Rewriter::takesActivation(OpId id, Activation activation) const {
         .inputs = model().op(id).inputs, .outputs = model().op(id).outputs, .options = options(id)};
     proposed.options.set(targets::fusedActivationField, activation);
     return std::ranges::none_of(objections(id, opcode(id), proposed), [](const Diagnostic& objection) {
-        return objection.place.field == targets::fusedActivationField;
+        return objection.place.field == targets::fusedActivationField ||
+               objection.code == Code::TARGET_VERSION;
     });
 }
 

@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 #include "core/model/constants.h"
 
+#include <cmath>
 #include <deque>
 #include <mutex>
 
@@ -31,7 +32,9 @@ Diagnostic& refuseAt(Candidate& candidate, Code code, const Place& place, std::s
 
 Limit atEach(Slot slots, std::function<void(Candidate&, Slot)> check) {
     return [slots, check = std::move(check)](Candidate& candidate) {
-        const int end = slots.index < 0 ? int(candidate.op.inputs.size()) : slots.index + 1;
+        const int end = slots.index < 0
+                            ? int((slots.isOutput ? candidate.op.outputs : candidate.op.inputs).size())
+                            : slots.index + 1;
         for (int index = std::max(slots.index, 0); index < end; ++index) {
             check(candidate, {index, slots.isOutput});
         }
@@ -46,14 +49,73 @@ Limit onTensor(Slot slots, std::function<void(Candidate&, Slot, const Tensor&)> 
     });
 }
 
-void demand(Candidate& candidate, Slot slot, const Quantization& wanted, const std::string& need) {
-    const Tensor* tensor = candidate.tensor(slot);
-    if (tensor != nullptr && tensor->isQuantized() &&
-        (tensor->quantization->scale != wanted.scale ||
-         tensor->quantization->zeroPoint != wanted.zeroPoint)) {
-        candidate.refuse(Code::TARGET_QUANTIZATION, slot, "quantised in its own way", need)
-            .remedy.quantization = wanted;
+/// Converters write no shape where they cannot tell it, and that reads as a scalar's.
+Limit onKnownShape(Slot slots, std::function<void(Candidate&, Slot, const Tensor&)> check) {
+    return onTensor(slots, [check = std::move(check)](Candidate& candidate, Slot slot, const Tensor& tensor) {
+        if (!tensor.shape.empty() || tensor.hasRank ||
+            candidate.model.producers(candidate.at(slot)).empty()) {
+            check(candidate, slot, tensor);
+        }
+    });
+}
+
+std::string gridText(const Grid& grid) {
+    return fmt::format("the scale {} and the zero point {}", grid.scale, grid.zeroPoint);
+}
+
+std::size_t scaleCount(const Tensor& tensor) {
+    return tensor.isQuantized() ? tensor.quantization->scale.size() : 0;
+}
+
+Diagnostic& refuseScales(Candidate& candidate, Slot slot, std::string need) {
+    const Tensor& tensor = *candidate.tensor(slot);
+    const std::size_t count = scaleCount(tensor);
+    const std::string scales = count == 1   ? gridText(candidate.grid(slot))
+                               : count == 0 ? "no scale"
+                                            : fmt::format("{} scales", count);
+    return candidate.refuse(Code::TARGET_QUANTIZATION, slot, nameOf(tensor.type) + " with " + scales,
+                            std::move(need));
+}
+
+/// One scale and zero point that hold all that the tensor can.
+std::optional<Quantization> coveringAll(const Tensor& tensor, bool isSymmetric) {
+    if (!isInteger(tensor.type) || elementSize(tensor.type) > 2 || !tensor.isQuantized() ||
+        tensor.quantization->scale.size() != tensor.quantization->zeroPoint.size()) {
+        return std::nullopt;
     }
+    const IntegerRange stored = rangeOf(tensor.type);
+    double lowest = 0;
+    double highest = 0;
+    for (std::size_t channel = 0; channel < scaleCount(tensor); ++channel) {
+        const Grid grid{tensor.quantization->scale[channel], tensor.quantization->zeroPoint[channel]};
+        lowest = std::min<double>(lowest, grid.realOf(static_cast<double>(stored.minimum)));
+        highest = std::max<double>(highest, grid.realOf(static_cast<double>(stored.maximum)));
+    }
+    return std::isfinite(highest - lowest)
+               ? std::optional(Grid::covering(lowest, highest, tensor.type, isSymmetric).quantization())
+               : std::nullopt;
+}
+
+/// The type among `types` that plain numbers of `type` are best cast to.
+std::optional<TensorType> standInFor(TensorType type, TypeSet types) {
+    const bool isWhole = isInteger(type) || type == BOOL;
+    const bool needsWide = type == UINT32 || type == UINT64;
+    for (const TensorType other : {needsWide ? INT64 : INT32, INT64, FLOAT32}) {
+        if (types.contains(other) && (isFloat(other) ? isFloat(type) : isWhole)) {
+            return other;
+        }
+    }
+    return std::nullopt;
+}
+
+/// Calls `change` on each diagnostic that the limits give.
+Limit amending(Limits limits, std::function<void(Diagnostic&)> change) {
+    return [inner = all(limits), change = std::move(change)](Candidate& candidate) {
+        std::vector<Diagnostic>& list = candidate.problems.list();
+        const std::size_t first = list.size();
+        inner.check(candidate);
+        std::ranges::for_each(std::span(list).subspan(first), std::cref(change));
+    };
 }
 
 /// "NONE, RELU or RELU6", "0", "1 to 4"
@@ -74,6 +136,11 @@ TensorId Candidate::at(Slot slot) const {
     return slot.isOutput ? op.output(std::size_t(slot.index)) : op.input(std::size_t(slot.index));
 }
 
+Grid Candidate::grid(Slot slot) const {
+    const Tensor* found = tensor(slot);
+    return found != nullptr && scaleCount(*found) == 1 ? Grid::of(*found->quantization) : Grid{0, 0};
+}
+
 Diagnostic& Candidate::refuse(Code code, Slot slot, std::string found, std::string need) {
     const Place place = (slot.isOutput ? placeOfOutput : placeOfInput)(model, id, std::size_t(slot.index));
     return refuseAt(*this, code, place, slotName(*this, slot), std::move(found), std::move(need));
@@ -91,13 +158,28 @@ const Limit::Check* Limit::keep(Check check) {
     return &kept.emplace_back(std::move(check));
 }
 
+Limit all(Limits limits) {
+    return [inner = std::vector(limits)](Candidate& candidate) {
+        for (const Limit& limit : inner) {
+            limit.check(candidate);
+        }
+    };
+}
+
+Limit where(bool (*holds)(const Candidate&), Limits limits) {
+    return [holds, inner = all(limits)](Candidate& candidate) {
+        if (holds(candidate)) {
+            inner.check(candidate);
+        }
+    };
+}
+
 Limit forTypes(Slot slot, TypeSet types, Limits limits) {
-    return onTensor(
-        slot, [types, inner = std::vector(limits)](Candidate& candidate, Slot, const Tensor& tensor) {
-            for (std::size_t index = 0; types.contains(tensor.type) && index < inner.size(); ++index) {
-                inner[index].check(candidate);
-            }
-        });
+    return onTensor(slot, [types, inner = all(limits)](Candidate& candidate, Slot, const Tensor& tensor) {
+        if (types.contains(tensor.type)) {
+            inner.check(candidate);
+        }
+    });
 }
 
 Limit preferably(Limit limit) {
@@ -108,13 +190,36 @@ Limit preferably(Limit limit) {
     };
 }
 
+Limit advised(std::string_view advice, Limits limits) {
+    return amending(limits, [note = std::string(advice)](Diagnostic& diagnostic) {
+        if (diagnostic.notes.empty()) {
+            diagnostic.notes.push_back(note);
+        }
+    });
+}
+
+void tolerate(Diagnostic& refusal, std::string_view outcome) {
+    refusal.severity = Severity::Warning;
+    refusal.message += fmt::format(", and otherwise {}", outcome);
+}
+
+Limit tolerated(std::string_view outcome, Limits limits) {
+    return amending(limits, [text = std::string(outcome)](Diagnostic& refusal) { tolerate(refusal, text); });
+}
+
 Limit typeIn(Slot slots, TypeSet types) {
     return onTensor(slots, [=](Candidate& candidate, Slot slot, const Tensor& tensor) {
-        if (types == INT32 && tensor.type == INT64 && !slot.isOutput) {
-            candidate.refuse(Code::TARGET_INDEX_TYPE, slot, "INT64", "INT32").remedy.type = INT32;
-        } else if (!types.contains(tensor.type)) {
-            candidate.refuse(Code::TARGET_TYPE, slot, nameOf(tensor.type), types.text());
+        if (types.contains(tensor.type)) {
+            return;
         }
+        const Operand* operand =
+            slot.isOutput ? nullptr : candidate.definition.input(std::size_t(slot.index));
+        const bool isIndex = operand != nullptr && operand->role != Role::Bias &&
+                             (types == INT32 || (operand->isIndex() && types.contains(INT32)));
+        Diagnostic& problem =
+            candidate.refuse(isIndex && tensor.type == INT64 ? Code::TARGET_INDEX_TYPE : Code::TARGET_TYPE,
+                             slot, nameOf(tensor.type), types.text());
+        problem.remedy.type = standInFor(tensor.type, types);
     });
 }
 
@@ -146,13 +251,33 @@ Limit typesAre(std::initializer_list<Slot> slots,
 }
 
 Limit rankIn(Slot slots, int least, int most) {
-    return onTensor(slots, [=](Candidate& candidate, Slot slot, const Tensor& tensor) {
+    return onKnownShape(slots, [=](Candidate& candidate, Slot slot, const Tensor& tensor) {
         if (std::ssize(tensor.shape) < least || std::ssize(tensor.shape) > most) {
             candidate.refuse(Code::TARGET_SHAPE, slot, formatShape(tensor.dims()),
                              least == most ? fmt::format("rank {}", least)
                                            : fmt::format("rank {} to {}", least, most));
         }
     });
+}
+
+Limit broadcastsUpTo(int rank) {
+    return [rank](Candidate& candidate) {
+        const Tensor* first = candidate.tensor(0);
+        int largest = 0;
+        bool differ = false;
+        for (int slot = 1; first != nullptr && slot < std::ssize(candidate.op.inputs); ++slot) {
+            if (const Tensor* other = candidate.tensor(slot)) {
+                differ = differ || other->shape != first->shape;
+                largest = other->shape.size() > candidate.tensor(largest)->shape.size() ? slot : largest;
+            }
+        }
+        if (differ && std::ssize(candidate.tensor(largest)->shape) > rank) {
+            candidate
+                .refuse(Code::TARGET_SHAPE, largest, formatShape(candidate.tensor(largest)->dims()),
+                        fmt::format("rank {} at most where the inputs' shapes differ", rank))
+                .notes = {"give the inputs one shape with BROADCAST_TO, or merge dimensions with RESHAPE"};
+        }
+    };
 }
 
 Limit sizeIs(Slot slots, std::size_t axis, std::int64_t size, std::string_view need) {
@@ -164,12 +289,12 @@ Limit sizeIs(Slot slots, std::size_t axis, std::int64_t size, std::string_view n
 
 Limit shapeFits(Slot slots, const std::function<bool(const Candidate&, const Shape&)>& fits,
                 std::string_view need) {
-    return onTensor(slots,
-                    [=, text = std::string(need)](Candidate& candidate, Slot slot, const Tensor& tensor) {
-                        if (!fits(candidate, tensor.shape)) {
-                            candidate.refuse(Code::TARGET_SHAPE, slot, formatShape(tensor.dims()), text);
-                        }
-                    });
+    return onKnownShape(slots,
+                        [=, text = std::string(need)](Candidate& candidate, Slot slot, const Tensor& tensor) {
+                            if (!fits(candidate, tensor.shape)) {
+                                candidate.refuse(Code::TARGET_SHAPE, slot, formatShape(tensor.dims()), text);
+                            }
+                        });
 }
 
 Limit valuesFit(Slot slots, bool (*fits)(const Candidate&, std::int64_t), std::string_view need) {
@@ -233,29 +358,71 @@ Limit ignores(std::string_view field) {
     };
 }
 
+Limit scaled(Slot slots) {
+    return onTensor(slots, [](Candidate& candidate, Slot slot, const Tensor& tensor) {
+        if (!tensor.isQuantized()) {
+            Diagnostic& problem = refuseScales(candidate, slot, "a scale and a zero point");
+            problem.notes = {"for plain integers, give it the scale 1 and the zero point 0, or use INT32"};
+            problem.remedy.type =
+                candidate.definition.has(Trait::ElementWise) ? std::optional(INT32) : std::nullopt;
+        }
+    });
+}
+
+Limit oneScale(Slot slots) {
+    return all({scaled(slots), onTensor(slots, [](Candidate& candidate, Slot slot, const Tensor& tensor) {
+                    if (scaleCount(tensor) == 1 && candidate.grid(slot).scale <= 0) {
+                        refuseScales(candidate, slot, "a scale above 0");
+                    } else if (scaleCount(tensor) > 1) {
+                        refuseScales(candidate, slot, "one scale").remedy.quantization =
+                            coveringAll(tensor, tensor.type == INT16);
+                    }
+                })});
+}
+
 Limit symmetric(Slot slots) {
     return onTensor(slots, [](Candidate& candidate, Slot slot, const Tensor& tensor) {
         if (tensor.quantization && std::ranges::any_of(tensor.quantization->zeroPoint,
                                                        [](std::int64_t zero) { return zero != 0; })) {
-            candidate.refuse(Code::TARGET_QUANTIZATION, slot, nameOf(tensor.type) + " with a zero point",
-                             "zero points of 0");
+            Diagnostic& problem =
+                candidate.refuse(Code::TARGET_QUANTIZATION, slot, nameOf(tensor.type) + " with a zero point",
+                                 "zero points of 0");
+            // A constant gets a closer scale from its values.
+            if (!candidate.model.isConstant(candidate.at(slot)) && tensor.type != UINT8) {
+                problem.remedy.quantization = coveringAll(tensor, true);
+            }
         }
     });
 }
 
 Limit quantizedAs(Slot slots, Slot other) {
-    return atEach(slots, [=](Candidate& candidate, Slot slot) {
-        if (const Tensor* wanted = candidate.tensor(other); wanted != nullptr && wanted->isQuantized()) {
-            demand(candidate, slot, *wanted->quantization,
-                   "the scale and zero point of the " + slotName(candidate, other));
+    return onTensor(slots, [=](Candidate& candidate, Slot slot, const Tensor&) {
+        const Grid wanted = candidate.grid(other);
+        if (candidate.tensor(other) == nullptr || candidate.grid(slot) == wanted) {
+            return;
+        }
+        if (wanted.scale != 0) {
+            refuseScales(candidate, slot,
+                         fmt::format("{}, as the {} has", gridText(wanted), slotName(candidate, other)))
+                .remedy.quantization = wanted.quantization();
+        } else {
+            const Grid own = candidate.grid(slot);
+            refuseScales(candidate, other,
+                         fmt::format("{}, as the {} has", gridText(own), slotName(candidate, slot)))
+                .remedy.quantization = own.quantization();
         }
     });
 }
 
-Limit quantizedWith(Slot slots, float scale, std::int64_t zeroPoint) {
-    const Quantization wanted{.scale = {scale}, .zeroPoint = {zeroPoint}};
-    const std::string need = fmt::format("the scale {} and the zero point {}", scale, zeroPoint);
-    return atEach(slots, [=](Candidate& candidate, Slot slot) { demand(candidate, slot, wanted, need); });
+Limit quantizedWith(Slot slots, float scale, std::int64_t zeroPoint, double tolerance) {
+    return onTensor(slots, [=](Candidate& candidate, Slot slot, const Tensor& tensor) {
+        const Grid wanted{scale, zeroPoint};
+        const Grid found = candidate.grid(slot);
+        if (isInteger(tensor.type) &&
+            (found.zeroPoint != zeroPoint || std::abs(double{found.scale} - scale) > tolerance * scale)) {
+            refuseScales(candidate, slot, gridText(wanted)).remedy.quantization = wanted.quantization();
+        }
+    });
 }
 
 Limit caveat(std::string_view text) {

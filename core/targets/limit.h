@@ -4,13 +4,14 @@
 #pragma once
 
 #include "core/findings/problems.h"
+#include "core/model/quantization.h"
 #include "core/ops/definition.h"
 
 #include <functional>
 
 namespace circlet::targets {
 
-/// An input by its number, an output, or each input in turn.
+/// An input by its number, an output, or each input or output in turn.
 struct Slot {
     // Implicit, so that limits stay short.
     constexpr Slot(int number, bool ofOutputs = false) : index(number), isOutput(ofOutputs) {}
@@ -20,11 +21,14 @@ struct Slot {
 };
 inline constexpr Slot output{0, true};
 inline constexpr Slot eachInput{-1};
+inline constexpr Slot eachOutput{-1, true};
 
 /// One operator on its way to one target.
 struct Candidate {
     TensorId at(Slot slot) const;
     const Tensor* tensor(Slot slot) const { return model.findTensor(at(slot)); }
+    /// As kernels read it: a scale of 0 unless the tensor has exactly one.
+    Grid grid(Slot slot) const;
     /// These two say "SUBJECT is FOUND; TARGET needs NEED".
     Diagnostic& refuse(Code code, Slot slot, std::string found, std::string need);
     Diagnostic& refuseOption(std::string_view field, std::string need);
@@ -58,18 +62,30 @@ private:
 };
 using Limits = std::initializer_list<Limit>;
 
+/// Several as one.
+Limit all(Limits limits);
+/// The limits hold only where this is true.
+Limit where(bool (*holds)(const Candidate&), Limits limits);
 /// The limits hold only where the tensor has one of these types.
 Limit forTypes(Slot slot, TypeSet types, Limits limits);
 /// The target takes it all the same, so verification is silent; but no pass may bring it about.
 Limit preferably(Limit limit);
+/// What they report gets this note on what to do about it, unless it has one.
+Limit advised(std::string_view advice, Limits limits);
+/// The target does not check them and computes something else, so they give warnings. `outcome` completes
+/// "and otherwise".
+Limit tolerated(std::string_view outcome, Limits limits);
+void tolerate(Diagnostic& refusal, std::string_view outcome);
 
-/// Its remedy is INT32 for an INT64.
+/// Its remedy is the nearest of the types that a CAST leads to.
 Limit typeIn(Slot slot, TypeSet types);
 /// Each row is a combination that a kernel has, with one entry for each slot. The first slot that fits no
 /// row left is blamed. Its remedy is FLOAT32 where that fits the slots before it.
 Limit typesAre(std::initializer_list<Slot> slots, std::initializer_list<std::initializer_list<TypeSet>> rows);
 
 Limit rankIn(Slot slot, int least, int most);
+/// The most dimensions that the inputs may have if their shapes differ.
+Limit broadcastsUpTo(int rank);
 Limit sizeIs(Slot slot, std::size_t axis, std::int64_t size, std::string_view need);
 Limit shapeFits(Slot slot, const std::function<bool(const Candidate&, const Shape&)>& fits,
                 std::string_view need);
@@ -87,11 +103,15 @@ Limit optionIs(std::string_view field, const FieldValue& value);
 Limit ignores(std::string_view field);
 inline constexpr std::string_view fusedActivationField = "fused_activation_function";
 
+/// One scale or several.
+Limit scaled(Slot slot);
+// The remedy of these is a scale and zero point that would do.
+Limit oneScale(Slot slot);
 /// Zero points of 0.
 Limit symmetric(Slot slot);
-/// The remedy of these two is the scale and zero point that they ask for.
 Limit quantizedAs(Slot slot, Slot other);
-Limit quantizedWith(Slot slot, float scale, std::int64_t zeroPoint);
+/// The scale may be off by `tolerance` times itself.
+Limit quantizedWith(Slot slot, float scale, std::int64_t zeroPoint, double tolerance = 0);
 
 /// A warning that completes "TARGET loads OPERATOR, but".
 Limit caveat(std::string_view text);

@@ -24,6 +24,8 @@ struct TargetRecord {
     std::unordered_map<Opcode, std::vector<targets::Limit>> operators;
     std::vector<std::function<void(const Model&, TensorId, verifier::Problems&)>> tensorLimits;
     std::vector<std::function<void(const Model&, verifier::Problems&)>> modelLimits;
+    /// The record that `NAME:TEXT` stands for, such as "tflite:2.14"; nothing if the text names none.
+    std::function<std::optional<TargetRecord>(std::string_view text)> variant;
     /// Set by `addTarget`.
     Target handle = Target::None;
 

@@ -97,7 +97,18 @@ std::optional<Target> targetNamed(std::string_view name) {
             return target;
         }
     }
-    return std::nullopt;
+    const std::size_t colon = name.find(':');
+    const std::optional<Target> base =
+        colon < name.size() ? targetNamed(name.substr(0, colon)) : std::nullopt;
+    std::optional<TargetRecord> variant =
+        base && recordOf(*base).variant ? recordOf(*base).variant(name.substr(colon + 1)) : std::nullopt;
+    if (!variant) {
+        return std::nullopt;
+    }
+    // Another spelling may have added it.
+    const std::span<const Target> known = allTargets();
+    const auto same = std::ranges::find(known, variant->name, [](Target target) { return nameOf(target); });
+    return same != known.end() ? *same : addTarget(std::move(*variant));
 }
 
 } // namespace circlet

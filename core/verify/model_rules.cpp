@@ -54,6 +54,17 @@ void checkInputsAreRead(const Model& model, Problems& problems) {
     }
 }
 
+/// TensorFlow's converter has put conversions at the ends of a model, and left the signature where it was.
+bool liesBehindConversion(const Model& model, TensorId id, bool isInput) {
+    const auto converts = [&](OpId op) {
+        return op.valid() &&
+               (model.opcode(op) == Opcode::QUANTIZE || model.opcode(op) == Opcode::DEQUANTIZE) &&
+               (isInput ? model.isInput(model.op(op).input(0)) : model.isOutput(model.op(op).output()));
+    };
+    return isInput ? converts(model.producer(id))
+                   : std::ranges::any_of(model.consumers(id), converts, &Use::op);
+}
+
 void checkSignatureSide(const Model& model, std::size_t index, bool inputs, Problems& problems) {
     const Signature& signature = model.info().signatures[index];
     const std::vector<SignatureEntry>& entries = inputs ? signature.inputs : signature.outputs;
@@ -68,11 +79,11 @@ void checkSignatureSide(const Model& model, std::size_t index, bool inputs, Prob
                           .field = fmt::format("signatures[{}].{}s[{}]", index, side, position)};
         const std::string found =
             model.contains(id) ? labelOf(model, id) : fmt::format("tensor {}", model.indexOf(id));
-        setValues(problems.error(Code::SIGNATURE, place,
-                                 "{} {} of signature {} is {}, which is not an {} of sg:{}", side,
-                                 inQuotes(entries[position].alias), inQuotes(signature.key), found, side,
-                                 signature.subgraph),
-                  found, fmt::format("an {} of sg:{}", side, signature.subgraph));
+        Diagnostic& problem = problems.error(
+            Code::SIGNATURE, place, "{} {} of signature {} is {}, which is not an {} of sg:{}", side,
+            inQuotes(entries[position].alias), inQuotes(signature.key), found, side, signature.subgraph);
+        setValues(problem, found, fmt::format("an {} of sg:{}", side, signature.subgraph));
+        problem.severity = liesBehindConversion(model, id, inputs) ? Severity::Warning : Severity::Error;
     }
 }
 

@@ -68,7 +68,7 @@ private slots:
 
     void everyCommandThatWritesGivesTheVerdict() {
         const std::string made = scratch_.path("made.tflite");
-        QCOMPARE(edit(in_, made, "insert ATAN2 op:0.outputs[0]"), "");
+        QCOMPARE(edit(in_, made, "insert ATAN2 op:0.outputs[0]\nconnect op:1.inputs[1] op:0.outputs[0]"), "");
         for (std::vector<std::string> command :
              std::vector<std::vector<std::string>>{{"convert"},
                                                    {"optimize"},

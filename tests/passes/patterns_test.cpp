@@ -231,8 +231,7 @@ const std::vector<Example> examples{
     {"add-missing-bias", "x 1x6x6x3; w 4x3x3x3 ~; b 4 ~; y = CONV_2D x w -; out y", untouched,
      Target::LuciInterpreter},
     {"narrow-indices", "x 4x2x2x3; y = BATCH_TO_SPACE_ND x [2,2]L [0,1|0,0]L; out y", "BATCH_TO_SPACE_ND"},
-    {"narrow-indices", "x 4x2x2x3; y = BATCH_TO_SPACE_ND x [2,2]L [0,1|0,0]L; out y", untouched,
-     Target::Tflite},
+    {"narrow-indices", "x 2x3; y = PAD x [0,1|0,0]L; out y", untouched, Target::Tflite},
 };
 
 } // namespace

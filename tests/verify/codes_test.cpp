@@ -224,6 +224,7 @@ std::map<Code, Trigger> triggersAboutTargets() {
                                       t.quantization.edit().zeroPoint = {1, 1};
                                   },
                                   Target::Onert)},
+        {TARGET_VERSION, after("set op:0.version 99", network, Target::Tflite)},
         {TARGET_DATA, breaking(
                           [](Editor& e) {
                               const BufferId id = e.model().tensor(tensorNamed(e.model(), "bias")).buffer;
@@ -291,8 +292,8 @@ private slots:
         for (const CodeDefinition& each : codeDefinitions()) {
             std::ranges::for_each(each.fixes, [&](std::string_view kind) { named.emplace(kind); });
         }
-        for (const auto& group :
-             {legalizingFixRules(), outputFixRules(), operatorFixRules(), tensorFixRules()}) {
+        for (const auto& group : {legalizingFixRules(), kernelFixRules(), outputFixRules(),
+                                  operatorFixRules(), tensorFixRules()}) {
             for (const FixRule& rule : group) {
                 QVERIFY2(named.erase(std::string(rule.kind)) == 1, rule.kind.data());
             }

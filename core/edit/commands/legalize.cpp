@@ -20,11 +20,26 @@ void legalize(EditCall& call, void (*rewrite)(Editor&, const std::vector<OpId>&)
     call.setLabel(std::string(verb) + " " + script::summarize(call.before(), operators));
 }
 
+void computeInType(EditCall& call) {
+    const std::vector<OpId> operators = call.operators();
+    const TensorType type = call.type();
+    if (elementSize(type) == 0 || (!isInteger(type) && !isFloat(type))) {
+        fail("{} is no type to compute in", nameOf(type));
+    }
+    for (const OpId id : operators) {
+        computeIn(call.editor(), id, type);
+    }
+    call.keepShapes();
+    call.setLabel("Compute " + script::summarize(call.before(), operators) + " in " + nameOf(type));
+}
+
 } // namespace
 
 void addLegalizeCommands(std::vector<EditCommand>& commands) {
     commands.push_back({"decompose", "OPERATORS", "Writes an operator out in simpler ones",
                         [](EditCall& call) { legalize(call, decompose, "Decompose"); }});
+    commands.push_back(
+        {"compute-in", "OPERATORS TYPE", "Runs operators in another type, between CASTs", computeInType});
     commands.push_back({"lower-rank", "OPERATORS",
                         "Runs an operator at a rank that ONE takes, between RESHAPEs",
                         [](EditCall& call) { legalize(call, each<lowerRank>, "Change the rank of"); }});

@@ -1,6 +1,7 @@
 // The commands that fixes need beyond the general ones.
 #include "core/base/text.h"
 #include "core/edit/operands.h"
+#include "core/edit/tidy.h"
 #include "core/formats/metadata/references.h"
 #include "core/model/quantization.h"
 #include "core/ops/definition.h"
@@ -87,6 +88,14 @@ void dropUnusedBuffers(EditCall& call) {
     call.setLabel("Remove " + counted(count, "unused buffer"));
 }
 
+void dropUnusedCodes(EditCall& call) {
+    for (const CodeId id : call.before().codes()) {
+        removeIfUnused(call.editor(), id);
+    }
+    const std::size_t count = call.before().codes().size() - call.model().codes().size();
+    call.setLabel("Remove " + counted(static_cast<std::int64_t>(count), "unused operator code"));
+}
+
 } // namespace
 
 void addRepairCommands(std::vector<EditCommand>& commands) {
@@ -95,7 +104,8 @@ void addRepairCommands(std::vector<EditCommand>& commands) {
         {{"zero-bias", "OPERATORS", "Gives a convolution or FULLY_CONNECTED a bias of zeros", zeroBias},
          {"fit-data", "TENSOR", "Cuts a constant's data to its shape, or pads it with zeros", fitData},
          {"rename-apart", "TENSORS", "Numbers tensors so that no other has their names", renameApart},
-         {"drop-unused-buffers", "", "Removes the buffers whose data nothing points at", dropUnusedBuffers}});
+         {"drop-unused-buffers", "", "Removes the buffers whose data nothing points at", dropUnusedBuffers},
+         {"drop-unused-codes", "", "Removes the operator codes that no operator has", dropUnusedCodes}});
 }
 
 } // namespace circlet

@@ -270,8 +270,12 @@ std::span<const Feature> featuresOf(Opcode opcode) {
 }
 
 const Feature* neededFeature(const Model& model, OpId id) {
-    for (const Feature& feature : featuresOf(model.opcode(id))) {
-        if (feature.condition.holds(model, model.op(id))) {
+    return neededFeature(model, model.opcode(id), model.op(id));
+}
+
+const Feature* neededFeature(const Model& model, Opcode opcode, const Operator& op) {
+    for (const Feature& feature : featuresOf(opcode)) {
+        if (feature.condition.holds(model, op)) {
             return &feature;
         }
     }

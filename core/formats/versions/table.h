@@ -31,6 +31,7 @@ struct Feature {
 std::span<const Feature> featuresOf(Opcode opcode);
 /// The first feature that the operator uses; null if it has none at all.
 const Feature* neededFeature(const Model& model, OpId id);
+const Feature* neededFeature(const Model& model, Opcode opcode, const Operator& op);
 /// Nothing for a version that no known runtime loads.
 std::optional<Runtime> runtimeOf(Opcode opcode, int version);
 

@@ -20,7 +20,7 @@ std::string targetNames() {
     for (const Target target : allTargets()) {
         names.push_back(nameOf(target));
     }
-    return joined(names, ", ");
+    return joined(names, ", ") + ", or a release of TFLite such as tflite:2.14";
 }
 
 Target parseTarget(std::string_view name) {

@@ -1,64 +1,179 @@
-// TensorFlow Lite's interpreter with its built-in kernels.
-#include "core/targets/record.h"
+// TensorFlow Lite's interpreter with its built-in kernels and no delegate: what its loader asks, and which
+// operators it has. The limits of the kernels are in the folder tflite.
+#include "core/base/text.h"
+#include "core/formats/metadata/references.h"
+#include "core/targets/builtin/tflite/kernels.h"
+#include "core/targets/builtin/tflite/versions.h"
 
 namespace circlet::targets {
 namespace {
 
+using namespace lite;
+using namespace verifier;
 using enum TensorType;
-using enum BuiltinOperator;
 
-/// Each type of input goes with a few types of weights; kernels misread or refuse the others.
-Limit weightsFit(int input) {
-    const Limit combinations = typesAre(
-        {input, 1}, {{FLOAT32, {FLOAT32, INT8, UINT8, INT4}}, {UINT8, UINT8}, {{INT8, INT16}, {INT8, INT4}}});
-    return forTypes(input, {FLOAT32, UINT8, INT8, INT16}, {combinations});
+void checkChannelAxis(const Model& model, TensorId id, Problems& problems) {
+    const Tensor& tensor = model.tensor(id);
+    // With several scales and dimensions, this is wrong for everybody.
+    if (!tensor.isQuantized() || (tensor.shape.size() > 1 && tensor.quantization->scale.size() > 1)) {
+        return;
+    }
+    const int axis = tensor.quantization->quantizedDimension;
+    if (axis < 0 || (!tensor.shape.empty() && axis >= std::ssize(tensor.shape))) {
+        Diagnostic& problem =
+            problems.error(Code::TARGET_QUANTIZATION, placeOf(model, id, "quantized_dimension"),
+                           "quantized_dimension of {} is {}; TFLite needs a dimension of its shape, {}",
+                           labelOf(model, id), axis, formatShape(tensor.shape));
+        setValues(problem, std::to_string(axis), "0");
+        problem.remedy.value = FieldValue(0);
+    }
 }
 
-/// Kernels that only clamp take a fused TANH or SIGN_BIT, and leave it out.
-Limit onlyClamps() {
-    return [dropped = ignores(fusedActivationField)](Candidate& candidate) {
-        const auto activation = candidate.options.choice<Activation>(fusedActivationField);
-        if (activation == Activation::TANH || activation == Activation::SIGN_BIT) {
-            dropped.check(candidate);
-        }
+void checkStorage(const Model& model, TensorId id, Problems& problems) {
+    const Tensor& tensor = model.tensor(id);
+    if (tensor.isVariable && !model.data(id).empty()) {
+        problems
+            .error(Code::TARGET_DATA, placeOf(model, id, "buffer"),
+                   "{} is a variable with data; TFLite needs one without, and starts it at zero",
+                   labelOf(model, id))
+            .notes = {"remove the data, or keep the state in a resource variable, which CALL_ONCE can fill"};
+    } else if (model.isConstant(id) &&
+               (tensor.compression != CompressionType::NONE || formats::hasLookupTable(model, id))) {
+        problems
+            .error(Code::TARGET_DATA, placeOf(model, id, "buffer"),
+                   "the data of {} is compressed, which TFLite cannot read", labelOf(model, id))
+            .notes = {"use the model as it was before it was compressed"};
+    }
+}
+
+/// What came after the judged release.
+void checkNewerStorage(const Model& model, TensorId id, Problems& problems) {
+    const Tensor& tensor = model.tensor(id);
+    using Kind = QuantizationDetails::Kind;
+    const Kind kind = tensor.quantization ? tensor.quantization->details.kind : Kind::None;
+    if (kind != Kind::None && kind != Kind::Custom) {
+        problems
+            .warning(Code::TARGET_QUANTIZATION, placeOf(model, id, "quantization"),
+                     "{} is quantised in blocks, but TFLite {} does not read their scales",
+                     labelOf(model, id), shortName(judgedRuntime))
+            .notes = {"use a later runtime, or quantise with one scale for each channel"};
+    }
+    if (tensor.externalBuffer != 0) {
+        problems
+            .error(Code::TARGET_DATA, placeOf(model, id, "buffer"),
+                   "the data of {} lies in another file, where TFLite {} does not look", labelOf(model, id),
+                   shortName(judgedRuntime))
+            .notes = {"use a later runtime, or export the model with its weights inside"};
+    }
+}
+
+void checkCustomOperator(Candidate& candidate) {
+    const std::string_view code = candidate.model.customCode(candidate.op);
+    const auto isOneOf = [&](std::initializer_list<std::string_view> codes) {
+        return std::ranges::count(codes, code) != 0;
     };
+    if (code.empty() ||
+        isOneOf({"TFLite_Detection_PostProcess", "AudioSpectrogram", "Mfcc", "NumericVerify"})) {
+        return;
+    }
+    const Place place = placeOf(candidate.model, candidate.id);
+    const auto needs = [&](std::string_view delegate, std::string advice) {
+        candidate.problems
+            .warning(Code::TARGET_OPERATOR, place, "{} runs {} only with the {} delegate", candidate.who,
+                     printable(code), delegate)
+            .notes = {std::move(advice)};
+    };
+    if (code.starts_with("Flex")) {
+        needs("Flex", "it is one of TensorFlow's own operators; link the library of \"select TensorFlow "
+                      "operators\" into the program, or express it with built-in ones in the source");
+    } else if (isOneOf({"Convolution2DTransposeBias", "MaxPoolingWithArgmax2D", "MaxUnpooling2D"})) {
+        needs("XNNPACK", "it is one of MediaPipe's operators; leave the default delegate on");
+    } else {
+        candidate.problems
+            .error(Code::TARGET_OPERATOR, place, "{} does not have the custom operator {}", candidate.who,
+                   printable(code))
+            .notes = {isOneOf({"edgetpu-custom-op", "ethos-u"})
+                          ? "it holds code for an accelerator; without that, use the model as it was before "
+                            "it was compiled"
+                          : "register its kernel with the resolver's AddCustom, or express it with built-in "
+                            "operators in the source"};
+    }
 }
 
-void refuseStrings(Candidate& candidate) {
-    candidate.refuse(Code::TARGET_TYPE, 0, "STRING", "numbers");
+/// What to do about a limit that has no advice of its own.
+void advise(Candidate& candidate) {
+    for (Diagnostic& problem : candidate.problems.list()) {
+        if (problem.target == Target::None || !problem.notes.empty()) {
+            continue;
+        }
+        if (problem.code == Code::TARGET_TYPE || problem.code == Code::TARGET_INDEX_TYPE) {
+            problem.notes = {
+                "in the source, cast it to such a type, or leave the operator out of the quantisation"};
+        } else if (problem.code == Code::TARGET_SHAPE) {
+            problem.notes = {
+                "in the source, reshape it to such a shape before the operator, and back after it"};
+        } else if (problem.code == Code::TARGET_QUANTIZATION) {
+            problem.notes = {"TensorFlow's converter keeps to this limit when it quantises the float model"};
+        }
+    }
 }
 
-bool isSpeltOut(const Candidate& candidate, std::int64_t size) {
-    return size != 0 || candidate.tensor(0) == nullptr ||
-           std::ranges::count(candidate.tensor(0)->shape, 0) != 0;
+TargetRecord judgedKernels() {
+    TargetRecord target;
+    addArithmeticLimits(target);
+    addLayerLimits(target);
+    addMovementLimits(target);
+    for (auto& row : target.operators) {
+        row.second.emplace_back(advise);
+    }
+    return target;
+}
+
+TargetRecord release(const Runtime& runtime) {
+    static const TargetRecord judged = judgedKernels();
+    TargetRecord target{.takesFloat16Weights = true,
+                        .types = {},
+                        .tensorLimits = {checkChannelAxis, checkStorage},
+                        .modelLimits = {std::bind_front(checkUnusedCodes, runtime)}};
+    const bool isNewer = runtime >= Runtime{2, 20, 0};
+    for (const TensorType type : TypeSet::any().members()) {
+        const bool hasIt = existsIn(Format::Tflite, type) &&
+                           (isNewer || !TypeSet{INT2, UINT4, FLOAT8_E4M3FN, FLOAT8_E5M2}.contains(type));
+        target.types = hasIt ? target.types | type : target.types;
+    }
+    if (!isNewer) {
+        target.tensorLimits.emplace_back(checkNewerStorage);
+    }
+    target.takesAllOf(Format::Tflite);
+    std::erase_if(target.operators,
+                  [](const auto& row) { return formats::versions::featuresOf(row.first).empty(); });
+    for (auto& [opcode, limits] : target.operators) {
+        limits = {
+            inRuntime(runtime, judged.has(opcode) ? judged.operators.at(opcode) : std::vector<Limit>())};
+    }
+    target.takes({Opcode::CUSTOM}, {checkCustomOperator});
+    return target;
 }
 
 } // namespace
 
 TargetRecord tflite() {
-    TargetRecord target{.name = "tflite",
-                        .label = "TFLite",
-                        .description = "TensorFlow Lite",
-                        .takesFloat16Weights = true,
-                        .types = {}};
-    for (const TensorType type : TypeSet::any().members()) {
-        target.types = existsIn(Format::Tflite, type) ? target.types | type : target.types;
-    }
-    target.takesAllOf(Format::Tflite);
-    target.takes({ADD}, {forTypes(0, STRING, {refuseStrings})});
-    target.takes({ADD, SUB, MUL, DIV, AVERAGE_POOL_2D, MAX_POOL_2D, L2_POOL_2D, CONV_2D, DEPTHWISE_CONV_2D,
-                  CONV_3D, CONV_3D_TRANSPOSE, TRANSPOSE_CONV, FULLY_CONNECTED},
-                 {onlyClamps()});
-    target.takes({CONCATENATION, L2_NORMALIZATION}, {optionIs(fusedActivationField, Activation::NONE)});
-    target.takes({CONV_2D, DEPTHWISE_CONV_2D, FULLY_CONNECTED}, {weightsFit(0)});
-    target.takes({TRANSPOSE_CONV}, {weightsFit(2)});
-    target.takes({CONV_2D}, {present(2)});
-    target.takes({DIV}, {typeIn(0, {FLOAT32, INT32, UINT8})});
-    target.takes({FLOOR_DIV}, {typeIn(0, {FLOAT32, INT32, INT16, INT8})});
-    target.takes({SLICE}, {rankIn(0, 0, 5)});
-    target.takes({RESHAPE},
-                 {valuesFit(1, isSpeltOut, "each size spelt out: it does not take 0 for the input's")});
-    target.takes({SQUARED_DIFFERENCE}, {typeIn(0, {FLOAT32, INT32, INT8})});
+    TargetRecord target = release(judgedRuntime);
+    target.name = "tflite";
+    target.label = "TFLite";
+    target.description = "TensorFlow Lite " + shortName(judgedRuntime);
+    target.variant = [](std::string_view text) -> std::optional<TargetRecord> {
+        const std::optional<Runtime> runtime = formats::versions::parseRuntime(text);
+        // The table of versions starts there.
+        if (runtime < Runtime{1, 5, 0}) {
+            return std::nullopt;
+        }
+        TargetRecord other = release(*runtime);
+        other.name = "tflite:" + shortName(*runtime);
+        other.label = "TFLite " + shortName(*runtime);
+        other.description = "TensorFlow Lite " + shortName(*runtime);
+        return other;
+    };
     return target;
 }
 

@@ -1,5 +1,6 @@
 // Fixes that rewrite an operator into what the target takes.
 #include "core/edit/legalize.h"
+#include "core/targets/record.h"
 #include "core/verify/fixes/proposal.h"
 
 namespace circlet::verifier {
@@ -24,19 +25,11 @@ void proposeWiderWeights(Proposal& proposal) {
 }
 
 void runInFloat(Proposal& proposal) {
-    const Tensor* input = proposal.input(0);
-    if (input != nullptr && input->isQuantized() && proposal.place.field.empty()) {
+    const auto isQuantized = [](const Tensor* tensor) { return tensor != nullptr && tensor->isQuantized(); };
+    if ((isQuantized(proposal.input(0)) || isQuantized(proposal.tensor)) && proposal.place.field.empty() &&
+        proposal.definition->family != Family::Quantization &&
+        recordOf(proposal.target).has(Opcode::DEQUANTIZE)) {
         proposal.offer("Run it in float, between DEQUANTIZE and QUANTIZE", "float " + proposal.opName());
-    }
-}
-
-void takeDemandedScale(Proposal& proposal) {
-    const std::optional<Quantization>& wanted = proposal.diagnostic.remedy.quantization;
-    if (wanted && wanted->scale.size() == 1 && wanted->zeroPoint.size() == 1) {
-        proposal.offer(
-            fmt::format("Give it the scale {} and the zero point {}", wanted->scale[0], wanted->zeroPoint[0]),
-            fmt::format("set {}.quantization {{scale: [{}], zero_point: [{}]}} keep-values",
-                        proposal.tensorName(), wanted->scale[0], wanted->zeroPoint[0]));
     }
 }
 
@@ -48,7 +41,6 @@ std::vector<FixRule> legalizingFixRules() {
     return {{"decompose", proposeDecomposition, Operator, readsInputs},
             {"lower-rank", proposeOtherRank, Operator, readsInputs},
             {"widen-weights", proposeWiderWeights, Operator, readsInputs},
-            {"take-scale", takeDemandedScale, Tensor, readsInputs},
             {"run-in-float", runInFloat, Operator, readsInputs}};
 }
 

@@ -157,7 +157,8 @@ void completeInputs(Proposal& proposal) {
     } else if (proposal.is(Opcode::TRANSPOSE_CONV) && inputs.size() == 4 && inputs[3].isNone()) {
         setInputs(proposal, true, "Drop the empty bias slot", {inputs.begin(), inputs.end() - 1});
     } else if (inputs.size() >= definition.minInputs() && inputs.size() < definition.inputs.size() &&
-               !definition.inputs.back().variadic && recordOf(proposal.target).usesImporter) {
+               !definition.inputs.back().variadic &&
+               (recordOf(proposal.target).usesImporter || definition.family == Family::Recurrent)) {
         std::vector<TensorId> padded = inputs;
         padded.resize(definition.inputs.size());
         setInputs(proposal, true, "List the optional inputs as omitted", padded);
@@ -230,7 +231,9 @@ void restateOption(Proposal& proposal) {
     if (input == nullptr || output == nullptr || !proposal.op->options.has(field)) {
         return;
     }
-    if (field == "axis" && proposal.is(Opcode::GATHER)) {
+    if (const std::optional<FieldValue>& value = proposal.diagnostic.remedy.value) {
+        proposal.setOption(true, field, *value);
+    } else if (field == "axis" && proposal.is(Opcode::GATHER)) {
         if (const auto axis = normalizedAxis(proposal.op->options.integer(field), input->shape.size())) {
             proposal.setOption(true, field, *axis);
         }

@@ -99,5 +99,6 @@ std::vector<FixRule> outputFixRules();
 std::vector<FixRule> operatorFixRules();
 std::vector<FixRule> tensorFixRules();
 std::vector<FixRule> legalizingFixRules();
+std::vector<FixRule> kernelFixRules();
 
 } // namespace circlet::verifier

@@ -118,7 +118,8 @@ void findChannelAxis(Proposal& proposal) {
 void requantizeBias(Proposal& proposal) {
     const Tensor* input = proposal.input(std::size_t(proposal.definition->slotOf(Role::Data)));
     const Tensor* weights = proposal.input(std::size_t(proposal.definition->slotOf(Role::Weights)));
-    if (input == nullptr || weights == nullptr || !input->isQuantized() || !weights->isQuantized()) {
+    if (proposal.operand()->role != Role::Bias || input == nullptr || weights == nullptr ||
+        !input->isQuantized() || !weights->isQuantized()) {
         return;
     }
     std::vector<std::string> scales;
