@@ -9,7 +9,7 @@
 namespace circlet {
 
 QString typeAndShape(const Tensor& tensor) {
-    return displayText(shortName(tensor.type) + " " +
+    return displayText(nameOf(tensor.type) + " " +
                        (tensor.hasShape ? formatShape(tensor.dims()) : "no shape"));
 }
 

@@ -8,7 +8,7 @@
 
 namespace circlet {
 
-/// "f32 1×224×224×3"
+/// "FLOAT32 1×224×224×3"
 QString typeAndShape(const Tensor& tensor);
 /// "main", or "subgraph 1" if it has no name.
 QString subgraphTitle(const Model& model, int subgraph);

@@ -4,6 +4,7 @@
 #include "views/document.h"
 #include "views/text.h"
 
+#include <QAbstractItemView>
 #include <QInputDialog>
 #include <QStyledItemDelegate>
 #include <QWheelEvent>
@@ -14,6 +15,15 @@ namespace {
 /// The data of the entry that asks for a release.
 constexpr int otherRelease = -1;
 
+/// As the command line names it, unless that name says nothing to a newcomer.
+QString titleOf(Target target) {
+    switch (target) {
+    case Target::Luci: return TargetBox::tr("ONE's importer (luci)");
+    case Target::LuciInterpreter: return TargetBox::tr("ONE's interpreter (luci-interpreter)");
+    default: return displayText(nameOf(target));
+    }
+}
+
 } // namespace
 
 TargetBox::TargetBox(QWidget* parent) : QComboBox(parent) {
@@ -21,6 +31,8 @@ TargetBox::TargetBox(QWidget* parent) : QComboBox(parent) {
     setAccessibleName(tr("Target"));
     setFocusPolicy(Qt::StrongFocus);
     setItemDelegate(new QStyledItemDelegate(this));
+    setSizeAdjustPolicy(AdjustToMinimumContentsLengthWithIcon);
+    setMinimumContentsLength(14);
     listTargets();
     connect(this, &QComboBox::activated, this, [this] {
         if (document_ && currentData().toInt() == otherRelease) {
@@ -47,7 +59,7 @@ void TargetBox::setDocument(Document* document) {
 void TargetBox::listTargets() {
     clear();
     for (const Target target : allTargets()) {
-        addItem(displayText(nameOf(target)), static_cast<int>(target));
+        addItem(titleOf(target), static_cast<int>(target));
         setItemData(count() - 1, plainToolTip(displayText(recordOf(target).description)), Qt::ToolTipRole);
     }
     addItem(tr("tflite release…"), otherRelease);
@@ -67,6 +79,7 @@ void TargetBox::askForRelease() {
         }
         label = tr("That is no release from 1.5 on. Write one such as 2.14:");
     }
+    view()->setMinimumWidth(view()->sizeHintForColumn(0) + fontMetrics().height());
 }
 
 void TargetBox::showTarget() {

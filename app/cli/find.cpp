@@ -1,8 +1,11 @@
 #include "app/cli/model_arguments.h"
+#include "app/cli/target_argument.h"
 #include "app/cli/terminal.h"
 #include "core/base/json_writer.h"
 #include "core/base/text.h"
+#include "core/model/quantization_text.h"
 #include "core/search/query.h"
+#include "core/verify/verify.h"
 
 namespace circlet::cli {
 namespace {
@@ -21,7 +24,8 @@ void printMatches(const Model& model, const std::vector<Object>& matches) {
                         object.op.valid() ? printable(model.typeName(object.op)) : sort,
                         tensor != nullptr ? nameOf(tensor->type) : "",
                         tensor != nullptr ? formatShape(tensor->dims()) : "",
-                        tensor != nullptr ? printable(tensor->name) : ""});
+                        tensor != nullptr ? printable(tensor->name) : "",
+                        tensor != nullptr ? briefQuantization(*tensor) : ""});
     }
     printTable(rows);
 }
@@ -49,13 +53,19 @@ class Find : public Command {
 public:
     void declare(Arguments& arguments) override {
         input_.declare(arguments);
-        arguments.required("QUERY", words_, "Such as: type:CONV_2D stride_w=2 shape:1x*x*x64 /block_\\d+/");
+        arguments.required(
+            "QUERY", words_,
+            "Such as: float32, 1x16x32, is:error, scale>0.1, type:CONV_2D stride_w=2 or /block_\\d+/");
+        target_.declare(arguments);
         arguments.flag("--json", json_, "Print JSON");
     }
 
     Status run() override {
-        const Query query = parsedArgument([&] { return Query(joined(words_, " ")); });
+        Query query = parsedArgument([&] { return Query(joined(words_, " ")); });
         const Model model = input_.open();
+        if (const Target target = target_.get(); query.asksForProblems()) {
+            query.setProblems(verify(model, target).diagnostics());
+        }
         const std::vector<Object> matches = query.find(model);
         (json_ ? printMatchesAsJson : printMatches)(model, matches);
         if (matches.empty()) {
@@ -67,6 +77,7 @@ public:
 private:
     ModelInput input_;
     std::vector<std::string> words_;
+    TargetArgument target_;
     bool json_ = false;
 };
 

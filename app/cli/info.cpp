@@ -3,7 +3,8 @@
 #include "core/base/json_writer.h"
 #include "core/base/text.h"
 #include "core/formats/metadata.h"
-#include "core/reports/model_text.h"
+#include "core/formats/tflite_metadata.h"
+#include "core/model/quantization_text.h"
 #include "core/reports/summary.h"
 
 namespace circlet::cli {
@@ -66,6 +67,12 @@ InfoRows tensorRows(const Model& model, const std::vector<TensorId>& ids) {
     return rows;
 }
 
+/// Without the rows of a tool's table, which `dump` prints.
+DecodedMetadata decodeForPeople(const Model& model, const Metadata& entry) {
+    const DecodedMetadata brief = decodeMetadata(model, entry, 0);
+    return brief.isProse ? decodeMetadata(model, entry, SIZE_MAX) : brief;
+}
+
 void printInfoText(const Model& model, const ModelSummary& summary) {
     printTable(overviewRows(model, summary));
     if (model.hasSubgraph(0)) {
@@ -85,9 +92,13 @@ void printInfoText(const Model& model, const ModelSummary& summary) {
     printSection("Signatures", signatures);
     InfoRows metadata;
     for (const Metadata& entry : model.info().metadata) {
-        const DecodedMetadata decoded = decodeMetadata(model, entry, 0);
+        const DecodedMetadata decoded = decodeForPeople(model, entry);
         metadata.push_back({shownName(entry.name),
                             decoded.damage ? "damaged: " + *decoded.damage : shownName(decoded.summary)});
+        for (const MetadataRow& row : decoded.rows) {
+            metadata.push_back({std::string(2 + 2 * static_cast<std::size_t>(row.depth), ' ') + row.label,
+                                printable(row.value)});
+        }
     }
     printSection("Metadata", metadata);
 }
@@ -104,6 +115,15 @@ void writeInfoTensors(JsonWriter& json, std::string_view key, const Model& model
             if (tensor->isQuantized()) {
                 json.field("scale", tensor->quantization->scale)
                     .field("zero_point", tensor->quantization->zeroPoint);
+            }
+            if (const std::optional<RealRange> range = realRangeOf(*tensor)) {
+                json.field("real_range", std::vector{range->lowest, range->highest});
+            }
+            if (const std::optional<meta::Normalization> normalization = meta::normalizationOf(model, id)) {
+                json.field("mean", normalization->mean).field("std", normalization->deviation);
+            }
+            if (const std::optional<meta::Labels> labels = meta::labelsOf(model, id)) {
+                json.field("labels", labels->names);
             }
         }
         json.endObject();
@@ -142,9 +162,17 @@ void printInfoJson(const std::string& path, const Model& model, const ModelSumma
     }
     json.endArray().key("metadata").beginArray();
     for (const Metadata& entry : model.info().metadata) {
-        const DecodedMetadata decoded = decodeMetadata(model, entry, 0);
+        const DecodedMetadata decoded = decodeForPeople(model, entry);
         json.beginObject().field("name", entry.name).field("summary", decoded.summary);
-        json.field("damage", decoded.damage).endObject();
+        json.field("damage", decoded.damage).key("details").beginArray();
+        for (const MetadataRow& row : decoded.rows) {
+            json.beginObject()
+                .field("label", row.label)
+                .field("value", row.value)
+                .field("depth", row.depth)
+                .endObject();
+        }
+        json.endArray().endObject();
     }
     print(json.endArray().endObject().take());
 }

@@ -63,6 +63,19 @@ Status report(std::string_view message, Status status) {
     return status;
 }
 
+/// In reverse, as CLI11 takes them. It would cut `[1,16,32]` into three words, and a blank after it prevents
+/// that.
+std::vector<std::string> wordsToParse(int count, char** words) {
+    std::vector<std::string> reversed;
+    for (int index = count - 1; index > 0; --index) {
+        const std::string word = words[index];
+        const bool isSearchedShape =
+            index > 2 && std::string_view(words[1]) == "find" && word.starts_with('[');
+        reversed.push_back(isSearchedShape ? word + ' ' : word);
+    }
+    return reversed;
+}
+
 Status dispatch(int count, char** words) {
     CLI::App app("Inspect, verify, edit, convert and run Circle models", "circlet-cli");
     app.set_version_flag("--version", std::string("circlet-cli ") + version());
@@ -77,7 +90,7 @@ Status dispatch(int count, char** words) {
         command->declare(arguments);
     }
     try {
-        app.parse(count, words);
+        app.parse(wordsToParse(count, words));
     } catch (const CLI::ParseError& error) {
         return app.exit(error) == 0 ? Status::Success : Status::BadInput;
     }

@@ -6,6 +6,7 @@
 #include "core/analysis/trials.h"
 #include "core/base/text.h"
 #include "core/data/tensor_files.h"
+#include "core/formats/tflite_metadata.h"
 #include "core/model/object.h"
 #include "core/run/collectives.h"
 #include "core/run/inputs.h"
@@ -161,14 +162,23 @@ private:
                                    : checkAgainstFile(rank.recording, rank.model, rank.entry, rank.inputs,
                                                       outputs, run_.options(), run_.tolerance);
         std::vector<std::vector<std::string>> rows;
+        std::vector<std::string> classes;
         for (std::size_t index = 0; index < outputs.size(); ++index) {
             const Array& output = outputs[index];
             const Array real = realValuesOf(rank.model.tensor(rank.entry.outputs[index]), output);
             rows.push_back({fmt::format("output_{}", index), inQuotes(rank.entry.outputNames[index]),
                             nameOf(output.type()), formatShape(output.shape()),
                             !checks.empty() ? checks[index].verdict : printable(formatValues(real, 6))});
+            if (const std::optional<meta::Labels> labels =
+                    meta::labelsOf(rank.model, rank.entry.outputs[index])) {
+                classes.push_back(
+                    fmt::format("classes of output_{}: {}", index, printable(labels->describe(real))));
+            }
         }
         printTable(rows);
+        for (const std::string& line : classes) {
+            printLine(line);
+        }
         if (profile_) {
             printProfile(rank.model, rank.result);
         }

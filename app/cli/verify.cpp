@@ -4,6 +4,7 @@
 #include "core/files/open.h"
 #include "core/targets/record.h"
 #include "core/verify/report.h"
+#include "core/verify/weight_health.h"
 
 #include <fstream>
 #include <iostream>
@@ -35,7 +36,9 @@ public:
         arguments.flag("--json", json_, "Print JSON");
         arguments.flag("--sarif", sarif_, "Print SARIF 2.1.0");
         arguments.flag("--warnings-as-errors", strict_, "Exit with 1 on a warning too");
-        arguments.flag("--weights", weights_, "Also read the weights, to find NaN and infinities");
+        arguments.flag(
+            "--weights", weights_,
+            "Also read the weights, to find NaN, infinities, dead channels, outliers and their like");
         arguments.optional("--log", logPath_,
                            "Print only what this output of ONE's importer is about; - reads standard input");
     }
@@ -90,10 +93,13 @@ private:
         const Verification& verification = report.verification.emplace(verify(model, target_.get()));
         report.diagnostics =
             logPath_.empty() ? verification.diagnostics() : matching(verification, report.path);
-        const std::vector<Diagnostic> weights = weights_ ? checkWeights(model) : std::vector<Diagnostic>();
+        const std::vector<Diagnostic> weights =
+            weights_ ? checkWeightHealth(model) : std::vector<Diagnostic>();
         report.diagnostics.insert(report.diagnostics.end(), weights.begin(), weights.end());
         const ProblemCounts& counts = verification.counts();
-        if (counts.errors > 0 || (strict_ && counts.warnings + weights.size() > 0)) {
+        const bool warns =
+            counts.warnings > 0 || std::ranges::count(weights, Severity::Warning, &Diagnostic::severity) > 0;
+        if (counts.errors > 0 || (strict_ && warns)) {
             status_ = std::max(status_, Status::Failure);
         }
     }

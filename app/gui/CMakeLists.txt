@@ -10,3 +10,9 @@ add_dependencies(circlet_gui circlet-layout)
 add_executable(circlet main.cpp)
 target_link_libraries(circlet PRIVATE circlet_allocator circlet_gui)
 circlet_qt_target(circlet)
+
+# Help finds the manual beside the program, in the build folder as where it is installed.
+set(manual "${PROJECT_BINARY_DIR}/share/doc/circlet")
+file(MAKE_DIRECTORY "${manual}")
+file(CREATE_LINK "${PROJECT_SOURCE_DIR}/README.md" "${manual}/README.md" SYMBOLIC)
+file(CREATE_LINK "${PROJECT_SOURCE_DIR}/docs" "${manual}/docs" SYMBOLIC)

@@ -8,6 +8,7 @@
 #include <QBoxLayout>
 #include <QLabel>
 #include <QPushButton>
+#include <QTimer>
 #include <QToolButton>
 
 namespace circlet {
@@ -21,6 +22,10 @@ QString firstLines(const QString& text) {
     return start.size() < text.size() ? start + " …" : text;
 }
 
+bool waitsForAnswer(const Banner& banner) {
+    return banner.tone >= Tone::Warning && !banner.buttons.empty();
+}
+
 } // namespace
 
 Banners::Banners(QWidget* parent) : QWidget(parent) {
@@ -29,15 +34,31 @@ Banners::Banners(QWidget* parent) : QWidget(parent) {
     hide();
 }
 
-void Banners::add(const Banner& banner) {
+void Banners::add(Banner banner) {
+    if (banner.document == nullptr && !waitsForAnswer(banner)) {
+        banner.document = current_;
+    }
     remove(banner.id, banner.document);
     QWidget* strip = makeStrip(banner);
     strips_.push_back({banner, strip});
     layout()->addWidget(strip);
+    if (banner.tone < Tone::Warning) {
+        removeLater(strip, banner);
+    }
     arrangeButtons();
     updateVisibility();
     QAccessibleEvent alert(strip, QAccessible::Alert);
     QAccessible::updateAccessibility(&alert);
+}
+
+void Banners::removeLater(QWidget* strip, const Banner& banner) {
+    auto* timer = new QTimer(strip);
+    connect(timer, &QTimer::timeout, this, [this, strip, id = banner.id, document = banner.document] {
+        if (strip->isVisible() && !strip->underMouse()) {
+            remove(id, document);
+        }
+    });
+    timer->start(std::chrono::seconds(banner.tone == Tone::Success ? 12 : 30));
 }
 
 QWidget* Banners::makeStrip(const Banner& banner) {
@@ -103,6 +124,11 @@ void Banners::removeAllOf(const Document* document) {
     removeIf([document](const Banner& banner) { return banner.document == document; });
 }
 
+void Banners::removePassingOf(const Document* document) {
+    removeIf(
+        [document](const Banner& banner) { return banner.document == document && !waitsForAnswer(banner); });
+}
+
 void Banners::removeIf(const std::function<bool(const Banner&)>& condition) {
     for (const Strip& strip : strips_) {
         if (condition(strip.banner)) {
@@ -114,8 +140,11 @@ void Banners::removeIf(const std::function<bool(const Banner&)>& condition) {
     updateVisibility();
 }
 
-void Banners::setCurrentDocument(const Document* document) {
+void Banners::setCurrentDocument(Document* document) {
     current_ = document;
+    if (document != nullptr) {
+        removePassingOf(nullptr);
+    }
     updateVisibility();
 }
 

@@ -55,10 +55,10 @@ void DocumentTabs::add(Document* document) {
     auto* view = new GraphView(*document);
     pages_->addWidget(view);
     tabs_.push_back({document, view});
-    connect(document, &Document::stateChanged, this, [this, document] { updateTab(document); });
+    connect(document, &Document::stateChanged, this, &DocumentTabs::updateTabs);
     emit added(document);
     tabBar_->addTab({});
-    updateTab(document);
+    updateTabs();
     setCurrent(document);
     view->setFocus();
 }
@@ -71,6 +71,7 @@ void DocumentTabs::remove(Document* document) {
     GraphView* view = tabs_[index].view;
     tabs_.erase(tabs_.begin() + index);
     tabBar_->removeTab(index);
+    updateTabs();
     followTabBar();
     pages_->removeWidget(view);
     document->disconnect(this);
@@ -105,12 +106,36 @@ void DocumentTabs::step(int by) {
     }
 }
 
-void DocumentTabs::updateTab(const Document* document) {
-    const int index = indexOf(document);
-    const QString name = fontMetrics().elidedText(document->title(), Qt::ElideMiddle, 260);
-    tabBar_->setTabText(index, withoutMnemonics(name) + (document->isModified() ? " •" : ""));
-    tabBar_->setTabToolTip(index, plainToolTip(document->path()));
-    tabBar_->setAccessibleTabName(index, document->isModified() ? tr("%1, modified").arg(name) : name);
+QString DocumentTabs::distinctionOf(const Document& document) const {
+    std::vector<Document*> namesakes = documents();
+    std::erase_if(namesakes, [&](const Document* other) { return other->title() != document.title(); });
+    if (namesakes.size() < 2) {
+        return {};
+    }
+    const auto folderOf = [](const Document* each, int up) {
+        return each->path().section('/', -2 - up, -2 - up);
+    };
+    for (int up = 0; up < document.path().count('/') - 1; ++up) {
+        const QString folder = folderOf(&document, up);
+        if (std::ranges::count_if(
+                namesakes, [&](const Document* other) { return folderOf(other, up) == folder; }) == 1) {
+            return displayText(toPath(folder));
+        }
+    }
+    return QString::number(std::ranges::find(namesakes, &document) - namesakes.begin() + 1);
+}
+
+void DocumentTabs::updateTabs() {
+    for (int index = 0; index < std::ssize(tabs_); ++index) {
+        const Document& document = *tabs_[index].document;
+        QString name = fontMetrics().elidedText(document.title(), Qt::ElideMiddle, 260);
+        if (const QString distinction = distinctionOf(document); !distinction.isEmpty()) {
+            name += " (" + fontMetrics().elidedText(distinction, Qt::ElideMiddle, 140) + ')';
+        }
+        tabBar_->setTabText(index, withoutMnemonics(name) + (document.isModified() ? " •" : ""));
+        tabBar_->setTabToolTip(index, plainToolTip(document.path()));
+        tabBar_->setAccessibleTabName(index, document.isModified() ? tr("%1, modified").arg(name) : name);
+    }
 }
 
 void DocumentTabs::followTabBar() {

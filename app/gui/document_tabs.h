@@ -46,7 +46,9 @@ private:
     };
 
     int indexOf(const Document* document) const;
-    void updateTab(const Document* document);
+    /// What tells it from other tabs of its name; empty if there are none.
+    QString distinctionOf(const Document& document) const;
+    void updateTabs();
     void followTabBar();
 
     QWidget* strip_;

@@ -24,7 +24,10 @@ DocumentFile& fileOf(const Document& document) {
 
 Files::Files(MainWindow& window) : QObject(window.window()), window_(window) {
     addActions();
-    connect(&job_, &Job::cancelled, this, [this] { waiting_.clear(); });
+    connect(&job_, &Job::cancelled, this, [this] {
+        waiting_.clear();
+        showFailures();
+    });
     connect(&window, &Workbench::documentOpened, this,
             [this](Document* document) { new DocumentFile(window_, *document); });
 }
@@ -121,6 +124,7 @@ void Files::openNext() {
         waiting_.pop_front();
     }
     if (waiting_.empty()) {
+        showFailures();
         return;
     }
     const Request request = waiting_.front();
@@ -137,9 +141,16 @@ void Files::openNext() {
             openNext();
         },
         [this, request](const QString& message) {
-            window_.showBanner({.id = "open " + request.path, .tone = Tone::Error, .text = message});
+            failures_.emplace_back(request.path, message);
             openNext();
         });
+}
+
+/// Only at the end, so that they come up in the tab that stays in front.
+void Files::showFailures() {
+    for (const auto& [path, message] : std::exchange(failures_, {})) {
+        window_.showBanner({.id = "open " + path, .tone = Tone::Error, .text = message});
+    }
 }
 
 void Files::show(const Request& request, const OpenedModel& opened) {

@@ -38,6 +38,7 @@ private:
     void listPackageModels(QMenu& menu);
     void openFolder();
     void openNext();
+    void showFailures();
     Document* findOpen(const Request& request) const;
     void show(const Request& request, const OpenedModel& opened);
     void offerOtherModels(Document& document);
@@ -47,6 +48,8 @@ private:
 
     MainWindow& window_;
     std::deque<Request> waiting_;
+    /// Of the files that were asked for together: the reason by path.
+    std::vector<std::pair<QString, QString>> failures_;
     Job job_;
 };
 

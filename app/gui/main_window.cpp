@@ -3,6 +3,7 @@
 #include "app/gui/banners.h"
 #include "app/gui/document_tabs.h"
 #include "app/gui/files.h"
+#include "app/gui/mnemonics.h"
 #include "app/gui/panels.h"
 #include "app/gui/settings.h"
 #include "app/gui/start_screen.h"
@@ -99,6 +100,9 @@ void MainWindow::installFeatures() {
     }
     ++group_;
     addWindowActions();
+    for (const QAction* title : window_->menuBar()->actions()) {
+        makeMnemonicsUnique(*title->menu());
+    }
     QList<QAction*> buttons;
     for (const Command& command : commands_) {
         if (command.spec.inToolBar) {
@@ -181,6 +185,8 @@ void MainWindow::adopt(Document* document) {
     connect(document, &Document::reported, this, [this, document](const QString& text, bool isWarning) {
         showBanner({"edit", isWarning ? Tone::Warning : Tone::Success, text, {}, document});
     });
+    connect(document, &Document::modelChanged, this,
+            [this, document] { banners_->removePassingOf(document); });
     emit documentOpened(document);
 }
 

@@ -4,6 +4,7 @@
 #include "app/gui/settings.h"
 
 #include <QApplication>
+#include <QLayout>
 #include <QMainWindow>
 #include <QMenu>
 #include <QSettings>
@@ -18,14 +19,20 @@ struct DockDefaults {
     QSize size;
 };
 
-constexpr std::array<DockDefaults, 3> dockDefaults{
+constexpr std::array<DockDefaults, 4> dockDefaults{
     {{"left", QT_TR_NOOP("Move to the Left"), Qt::LeftDockWidgetArea, {248, 300}},
      {"right", QT_TR_NOOP("Move to the Right"), Qt::RightDockWidgetArea, {360, 300}},
-     {"bottom", QT_TR_NOOP("Move to the Bottom"), Qt::BottomDockWidgetArea, {600, 216}}}};
+     {"bottom", QT_TR_NOOP("Move to the Bottom"), Qt::BottomDockWidgetArea, {600, 216}},
+     {"corner", nullptr, Qt::RightDockWidgetArea, {360, 300}}}};
+enum SideIndex : std::uint8_t { Left, Right, Bottom, Corner };
+
+/// Under this height, Problems opens in the corner.
+constexpr int lowWindow = 850;
+constexpr int cornerWidth = 430;
 
 std::size_t sideOf(Qt::DockWidgetArea area) {
     const auto* found = std::ranges::find(dockDefaults, area, &DockDefaults::area);
-    return std::min(static_cast<std::size_t>(found - dockDefaults.begin()), dockDefaults.size() - 1);
+    return std::min<std::size_t>(static_cast<std::size_t>(found - dockDefaults.begin()), Bottom);
 }
 
 QStringList standingPanels() {
@@ -87,14 +94,17 @@ bool Panels::hasTab(const Panel& panel) const {
     return sides_[panel.side].dock->holds(panel.content);
 }
 
-void Panels::addTab(const Panel& panel) {
+void Panels::addTab(Panel& panel) {
     if (!hasTab(panel)) {
+        if (panel.spec.id == "problems" && panel.side >= Bottom) {
+            panel.side = window_.height() < lowWindow && !panel.wasMoved ? Corner : Bottom;
+        }
         sides_[panel.side].dock->addTab(panel.content, panel.title, panel.rank);
     }
 }
 
 void Panels::show(const QString& id) {
-    if (const Panel* panel = find(id)) {
+    if (Panel* panel = find(id)) {
         addTab(*panel);
         sides_[panel->side].dock->setCurrent(panel->content);
         sides_[panel->side].wanted = true;
@@ -110,14 +120,13 @@ void Panels::showAll(const QStringList& ids) {
 }
 
 void Panels::offer(const QString& id) {
-    const Panel* panel = find(id);
-    if (panel == nullptr) {
+    Panel* panel = find(id);
+    // A panel that has a tab in a hidden dock was put away by the person, and stays away.
+    if (panel == nullptr || hasTab(*panel)) {
         return;
     }
-    if (sides_[panel->side].wanted || panel->spec.quiet) {
-        addTab(*panel);
-    } else if (!hasTab(*panel)) {
-        // A panel that has a tab in a hidden dock was put away by the person, and stays away.
+    addTab(*panel);
+    if (!sides_[panel->side].wanted && !panel->spec.quiet) {
         show(id);
     }
 }
@@ -156,10 +165,11 @@ void Panels::setTitle(const QString& id, const QString& title) {
 void Panels::showTabMenu(QWidget* content, const QPoint& position) {
     Panel& panel = *std::ranges::find(panels_, content, &Panel::content);
     QMenu menu(&window_);
-    for (std::size_t side = 0; side < sides_.size(); ++side) {
+    for (std::size_t side = 0; side < Corner; ++side) {
         if (side != panel.side) {
             menu.addAction(tr(dockDefaults[side].moveText), this, [this, &panel, side] {
                 move(panel, side);
+                panel.wasMoved = true;
                 show(panel.spec.id);
             });
         }
@@ -178,9 +188,28 @@ void Panels::setAvailable(bool available) {
 }
 
 void Panels::updateDocks() {
+    const bool cornerChanges = std::exchange(cornerShows_, sides_[Corner].wanted) != sides_[Corner].wanted;
+    if (cornerChanges && cornerShows_) {
+        leftMadeWay_ = sides_[Left].dock->current() == find("outline")->content &&
+                       std::exchange(sides_[Left].wanted, false);
+        rightWidth_ =
+            sides_[Right].dock->isVisible() ? sides_[Right].dock->width() : dockDefaults[Right].size.width();
+    } else if (cornerChanges) {
+        sides_[Left].wanted = std::exchange(leftMadeWay_, false) || sides_[Left].wanted;
+    }
     for (const Side& side : sides_) {
         side.dock->setVisible(available_ && side.wanted);
     }
+    if (cornerChanges) {
+        followCorner();
+    }
+}
+
+void Panels::followCorner() {
+    const QList<QDockWidget*> column{sides_[Right].dock, sides_[Corner].dock};
+    const int width = cornerShows_ ? std::max(rightWidth_, cornerWidth) : rightWidth_;
+    window_.resizeDocks(column, {width, width}, Qt::Horizontal);
+    window_.resizeDocks(column, {window_.height() / 2, window_.height() * 9 / 20}, Qt::Vertical);
 }
 
 void Panels::cycleFocus(QWidget* graph, int step) {
@@ -200,6 +229,7 @@ void Panels::cycleFocus(QWidget* graph, int step) {
 void Panels::resetLayout() {
     for (Panel& panel : panels_) {
         move(panel, sideOf(panel.spec.area));
+        panel.wasMoved = false;
     }
     for (std::size_t i = 0; i < sides_.size(); ++i) {
         const DockDefaults& defaults = dockDefaults[i];
@@ -219,7 +249,8 @@ void Panels::restoreLayout() {
         showAll(standingPanels());
         return;
     }
-    for (std::size_t side = 0; side < sides_.size(); ++side) {
+    window_.addDockWidget(dockDefaults[Corner].area, sides_[Corner].dock);
+    for (std::size_t side = 0; side < Corner; ++side) {
         for (const QString& id : stored.value(dockDefaults[side].name).toStringList()) {
             if (Panel* panel = find(id)) {
                 move(*panel, side);
@@ -229,14 +260,19 @@ void Panels::restoreLayout() {
     showAll(stored.value("shown").toStringList());
 }
 
-void Panels::saveLayout() const {
+void Panels::saveLayout() {
+    // The corner borrows its room, and the next start finds the layout as it was without it.
+    sides_[Corner].wanted = false;
+    updateDocks();
+    window_.layout()->activate();
     std::array<QStringList, 3> placed;
     QStringList shown;
     for (const Panel& panel : panels_) {
         const Side& side = sides_[panel.side];
-        placed[panel.side].push_back(panel.spec.id);
+        const std::size_t home = std::min<std::size_t>(panel.side, Bottom);
+        placed[home].push_back(panel.spec.id);
         // The others come back when they have something to say about the next model.
-        const bool stays = standingPanels().contains(panel.spec.id) || panel.side != sideOf(panel.spec.area);
+        const bool stays = standingPanels().contains(panel.spec.id) || home != sideOf(panel.spec.area);
         if (side.wanted && hasTab(panel) && stays) {
             shown.insert(side.dock->current() == panel.content ? shown.size() : 0, panel.spec.id);
         }
@@ -251,7 +287,7 @@ void Panels::saveLayout() const {
     stored.beginGroup("window");
     stored.setValue("docks", window_.saveState(settings::version));
     stored.setValue("shown", shown);
-    for (std::size_t side = 0; side < sides_.size(); ++side) {
+    for (std::size_t side = 0; side < Corner; ++side) {
         stored.setValue(dockDefaults[side].name, placed[side]);
     }
 }

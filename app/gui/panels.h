@@ -9,7 +9,9 @@ namespace circlet {
 
 class PanelDock;
 
-/// Which panel is in which of the window's three docks, and which of them show.
+/// Which panel is in which of the window's docks, and which of them show. On a low window a bottom dock would
+/// leave little of the graph, so there Problems opens in a corner under the right dock, and the outline makes
+/// way.
 class Panels : public QObject {
     Q_OBJECT
 
@@ -29,7 +31,7 @@ public:
     /// Call these two once all panels have been added.
     void resetLayout();
     void restoreLayout();
-    void saveLayout() const;
+    void saveLayout();
 
 private:
     struct Panel {
@@ -39,6 +41,8 @@ private:
         QAction* action = nullptr;
         std::size_t side = 0;
         int rank = 0;
+        /// The person has chosen its side.
+        bool wasMoved = false;
     };
     struct Side {
         PanelDock* dock = nullptr;
@@ -47,18 +51,23 @@ private:
 
     Panel* find(const QString& id);
     bool hasTab(const Panel& panel) const;
-    void addTab(const Panel& panel);
+    void addTab(Panel& panel);
     void showAll(const QStringList& ids);
     void close(const Panel& panel);
     void toggle(const QString& id);
     void move(Panel& panel, std::size_t side);
     void showTabMenu(QWidget* content, const QPoint& position);
     void updateDocks();
+    void followCorner();
 
     QMainWindow& window_;
     QMenu& menu_;
     std::deque<Panel> panels_;
-    std::array<Side, 3> sides_;
+    std::array<Side, 4> sides_;
+    bool cornerShows_ = false;
+    bool leftMadeWay_ = false;
+    /// That of the right dock before the corner widened it.
+    int rightWidth_ = 0;
     bool available_ = false;
 };
 

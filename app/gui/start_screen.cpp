@@ -124,7 +124,7 @@ void StartScreen::listRecentFiles() {
     for (const QString& path : paths) {
         const QFileInfo file(path);
         const QString name =
-            fontMetrics().elidedText(displayText(toPath(file.fileName())), Qt::ElideMiddle, 340);
+            fontMetrics().elidedText(displayText(toPath(file.fileName())), Qt::ElideRight, 340);
         auto* link = new QPushButton(theme::icon("file", Color::MutedText), withoutMnemonics(name));
         link->setAutoDefault(true);
         link->setCursor(Qt::PointingHandCursor);

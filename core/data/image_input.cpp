@@ -4,19 +4,15 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 
-#include <array>
-
 namespace circlet {
 namespace {
 
-float normalizedPixel(float pixel, std::size_t channel, PixelRange range) {
-    constexpr std::array means{0.485F, 0.456F, 0.406F};
-    constexpr std::array deviations{0.229F, 0.224F, 0.225F};
+meta::Normalization normalizationFor(PixelRange range) {
     switch (range) {
-    case PixelRange::ZeroToOne: return pixel / 255;
-    case PixelRange::MinusOneToOne: return pixel / 127.5F - 1;
-    case PixelRange::ImageNet: return (pixel / 255 - means[channel]) / deviations[channel];
-    default: return pixel;
+    case PixelRange::ZeroToOne: return {{0}, {255}};
+    case PixelRange::MinusOneToOne: return {{127.5F}, {127.5F}};
+    case PixelRange::ImageNet: return {{123.675F, 116.28F, 103.53F}, {58.395F, 57.12F, 57.375F}};
+    default: return {{0}, {1}};
     }
 }
 
@@ -39,14 +35,20 @@ ImageLayout imageLayoutOf(const Tensor& input) {
 }
 
 Array imageAsInput(const Array& pixels, const Tensor& input, PixelRange range) {
+    return imageAsInput(pixels, input, normalizationFor(range));
+}
+
+Array imageAsInput(const Array& pixels, const Tensor& input, const meta::Normalization& normalization) {
     const ImageLayout layout = imageLayoutOf(input);
-    range = isFloat(input.type) || holdsQuantizedValues(input) ? range : PixelRange::ZeroTo255;
+    const meta::Normalization scaling = isFloat(input.type) || holdsQuantizedValues(input)
+                                            ? normalization
+                                            : normalizationFor(PixelRange::ZeroTo255);
     std::vector<float> values;
     for (auto rest = pixels.values<std::uint8_t>(); rest.size() >= 3; rest = rest.subspan(3)) {
         const auto grey = static_cast<float>(0.299 * rest[0] + 0.587 * rest[1] + 0.114 * rest[2]);
         for (std::size_t channel = 0; std::cmp_less(channel, layout.channels); ++channel) {
-            values.push_back(normalizedPixel(layout.channels == 1 ? grey : static_cast<float>(rest[channel]),
-                                             channel, range));
+            values.push_back(
+                scaling.apply(layout.channels == 1 ? grey : static_cast<float>(rest[channel]), channel));
         }
     }
     Array image = Array::of({pixels.shape().at(0), pixels.shape().at(1), layout.channels}, values);

@@ -1,6 +1,7 @@
 // A picture as the input of a model. Decoding and resizing it is the caller's part.
 #pragma once
 
+#include "core/formats/tflite_metadata.h"
 #include "core/model/array.h"
 #include "core/model/parts.h"
 
@@ -29,5 +30,7 @@ enum class PixelRange : std::uint8_t {
 /// `pixels` is UINT8 [height, width, 3], in RGB. It is quantised if the input is, and repeated to fill
 /// a batch. An input of plain integers gets the pixels as they are.
 Array imageAsInput(const Array& pixels, const Tensor& input, PixelRange range);
+/// The same, scaled as the model's metadata says.
+Array imageAsInput(const Array& pixels, const Tensor& input, const meta::Normalization& normalization);
 
 } // namespace circlet

@@ -6,6 +6,7 @@
 #include "core/edit/follow_shapes.h"
 #include "core/edit/quantized/restore.h"
 #include "core/edit/script/line.h"
+#include "core/formats/tflite_metadata.h"
 #include "core/syntax/values.h"
 
 namespace circlet {
@@ -55,6 +56,9 @@ void runLine(script::Line& line, Editor& editor, const EditSettings& settings, E
     }
     if (!call.isComplete() && settings.followShapes && !keepsShapes) {
         followShapes(editor, call.before(), settings.progress);
+    }
+    if (!call.isComplete()) {
+        meta::followInterface(editor, call.before());
     }
     if (command.isRecorded) {
         result.script.push_back(line.replayable() + (settings.followShapes || keepsShapes || call.isComplete()

@@ -24,6 +24,11 @@ public:
                         Arguments&&... arguments) {
         return add(Severity::Warning, code, place, format, fmt::make_format_args(arguments...));
     }
+    template <class... Arguments>
+    Diagnostic& note(Code code, const Place& place, fmt::format_string<Arguments...> format,
+                     Arguments&&... arguments) {
+        return add(Severity::Note, code, place, format, fmt::make_format_args(arguments...));
+    }
     /// "SUBJECT 7, but the model has 3 NOUNs"
     void outOfRange(Code code, const Place& place, std::string_view subject, std::int64_t index,
                     std::size_t count, std::string_view noun);

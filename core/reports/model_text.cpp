@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 #include "core/formats/metadata.h"
 #include "core/model/constants.h"
+#include "core/model/quantization_text.h"
 #include "core/ops/definition.h"
 
 #include <fmt/ranges.h>
@@ -155,6 +156,9 @@ private:
         if (tensor.quantization) {
             printQuantization(*tensor.quantization);
         }
+        if (realRangeOf(tensor)) {
+            line("    {}", describeQuantization(tensor).range);
+        }
         if (tensor.sparsity) {
             line("    sparse: traversal_order={} block_map={}", shortList(tensor.sparsity->traversalOrder),
                  shortList(tensor.sparsity->blockMap));
@@ -198,7 +202,11 @@ private:
             line("metadata {}, buffer {}: {}{}", inQuotes(entry.name), model_.indexOf(entry.buffer),
                  printable(decoded.summary), decoded.damage ? ", damaged: " + *decoded.damage : "");
             for (const MetadataRow& row : decoded.rows) {
-                line("  {}: {}", row.label, printable(row.value));
+                const std::string indent(2 + 2 * static_cast<std::size_t>(row.depth), ' ');
+                line("{}{}: {}", indent, row.label, printable(row.value));
+                for (std::size_t index = 0; index < row.items.size(); ++index) {
+                    line("{}  {}: {}", indent, index, printable(row.items[index]));
+                }
             }
         }
         for (const BufferId id : model_.info().metadataBuffers) {
@@ -211,19 +219,6 @@ private:
 };
 
 } // namespace
-
-std::string briefQuantization(const Tensor& tensor) {
-    if (!tensor.isQuantized()) {
-        return {};
-    }
-    const Quantization& quantization = *tensor.quantization;
-    if (quantization.scale.size() > 1) {
-        return fmt::format("{} scales along axis {}", quantization.scale.size(),
-                           quantization.quantizedDimension);
-    }
-    return fmt::format("scale {}, zero point {}", formatNumber(quantization.scale[0]),
-                       quantization.zeroPoint.empty() ? 0 : quantization.zeroPoint[0]);
-}
 
 void printModelText(const Model& model, const std::function<void(std::string_view)>& printLine) {
     ModelPrinter(model, printLine).print();

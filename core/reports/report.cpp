@@ -5,6 +5,7 @@
 #include "core/base/version.h"
 #include "core/formats/model_file.h"
 #include "core/lower/lowering.h"
+#include "core/model/quantization_text.h"
 #include "core/reports/html.h"
 #include "core/scene/reach.h"
 #include "core/scene/render.h"
@@ -70,8 +71,9 @@ Html tensorList(const Model& model, const std::vector<TensorId>& ids) {
         list += element("div", tensor == nullptr
                                    ? Html("a tensor that is not there")
                                    : element("code", elided(printable(tensor->name), 100)) +
-                                         element("span.muted", fmt::format(" {} {}", nameOf(tensor->type),
-                                                                           formatShape(tensor->dims()))));
+                                         element("span.muted", fmt::format(" {} {} {}", nameOf(tensor->type),
+                                                                           formatShape(tensor->dims()),
+                                                                           briefQuantization(*tensor))));
     }
     return list + leftOut(ids.size(), maxListedTensors, "tensor");
 }

@@ -1,7 +1,7 @@
 #include "core/reports/tables.h"
 
 #include "core/base/text.h"
-#include "core/reports/model_text.h"
+#include "core/model/quantization_text.h"
 
 #include <algorithm>
 #include <numeric>

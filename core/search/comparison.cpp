@@ -5,6 +5,7 @@
 #include "core/model/element_type.h"
 #include "core/syntax/values.h"
 
+#include <algorithm>
 #include <array>
 #include <unordered_map>
 
@@ -60,6 +61,21 @@ Term measureTerm(const Measure& measure, Relation relation, std::string_view tex
     return {.ofObject = [of = measure.of, relation, number = *wanted](const Candidate& each) {
         const std::optional<double> value = each.tensor != nullptr ? of(each) : std::nullopt;
         return value && relation.holds(*value, number);
+    }};
+}
+
+/// One channel that meets it is enough.
+template <class Number>
+Term channelTerm(std::vector<Number> Quantization::*field, Relation relation, std::optional<Number> wanted,
+                 std::string_view name) {
+    if (!wanted) {
+        fail("{} takes a {}", name, std::is_integral_v<Number> ? "whole number" : "number");
+    }
+    return {.ofObject = [field, relation, number = static_cast<double>(*wanted)](const Candidate& each) {
+        return each.tensor != nullptr && each.tensor->isQuantized() &&
+               std::ranges::any_of(*each.tensor->quantization.*field, [&](Number value) {
+                   return relation.holds(static_cast<double>(value), number);
+               });
     }};
 }
 
@@ -145,6 +161,12 @@ std::optional<Term> parseComparison(std::string_view text) {
         if (measure.name == name) {
             return measureTerm(measure, relation, text);
         }
+    }
+    if (name == "scale") {
+        return channelTerm(&Quantization::scale, relation, parseFloat(text), name);
+    }
+    if (name == "zero_point") {
+        return channelTerm(&Quantization::zeroPoint, relation, parseInteger(text), name);
     }
     return Term{.ofObject = OptionComparison(name, relation, text)};
 }

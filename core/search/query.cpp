@@ -6,6 +6,7 @@
 #include "core/syntax/groups.h"
 
 #include <algorithm>
+#include <unordered_set>
 
 namespace circlet {
 namespace {
@@ -26,9 +27,15 @@ using Alternatives = std::vector<std::vector<Term>>;
 
 class Matcher {
 public:
-    explicit Matcher(const Alternatives& alternatives)
+    Matcher(const Alternatives& alternatives, const Model& model)
         : alternatives_(alternatives),
-          verdicts_(alternatives.back().empty() ? 0 : alternatives.back().back().number + 1) {}
+          verdicts_(alternatives.back().empty() ? 0 : alternatives.back().back().number + 1) {
+        for (const std::vector<Term>& terms : alternatives_) {
+            for (const Term& term : terms) {
+                verdicts_[term.number].named = term.namedBySignatures(model);
+            }
+        }
+    }
 
     /// For a search of the whole model: makes room to remember what is asked more than once.
     void prepare(const Model& model) {
@@ -106,6 +113,22 @@ std::vector<std::string_view> wordsOf(std::string_view text) {
     }
 }
 
+/// Holds for what a diagnostic of these severities selects.
+std::function<bool(const Candidate&)> hasProblem(const std::vector<Diagnostic>& diagnostics,
+                                                 const std::vector<Severity>& severities) {
+    std::unordered_set<OpId> operators;
+    std::unordered_set<TensorId> tensors;
+    for (const Diagnostic& diagnostic : diagnostics) {
+        if (std::ranges::count(severities, diagnostic.severity) > 0) {
+            operators.insert(diagnostic.place.object().op);
+            tensors.insert(diagnostic.place.object().tensor);
+        }
+    }
+    return [operators = std::move(operators), tensors = std::move(tensors)](const Candidate& each) {
+        return each.op != nullptr ? operators.contains(each.object.op) : tensors.contains(each.tensorId);
+    };
+}
+
 } // namespace
 
 Query::Query(std::string_view text) {
@@ -125,8 +148,26 @@ Query::Query(std::string_view text) {
     alternatives_ = std::make_shared<const Alternatives>(std::move(alternatives));
 }
 
+bool Query::asksForProblems() const {
+    return std::ranges::any_of(*alternatives_, [](const std::vector<Term>& terms) {
+        return std::ranges::any_of(terms, [](const Term& term) { return !term.severities.empty(); });
+    });
+}
+
+void Query::setProblems(const std::vector<Diagnostic>& diagnostics) {
+    Alternatives alternatives = *alternatives_;
+    for (std::vector<Term>& terms : alternatives) {
+        for (Term& term : terms) {
+            if (!term.severities.empty()) {
+                term.ofObject = hasProblem(diagnostics, term.severities);
+            }
+        }
+    }
+    alternatives_ = std::make_shared<const Alternatives>(std::move(alternatives));
+}
+
 bool Query::matches(const Model& model, const Object& object) const {
-    Matcher matcher(*alternatives_);
+    Matcher matcher(*alternatives_, model);
     if (model.contains(object.op)) {
         return matcher.matches(candidateOf(model, object.op));
     }
@@ -135,7 +176,7 @@ bool Query::matches(const Model& model, const Object& object) const {
 
 std::vector<Object> Query::find(const Model& model, Scope scope, const Progress& progress) const {
     std::vector<Object> found;
-    Matcher matcher(*alternatives_);
+    Matcher matcher(*alternatives_, model);
     matcher.prepare(model);
     for (int subgraph = 0; subgraph < model.subgraphCount(); ++subgraph) {
         progress.checkCancelled();

@@ -6,6 +6,8 @@
 
 namespace circlet {
 
+struct Diagnostic;
+
 namespace query {
 struct Term;
 }
@@ -17,6 +19,10 @@ public:
 
     /// Throws an `Error` that names the bad term. An empty text matches everything.
     explicit Query(std::string_view text);
+
+    /// Whether it has a term such as `is:error`. Searching then throws unless `setProblems` was called.
+    bool asksForProblems() const;
+    void setProblems(const std::vector<Diagnostic>& diagnostics);
 
     /// For an operator or a tensor; nothing else ever matches.
     bool matches(const Model& model, const Object& object) const;

@@ -60,7 +60,7 @@ private:
     std::vector<Pattern> patterns_;
 };
 
-/// The graph shows CONV_2D as Conv2D, and people type either.
+/// Other tools write CONV_2D as Conv2D, and people type either.
 template <class Matcher>
 bool typeMatches(const Matcher& matcher, const Candidate& candidate) {
     std::string type = candidate.model.typeName(candidate.object.op);
@@ -73,14 +73,6 @@ bool typeMatches(const Matcher& matcher, const Candidate& candidate) {
 
 Term nameTerm(std::string_view text) {
     return {.ofName = Pattern::anywhere(text)};
-}
-
-Term plainTerm(std::string_view text) {
-    const Pattern pattern = Pattern::anywhere(text);
-    if (const std::optional<std::int64_t> index = parseInteger(text)) {
-        return {.ofObject = [=](const Candidate& each) { return indexOf(each) == index; }, .ofName = pattern};
-    }
-    return {.ofType = [=](const Candidate& each) { return typeMatches(pattern, each); }, .ofName = pattern};
 }
 
 Term typeTerm(std::string_view text) {
@@ -140,6 +132,33 @@ Term shapeTerm(std::string_view text) {
     }};
 }
 
+bool isTypeName(std::string_view text) {
+    return std::ranges::any_of(schema::enumeration("TensorType").members, [&](const schema::Member& member) {
+        return equalsIgnoringCase(text, member.name) ||
+               equalsIgnoringCase(text, shortName(static_cast<TensorType>(member.value)));
+    });
+}
+
+/// `1x16x32`, `1×?×32`, `[48]` or `(1, 16)`, but not a bare number or star.
+bool isShape(std::string_view text) {
+    static const Pattern shape = Pattern::anywhere(
+        R"(/^((\d{1,9}|[?*])((x|×)(\d{1,9}|[?*]))+|[\[(] *(\d{1,9}|[?*]|-1)( *(,|x|×) *(\d{1,9}|[?*]|-1))* *[\])])$/)");
+    return shape.matches(text);
+}
+
+/// A word may be part of a name or of an operator's type, and besides an index, an element type or a shape.
+Term plainTerm(std::string_view text) {
+    const Pattern pattern = Pattern::anywhere(text);
+    if (const std::optional<std::int64_t> index = parseInteger(text)) {
+        return {.ofObject = [=](const Candidate& each) { return indexOf(each) == index; }, .ofName = pattern};
+    }
+    Term term = isTypeName(text) ? dtypeTerm(text) : isShape(text) ? shapeTerm(text) : Term();
+    term.ofType = [=](const Candidate& each) { return typeMatches(pattern, each); };
+    term.ofName = pattern;
+    term.word = lowercased(text);
+    return term;
+}
+
 Term indexTerm(std::string_view text, bool ofOperators) {
     if (text.starts_with('"')) {
         return {.ofObject = [name = script::parseText(text), ofOperators](const Candidate& each) {
@@ -155,7 +174,7 @@ Term indexTerm(std::string_view text, bool ofOperators) {
 Term subgraphTerm(std::string_view text) {
     const std::size_t slash = text.find('/');
     const Term inner = slash == std::string_view::npos ? Term() : parseTerm(text.substr(slash + 1));
-    if (inner.ofName || inner.ofType || inner.negated) {
+    if (inner.ofName || inner.ofType || inner.negated || !inner.severities.empty()) {
         fail("expected op: or tensor: after the slash");
     }
     return {
@@ -186,8 +205,21 @@ constexpr std::array<Property, 10> properties{{
      }},
 }};
 
+Term problemTerm(std::vector<Severity> severities) {
+    const auto unknown = [](const Candidate& /*each*/) -> bool {
+        fail("is:error, is:warning and is:problem need a verified model, as in the search box and in find");
+    };
+    return {.ofObject = unknown, .severities = std::move(severities)};
+}
+
 Term propertyTerm(std::string_view text) {
-    std::vector<std::string> names;
+    if (equalsIgnoringCase(text, "error") || equalsIgnoringCase(text, "warning")) {
+        return problemTerm({equalsIgnoringCase(text, "error") ? Severity::Error : Severity::Warning});
+    }
+    if (equalsIgnoringCase(text, "problem")) {
+        return problemTerm({Severity::Error, Severity::Warning});
+    }
+    std::vector<std::string> names{"error", "warning", "problem"};
     for (const Property& property : properties) {
         if (lowercased(text == "quantised" ? "quantized" : text) == property.name) {
             return {.ofObject = property.holds};
@@ -240,6 +272,24 @@ bool remembered(std::vector<std::optional<bool>>& known, std::size_t slot, const
 
 } // namespace
 
+std::vector<TensorId> Term::namedBySignatures(const Model& model) const {
+    std::vector<TensorId> named;
+    if (!word || !ofName) {
+        return named;
+    }
+    for (const Signature& signature : model.info().signatures) {
+        for (const std::vector<SignatureEntry>* entries : {&signature.inputs, &signature.outputs}) {
+            for (const SignatureEntry& entry : *entries) {
+                if (model.contains(entry.tensor) &&
+                    (equalsIgnoringCase(*word, signature.key) || ofName->matches(entry.alias))) {
+                    named.push_back(entry.tensor);
+                }
+            }
+        }
+    }
+    return named;
+}
+
 bool Term::holds(const Candidate& candidate, Verdicts& verdicts) const {
     const bool found =
         (ofType && candidate.op != nullptr &&
@@ -248,7 +298,8 @@ bool Term::holds(const Candidate& candidate, Verdicts& verdicts) const {
         (ofName &&
          remembered(verdicts.ofName, candidate.tensor != nullptr ? candidate.tensorId.slot() : SIZE_MAX,
                     [&] { return ofName->matches(nameOf(candidate)); })) ||
-        (ofObject && ofObject(candidate));
+        (ofObject && ofObject(candidate)) ||
+        std::ranges::find(verdicts.named, candidate.tensorId) != verdicts.named.end();
     return found != negated;
 }
 

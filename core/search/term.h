@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/model/object.h"
+#include "core/ops/diagnostic.h"
 #include "core/search/pattern.h"
 
 namespace circlet::query {
@@ -21,6 +22,8 @@ struct Candidate {
 struct Verdicts {
     std::vector<std::optional<bool>> ofType;
     std::vector<std::optional<bool>> ofName;
+    /// The inputs and outputs that it matches by their signature's names.
+    std::vector<TensorId> named;
 };
 
 struct Term {
@@ -29,10 +32,15 @@ struct Term {
     std::function<bool(const Candidate&)> ofObject;
     std::function<bool(const Candidate&)> ofType;
     std::optional<Pattern> ofName;
+    /// In lower case. A plain word also matches by signatures: an alias as a name does, a key as a whole.
+    std::optional<std::string> word;
+    /// It asks for objects with a problem of one of these severities.
+    std::vector<Severity> severities;
     bool negated = false;
     /// Its place among all the terms of the query.
     std::size_t number = 0;
 
+    std::vector<TensorId> namedBySignatures(const Model& model) const;
     /// A name is matched afresh if `verdicts` has no room for its tensor.
     bool holds(const Candidate& candidate, Verdicts& verdicts) const;
 };

@@ -142,12 +142,12 @@ void checkBuffersAreUsed(const Model& model, Problems& problems) {
         }
     }
     if (unused.size() == 1) {
-        problems.warning(Code::UNUSED_BUFFER, {.field = "buffers"},
-                         "buffer {} holds {} that nothing points at", unused[0], formatBytes(bytes));
+        problems.note(Code::UNUSED_BUFFER, {.field = "buffers"}, "buffer {} holds {} that nothing points at",
+                      unused[0], formatBytes(bytes));
     } else if (!unused.empty()) {
-        problems.warning(Code::UNUSED_BUFFER, {.field = "buffers"},
-                         "{} buffers, from buffer {} on, hold {} that nothing points at", unused.size(),
-                         unused[0], formatBytes(bytes));
+        problems.note(Code::UNUSED_BUFFER, {.field = "buffers"},
+                      "{} buffers, from buffer {} on, hold {} that nothing points at", unused.size(),
+                      unused[0], formatBytes(bytes));
     }
 }
 

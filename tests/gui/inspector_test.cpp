@@ -131,6 +131,7 @@ private slots:
         WindowFixture f;
         f.open(sampleBrokenModel());
         selectIn(f, "op:0");
+        f.clickButton("options.defaults");
         f.enter("options.stride_w", "99999999999");
         QCOMPARE(fieldText(f, "options.stride_w"), "99999999999");
         QVERIFY(f.find<QLabel>("refusal")->isVisible());
@@ -146,6 +147,7 @@ private slots:
         WindowFixture f;
         f.open(sampleBrokenModel());
         const OpId op = selectIn(f, "op:0").op;
+        f.clickButton("options.defaults");
         f.find<QLineEdit>("options.stride_w")->setFocus(Qt::TabFocusReason);
         f.type("2\t3\t");
         QCOMPARE(f.document().model().op(op).options.integer("stride_w"), 2);
@@ -161,6 +163,7 @@ private slots:
         WindowFixture f;
         f.open(sampleBrokenModel());
         const OpId first = selectIn(f, "op:0").op;
+        f.clickButton("options.defaults");
         f.find<QLineEdit>("options.stride_w")->setFocus(Qt::TabFocusReason);
         f.type("2");
         const OpId second = selectIn(f, "op:2").op;
@@ -315,7 +318,7 @@ private slots:
         selectIn(f, "sg:0");
         f.enter("summary.name", "body");
         f.press("Ctrl+Return");
-        f.enter("summary.description", "for tests");
+        f.enter("file.description", "for tests");
         f.enter("metadata.+", "author = nobody");
         f.enter("signatures.+", "serve");
         f.click(f.find<QLineEdit>("signatures.signature0")->parentWidget()->findChild<QAbstractButton*>());
@@ -325,7 +328,7 @@ private slots:
         QCOMPARE(document.model().subgraph(0).name, "body");
         QCOMPARE(info.description, "for tests");
         QCOMPARE(info.signatures.at(0).inputs.at(0).alias, "picture");
-        QVERIFY(fieldText(f, "metadata.metadata0").contains("nobody"));
+        QVERIFY(f.find<QLabel>("metadata.metadata0:facts")->text().contains("nobody"));
 
         Model replayed = document.openedModel();
         for (const HistoryStep& step : document.history()) {

@@ -204,6 +204,7 @@ private slots:
     void theOutlineSharesTheSelectionAndFollowsEdits() {
         WindowFixture f;
         Document& document = f.open(sampleBrokenModel());
+        f.press("Ctrl+1");
         auto* outline = f.find<Outline>();
         const auto* tree = static_cast<OutlineModel*>(outline->model());
         const QModelIndex third = tree->indexOf(resolveObjects(document.model(), "op:2").front());

@@ -149,6 +149,7 @@ private slots:
         const std::string path = savedSample(f.scratch());
         Document& document = f.openFile(path);
         document.select(Object::of(document.model().operators(0).front()));
+        f.clickButton("options.defaults");
         f.click(f.find<QLineEdit>("options.stride_w"));
         f.press("Ctrl+A");
         f.type("2");

@@ -5,6 +5,7 @@
 #include "core/model/constants.h"
 #include "core/verify/fixes/proposal.h"
 #include "core/verify/verify.h"
+#include "core/verify/weight_health.h"
 #include "tests/support/checks.h"
 #include "tests/support/generated_docs.h"
 #include "tests/support/scratch.h"
@@ -101,6 +102,10 @@ std::vector<Diagnostic> withLostStrings() {
     return verify(model).diagnostics();
 }
 
+Trigger weighed(const char* script) {
+    return [script] { return checkWeightHealth(edited(network(), script)); };
+}
+
 std::map<Code, Trigger> triggersAboutTensors() {
     using enum Code;
     return {
@@ -135,6 +140,12 @@ std::map<Code, Trigger> triggersAboutTensors() {
         {DUPLICATE_NAME, after(R"(set tensor:"flat".name "conv")")},
         {NON_FINITE_WEIGHTS,
          [] { return checkWeights(edited(network(), R"(set tensor:"matrix".values[7] nan)")); }},
+        {ZERO_WEIGHTS, weighed(R"(fill tensor:"matrix" 0)")},
+        {CONSTANT_WEIGHTS, weighed("")},
+        {DEAD_CHANNELS, weighed(R"(fill tensor:"matrix" 0
+                                   set tensor:"matrix".values[7] 1)")},
+        {WEIGHT_OUTLIER, weighed(R"(set tensor:"matrix".values[7] 1e9)")},
+        {DENORMAL_WEIGHTS, weighed(R"(set tensor:"matrix".values[7] 1e-40)")},
         {QUANTIZATION_COUNT, withQuantization({.scale = {1, 1}, .zeroPoint = {0}})},
         {QUANTIZATION_DIMENSION,
          withQuantization({.scale = {1, 1}, .zeroPoint = {0, 0}, .quantizedDimension = 2})},

@@ -131,7 +131,7 @@ const std::vector<Breakage> breakages{
          e.changeInfo([&](ModelInfo& info) { info.metadata.push_back({"ONE_op_table", id}); });
      },
      true},
-    {"warning unused-buffer model", [](Editor& e) { e.addBuffer({.data = Bytes::copyOf(asBytes("left"))}); },
+    {"note unused-buffer model", [](Editor& e) { e.addBuffer({.data = Bytes::copyOf(asBytes("left"))}); },
      true},
     {"warning unused-tensor tensor:11", [](Editor& e) { e.addTensor(0, {.name = "left"}); }, true},
     {"error quantization-count tensor:11",

@@ -178,7 +178,7 @@ void DiffPanel::setBase(std::optional<Model> other, const QString& name) {
     other_ = std::move(other);
     baseName_ = name;
     baseButton_->setText(
-        tr("Against %1").arg(withoutMnemonics(fontMetrics().elidedText(name, Qt::ElideMiddle, 200))));
+        tr("Against %1").arg(withoutMnemonics(fontMetrics().elidedText(name, Qt::ElideRight, 200))));
     valuesJob_.cancel();
     values_.reset();
     comparison_.reset();

@@ -2,6 +2,7 @@
 
 #include "views/text.h"
 #include "views/theme.h"
+#include "views/widgets/elided_label.h"
 
 #include <QClipboard>
 #include <QGuiApplication>
@@ -79,12 +80,9 @@ void ValueField::paintEvent(QPaintEvent* event) {
     initStyleOption(&option);
     const QRect room =
         style()->subElementRect(QStyle::SE_LineEditContents, &option, this).adjusted(2, 0, -2, 0);
-    // A list is known by its start, and a name or a path by both ends.
-    const bool isList = text().startsWith('[');
     constexpr qsizetype widest = 400;
     const QString ends = text().size() > 2 * widest ? text().left(widest) + text().right(widest) : text();
-    const QString shown =
-        fontMetrics().elidedText(ends, isList ? Qt::ElideRight : Qt::ElideMiddle, room.width());
+    const QString shown = cutToFit(fontMetrics(), ends, room.width());
     if (hasFocus() || shown == text()) {
         QLineEdit::paintEvent(event);
         return;
@@ -124,6 +122,24 @@ void LinkButton::setPlainText(const QString& text) {
     setText(withoutMnemonics(text));
 }
 
+void LinkButton::setWraps() {
+    QSizePolicy policy(QSizePolicy::Preferred, QSizePolicy::Preferred);
+    policy.setHeightForWidth(true);
+    setSizePolicy(policy);
+}
+
+int LinkButton::roomIn(int width) const {
+    return fontMetrics().horizontalAdvance(plainText_) - (sizeHint().width() - width);
+}
+
+int LinkButton::heightForWidth(int width) const {
+    if (width >= sizeHint().width()) {
+        return sizeHint().height();
+    }
+    const QRect lines = fontMetrics().boundingRect({0, 0, roomIn(width), 0}, Qt::TextWordWrap, plainText_);
+    return sizeHint().height() + lines.height() - fontMetrics().height();
+}
+
 QSize LinkButton::minimumSizeHint() const {
     return {20, sizeHint().height()};
 }
@@ -131,11 +147,21 @@ QSize LinkButton::minimumSizeHint() const {
 void LinkButton::paintEvent(QPaintEvent* /*event*/) {
     QStyleOptionButton option;
     initStyleOption(&option);
-    if (const int lacking = sizeHint().width() - width(); lacking > 0) {
-        const int room = fontMetrics().horizontalAdvance(plainText_) - lacking;
-        option.text = withoutMnemonics(fontMetrics().elidedText(plainText_, Qt::ElideMiddle, room));
+    QStylePainter painter(this);
+    const bool fits = width() >= sizeHint().width();
+    if (fits || !hasHeightForWidth()) {
+        option.text =
+            fits ? text()
+                 : withoutMnemonics(fontMetrics().elidedText(plainText_, Qt::ElideRight, roomIn(width())));
+        painter.drawControl(QStyle::CE_PushButton, option);
+        return;
     }
-    QStylePainter(this).drawControl(QStyle::CE_PushButton, option);
+    // The style draws one line only.
+    painter.drawControl(QStyle::CE_PushButtonBevel, option);
+    const QRect content = style()->subElementRect(QStyle::SE_PushButtonContents, &option, this);
+    icon().paint(&painter, {content.topLeft(), iconSize()});
+    painter.drawText(QRect(content.right() + 1 - roomIn(width()), 0, roomIn(width()), height()),
+                     Qt::AlignVCenter | Qt::TextWordWrap, plainText_);
 }
 
 void LinkButton::contextMenuEvent(QContextMenuEvent* event) {

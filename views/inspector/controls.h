@@ -46,7 +46,7 @@ protected:
     void wheelEvent(QWheelEvent* event) override;
 };
 
-/// A link whose text gives way when room is short.
+/// A link whose text gives way at its end when room is short.
 class LinkButton : public QPushButton {
     Q_OBJECT
 
@@ -54,13 +54,19 @@ public:
     explicit LinkButton(QWidget* parent = nullptr);
 
     void setPlainText(const QString& text);
+    /// From now on its text takes more lines instead.
+    void setWraps();
     QSize minimumSizeHint() const override;
+    int heightForWidth(int width) const override;
 
 protected:
     void paintEvent(QPaintEvent* event) override;
     void contextMenuEvent(QContextMenuEvent* event) override;
 
 private:
+    /// For its text, in a button of this width.
+    int roomIn(int width) const;
+
     QString plainText_;
 };
 

@@ -13,6 +13,7 @@
 #include <QScopedValueRollback>
 #include <QScrollArea>
 #include <QScrollBar>
+#include <QTimer>
 
 namespace circlet {
 namespace {
@@ -54,6 +55,7 @@ Inspector::Inspector(QWidget* parent)
 
     connect(session_, &inspector::Session::choicesChanged, this, &Inspector::refresh);
     connect(session_, &inspector::Session::actionRequested, this, &Inspector::actionRequested);
+    connect(session_, &inspector::Session::sectionRequested, this, &Inspector::goToSection);
     connect(session_, &inspector::Session::failed, this, &Inspector::failed);
     connect(&Theme::instance(), &Theme::changed, this, &Inspector::refresh);
 }
@@ -97,6 +99,13 @@ void Inspector::editName() {
         field->setFocus();
         field->selectAll();
     }
+}
+
+void Inspector::goToSection(const QString& id) {
+    inspector::SectionView* view = views_.value(id);
+    view->unfold();
+    // After the rows that were folded have been laid out.
+    QTimer::singleShot(0, view, [this, view] { scroll_->verticalScrollBar()->setValue(view->y()); });
 }
 
 void Inspector::showEvent(QShowEvent* event) {

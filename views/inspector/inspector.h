@@ -47,6 +47,7 @@ private:
     void refreshIfAtMost(std::size_t selected);
     void showHeader(const inspector::Page& page);
     void showSections(inspector::Page page, bool replace);
+    void goToSection(const QString& id);
     void commitTyping();
 
     inspector::Session* session_;

@@ -1,6 +1,7 @@
+#include "core/analysis/cost.h"
 #include "core/base/text.h"
-#include "core/formats/metadata.h"
 #include "core/formats/model_file.h"
+#include "core/model/quantization_text.h"
 #include "views/inspector/pages.h"
 #include "views/object_text.h"
 #include "views/text.h"
@@ -23,6 +24,23 @@ std::string movedUp(const Model& model, const std::string& path, std::vector<Ten
     return fmt::format("set {} [{}]", path, objectNames(model, objects));
 }
 
+/// For a float end of a quantised graph: how the operator next to it quantises.
+QString quantizationInside(const Model& model, TensorId id, bool isInput) {
+    const std::span<const Use> readers = model.consumers(id);
+    const OpId next = !isInput ? model.producer(id) : readers.size() == 1 ? readers[0].op : OpId();
+    if (!next.valid() || model.opcode(next) != (isInput ? Opcode::QUANTIZE : Opcode::DEQUANTIZE)) {
+        return {};
+    }
+    const Tensor* inside = model.findTensor(isInput ? model.op(next).output() : model.op(next).input(0));
+    if (inside == nullptr || !inside->isQuantized()) {
+        return {};
+    }
+    const QuantizationText text = describeQuantization(*inside);
+    return displayLines(fmt::format("{} {} with\n{}\n{}", isInput ? "then quantised to" : "dequantised from",
+                                    nameOf(inside->type), text.parameters, text.range))
+        .trimmed();
+}
+
 /// `side` is "input" or "output".
 Rows boundaryRows(Session& session, int subgraph, const std::string& side) {
     const Model& model = session.model();
@@ -36,6 +54,9 @@ Rows boundaryRows(Session& session, int subgraph, const std::string& side) {
     Rows rows;
     for (std::size_t i = 0; i < session.shownOf(list, tensors.size()); ++i) {
         Row row = tensorLink(session, QString::number(i), QString("%1 %2").arg(list).arg(i), tensors[i]);
+        if (row.facts.isEmpty()) {
+            row.facts = quantizationInside(model, tensors[i], side == "input");
+        }
         if (whole && i > 0) {
             const auto line = [model, subgraph, side, i](const std::string& /*text*/) {
                 const Subgraph& owner = model.subgraph(subgraph);
@@ -65,23 +86,42 @@ Row subgraphLink(Session& session, int index, const QString& label) {
             .toolTip = objectDetail(session.model(), object)};
 }
 
-Rows fileRows(Session& session) {
+Rows summaryRows(Session& session) {
     const Model& model = session.model();
     Rows rows = problemRows(session, {});
-    rows.push_back(stringRow(session, "description", model.info().description, "model.description"));
-    rows.push_back(
-        textRow(tr("format"), fmt::format("{}, version {}", nameOf(model.format()), model.info().version)));
-    if (!session.document().path().isEmpty()) {
-        rows.push_back(textRow(tr("file"), toPath(session.document().path())));
-    }
-    rows.push_back(textRow(tr("operators"), countText(model.operatorCount())));
-    rows.push_back(textRow(tr("tensors"), countText(model.tensorCount())));
+    // Notes wait in the Problems panel: the first screen is for what the model is.
+    std::erase_if(rows, [](const Row& row) { return row.kind == Row::Kind::Note && row.tone == Tone::Info; });
     if (const FileFacts* facts = fileFacts(model); facts != nullptr && !facts->unknownFields.empty()) {
         rows.push_back({.kind = Row::Kind::Note,
                         .key = "unknown",
                         .value = tr("Fields that Circlet does not know: %1")
                                      .arg(displayText(elided(joined(facts->unknownFields, "; "), 600))),
                         .tone = Tone::Warning});
+    }
+    const OperatorCost* cost = session.cost();
+    rows.push_back(factRow(tr("parameters"),
+                           cost == nullptr
+                               ? "…"
+                               : fmt::format("{}, in {}", formatMagnitude(cost->parameters),
+                                             formatBytes(static_cast<std::uint64_t>(cost->weightBytes)))));
+    rows.push_back(factRow(tr("multiply-adds"), cost == nullptr ? "…" : formatMagnitude(cost->multiplyAdds)));
+    rows.push_back(
+        factRow(tr("graph"), counted(static_cast<std::int64_t>(model.operatorCount()), "operator") + ", " +
+                                 counted(static_cast<std::int64_t>(model.tensorCount()), "tensor")));
+    if (!model.info().metadata.empty()) {
+        rows.push_back(metadataLink(session));
+    }
+    return rows;
+}
+
+Rows fileRows(Session& session) {
+    const Model& model = session.model();
+    Rows rows;
+    rows.push_back(stringRow(session, "description", model.info().description, "model.description"));
+    rows.push_back(
+        textRow(tr("format"), fmt::format("{}, version {}", nameOf(model.format()), model.info().version)));
+    if (!session.document().path().isEmpty()) {
+        rows.push_back(textRow(tr("file"), toPath(session.document().path())));
     }
     return rows;
 }
@@ -138,68 +178,6 @@ Rows signatureRows(Session& session) {
         return fmt::format("add-signature {} sg:{}", inQuotes(text), subgraph);
     };
     rows.push_back(newEntryRow(tr("key of a new signature"), session.edit(line)));
-    return rows;
-}
-
-/// Its content if that is short text, with the zeros that pad it left off.
-std::optional<std::string> metadataText(const Model& model, const Metadata& entry) {
-    constexpr std::uint64_t mostBytes = 4096;
-    if (!model.contains(entry.buffer) || model.buffer(entry.buffer).data.size() > mostBytes) {
-        return std::nullopt;
-    }
-    const Block block = model.buffer(entry.buffer).data.load();
-    std::string text(asText(block.bytes()));
-    text.erase(text.find_last_not_of('\0') + 1);
-    return printable(text) == text ? std::optional(text) : std::nullopt;
-}
-
-Rows metadataDetails(Session& session, const Metadata& entry, const std::string& path,
-                     const DecodedMetadata& decoded) {
-    Rows rows{stringRow(session, "name", entry.name, path + ".name")};
-    if (const std::optional<std::string> text = metadataText(session.model(), entry)) {
-        rows.push_back(stringRow(session, tr("text"), *text, path));
-    }
-    const QString list = displayText(path);
-    for (std::size_t i = 0; i < session.shownOf(list, decoded.rows.size()); ++i) {
-        rows.push_back(textRow(displayText(decoded.rows[i].label), decoded.rows[i].value));
-        rows.back().key = QString::number(i);
-    }
-    session.addMoreRow(rows, list, decoded.rows.size());
-    return rows;
-}
-
-void addMetadataEntry(Session& session, Rows& rows, std::size_t index) {
-    const Metadata& entry = session.model().info().metadata[index];
-    const std::string path = fmt::format("model.metadata[{}]", index);
-    const QString key = QString("metadata%1").arg(index);
-    const DecodedMetadata decoded = decodeMetadata(session.model(), entry, session.isOn(key) ? 1000 : 0);
-    rows.push_back({.key = key,
-                    .label = displayText(entry.name),
-                    .value = displayText(decoded.damage.value_or(decoded.summary)),
-                    .tone = decoded.damage ? Tone::Error : Tone::Info,
-                    .actions = {session.expander(key),
-                                {tr("Remove the entry"), session.run("unset " + path), "close"}}});
-    if (session.isOn(key)) {
-        appendNested(rows, key, metadataDetails(session, entry, path, decoded));
-    }
-}
-
-Rows metadataRows(Session& session) {
-    const std::size_t count = session.model().info().metadata.size();
-    Rows rows;
-    for (std::size_t i = 0; i < session.shownOf("metadata", count); ++i) {
-        try {
-            addMetadataEntry(session, rows, i);
-        } catch (const FileError& error) {
-            rows.push_back(paragraphRow(QString("unreadable%1").arg(i), displayLines(error.what())));
-        }
-    }
-    session.addMoreRow(rows, "metadata", count);
-    const auto line = [](const std::string& text) {
-        const auto [name, value] = splitAssignment(text);
-        return fmt::format("set model.metadata[{}] {}", inQuotes(name), inQuotes(value));
-    };
-    rows.push_back(newEntryRow(tr("name = text"), session.edit(line)));
     return rows;
 }
 
@@ -268,13 +246,14 @@ Page modelPage(Session& session) {
     return {.title = session.document().title(),
             .reference = "model",
             .icon = objectIcon(session.model(), {}),
-            .sections = {{"summary", {}, fileRows(session)},
+            .sections = {{"summary", {}, summaryRows(session)},
                          {"model-inputs", tr("Inputs") + of, boundaryRows(session, subgraph, "input")},
                          {"model-outputs", tr("Outputs") + of, boundaryRows(session, subgraph, "output")},
                          {"types", tr("Operators"), operatorTypeRows(session)},
                          {"subgraphs", tr("Subgraphs"), subgraphListRows(session)},
                          {"signatures", tr("Signatures"), signatureRows(session)},
-                         {"metadata", tr("Metadata"), metadataRows(session)}}};
+                         {"metadata", tr("Metadata"), metadataRows(session)},
+                         {"file", tr("File"), fileRows(session)}}};
 }
 
 Page subgraphPage(Session& session, int index) {

@@ -17,7 +17,6 @@ public:
           errors_(errorPlaces(session, Object::of(id))) {}
 
     Page page() {
-
         return {.title = displayText(model_.typeName(id_)),
                 .reference = displayText(path_),
                 .icon = objectIcon(model_, Object::of(id_)),
@@ -71,12 +70,43 @@ private:
         for (Row& row : rows) {
             markIf(row, [&row](const Place& place) { return displayText(place.field) == row.key; });
         }
+        foldDefaults(rows);
         if (stored == nullptr && !rows.empty()) {
             rows.insert(rows.begin(),
                         paragraphRow("missing", tr("The file has no options table here. These are "
                                                    "the defaults; changing one adds the table.")));
         }
         return rows;
+    }
+
+    /// Several options at their defaults become one line, which opens them.
+    void foldDefaults(Rows& rows) {
+        constexpr qsizetype fewestFolded = 3;
+        const auto isFolded = [this](const Row& row) {
+            return !session_.staysShown(row.key, row.emphasized || row.tone == Tone::Error ||
+                                                     row.kind == Row::Kind::Text);
+        };
+        QStringList folded;
+        for (const Row& row : rows) {
+            if (isFolded(row)) {
+                folded.push_back(row.label + ' ' + row.value);
+            }
+        }
+        if (folded.size() < fewestFolded) {
+            for (const Row& row : rows) {
+                session_.staysShown(row.key, true);
+            }
+            return;
+        }
+        const bool isOpen = session_.isOn("defaults");
+        if (!isOpen) {
+            std::erase_if(rows, isFolded);
+        }
+        Row line = actionRow(
+            "defaults", isOpen ? tr("Hide the defaults") : tr("%1 at their defaults…").arg(folded.size()),
+            session_.expander("defaults").run);
+        line.toolTip = folded.join('\n');
+        rows.push_back(std::move(line));
     }
 
     Rows custom() {

@@ -19,6 +19,14 @@ const FieldValue& optionValue(const Model& model, OpId id, const schema::Table& 
                                                        : effectiveOptions(model, id).value(field);
 }
 
+/// What a new operator of this type has, such as a stride of 1, or else the schema's default.
+FieldValue defaultValue(const OperatorDefinition* definition, const schema::Table& table,
+                        const schema::Field& field) {
+    return definition != nullptr && definition->initialOptions.table() == &table
+               ? definition->initialOptions.value(field)
+               : Options(table).value(field);
+}
+
 QString rangeHint(const schema::Field& field, const OperatorDefinition* definition) {
     if (const OptionRange* range = definition == nullptr ? nullptr : definition->rangeOf(field.name)) {
         const QString from = displayText(formatNumber(range->minimum));
@@ -117,7 +125,12 @@ Rows optionRows(Session& session, const schema::Table& table, const std::vector<
         Row row = optionRow(field, same ? formatField(field, value) : "",
                             session.edit(line, operators.size() > many));
         row.placeholder = same ? QString() : tr("mixed");
-        row.toolTip = rangeHint(field, findDefinition(model, operators.front()));
+        const OperatorDefinition* definition = findDefinition(model, operators.front());
+        const FieldValue usual = defaultValue(definition, table, field);
+        row.emphasized = !same || value != usual || field.refersTo == schema::Reference::Subgraph;
+        row.toolTip = (rangeHint(field, definition) + '\n' +
+                       tr("The default is %1").arg(displayText(formatField(field, usual))))
+                          .trimmed();
         if (same && field.refersTo == schema::Reference::Subgraph) {
             addBodyLink(session, row, value);
         }

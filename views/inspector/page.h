@@ -32,7 +32,7 @@ struct Row {
         /// Its value is "true", "false" or, for a mixture, empty.
         Flag,
         Link,
-        /// Wrapped, across the whole width.
+        /// Wrapped: beside its label, or muted across the whole width.
         Paragraph,
         /// A paragraph on the colour of `tone`, with its actions under it.
         Note,
@@ -49,10 +49,16 @@ struct Row {
     /// A second, muted line under a link, and where that leads.
     QString detail;
     Callback followDetail;
+    /// Small lines under all that, which wrap and can be copied, after a link to more of the same.
+    QString factsLink;
+    Callback followFacts;
+    QString facts;
     QStringList choices;
     QString placeholder;
     QString toolTip;
     int indent = 0;
+    /// Its label stands out, or its value if it has none.
+    bool emphasized = false;
     /// With `Error`, the label is marked.
     Tone tone = Tone::Info;
     std::vector<RowAction> actions;

@@ -11,7 +11,13 @@ Page tensorPage(Session& session, TensorId id);
 /// For several objects at once.
 Page selectionPage(Session& session);
 
-/// The fields of `table`, for operators that have it or should. A field on which they differ is blank.
+/// The section of the model's page, a link to it, and what it says about one input or output.
+Rows metadataRows(Session& session);
+Row metadataLink(Session& session);
+Rows describedRows(Session& session, TensorId id);
+
+/// The fields of `table`, for operators that have it or should. A field on which they differ is blank, and
+/// one that is not at its default is emphasized.
 Rows optionRows(Session& session, const schema::Table& table, const std::vector<OpId>& operators);
 /// The FlexBuffer options of a custom operator, as a tree.
 Rows customOptionRows(Session& session, OpId id);

@@ -16,6 +16,8 @@ namespace {
 
 constexpr int indentWidth = 12;
 constexpr int lineHeight = 26;
+/// Where the text of a field or a link starts within it.
+constexpr int textInset = 6;
 
 } // namespace
 
@@ -27,13 +29,17 @@ RowView::RowView(const Row& row, const QString& name, QWidget* parent)
         buildLine();
     }
     control_->setObjectName(name);
+    if (facts_ != nullptr) {
+        facts_->setObjectName(name + ":facts");
+    }
 }
 
 bool RowView::suits(const Row& row) const {
     return row.kind == row_.kind && row.label.isEmpty() == row_.label.isEmpty() &&
            row.detail.isEmpty() == row_.detail.isEmpty() && row.actions.size() == row_.actions.size() &&
-           row.menu.empty() == row_.menu.empty() && row.indent == row_.indent &&
-           (row.kind != Row::Kind::Note || row.tone == row_.tone);
+           row.facts.isEmpty() == row_.facts.isEmpty() &&
+           row.factsLink.isEmpty() == row_.factsLink.isEmpty() && row.menu.empty() == row_.menu.empty() &&
+           row.indent == row_.indent && (row.kind != Row::Kind::Note || row.tone == row_.tone);
 }
 
 void RowView::buildNote() {
@@ -46,6 +52,7 @@ void RowView::buildNote() {
     for (std::size_t i = 0; i < row_.actions.size(); ++i) {
         auto* button = new LinkButton;
         theme::setRole(button, "");
+        button->setWraps();
         addActionButton(button, *words);
         words->setAlignment(button, Qt::AlignLeft);
     }
@@ -61,7 +68,8 @@ void RowView::buildLine() {
     if (!row_.label.isEmpty()) {
         label_ = new ElidedLabel;
         label_->setContentsMargins(0, 0, 4, 0);
-        label_->setFixedHeight(row_.kind == Row::Kind::Link ? lineHeight - 4 : lineHeight);
+        label_->setFixedHeight(
+            row_.kind == Row::Kind::Link || row_.kind == Row::Kind::Paragraph ? lineHeight - 4 : lineHeight);
         line->addWidget(label_, 0, Qt::AlignTop);
     }
     control_ = buildControl();
@@ -86,6 +94,26 @@ void RowView::buildLine() {
         line->addWidget(more_, 0, Qt::AlignTop);
         controls_.push_back(more_);
     }
+    buildFacts();
+}
+
+/// Under the buttons too, since they need the width.
+void RowView::buildFacts() {
+    if (row_.facts.isEmpty() && row_.factsLink.isEmpty()) {
+        return;
+    }
+    factsColumn_ = columnLayout(nullptr, {row_.indent * indentWidth, 0, 0, 0});
+    column_->addLayout(factsColumn_);
+    if (!row_.factsLink.isEmpty()) {
+        factsLink_ = new LinkButton;
+        theme::setRole(factsLink_, "small-link");
+        connect(factsLink_, &QPushButton::clicked, this, [this] { attempt(row_.followFacts); });
+        factsColumn_->addWidget(factsLink_, 0, Qt::AlignLeft);
+        controls_.push_back(factsLink_);
+    }
+    facts_ = wrappedLabel();
+    facts_->setContentsMargins(label_ != nullptr ? textInset : 0, 0, 0, 0);
+    factsColumn_->addWidget(facts_);
 }
 
 QWidget* RowView::buildControl() {
@@ -105,13 +133,17 @@ QWidget* RowView::buildControl() {
         return link_;
     case Row::Kind::Paragraph:
         paragraph_ = wrappedLabel();
-        theme::setRole(paragraph_, "muted");
-        paragraph_->setContentsMargins(0, 2, 0, 4);
+        theme::setRole(paragraph_, row_.label.isEmpty() ? "muted" : "");
+        paragraph_->setAlignment(Qt::AlignTop);
+        paragraph_->setContentsMargins(row_.label.isEmpty() ? QMargins(0, 2, 0, 4)
+                                                            : QMargins(textInset, 3, 0, 0));
         return paragraph_;
     default:
         field_ = new ValueField;
         field_->setReadOnly(row_.kind == Row::Kind::Text);
-        theme::setRole(field_, row_.kind == Row::Kind::Text ? "value" : "");
+        theme::setRole(field_, row_.kind != Row::Kind::Text              ? ""
+                               : row_.emphasized && row_.label.isEmpty() ? "heading"
+                                                                         : "value");
         connect(field_, &ValueField::committed, this, &RowView::commit);
         connect(field_, &ValueField::reverted, this, [this] { showRefusal({}); });
         return field_;
@@ -137,7 +169,7 @@ void RowView::showRow(Row row, bool replace) {
     }
     if (label_ != nullptr) {
         label_->setText(row_.label);
-        theme::setRole(label_, row_.tone == Tone::Error ? "error" : "muted");
+        theme::setRole(label_, row_.tone == Tone::Error ? "error" : row_.emphasized ? "strong" : "muted");
     }
     control_->setAccessibleName(link_ != nullptr ? (row_.label + ' ' + row_.value).trimmed() : row_.label);
     const bool mayBeCut = field_ != nullptr && row_.value.size() > 20;
@@ -163,6 +195,13 @@ void RowView::showValue(bool replace) {
     }
     if (detail_ != nullptr) {
         detail_->setPlainText(row_.detail);
+    }
+    if (factsLink_ != nullptr) {
+        factsLink_->setPlainText(row_.factsLink);
+    }
+    if (facts_ != nullptr) {
+        facts_->setText(row_.facts);
+        theme::setRole(facts_, row_.tone == Tone::Error && label_ == nullptr ? "error" : "facts");
     }
 }
 
@@ -199,6 +238,9 @@ void RowView::showActions() {
 void RowView::setLabelWidth(int width) {
     if (label_ != nullptr) {
         label_->setFixedWidth(std::max(20, width - row_.indent * indentWidth));
+    }
+    if (label_ != nullptr && factsColumn_ != nullptr) {
+        factsColumn_->setContentsMargins(row_.indent * indentWidth + label_->width() + 2, 0, 0, 0);
     }
 }
 

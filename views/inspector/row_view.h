@@ -36,6 +36,7 @@ public:
 private:
     void buildNote();
     void buildLine();
+    void buildFacts();
     QWidget* buildControl();
     void addActionButton(QAbstractButton* button, QBoxLayout& layout);
     void showValue(bool replace);
@@ -55,6 +56,9 @@ private:
     QCheckBox* flag_ = nullptr;
     LinkButton* link_ = nullptr;
     LinkButton* detail_ = nullptr;
+    LinkButton* factsLink_ = nullptr;
+    QLabel* facts_ = nullptr;
+    QBoxLayout* factsColumn_ = nullptr;
     QLabel* paragraph_ = nullptr;
     QLabel* refusal_ = nullptr;
     QAbstractButton* more_ = nullptr;

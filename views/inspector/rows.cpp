@@ -1,6 +1,7 @@
 #include "views/inspector/rows.h"
 
 #include "core/base/text.h"
+#include "core/model/quantization_text.h"
 #include "core/scene/names.h"
 #include "views/object_text.h"
 #include "views/text.h"
@@ -19,6 +20,10 @@ RowAction copyAction(const QString& text, const std::string& content) {
 
 Row textRow(const QString& label, std::string_view value) {
     return {.key = label, .label = label, .value = displayText(value)};
+}
+
+Row factRow(const QString& label, std::string_view value) {
+    return {.kind = Row::Kind::Paragraph, .key = label, .label = label, .value = displayLines(value)};
 }
 
 Row fieldRow(const QString& label, std::string_view value, Commit commit) {
@@ -76,12 +81,19 @@ Row operatorLink(const Session& session, const QString& key, const QString& labe
     return {.kind = Row::Kind::Link,
             .key = key,
             .label = label,
-            .value = displayText(scene::operatorTitle(model, id) + "  " + objectName(model, Object::of(id))),
+            .value = displayText(model.typeName(id) + "  " + objectName(model, Object::of(id))),
             .follow = session.reveal(Object::of(id)),
             .toolTip = displayText(model.name(id))};
 }
 
-Row tensorLink(const Session& session, const QString& key, const QString& label, TensorId id) {
+Callback showScales(Session& session, TensorId id) {
+    return [&session, id] {
+        session.document().select(Object::of(id));
+        emit session.actionRequested("view-scales");
+    };
+}
+
+Row tensorLink(Session& session, const QString& key, const QString& label, TensorId id) {
     const Model& model = session.model();
     if (!model.contains(id)) {
         return {.key = key,
@@ -92,13 +104,21 @@ Row tensorLink(const Session& session, const QString& key, const QString& label,
     }
     const Tensor& tensor = model.tensor(id);
     const std::string reference = objectName(model, Object::of(id));
+    const QuantizationText quantization = describeQuantization(tensor);
+    const bool hasTable = tensor.quantization && tensor.quantization->scale.size() > 1;
+    std::vector<std::string> facts{hasTable ? "" : quantization.layout, quantization.parameters,
+                                   quantization.range};
+    std::erase(facts, "");
     return {.kind = Row::Kind::Link,
             .key = key,
             .label = label,
-            .value = displayText(tensor.name.empty() ? reference : scene::tellingName(tensor.name, 48)),
+            .value = displayText(tensor.name.empty() ? reference : scene::tellingName(tensor.name)),
             .follow = session.reveal(Object::of(id)),
             .detail = typeAndShape(tensor),
             .followDetail = session.reveal(Object::of(id)),
+            .factsLink = hasTable ? displayText(quantization.layout) : QString(),
+            .followFacts = showScales(session, id),
+            .facts = displayLines(joined(facts, "\n")),
             .toolTip = displayText(reference + "  " + tensor.name),
             .menu = {copyAction(tr("Copy Name"), tensor.name),
                      copyAction(tr("Copy Shape"), formatList(tensor.dims()))}};

@@ -10,6 +10,8 @@ inline QString tr(const char* text) {
 }
 
 Row textRow(const QString& label, std::string_view value);
+/// A text that wraps.
+Row factRow(const QString& label, std::string_view value);
 Row fieldRow(const QString& label, std::string_view value, Commit commit);
 /// For free text, which may hold any bytes: what cannot be typed is shown in quotes, with escapes.
 Row stringRow(const Session& session, const QString& label, const std::string& value, const std::string& path,
@@ -25,8 +27,10 @@ std::pair<std::string, std::string> splitAssignment(std::string_view text);
 /// A link that does something.
 Row actionRow(const QString& key, const QString& text, Callback run);
 Row operatorLink(const Session& session, const QString& key, const QString& label, OpId id);
-/// For any id: one that is omitted or dangles gives plain text.
-Row tensorLink(const Session& session, const QString& key, const QString& label, TensorId id);
+/// For any id: one that is omitted or dangles gives plain text. It tells the tensor's quantisation too.
+Row tensorLink(Session& session, const QString& key, const QString& label, TensorId id);
+/// Selects the tensor, and opens the table of its scales.
+Callback showScales(Session& session, TensorId id);
 /// Links to the tensor's readers, in the order of execution.
 Rows readerRows(Session& session, const QString& list, TensorId id);
 

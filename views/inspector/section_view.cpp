@@ -64,6 +64,12 @@ void SectionView::showSection(Section section, bool replace) {
     }
 }
 
+void SectionView::unfold() {
+    if (std::exchange(folded_, false)) {
+        emit foldChanged();
+    }
+}
+
 void SectionView::clear() {
     for (const Shown& shown : std::exchange(shown_, {})) {
         rows_->removeWidget(shown.view);
@@ -85,8 +91,8 @@ void SectionView::resizeEvent(QResizeEvent* event) {
 }
 
 void SectionView::alignLabels() {
-    constexpr int usual = 92;
-    const int room = std::min(std::max(widestLabel_ + 8, usual), parentWidget()->width() * 52 / 100);
+    constexpr int usual = 76;
+    const int room = std::min(std::max(widestLabel_ + 12, usual), parentWidget()->width() * 52 / 100);
     for (const Shown& shown : shown_) {
         shown.view->setLabelWidth(room);
     }

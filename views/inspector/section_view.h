@@ -21,6 +21,7 @@ public:
     /// Keeps the widgets of rows that are still there. `replace` is as for `RowView::showRow`.
     void showSection(Section section, bool replace);
     void clear();
+    void unfold();
     /// In the order for Tab.
     QList<QWidget*> controls() const;
 

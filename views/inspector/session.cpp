@@ -20,6 +20,31 @@ std::vector<Object> tensorsMatching(const Model& model, int subgraph, const QStr
 
 Session::Session(QWidget& host) : QObject(&host), host_(host) {}
 
+void Session::setDocument(Document* document) {
+    document_ = document;
+    costJob_.cancel();
+    cost_.reset();
+    counted_.reset();
+}
+
+const OperatorCost* Session::cost() {
+    if (!counted_ || !counted_->isSameValue(model())) {
+        counted_ = model();
+        const auto count = [model = model()](const Progress& progress) {
+            OperatorCost total;
+            for (int subgraph = 0; subgraph < model.subgraphCount(); ++subgraph) {
+                total += totalCost(operatorCosts(model, subgraph, progress));
+            }
+            return total;
+        };
+        costJob_.start(tr("Counting parameters"), count, [this](const OperatorCost& total) {
+            cost_ = total;
+            emit choicesChanged();
+        });
+    }
+    return cost_ ? &*cost_ : nullptr;
+}
+
 Commit Session::edit(LineMaker line, bool slow) const {
     return [document = document_, shown = model(), line = std::move(line), slow](const QString& text) {
         if (!document || !document->model().isSameValue(shown)) {
@@ -119,7 +144,15 @@ void Session::addMoreRow(Rows& rows, const QString& list, std::size_t count, int
                     .indent = indent});
 }
 
+bool Session::staysShown(const QString& key, bool wanted) {
+    if (wanted) {
+        staying_.insert(key);
+    }
+    return staying_.contains(key);
+}
+
 void Session::leaveObject() {
+    staying_.clear();
     shown_.clear();
     switches_.remove(allReadersSwitch);
 }

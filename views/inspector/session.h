@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/analysis/cost.h"
 #include "views/document.h"
 #include "views/inspector/page.h"
 
@@ -19,10 +20,14 @@ public:
 
     explicit Session(QWidget& host);
 
-    void setDocument(Document* document) { document_ = document; }
+    void setDocument(Document* document);
     bool hasDocument() const { return document_ != nullptr; }
     Document& document() const { return *document_; }
     const Model& model() const { return document_->model(); }
+
+    /// Of the whole model, worked out in the background. Null at first, and after an edit the one before,
+    /// until `choicesChanged`.
+    const OperatorCost* cost();
 
     // Lines name objects by index, so these callbacks refuse to run once the model has changed.
     /// `slow` edits run in the background.
@@ -45,6 +50,9 @@ public:
     /// How many entries of a long list to show. If not all, `addMoreRow` offers the rest.
     std::size_t shownOf(const QString& list, std::size_t count) const;
     void addMoreRow(Rows& rows, const QString& list, std::size_t count, int indent = 0);
+    /// Whether the row with this key is `wanted`, or was so earlier for this object: a row must not vanish
+    /// while it is edited.
+    bool staysShown(const QString& key, bool wanted);
     /// Forgets what holds only for one object.
     void leaveObject();
 
@@ -52,6 +60,8 @@ signals:
     void choicesChanged();
     /// By the id of one of the window's actions.
     void actionRequested(const QString& id);
+    /// Asks for the section with this id to be brought into sight.
+    void sectionRequested(const QString& id);
     void failed(const QString& message);
 
 private:
@@ -61,6 +71,11 @@ private:
     QPointer<Document> document_;
     QSet<QString> switches_;
     QHash<QString, std::size_t> shown_;
+    QSet<QString> staying_;
+    std::optional<OperatorCost> cost_;
+    /// The model that the last count was started for.
+    std::optional<Model> counted_;
+    Job costJob_;
 };
 
 /// The switch by which an edit of a constant reaches all who share it.

@@ -1,5 +1,6 @@
 #include "core/base/text.h"
 #include "core/model/constants.h"
+#include "core/model/quantization_text.h"
 #include "views/inspector/pages.h"
 #include "views/object_text.h"
 #include "views/text.h"
@@ -93,6 +94,14 @@ public:
         if (!stored.min.empty() || !stored.max.empty()) {
             rows.push_back(numbersRow("min", stored.min));
             rows.push_back(numbersRow("max", stored.max));
+        }
+        if (const std::optional<RealRange> range = realRangeOf(tensor_)) {
+            rows.push_back(textRow(tr("real range"), formatRange(*range)));
+        }
+        if (stored.scale.size() > 1) {
+            rows.push_back(actionRow("table", tr("View and edit all %L1").arg(stored.scale.size()),
+                                     showScales(session_, view_.id)));
+            rows.back().label = " ";
         }
         addQuantizationDetails(rows, stored.details);
         if (rows.size() > 1) {
@@ -267,6 +276,7 @@ Page tensorPage(Session& session, TensorId id) {
                           concatenated({problemRows(session, object), rows.identity(), rows.values(),
                                         rows.sharing()})},
                          {"quantization", tr("Quantisation"), rows.quantization()},
+                         {"described", tr("From the metadata"), describedRows(session, id)},
                          {"connections", tr("Connections"), connectionRows(session, id)},
                          {"storage", tr("Storage"), rows.storage(), true}}};
 }

@@ -55,7 +55,7 @@ QWidget* PassSteps::makeBar() {
     tabs_->setAccessibleName(tr("What to show of the step"));
     tabs_->setUsesScrollButtons(false);
     tabs_->addTab(tr("Places"));
-    tabs_->addTab(tr("Diff"));
+    tabs_->addTab(tr("Compare"));
     QToolButton* open = iconButton("open", tr("Open the model after this step in a new tab"));
     QFrame* bar = frameWithRole("bar");
     QBoxLayout* row = rowLayout(bar, {theme::spacing(), 2, theme::spacing(), 2}, 4);

@@ -39,8 +39,9 @@ ProblemBar::ProblemBar(QWidget* parent)
     text_->setPlaceholderText(tr("Filter"));
     text_->setClearButtonEnabled(true);
     auto* weights = new QPushButton(tr("Check weights"));
-    weights->setToolTip(tr("Read the weights, to find NaN and infinities"));
+    weights->setToolTip(tr("Read the weights, to find NaN, dead channels, outliers and their like"));
     fixAll_->setToolTip(tr("Apply every fix that cannot change what the model computes"));
+    text_->setMinimumWidth(50);
     row->addWidget(code_);
     row->addWidget(text_, 1);
     row->addWidget(weights);
@@ -69,6 +70,10 @@ void ProblemBar::clearFilter() {
         text_->clear();
     }
     emit filterChanged();
+}
+
+void ProblemBar::setNarrow(bool narrow) {
+    code_->setVisible(!narrow || code_->currentIndex() > 0);
 }
 
 void ProblemBar::describe(const std::vector<const Diagnostic*>& problems) {

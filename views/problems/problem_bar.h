@@ -20,6 +20,8 @@ public:
 
     ProblemFilter filter() const;
     void clearFilter();
+    /// Leaves out the list of codes, which the text filter finds too.
+    void setNarrow(bool narrow);
     /// Updates the counts, the codes to choose from and whether there is anything to fix.
     void describe(const std::vector<const Diagnostic*>& problems);
 

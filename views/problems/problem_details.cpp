@@ -4,6 +4,7 @@
 #include "core/base/text.h"
 #include "core/findings/problems.h"
 #include "core/ops/codes.h"
+#include "core/targets/record.h"
 #include "views/text.h"
 #include "views/widgets/controls.h"
 
@@ -132,7 +133,7 @@ void ProblemDetails::showProblem(const Verification& verification, const Diagnos
         where += ", and " + counted(std::ssize(members) - 1, "other place");
     }
     if (diagnostic.target != Target::None) {
-        where += " · only for " + nameOf(diagnostic.target);
+        where += " · only for " + recordOf(diagnostic.target).label;
     }
     addText(displayText(where), "muted");
     std::vector<QLabel*> previews;

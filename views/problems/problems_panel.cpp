@@ -1,6 +1,7 @@
 #include "views/problems/problems_panel.h"
 
 #include "core/base/text.h"
+#include "core/verify/weight_health.h"
 #include "views/empty_state.h"
 #include "views/problems/problem_bar.h"
 #include "views/problems/problem_details.h"
@@ -28,14 +29,13 @@ std::string labelOfRepair(const Repair& repair) {
 
 ProblemsPanel::ProblemsPanel(QWidget* parent)
     : QWidget(parent), tree_(new ProblemTree(this)), bar_(new ProblemBar), list_(new QTreeView),
-      details_(new ProblemDetails) {
+      details_(new ProblemDetails), splitter_(new QSplitter) {
     setUpList();
-    auto* splitter = new QSplitter;
-    splitter->addWidget(list_);
-    splitter->addWidget(details_);
-    splitter->setChildrenCollapsible(false);
-    splitter->setSizes({620, 380});
-    empty_ = new EmptyState(splitter, "success");
+    splitter_->addWidget(list_);
+    splitter_->addWidget(details_);
+    splitter_->setChildrenCollapsible(false);
+    splitter_->setSizes({620, 380});
+    empty_ = new EmptyState(splitter_, "success");
     QBoxLayout* column = columnLayout(this);
     column->addWidget(bar_);
     column->addWidget(empty_, 1);
@@ -55,6 +55,7 @@ void ProblemsPanel::setUpList() {
     list_->setUniformRowHeights(true);
     list_->setAllColumnsShowFocus(true);
     list_->setIndentation(16);
+    list_->setMinimumHeight(fontMetrics().height());
     QHeaderView* header = list_->header();
     header->setStretchLastSection(false);
     header->setResizeContentsPrecision(50);
@@ -113,6 +114,30 @@ void ProblemsPanel::showEvent(QShowEvent* event) {
     QWidget::showEvent(event);
 }
 
+void ProblemsPanel::resizeEvent(QResizeEvent* event) {
+    QWidget::resizeEvent(event);
+    arrange();
+}
+
+void ProblemsPanel::arrange() {
+    constexpr int roomForBoth = 640;
+    constexpr int mostRows = 4;
+    const bool isNarrow = width() < roomForBoth;
+    const bool wasNarrow = splitter_->orientation() == Qt::Vertical;
+    bar_->setNarrow(isNarrow);
+    splitter_->setOrientation(isNarrow ? Qt::Vertical : Qt::Horizontal);
+    if (isNarrow) {
+        int lines = tree_->rowCount();
+        for (int row = 0; row < std::min(tree_->rowCount(), mostRows); ++row) {
+            lines += tree_->rowCount(tree_->index(row, 0));
+        }
+        const int rows = std::clamp(lines, 1, mostRows) * std::max(list_->sizeHintForRow(0), 1);
+        splitter_->setSizes({rows, height() - bar_->sizeHint().height() - splitter_->handleWidth() - rows});
+    } else if (wasNarrow) {
+        splitter_->setSizes({620, 380});
+    }
+}
+
 std::vector<Diagnostic> ProblemsPanel::weightProblems() const {
     const Model& model = document_->verification()->model();
     std::vector<Diagnostic> standing = weightProblems_;
@@ -138,6 +163,7 @@ void ProblemsPanel::refresh() {
     }
     bar_->describe(tree_->problems());
     showState();
+    arrange();
     showCurrent();
     makeCurrent(tree_->find(
         [&](const Diagnostic& problem) { return problem.code == was.code && problem.place == was.place; }));
@@ -259,12 +285,11 @@ void ProblemsPanel::checkWeights() {
     const Model model = document_->model();
     weightJob_.start(
         tr("Checking weights"),
-        [model](const Progress& progress) { return circlet::checkWeights(model, progress); },
+        [model](const Progress& progress) { return checkWeightHealth(model, progress); },
         [this, model](std::vector<Diagnostic> found) {
-            emit noted(
-                found.empty()
-                    ? tr("No weight is NaN or infinite")
-                    : tr("NaN or infinities in %1").arg(displayText(counted(std::ssize(found), "constant"))));
+            emit noted(found.empty()
+                           ? tr("Nothing is unusual about the weights")
+                           : tr("%1 in the weights").arg(displayText(counted(std::ssize(found), "finding"))));
             weightProblems_ = std::move(found);
             weighed_ = model;
             refresh();

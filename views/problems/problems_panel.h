@@ -6,6 +6,7 @@
 #include <QPointer>
 #include <QWidget>
 
+class QSplitter;
 class QTreeView;
 
 namespace circlet {
@@ -37,9 +38,12 @@ signals:
 
 protected:
     void showEvent(QShowEvent* event) override;
+    void resizeEvent(QResizeEvent* event) override;
 
 private:
     void setUpList();
+    /// The details go beside the list where there is room, and otherwise under it.
+    void arrange();
     void refresh();
     void showState();
     void showCurrent();
@@ -56,6 +60,7 @@ private:
     ProblemBar* bar_;
     QTreeView* list_;
     ProblemDetails* details_;
+    QSplitter* splitter_;
     EmptyState* empty_ = nullptr;
     /// The list is being changed by us and not by the person, so the selection is left alone.
     bool isQuiet_ = false;

@@ -21,7 +21,8 @@ bool isImageFile(const std::string& path) {
            !QImageReader::imageFormat(name).isEmpty();
 }
 
-Array readImageInput(const std::string& path, const Tensor& input, const RunRequest& request) {
+Array readImageInput(const std::string& path, const Model& model, TensorId id, const RunRequest& request) {
+    const Tensor& input = model.tensor(id);
     const ImageLayout layout = imageLayoutOf(input);
     QImageReader reader(fromPath(path));
     reader.setAutoTransform(true);
@@ -46,7 +47,9 @@ Array readImageInput(const std::string& path, const Tensor& input, const RunRequ
     for (int row = 0; row < image.height(); ++row) {
         next = std::copy_n(image.constScanLine(row), 3 * image.width(), next);
     }
-    return imageAsInput(pixels, input, request.pixelRange);
+    const auto stated = request.pixelRange ? std::nullopt : meta::normalizationOf(model, id);
+    return stated ? imageAsInput(pixels, input, *stated)
+                  : imageAsInput(pixels, input, request.pixelRange.value_or(PixelRange::MinusOneToOne));
 }
 
 /// Recorded outputs mean nothing on random inputs, so their file gives the inputs too if it has them.
@@ -63,9 +66,8 @@ std::vector<Array> inputsFor(const Model& model, const EntryPoint& entry, const 
                                                           : readInputs(model, entry, {request.allInputs});
     for (const auto& [index, path] : request.inputFiles) {
         if (index < inputs.size()) {
-            inputs[index] = isImageFile(path)
-                                ? readImageInput(path, model.tensor(entry.inputs[index]), request)
-                                : readInput(model, entry, index, path);
+            inputs[index] = isImageFile(path) ? readImageInput(path, model, entry.inputs[index], request)
+                                              : readInput(model, entry, index, path);
         }
     }
     return inputs;
@@ -109,6 +111,12 @@ void fillReport(RunReport& report, const Progress& progress) {
     if (!request.recordedOutputs.empty() && !request.stopAfter.valid()) {
         report.checks = checkAgainstFile(request.recordedOutputs, model, report.entry, report.inputs,
                                          result->outputs, options);
+    }
+    for (std::size_t index = 0; !request.stopAfter.valid() && index < result->outputs.size(); ++index) {
+        const TensorId id = report.entry.outputs[index];
+        const std::optional<meta::Labels> labels = meta::labelsOf(model, id);
+        report.classes.push_back(
+            labels ? labels->describe(realValuesOf(model.tensor(id), result->outputs[index])) : "");
     }
     report.result = std::move(result);
 }

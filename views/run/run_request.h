@@ -18,7 +18,8 @@ struct RunRequest {
     /// One file with all inputs, and files or pictures for single ones, which win. The rest is random.
     std::string allInputs;
     std::map<std::size_t, std::string> inputFiles;
-    PixelRange pixelRange = PixelRange::MinusOneToOne;
+    /// Without one, a picture is scaled as the model's metadata says, or else from -1 to 1.
+    std::optional<PixelRange> pixelRange;
     /// Cuts the middle out of a picture of other proportions, instead of stretching it.
     bool cropsImages = false;
     std::string recordedOutputs;
@@ -49,6 +50,8 @@ struct RunReport {
     OpId failedAt;
     /// In file order.
     std::vector<OperatorReport> operators;
+    /// By output: the classes that its values stand for, if the model has labels for it.
+    std::vector<std::string> classes;
     /// Empty without recorded outputs.
     std::vector<OutputCheck> checks;
 };

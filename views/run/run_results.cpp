@@ -93,8 +93,7 @@ RowList::Cell portCell(const RunReport& report, int row, int column) {
                 row};
     }
     if (column == 1) {
-        return {
-            displayText(shortName(array.type()) + " " + formatShape(array.shape())), {}, Color::MutedText};
+        return {displayText(nameOf(array.type()) + " " + formatShape(array.shape())), {}, Color::MutedText};
     }
     if (isInput) {
         const std::string& file = report.request.fileOf(index);
@@ -108,7 +107,8 @@ RowList::Cell portCell(const RunReport& report, int row, int column) {
         const Color failure = check.agreement == Agreement::Unsure ? Color::Warning : Color::Error;
         return {displayText(check.verdict), {}, check.matches ? Color::Success : failure};
     }
-    return {firstValues(tensor, array)};
+    const bool hasClasses = index < report.classes.size() && !report.classes[index].empty();
+    return {hasClasses ? displayText(report.classes[index]) : firstValues(tensor, array)};
 }
 
 std::optional<GraphOverlay::Mark> markOf(const OperatorReport& each, RunOverlay kind) {
@@ -156,7 +156,7 @@ GraphOverlay runOverlay(const RunReport& report, RunOverlay kind) {
 
 RunResults::RunResults(QWidget* parent)
     : QSplitter(parent),
-      ports_(new RowList(tr("Inputs and outputs"), {{tr("Tensor"), 13}, {tr("Type"), 12}, {tr("Values")}})),
+      ports_(new RowList(tr("Inputs and outputs"), {{tr("Tensor"), 12}, {tr("Type"), 15}, {tr("Values")}})),
       operators_(new RowList(tr("Operators that ran"), {{tr("Operator")},
                                                         {tr("Time"), 6, true},
                                                         {tr("Kernel"), 8},

@@ -3,6 +3,7 @@
 #include "views/object_text.h"
 #include "views/text.h"
 #include "views/widgets/controls.h"
+#include "views/widgets/elided_label.h"
 
 #include <QBoxLayout>
 #include <QHeaderView>
@@ -41,12 +42,9 @@ public:
         room.setRight(room.right() - metrics.horizontalAdvance(entry.trailing) - 12);
 
         const int forDetail = std::min(metrics.horizontalAdvance(entry.detail) + 12, room.width() * 2 / 5);
-        // A name is known by both its ends, and a sentence by its start.
-        const Qt::TextElideMode mode = entry.title.count(' ') > 2 ? Qt::ElideRight : Qt::ElideMiddle;
-        const QString title = metrics.elidedText(entry.title, mode, room.width() - forDetail);
+        const QString title = cutToFit(metrics, entry.title, room.width() - forDetail);
         const QRect rest = room.adjusted(metrics.horizontalAdvance(title) + 10, 0, 0, 0);
-        painter->drawText(rest, Qt::AlignVCenter,
-                          metrics.elidedText(entry.detail, Qt::ElideMiddle, rest.width()));
+        painter->drawText(rest, Qt::AlignVCenter, cutToFit(metrics, entry.detail, rest.width()));
         painter->setPen(theme::color(entry.enabled ? Color::Text : Color::MutedText));
         painter->drawText(room, Qt::AlignVCenter, title);
         painter->restore();

@@ -1,10 +1,10 @@
 #include "views/search/search_box.h"
 
 #include "core/base/text.h"
-#include "core/search/query.h"
 #include "core/targets/record.h"
 #include "core/verify/verify.h"
 #include "views/document.h"
+#include "views/search/document_search.h"
 #include "views/text.h"
 #include "views/widgets/controls.h"
 
@@ -15,10 +15,9 @@ namespace circlet {
 namespace {
 
 QString searchHelp() {
-    return SearchBox::tr(
-        "Type a name, an operator type or an index, or filter:\n"
-        "type:CONV_2D    dtype:INT8    shape:1x*x*x64    stride_w=2    /regular expression/\n"
-        "Paste the output of ONE's importer to find what it is about.");
+    return SearchBox::tr("Type a name, an index, or a word such as CONV_2D, float32 or 1x16x32. Or filter:\n"
+                         "is:error    scale>0.1    shape:1x*x*x64    stride_w=2    /regular expression/\n"
+                         "Paste the output of ONE's importer to find what it is about.");
 }
 
 QString matchesFooter(std::size_t count) {
@@ -88,6 +87,7 @@ void SearchBox::setDocument(Document* document) {
     };
     if (document != nullptr) {
         connect(document, &Document::modelChanged, this, outdate);
+        connect(document, &Document::targetChanged, this, outdate);
     } else {
         clear();
     }
@@ -121,10 +121,7 @@ void SearchBox::search() {
 void SearchBox::searchQuery(const std::string& query) {
     const Model model = document_->model();
     job_.start(
-        tr("Searching"),
-        [model, query](const Progress& progress) {
-            return Query(query).find(model, Query::Scope::Everything, progress);
-        },
+        tr("Searching"), searchOf(*document_, query),
         [this, model](const std::vector<Object>& objects) {
             showFound({entriesFor(model, objects, matchesFooter(objects.size())), objects});
         },

@@ -13,6 +13,7 @@
 #include <QLabel>
 #include <QScopedValueRollback>
 #include <QScrollBar>
+#include <QStyledItemDelegate>
 #include <QToolButton>
 
 namespace circlet {
@@ -66,6 +67,21 @@ private:
     std::shared_ptr<const ObjectTable> table_;
 };
 
+namespace {
+
+class NamesByBothEnds : public QStyledItemDelegate {
+public:
+    using QStyledItemDelegate::QStyledItemDelegate;
+
+protected:
+    void initStyleOption(QStyleOptionViewItem* option, const QModelIndex& index) const override {
+        QStyledItemDelegate::initStyleOption(option, index);
+        option->textElideMode = option->text.contains(' ') ? Qt::ElideRight : Qt::ElideMiddle;
+    }
+};
+
+} // namespace
+
 TablesPanel::TablesPanel()
     : rows_(new ObjectRows(this)), view_(new CopyingTable(tr("Operators or tensors"))),
       state_(new EmptyState(view_, "table")), kind_(new QComboBox), count_(plainLabel()) {
@@ -73,7 +89,7 @@ TablesPanel::TablesPanel()
     view_->setModel(rows_);
     view_->setShowGrid(false);
     view_->setSelectionBehavior(QAbstractItemView::SelectRows);
-    view_->setTextElideMode(Qt::ElideMiddle);
+    view_->setItemDelegate(new NamesByBothEnds(view_));
     view_->verticalHeader()->hide();
     QHeaderView* header = view_->horizontalHeader();
     header->setSortIndicatorShown(true);

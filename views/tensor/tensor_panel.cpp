@@ -6,16 +6,21 @@
 #include "views/empty_state.h"
 #include "views/object_text.h"
 #include "views/run/run_values.h"
+#include "views/tensor/scales_view.h"
 #include "views/text.h"
 #include "views/widgets/controls.h"
 
 #include <QBoxLayout>
 #include <QCheckBox>
 #include <QComboBox>
+#include <QStackedWidget>
 #include <QToolButton>
 
 namespace circlet {
 namespace {
+
+/// It follows those of `TensorView`.
+constexpr int scalesPage = 4;
 
 QString choiceTitle(const Model& model, TensorId id, std::string_view name) {
     return displayText(elided(name, 40)) + "   " + typeAndShape(model.tensor(id)).left(60);
@@ -29,16 +34,17 @@ bool isSameConstant(const Model& a, const Model& b, TensorId id) {
 } // namespace
 
 TensorPanel::TensorPanel()
-    : view_(new TensorView), state_(new EmptyState(view_, "tensor")), choiceBox_(new QComboBox),
-      pageBox_(new QComboBox), dequantized_(new QCheckBox(tr("Dequantised"))),
-      export_(iconButton("export", tr("Export as .npy"))) {
+    : view_(new TensorView), scales_(new ScalesView), pages_(new QStackedWidget),
+      state_(new EmptyState(pages_, "tensor")), choiceBox_(new QComboBox), pageBox_(new QComboBox),
+      dequantized_(new QCheckBox(tr("Dequantised"))), export_(iconButton("export", tr("Export as .npy"))) {
+    pages_->addWidget(view_);
+    pages_->addWidget(scales_);
     QBoxLayout* layout = columnLayout(this);
     layout->addWidget(makeBar());
     layout->addWidget(state_, 1);
     setFocusProxy(choiceBox_);
     connect(choiceBox_, &QComboBox::activated, this, &TensorPanel::load);
-    connect(pageBox_, &QComboBox::currentIndexChanged, this,
-            [this](int page) { view_->setPage(static_cast<TensorView::Page>(page)); });
+    connect(pageBox_, &QComboBox::currentIndexChanged, this, &TensorPanel::turnPage);
     connect(view_, &TensorView::pageChanged, this,
             [this](TensorView::Page page) { pageBox_->setCurrentIndex(static_cast<int>(page)); });
     connect(dequantized_, &QCheckBox::toggled, this, [this] { showValues(view_->values()); });
@@ -57,7 +63,7 @@ QWidget* TensorPanel::makeBar() {
     choiceBox_->setMinimumWidth(120);
     pageBox_->setObjectName("tensor-page");
     pageBox_->setAccessibleName(tr("Show as"));
-    pageBox_->addItems({tr("Values"), tr("Heat map"), tr("Histogram"), tr("Channel ranges")});
+    pageBox_->addItems({tr("Values"), tr("Heat map"), tr("Histogram"), tr("Channel ranges"), tr("Scales")});
     QFrame* bar = frameWithRole("bar");
     QBoxLayout* row =
         rowLayout(bar, {theme::margin(), theme::spacing() / 2, theme::margin(), theme::spacing() / 2},
@@ -68,6 +74,23 @@ QWidget* TensorPanel::makeBar() {
     row->addStretch();
     row->addWidget(export_);
     return bar;
+}
+
+void TensorPanel::showScales(bool scales) {
+    if (scales != (pageBox_->currentIndex() == scalesPage)) {
+        pageBox_->setCurrentIndex(scales ? scalesPage : 0);
+    }
+}
+
+void TensorPanel::turnPage() {
+    const bool scales = pageBox_->currentIndex() == scalesPage;
+    if (!scales) {
+        view_->setPage(static_cast<TensorView::Page>(pageBox_->currentIndex()));
+    }
+    if (scales != (pages_->currentWidget() == scales_)) {
+        pages_->setCurrentIndex(scales ? 1 : 0);
+        invalidate();
+    }
 }
 
 void TensorPanel::forget() {
@@ -133,8 +156,10 @@ void TensorPanel::refresh() {
     for (const Choice& choice : choices_) {
         choiceBox_->addItem(choice.title);
     }
-    const auto withValues =
-        std::ranges::find_if(choices_, [&](const Choice& choice) { return hasValues(choice.tensor); });
+    const auto withValues = std::ranges::find_if(choices_, [&](const Choice& choice) {
+        return hasValues(choice.tensor) && (pages_->currentWidget() != scales_ ||
+                                            document()->model().tensor(choice.tensor).isQuantized());
+    });
     const int usual = withValues == choices_.end() ? 0 : static_cast<int>(withValues - choices_.begin());
     choiceBox_->setCurrentIndex(sameSubject && before >= 0 && before < choiceBox_->count() ? before : usual);
     load();
@@ -145,6 +170,10 @@ void TensorPanel::load() {
     const Choice choice = choices_[choiceBox_->currentIndex()];
     loadJob_.cancel();
     choiceBox_->setEnabled(true);
+    if (pages_->currentWidget() == scales_) {
+        loadScales(choice);
+        return;
+    }
     if (shownModel_ && shown_.tensor == choice.tensor && isSameConstant(*shownModel_, model, choice.tensor)) {
         shown_ = choice;
         return;
@@ -168,13 +197,34 @@ void TensorPanel::load() {
         [this](const QString& message) { showNothing(tr("The values cannot be read"), message); });
 }
 
+void TensorPanel::loadScales(const Choice& choice) {
+    const Model& model = document()->model();
+    const Tensor& tensor = model.tensor(choice.tensor);
+    if (!tensor.isQuantized()) {
+        showNothing(tr("This tensor has no scales"),
+                    tr("Select a quantised tensor, or choose another page."));
+        return;
+    }
+    shown_ = choice;
+    shownModel_.reset();
+    dequantized_->hide();
+    pageBox_->setEnabled(true);
+    export_->setEnabled(false);
+    ScalesView::Setter setter;
+    if (!document()->isReadOnly() && tensor.quantization->details.kind == QuantizationDetails::Kind::None) {
+        setter = [this](const std::string& assignment) { assign(assignment); };
+    }
+    scales_->setTensor(tensor, model.isConstant(choice.tensor), std::move(setter));
+    state_->showContent();
+}
+
 void TensorPanel::showValues(TensorValues values) {
     dequantized_->setVisible(values.canDequantize());
     pageBox_->setEnabled(true);
     export_->setEnabled(true);
     TensorView::Setter setter;
     if (shownModel_ && !document()->isReadOnly() && !isGgml(values.type())) {
-        setter = [this](std::int64_t element, const std::string& text) { setElement(element, text); };
+        setter = [this](const std::string& assignment) { assign(assignment); };
     }
     view_->setValues(std::move(values), dequantized_->isChecked(), std::move(setter));
     state_->showContent();
@@ -187,14 +237,14 @@ void TensorPanel::showNothing(const QString& title, const QString& hint) {
     view_->setValues({}, false);
     dequantized_->hide();
     choiceBox_->setEnabled(!choices_.empty());
-    pageBox_->setEnabled(false);
+    pageBox_->setEnabled(!choices_.empty());
     export_->setEnabled(false);
     state_->showMessage(title, hint);
 }
 
-void TensorPanel::setElement(std::int64_t element, const std::string& text) {
+void TensorPanel::assign(const std::string& assignment) {
     constexpr std::uint64_t quickToCopy = 32 << 20;
-    const std::vector lines{fmt::format("set {}.values[{}] {}", shown_.address, element, text)};
+    const std::vector lines{fmt::format("set {}.{}", shown_.address, assignment)};
     if (document()->model().data(shown_.tensor).size() > quickToCopy) {
         document()->applyInBackground(lines);
     } else {

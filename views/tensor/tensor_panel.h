@@ -5,11 +5,13 @@
 
 class QCheckBox;
 class QComboBox;
+class QStackedWidget;
 class QToolButton;
 
 namespace circlet {
 
 class EmptyState;
+class ScalesView;
 
 /// Shows the selected tensor, or one of the selected operator's: a constant, or what the last run gave.
 class TensorPanel : public DocumentPanel {
@@ -17,6 +19,9 @@ class TensorPanel : public DocumentPanel {
 
 public:
     TensorPanel();
+
+    /// Turns to the table of scales, or back to the values.
+    void showScales(bool scales);
 
 protected:
     void forget() override;
@@ -34,10 +39,12 @@ private:
     QWidget* makeBar();
     void listChoices();
     bool hasValues(TensorId tensor) const;
+    void turnPage();
     void load();
+    void loadScales(const Choice& choice);
     void showValues(TensorValues values);
     void showNothing(const QString& title, const QString& hint);
-    void setElement(std::int64_t element, const std::string& text);
+    void assign(const std::string& assignment);
 
     Object subject_;
     std::vector<Choice> choices_;
@@ -45,6 +52,8 @@ private:
     /// The model whose constant is on show, so that an edit elsewhere does not read it again.
     std::optional<Model> shownModel_;
     TensorView* view_;
+    ScalesView* scales_;
+    QStackedWidget* pages_;
     EmptyState* state_;
     QComboBox* choiceBox_;
     QComboBox* pageBox_;

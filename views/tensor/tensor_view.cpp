@@ -105,6 +105,8 @@ TensorView::TensorView(QWidget* parent)
     failure_->hide();
     connect(picker_, &SlicePicker::changed, this, &TensorView::showSlice);
     connect(grid_, &ValueGrid::typed, this, &TensorView::commit);
+    connect(table_, &CopyingTable::pasted, this, &TensorView::paste);
+    connect(table_, &CopyingTable::pasteRefused, this, &TensorView::showFailure);
     connect(heatMap_, &HeatMapView::picked, this, &TensorView::goToCell);
 }
 
@@ -181,12 +183,27 @@ void TensorView::commit(const QModelIndex& cell, const QString& text) {
     try {
         failure_->hide();
         const Setter setter = setter_; // The edit may replace it.
-        setter(grid_->elementAt(cell), grid_->storedText(cell, text));
+        setter(fmt::format("values[{}] {}", grid_->elementAt(cell), grid_->storedText(cell, text)));
     } catch (const Error& error) {
         showFailure(displayText(error.what()));
         const QPersistentModelIndex kept(cell);
         QMetaObject::invokeMethod(
             this, [this, kept, text] { retype(kept, text); }, Qt::QueuedConnection);
+    }
+}
+
+void TensorView::paste(const std::vector<PastedCell>& cells) {
+    try {
+        failure_->hide();
+        std::vector<std::string> members;
+        members.reserve(cells.size());
+        for (const auto& [cell, text] : cells) {
+            members.push_back(fmt::format("{}: {}", grid_->elementAt(cell), grid_->storedText(cell, text)));
+        }
+        const Setter setter = setter_;
+        setter("values {" + joined(members, ", ") + "}");
+    } catch (const Error& error) {
+        showFailure(tr("Nothing was pasted: %1").arg(displayText(error.what())));
     }
 }
 

@@ -14,6 +14,7 @@ namespace circlet {
 class BarPlot;
 class CopyingTable;
 class HeatMapView;
+struct PastedCell;
 class SlicePicker;
 class ValueGrid;
 
@@ -23,8 +24,8 @@ class TensorView : public QWidget {
 
 public:
     enum class Page : std::uint8_t { Values, HeatMap, Histogram, Channels };
-    /// Sets an element to a stored value, or throws an `Error`.
-    using Setter = std::function<void(std::int64_t element, const std::string& text)>;
+    /// Runs `set TENSOR.` followed by this text, or throws an `Error`.
+    using Setter = std::function<void(const std::string& assignment)>;
 
     explicit TensorView(QWidget* parent = nullptr);
 
@@ -41,6 +42,7 @@ private:
     void showFailure(const QString& text);
     void showStatistics(const Statistics& statistics);
     void commit(const QModelIndex& cell, const QString& text);
+    void paste(const std::vector<PastedCell>& cells);
     void retype(const QModelIndex& cell, const QString& text);
     void goToCell(std::int64_t row, std::int64_t column);
 

@@ -9,6 +9,11 @@
 
 namespace circlet {
 
+QString cutToFit(const QFontMetrics& metrics, const QString& text, int width) {
+    const bool isName = text.startsWith('/') || !text.contains(' ');
+    return metrics.elidedText(text, isName ? Qt::ElideMiddle : Qt::ElideRight, width);
+}
+
 ElidedLabel::ElidedLabel(const QString& text, Qt::TextElideMode mode, QWidget* parent)
     : QLabel(parent), mode_(mode) {
     setTextFormat(Qt::PlainText);

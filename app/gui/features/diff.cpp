@@ -30,8 +30,8 @@ void showDifferences(Workbench& workbench) {
 void installDiff(Workbench& workbench) {
     auto* pages = new DocumentPages(
         workbench, [&workbench](GraphView& graph) { return makeDiffPanel(workbench, graph); });
-    workbench.addPanel({diffPanelId, QObject::tr("Diff"), Qt::BottomDockWidgetArea, QKeySequence("Ctrl+8")},
-                       pages);
+    workbench.addPanel(
+        {diffPanelId, QObject::tr("Compare"), Qt::BottomDockWidgetArea, QKeySequence("Ctrl+8")}, pages);
     const auto add = [&workbench, pages](const ActionSpec& spec, void (DiffPanel::*act)()) {
         workbench.addAction(spec, [&workbench, pages, act] {
             workbench.showPanel(diffPanelId);

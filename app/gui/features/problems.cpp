@@ -37,7 +37,7 @@ void addProblemActions(Workbench& workbench, ProblemsPanel* panel) {
     add({"fix-all", QObject::tr("&Fix All Safely"), Menu::Model, {}, "fix", ActionSpec::Needs::EditableModel},
         [panel] { panel->fixAll(); });
     add({"check-weights",
-         QObject::tr("Check &Weights for NaN"),
+         QObject::tr("Check &Weights"),
          Menu::Model,
          {},
          {},

@@ -11,9 +11,14 @@ void installTensorViewer(Workbench& workbench) {
     auto* panel = new TensorPanel;
     workbench.addPanel({"tensor", QObject::tr("Tensor"), Qt::BottomDockWidgetArea, QKeySequence("Ctrl+4")},
                        panel);
-    QAction* view =
-        workbench.addAction({"view-tensor", QObject::tr("View &Values"), Menu::Model, {}, "tensor"},
-                            [&workbench] { workbench.showPanel("tensor"); });
+    const auto show = [&workbench, panel](bool scales) {
+        panel->showScales(scales);
+        workbench.showPanel("tensor");
+    };
+    QAction* view = workbench.addAction(
+        {"view-tensor", QObject::tr("View &Values"), Menu::Model, {}, "tensor"}, [show] { show(false); });
+    workbench.addAction({"view-scales", QObject::tr("View &Scales"), Menu::Model, {}, "chart"},
+                        [show] { show(true); });
     QObject::connect(&workbench, &Workbench::currentDocumentChanged, panel, &TensorPanel::setDocument);
     QObject::connect(&workbench, &Workbench::contextMenuOpening, panel, [&workbench, view](QMenu* menu) {
         if (!workbench.document()->selection().empty()) {

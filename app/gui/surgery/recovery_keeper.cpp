@@ -3,6 +3,7 @@
 #include "app/gui/surgery/folders.h"
 #include "views/text.h"
 
+#include <QAction>
 #include <QDir>
 #include <QUuid>
 
@@ -89,6 +90,7 @@ void RecoveryKeeper::update() {
         workbench_.showBanner({.id = "recovery-failed",
                                .tone = Tone::Warning,
                                .text = tr("These edits would not survive a crash: %1").arg(message),
+                               .buttons = {{tr("Save"), [this] { workbench_.action("save")->trigger(); }}},
                                .document = &document_});
     };
     job_.start(

@@ -157,6 +157,19 @@ Array withElementSet(Array array, const script::Step& step, std::string_view tex
     return Array::ofStrings(array.shape(), strings);
 }
 
+/// `{3: 1.5, 17: 2}`, by flat index.
+Array withElementsSet(Array array, std::string_view text) {
+    for (const std::string_view member : script::splitOutsideGroups(text.substr(1, text.size() - 2), ",")) {
+        const std::size_t colon = member.find(':');
+        if (colon == std::string_view::npos) {
+            fail("expected an index, a colon and a value, as in {{3: 1.5}}");
+        }
+        const script::Step step{.indices = {script::parseWhole(trimmed(member.substr(0, colon)))}};
+        array = withElementSet(std::move(array), step, trimmed(member.substr(colon + 1)));
+    }
+    return array;
+}
+
 /// In a quantised tensor, whole numbers are the stored ones, as they are in a file for `load`.
 bool meansRealValues(const Tensor& tensor, std::string_view text) {
     return quantized::storesQuantized(tensor) && text.find_first_of(".eE") != std::string_view::npos;
@@ -177,15 +190,18 @@ Array shapedFor(const Tensor& tensor, const Array& values) {
 void setValues(const Assignment& value, TensorId id, script::Path rest) {
     const Tensor tensor = value.model().tensor(id);
     const bool isReal = meansRealValues(tensor, value.text);
+    const auto present = [&] {
+        return isReal ? quantized::realValuesOf(value.model(), id) : valuesOf(value.model(), id);
+    };
     Array values;
-    if (rest.empty()) {
+    if (rest.empty() && value.text.starts_with('{') && value.text.ends_with('}')) {
+        values = withElementsSet(present(), value.text);
+    } else if (rest.empty()) {
         values =
             shapedFor(tensor, script::parseArray(isReal ? TensorType::FLOAT32 : tensor.type, value.text));
     } else {
         script::expectEnd(rest.subspan(1));
-        values =
-            withElementSet(isReal ? quantized::realValuesOf(value.model(), id) : valuesOf(value.model(), id),
-                           rest[0], value.text);
+        values = withElementSet(present(), rest[0], value.text);
     }
     if (isReal) {
         quantized::storeRealValues(value.call, id, values);

@@ -29,10 +29,10 @@ std::optional<FlatReader::Table> FlatReader::table(const Table& parent, int slot
 
 FlatReader::Vector FlatReader::vector(const Table& table, int slot, std::size_t elementSize) {
     const std::uint64_t position = fieldAt(table, slot);
-    if (position == 0) {
-        return {};
-    }
-    const std::uint64_t start = follow(position);
+    return position == 0 ? Vector() : vectorAt(follow(position), elementSize);
+}
+
+FlatReader::Vector FlatReader::vectorAt(std::uint64_t start, std::size_t elementSize) {
     const Vector found{start + 4, at<std::uint32_t>(start)};
     if (found.at + found.size * elementSize > maxSize) {
         failDamaged("the length of a list", start);
@@ -42,7 +42,15 @@ FlatReader::Vector FlatReader::vector(const Table& table, int slot, std::size_t 
 }
 
 std::string FlatReader::text(const Table& table, int slot) {
-    const Vector characters = vector(table, slot, 1);
+    return textOf(vector(table, slot, 1));
+}
+
+std::string FlatReader::textElement(const Vector& texts, std::size_t index) {
+    spend(costOfTable);
+    return textOf(vectorAt(follow(texts.at + 4 * index), 1));
+}
+
+std::string FlatReader::textOf(const Vector& characters) {
     if (characters.at != 0 && at<char>(characters.at + characters.size) != 0) {
         failDamaged("the text", characters.at);
     }

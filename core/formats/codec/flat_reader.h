@@ -49,6 +49,7 @@ public:
     Vector vector(const Table& table, int slot, std::size_t elementSize);
     Table element(const Vector& tables, std::size_t index) { return tableAt(follow(tables.at + 4 * index)); }
     std::string text(const Table& table, int slot);
+    std::string textElement(const Vector& texts, std::size_t index);
     /// Small ranges are copied, large ones stay in the file.
     Bytes range(std::uint64_t position, std::uint64_t size);
 
@@ -94,6 +95,8 @@ private:
     void spend(std::uint64_t bytes);
     std::uint64_t follow(std::uint64_t position);
     Table tableAt(std::uint64_t position);
+    Vector vectorAt(std::uint64_t start, std::size_t elementSize);
+    std::string textOf(const Vector& characters);
     [[noreturn]] void failDamaged(std::string_view what, std::uint64_t position) const;
 
     Bytes content_;

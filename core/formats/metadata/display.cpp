@@ -1,9 +1,9 @@
 #include "core/base/error.h"
 #include "core/base/lost_data.h"
 #include "core/base/text.h"
-#include "core/formats/codec/flat_reader.h"
 #include "core/formats/metadata.h"
 #include "core/formats/metadata/entries.h"
+#include "core/formats/metadata/tflite_display.h"
 
 #include <fmt/ranges.h>
 
@@ -116,19 +116,6 @@ DecodedMetadata showCompression(const Model& /*model*/, const Bytes& content) {
     return shown;
 }
 
-DecodedMetadata showTfliteMetadata(const Model& /*model*/, const Bytes& content) {
-    FlatReader in(content, "it");
-    const FlatReader::Table root = in.root();
-    DecodedMetadata shown{.summary = "a description of the model, its inputs and its outputs"};
-    for (const auto& [slot, label] :
-         {std::pair(0, "name"), {1, "description"}, {2, "version"}, {4, "author"}, {5, "licence"}}) {
-        if (std::string text = in.text(root, slot); !text.empty()) {
-            shown.rows.push_back({label, std::move(text)});
-        }
-    }
-    return shown;
-}
-
 /// Converters pad short texts with zero bytes.
 DecodedMetadata showPlain(const Model& /*model*/, const Bytes& content) {
     constexpr std::uint64_t longestText = 4096;
@@ -138,6 +125,9 @@ DecodedMetadata showPlain(const Model& /*model*/, const Bytes& content) {
     const bool isText = !text.empty() && std::ranges::all_of(split(text, '\n'), [](std::string_view line) {
         return printable(line) == line;
     });
+    if (text.empty() && block.size() > 0) {
+        return {.summary = "blank"};
+    }
     return {.summary = isText ? std::string(text) : formatBytes(content.size())};
 }
 
@@ -148,11 +138,13 @@ DecodedMetadata decodeMetadata(const Model& model, const Metadata& entry, std::s
         {sourceTableName, showSourceTable},     {opTableName, showOperatorTable},
         {executionPlanName, showExecutionPlan}, {provenanceName, showProvenance},
         {memoryPlanName, showMemoryPlan},       {trainingName, showTraining},
-        {compressionName, showCompression},     {tfliteMetadataName, showTfliteMetadata}};
+        {compressionName, showCompression},     {"CONVERSION_METADATA", showConversion}};
     const Bytes content = contentOf(model, entry);
     try {
         const auto found = known.find(entry.name);
-        DecodedMetadata shown = (found != known.end() ? found->second : showPlain)(model, content);
+        DecodedMetadata shown = entry.name == tfliteMetadataName
+                                    ? showTfliteMetadata(model, content, maxRows > 0)
+                                    : (found != known.end() ? found->second : showPlain)(model, content);
         shown.rows.resize(std::min(shown.rows.size(), maxRows));
         return shown;
     } catch (const LostData& error) {

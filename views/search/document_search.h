@@ -1,0 +1,15 @@
+#pragma once
+
+#include "core/base/progress.h"
+#include "core/model/object.h"
+
+#include <functional>
+
+namespace circlet {
+
+class Document;
+
+/// A search of the document as it is now, as work for a `Job`. `is:error` goes by the document's target.
+std::function<std::vector<Object>(const Progress&)> searchOf(const Document& document, std::string text);
+
+} // namespace circlet
