@@ -63,6 +63,7 @@ void TargetBox::listTargets() {
         setItemData(count() - 1, plainToolTip(displayText(recordOf(target).description)), Qt::ToolTipRole);
     }
     addItem(tr("tflite release…"), otherRelease);
+    view()->setMinimumWidth(view()->sizeHintForColumn(0) + fontMetrics().height());
 }
 
 void TargetBox::askForRelease() {
@@ -79,7 +80,6 @@ void TargetBox::askForRelease() {
         }
         label = tr("That is no release from 1.5 on. Write one such as 2.14:");
     }
-    view()->setMinimumWidth(view()->sizeHintForColumn(0) + fontMetrics().height());
 }
 
 void TargetBox::showTarget() {
