@@ -90,6 +90,9 @@ const Case rows[] = {
     {"x 1x2x2x2 INT16 @0.5; w 1x1x1x2 INT4 @0.5; b 2 INT64 ~ @0.25; y = DEPTHWISE_CONV_2D x w b @1; out y", "", "warning filter of DEPTHWISE_CONV_2D is INT4"},
     {"x 1x4 INT16 @0.5; w 2x4 ~ @0.01; b 2 INT32 ~ @0.005; y = FULLY_CONNECTED x w b @9; out y", "", "and otherwise reads the bias as INT64", "restate-option", "FULLY_CONNECTED", 0},
     {"x 4 UINT8 @0.5; y = DIV x x @0.1; out y", "", "warning TFLite loads DIV, but"},
+    {hybrid, R"(set tensor:"w".zero_point 3)", "and otherwise takes them for 0", "centre-weights", "FULLY_CONNECTED", 0.02},
+    {"x 1x2x2x1 @0.5; y = MAX_POOL_2D x @0.7; out y", "", "warning output of MAX_POOL_2D", "insert-quantize", "MAX_POOL_2D QUANTIZE"},
+    {"x 4 INT8; y = RELU x; out y", "", "and otherwise computes with a scale of 0"},
     // Operators.
     {"x 4; y = FlexSoftplus x; out y", "", "warning TFLite runs FlexSoftplus only with the Flex delegate"},
     {"x 4; y = Vendor x; out y", "", "error TFLite does not have the custom operator Vendor"},
@@ -225,6 +228,11 @@ private slots:
         QCOMPARE(operatorsOf(narrow), "CAST ABS DIV CAST");
         QCOMPARE(largestMove(model, narrow), 0.0);
         QVERIFY(!verify(model, Target::Tflite).diagnostics().at(0).fixes.at(0).safe);
+    }
+
+    void doesNotNarrowWhatHasNoIntegerKernel() {
+        const Verification found = verify(graphOf("x 4 INT64; y = SQUARE x; out y"), Target::Tflite);
+        QVERIFY(found.diagnostics().at(0).fixes.empty());
     }
 
     void theCommandsRefuseWhatTheyCannotDo() {

@@ -22,8 +22,8 @@ void checkChannelAxis(const Model& model, TensorId id, Problems& problems) {
     if (axis < 0 || (!tensor.shape.empty() && axis >= std::ssize(tensor.shape))) {
         Diagnostic& problem =
             problems.error(Code::TARGET_QUANTIZATION, placeOf(model, id, "quantized_dimension"),
-                           "quantized_dimension of {} is {}; TFLite needs a dimension of its shape, {}",
-                           labelOf(model, id), axis, formatShape(tensor.shape));
+                           "quantized_dimension of {} is {}; TFLite needs one from 0 to below its rank, {}",
+                           labelOf(model, id), axis, tensor.shape.size());
         setValues(problem, std::to_string(axis), "0");
         problem.remedy.value = FieldValue(0);
     }

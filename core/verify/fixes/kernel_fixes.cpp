@@ -16,10 +16,9 @@ void computeInOtherType(Proposal& proposal) {
         (proposal.operand() != nullptr && proposal.operand()->isIndex() && !proposal.operand()->sharesType)) {
         return;
     }
-    // ONE's importer names no remedy, and what takes any integers takes INT32.
-    const std::optional<TensorType> type = proposal.diagnostic.remedy.type ? proposal.diagnostic.remedy.type
-                                           : old == INT64                  ? std::optional(INT32)
-                                                                           : std::nullopt;
+    // ONE's importer and combinations of types name no remedy.
+    const bool narrows = old == INT64 && proposal.diagnostic.expected.find("INT32") != std::string::npos;
+    const std::optional<TensorType> type = narrows ? INT32 : proposal.diagnostic.remedy.type;
     if (!type || type == old || !recordOf(proposal.target).has(Opcode::CAST)) {
         return;
     }

@@ -76,5 +76,11 @@ def check_refusal(trial: Trial) -> None:
 def check_acceptance(trial: Trial) -> None:
     result = spoiled_until(trial, is_refused=False)
     others = [trial.write("spoiled.tflite", result.model)] if result else []
-    if errors := errors_in(trial, "tflite", "model.tflite", *others):
+    trial.notes["acceptance: spoiled models that TFLite runs"] += len(others)
+    errors = errors_in(trial, "tflite", "model.tflite", *others)
+    if errors and others and errors_in(trial, "none", *others):
+        # Such as an axis of floats, or a padding that is neither SAME nor VALID, which TFLite does not notice.
+        trial.notes["acceptance: spoiled models that TFLite runs, but that are wrong for everybody"] += 1
+        errors = errors_in(trial, "tflite", "model.tflite")
+    if errors:
         raise Missed(f"TFLite runs it{f', also after {result.how}' if result else ''}, but: {errors}")

@@ -46,6 +46,10 @@ void addActivations(TargetRecord& target) {
     kernels(target, 0, {FLOAT32, INT8}, {ELU});
     target.takes({RELU, RELU6, LEAKY_RELU}, {centredInt16(0), centredInt16(output)});
     target.takes({TANH, LOGISTIC, SOFTMAX}, {centredInt16(0)});
+    target.takes(
+        {RELU, RELU6, RELU_N1_TO_1, RELU_0_TO_1, LEAKY_RELU, PRELU, HARD_SWISH, GELU, ELU, EXP, TANH},
+        {forTypes(0, bytes, {readsOneScale(0), readsOneScale(output)})});
+    target.takes({LOGISTIC, SOFTMAX, LOG_SOFTMAX}, {forTypes(0, bytes, {readsOneScale(0)})});
     target.takes({HARD_SWISH}, {forTypes(0, bytes, {outputScaleAbove(128)})});
     target.takes({PRELU}, {forTypes(0, bytes, {broadcastsUpTo(4)}),
                            shapeFits(
@@ -145,8 +149,8 @@ void addBinaryOperators(TargetRecord& target) {
     target.takes({SUB}, {forTypes(0, INT16, {addsInt16})});
     target.takes({SQUARED_DIFFERENCE}, {forTypes(0, INT8, {rescales})});
 
-    const Limit takesZeroScale = tolerated("computes with a scale of 0", {oneScale(eachInput)});
-    target.takes({MUL, DIV}, {forTypes(0, bytes, {takesZeroScale}), ignoresCurves(), clampNeedsScale(bytes)});
+    target.takes({MUL, DIV},
+                 {forTypes(0, bytes, {readsOneScale(eachInput)}), ignoresCurves(), clampNeedsScale(bytes)});
     target.takes({MUL}, {where(hasQuantizedOutput, {centredInt16(eachInput), centredInt16(output)}),
                          forTypes(0, COMPLEX64, {fusesUpTo(Activation::NONE)})});
     target.takes({DIV}, {where(isQuantized,
@@ -180,7 +184,7 @@ void addReductions(TargetRecord& target) {
     target.takes({MEAN, SUM, REDUCE_MAX, REDUCE_MIN, REDUCE_PROD}, {centredInt16(0), centredInt16(output)});
     target.takes({REDUCE_MAX, REDUCE_MIN}, {forTypes(0, quantizable, {quantizedAs(output, 0)})});
     target.takes({SUM}, {forTypes(0, INT16, {quantizedAs(output, 0)})});
-    target.takes({MEAN, SUM}, {forTypes(0, bytes, {tolerated("computes with a scale of 0", {oneScale(0)})})});
+    target.takes({MEAN, SUM}, {forTypes(0, bytes, {readsOneScale(0)})});
     target.takes({REDUCE_PROD}, {where(isQuantized, {typeIn(0, {FLOAT32, INT8, INT16})})});
     kernels(target, 0, floatOrBytes | TypeSet{INT32, BOOL}, {ARG_MAX, ARG_MIN});
     kernels(target, 0, {FLOAT32, INT32, INT64}, {CUMSUM});
@@ -204,6 +208,7 @@ void addConversions(TargetRecord& target) {
     target.takes({DEQUANTIZE}, {typeIn(0, quantizable | TypeSet{INT4, FLOAT16}), centredInt16(0)});
     target.takes({FAKE_QUANT}, {advised("export it without narrow_range, or as QUANTIZE and DEQUANTIZE",
                                         {optionIs("narrow_range", 0)})});
+    target.takes({FAKE_QUANT}, {tolerated("reads the bytes as FLOAT32", {typeIn(0, FLOAT32)})});
     kernels(target, 0, {FLOAT32, FLOAT16, INT8}, {DENSIFY});
     target.takes({RANDOM_UNIFORM, RANDOM_STANDARD_NORMAL}, {typeIn(0, INT32), typeIn(output, FLOAT32)});
 }

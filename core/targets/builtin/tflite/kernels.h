@@ -27,6 +27,11 @@ inline Limit centredInt16(Slot slot) {
     return forTypes(slot, TensorType::INT16, {symmetric(slot)});
 }
 
+/// The kernel reads one scale, and goes on with 0 if the tensor has none or several.
+inline Limit readsOneScale(Slot slot) {
+    return tolerated("computes with a scale of 0", {oneScale(slot)});
+}
+
 inline bool isNotNegative(const Candidate& /*candidate*/, std::int64_t value) {
     return value >= 0;
 }

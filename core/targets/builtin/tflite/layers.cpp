@@ -220,6 +220,9 @@ void addWindows(TargetRecord& target) {
     kernels(target, 0, FLOAT32, {L2_POOL_2D});
     kernels(target, 1, INT32, {RESIZE_BILINEAR, RESIZE_NEAREST_NEIGHBOR});
     target.takes({AVERAGE_POOL_2D, MAX_POOL_2D, L2_POOL_2D}, {ignoresCurves()});
+    target.takes(
+        {AVERAGE_POOL_2D, MAX_POOL_2D, RESIZE_BILINEAR, RESIZE_NEAREST_NEIGHBOR},
+        {forTypes(0, quantizable, {tolerated("works on the stored numbers", {quantizedAs(output, 0)})})});
     target.takes({AVERAGE_POOL_2D}, {clampNeedsScale(UINT8)});
     target.takes({NON_MAX_SUPPRESSION_V4, NON_MAX_SUPPRESSION_V5},
                  {typeIn(0, FLOAT32), typeIn(1, FLOAT32), typeIn(2, INT32), typeIn(3, FLOAT32),
@@ -315,10 +318,24 @@ void addRecurrence(TargetRecord& target) {
                  {typeIn(0, FLOAT32), lstmCell(1), lstmCell(18), listsInputs({48}), checkClips});
 }
 
+/// Kernels that take FLOAT32 input with INT8 weights multiply by the stored numbers.
+void addHybridKernels(TargetRecord& target) {
+    const auto centred = [](int slot) {
+        return forTypes(0, FLOAT32,
+                        {forTypes(slot, INT8, {tolerated("takes them for 0", {symmetric(slot)})})});
+    };
+    target.takes({CONV_2D, FULLY_CONNECTED, BATCH_MATMUL}, {centred(weights)});
+    for (int slot = 1; slot < 48; ++slot) { // The most inputs that any of them has.
+        target.takes({SVDF, RNN, UNIDIRECTIONAL_SEQUENCE_RNN, BIDIRECTIONAL_SEQUENCE_RNN, LSTM,
+                      UNIDIRECTIONAL_SEQUENCE_LSTM, BIDIRECTIONAL_SEQUENCE_LSTM},
+                     {centred(slot)});
+    }
+}
+
 } // namespace
 
 void addLayerLimits(TargetRecord& target) {
-    for (const auto add : {addConvolutions, addProducts, addWindows, addRecurrence}) {
+    for (const auto add : {addConvolutions, addProducts, addWindows, addRecurrence, addHybridKernels}) {
         add(target);
     }
 }

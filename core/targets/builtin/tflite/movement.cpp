@@ -24,6 +24,17 @@ bool lacksNewShape(const Candidate& candidate) {
     return result != nullptr && !shapesAgree(candidate.options.integers("new_shape"), result->shape);
 }
 
+void checkNewShape(Candidate& candidate) {
+    if (candidate.options.integers("new_shape").size() > 8) {
+        candidate.refuseOption("new_shape", "8 sizes at most").notes = {
+            "remove the option; the shape input is enough"};
+    }
+}
+
+bool gainsAxes(const Candidate& candidate) {
+    return candidate.options.integer("new_axis_mask") != 0;
+}
+
 void checkReversedAxes(Candidate& candidate) {
     auto axes = constantIntegers(candidate.model, candidate.at(1));
     if (!axes || candidate.tensor(0) == nullptr) {
@@ -56,7 +67,7 @@ void addShapes(TargetRecord& target) {
         {RESHAPE},
         {advised("write the sizes of the output into it",
                  {valuesFit(1, isSpeltOut, "each size spelt out: it does not take 0 for the input's")}),
-         where(lacksNewShape, {typeIn(1, INT32), rankIn(1, 1, 1)})});
+         checkNewShape, where(lacksNewShape, {typeIn(1, INT32), rankIn(1, 1, 1)})});
     target.takes({SQUEEZE}, {rankIn(0, 0, 8)});
     target.takes({EXPAND_DIMS}, {quantizedAs(output, 0), centredInt16(0)});
     kernels(target, 0, numbers | BOOL, {TRANSPOSE, REVERSE_V2});
@@ -102,8 +113,8 @@ void addJoints(TargetRecord& target) {
 void addPicks(TargetRecord& target) {
     constexpr TypeSet anyPlain = numbers | TypeSet{BOOL, STRING};
     target.takes({SLICE, STRIDED_SLICE}, {typeIn(0, anyPlain | UINT32), rankIn(0, 0, 5)});
-    target.takes({STRIDED_SLICE},
-                 {typeIn(1, INT32), typeIn(2, INT32), typeIn(3, INT32), rankIn(output, 0, 5)});
+    target.takes({STRIDED_SLICE}, {typeIn(1, INT32), typeIn(2, INT32), typeIn(3, INT32),
+                                   where(gainsAxes, {rankIn(output, 0, 5)})});
     kernels(target, 0, wideIntegers | TypeSet{FLOAT32, FLOAT16, INT8, BOOL}, {DYNAMIC_UPDATE_SLICE});
     const Limit fromFront = advised("add the size of the dimension to the negative ones",
                                     {valuesFit(1, isNotNegative, "indices of 0 or more")});
