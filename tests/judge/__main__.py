@@ -23,7 +23,7 @@ def main() -> int:
     parser.add_argument("--cli", type=Path, default=BUILD / "bin/circlet-cli", help="judge this one, and build nothing")
     parser.add_argument("--keep", type=Path, default=BUILD / "judge", metavar="FOLDER", help="where failing cases go")
     parser.add_argument("--jobs", type=int, default=os.cpu_count(), metavar="N", help="(default: one for each core)")
-    parser.add_argument("--verbose", action="store_true", help="also print what was refused, missed or skipped, and why")
+    parser.add_argument("--verbose", action="store_true", help="also print each refusal, miss and skipped model")
     options = parser.parse_args()
     names = case_names(options.models, options.only)
     if not names:

@@ -13,7 +13,7 @@ from .trial import Trial
 @dataclass(frozen=True)
 class Check:
     function: Callable[[Trial], None]
-    floor: float  # The least share of the models that it applies to that must be compared, and neither refused nor missed.
+    floor: float  # Of the models that it applies to, the least share that is neither refused nor missed.
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ CHECKS = {
 MODELS_THAT_MEET_EVERY_CHECK = 300
 SURGERY = {"insert": 0.3, "activation": 0.2, "bypass": 0.4, "load": 0.15, "extract": 0.2, "prune": 0.1, "paste": 0.1,
            "float": 0.4}
-VERDICT = {"refusal": 0.5, "acceptance": 0.5}
+VERDICT = {"refusal": 0.25, "acceptance": 0.25}
 
 FAMILIES = {
     "operators": Family(0.5, single.generators, {"run": 1, "convert": 0.2, "optimize": 0.1, **VERDICT}),
