@@ -13,13 +13,14 @@ public:
         input_.declare(arguments);
         output_.declare(arguments, "Print the fixes as an edit script, and write nothing");
         target_.declare(arguments, TargetArgument::readerOfOutput);
+        arguments.flag("--choose", choose_, "Also take the best choice, where a run shows that the outputs stay");
     }
 
     Status run() override {
         output_.requirePathOrDryRun();
         const std::optional<Target> target = target_.given();
         Recipe recipe = output_.start(input_.open(), target);
-        runLines(recipe, "fix");
+        runLines(recipe, choose_ ? "fix choose" : "fix");
         const CheckedSave result =
             output_.dryRun
                 ? CheckedSave{.verification = verify(
@@ -47,6 +48,7 @@ private:
     ModelInput input_;
     ModelOutput output_;
     TargetArgument target_;
+    bool choose_ = false;
 };
 
 const Registration<FixModel> fixRegistration("fix",

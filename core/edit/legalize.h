@@ -6,8 +6,8 @@
 
 namespace circlet {
 
-/// For RMS_NORM, INSTANCE_NORM, ROPE, GRU, HARD_SWISH and a few more, in FLOAT32. A custom Erf becomes an
-/// approximation, within 1e-6.
+/// For RMS_NORM, INSTANCE_NORM, ROPE, GRU, CONV_3D and a few more in FLOAT32, for HARD_SWISH also quantised,
+/// and for composites. ATAN2 and a custom Erf become approximations, within 1e-6.
 bool canDecompose(const Model& model, OpId id);
 std::optional<std::string> whyNotDecomposable(const Model& model, OpId id);
 /// Replaces the operators by simpler ones, which TFLite has.

@@ -65,6 +65,12 @@ std::vector<std::vector<Chosen>> groupsOf(std::span<const Diagnostic* const> pro
     return groups;
 }
 
+/// As after unrolling a loop, which removes two subgraphs.
+bool hasLeftItsSubgraph(const Model& model, const Place& place) {
+    const Object object = place.object();
+    return place.subgraph > 0 && (!exists(model, object) || subgraphOf(model, object) != place.subgraph);
+}
+
 /// Fixes applied one after another, not yet verified.
 struct Batch {
     Model model;
@@ -96,6 +102,10 @@ struct Batch {
 
     /// Why the fixes were not applied, if they were not.
     std::optional<std::string> tryLine(const Model& verified, std::span<const Chosen> alike) {
+        // Lines name a subgraph by its index. A problem that has moved gets a new line in the next round.
+        if (std::ranges::any_of(alike, [&](Chosen each) { return hasLeftItsSubgraph(model, each.problem->place); })) {
+            return alike.size() > 1 ? std::optional<std::string>("") : std::nullopt;
+        }
         try {
             EditResult result = applyLines(model, linesOf(alike), {.names = &names});
             auto refusal =

@@ -9,6 +9,8 @@ struct AppliedFix {
     /// As `describePlace` gave it when the problem was found.
     std::string place;
     std::string title;
+    /// For a choice that was taken on the evidence of a run: "outputs equal".
+    std::string check = {};
 };
 
 struct Repair {

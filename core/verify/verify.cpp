@@ -5,6 +5,7 @@
 #include "core/targets/record.h"
 #include "core/verify/blame.h"
 #include "core/verify/causes.h"
+#include "core/verify/fixes/advice.h"
 #include "core/verify/fixes/fixes.h"
 #include "core/verify/fixes/trial.h"
 #include "core/verify/rules.h"
@@ -77,6 +78,7 @@ Verification examine(const Model& model, Target target, Survey survey, importer:
     tryFixes(model, state->diagnostics, [&](const Model& fixed) {
         return std::move(diagnose(fixed, target, surveyOf(fixed, true), {}, progress)->diagnostics);
     });
+    advise(model, state->diagnostics);
     return Verification(std::move(state));
 }
 

@@ -57,6 +57,37 @@ class RecipeTest : public QObject {
     Q_OBJECT
 
 private slots:
+    void choosesOnlyWhatARunShowsToBeHarmless() {
+        // ONE's importer has no INT8 MAXIMUM, and running it in float is a choice.
+        Builder b;
+        const Quantization grid{{0.1F}, {0}};
+        TensorId x = b.input("x", TensorType::INT8, {8}, grid);
+        const TensorId floor = b.input("floor", TensorType::INT8, {8}, grid);
+        for (int layer = 0; layer < 2; ++layer) {
+            x = b.add(Opcode::MAXIMUM, {x, floor}, {}, b.tensor({}, TensorType::INT8, {8}, grid));
+        }
+        b.output(x, "y");
+        QVERIFY(run(b.model(), "fix").changes.empty());
+        Recipe recipe{b.model()};
+        const EditResult chosen = recipe.run("fix choose");
+        QCOMPARE(verify(chosen.model).counts().errors, 0U);
+        QCOMPARE(recipe.remarks.at(0).details.size(), 2U);
+        VERIFY_CONTAINS(recipe.remarks[0].details[0][0], "Run it in float, between DEQUANTIZE and QUANTIZE (outputs equal)");
+        QVERIFY(equalModels(run(b.model(), chosen.script.at(0)).model, chosen.model));
+
+        Recipe wrong{run(unfused(), "set tensor:\"y\".shape 3").model};
+        QVERIFY(wrong.run("fix choose").changes.empty());
+        VERIFY_CONTAINS(wrong.remarks.at(0).text, "it has no values to compare with");
+
+        Builder mean;
+        mean.output(mean.add(Opcode::MEAN,
+                             {mean.input("x", TensorType::FLOAT32, {2, 3}), mean.input("axis", TensorType::INT32, {1})},
+                             {{"keep_dims", false}}, mean.tensor("y", TensorType::FLOAT32, {2})));
+        Recipe frozen{mean.model()};
+        QVERIFY(frozen.run("fix choose").changes.empty());
+        VERIFY_CONTAINS(frozen.remarks.at(0).text, "it changes how the model is called");
+    }
+
     void oneFileAddsALine() {
         const EditResult result = run(unfused(), "describe hello");
         QCOMPARE(result.model.info().description, "hello");

@@ -3,6 +3,7 @@
 #include "core/builder/collectives.h"
 #include "core/formats/model_file.h"
 #include "core/model/constants.h"
+#include "core/verify/fixes/advice.h"
 #include "core/verify/fixes/proposal.h"
 #include "core/verify/verify.h"
 #include "core/verify/weight_health.h"
@@ -283,6 +284,26 @@ private slots:
         VERIFY_CONTAINS(codes, ' ' + nameOf(code) + ' ');
     }
 
+    void everyErrorHasAFixOrAdvice() {
+        int advised = 0;
+        for (const CodeDefinition& each : codeDefinitions()) {
+            std::vector<Diagnostic> errors{{.code = each.code}};
+            verifier::advise(Model(), errors);
+            QVERIFY2(each.repair.ends_with('.') && errors[0].notes.at(0).size() > verifier::advicePrefix.size() + 10,
+                     each.code.c_str());
+        }
+        for (const auto& [code, trigger] : triggers_) {
+            for (const Diagnostic& error : trigger()) {
+                // A file that cannot be read has no model to verify.
+                if (error.severity == Severity::Error && error.fixes.empty() && code != Code::UNREADABLE_FILE) {
+                    QVERIFY2(!error.notes.empty() && error.notes.back().starts_with(verifier::advicePrefix), error.code.c_str());
+                    ++advised;
+                }
+            }
+        }
+        QVERIFY(advised >= 10);
+    }
+
     void theEnumerationFollowsTheTable() {
         QCOMPARE(nameOf(Code::INPUT_TYPE), "input-type");
         QCOMPARE(findCode("error[Input_Type]:"), findCode("input-type"));
@@ -304,7 +325,7 @@ private slots:
             std::ranges::for_each(each.fixes, [&](std::string_view kind) { named.emplace(kind); });
         }
         for (const auto& group : {legalizingFixRules(), kernelFixRules(), outputFixRules(),
-                                  operatorFixRules(), tensorFixRules()}) {
+                                  operatorFixRules(), tensorFixRules(), wiringFixRules(), operandFixRules(), staticFixRules()}) {
             for (const FixRule& rule : group) {
                 QVERIFY2(named.erase(std::string(rule.kind)) == 1, rule.kind.data());
             }

@@ -1,6 +1,10 @@
 #include "core/edit/legalize.h"
 
 #include "core/edit/call.h"
+#include "core/edit/legalize/calls.h"
+#include "core/edit/legalize/erf_gelu.h"
+#include "core/edit/legalize/fold.h"
+#include "core/edit/legalize/wrap_indices.h"
 #include "core/syntax/values.h"
 
 namespace circlet {
@@ -9,7 +13,10 @@ namespace {
 template <void (*Rewrite)(Editor&, OpId)>
 void each(Editor& editor, const std::vector<OpId>& ids) {
     for (const OpId id : ids) {
-        Rewrite(editor, id);
+        // An earlier one may have taken it along.
+        if (editor.model().contains(id)) {
+            Rewrite(editor, id);
+        }
     }
 }
 
@@ -40,6 +47,14 @@ void addLegalizeCommands(std::vector<EditCommand>& commands) {
                         [](EditCall& call) { legalize(call, decompose, "Decompose"); }});
     commands.push_back(
         {"compute-in", "OPERATORS TYPE", "Runs operators in another type, between CASTs", computeInType});
+    commands.push_back({"unroll", "OPERATORS", "Writes out the steps of a WHILE whose length is known",
+                        [](EditCall& call) { legalize(call, each<unroll>, "Unroll"); }});
+    commands.push_back({"fold", "OPERATORS", "Stores what constants and static shapes decide",
+                        [](EditCall& call) { legalize(call, each<fold>, "Fold"); }});
+    commands.push_back({"to-gelu", "OPERATORS", "Turns the formula around a custom Erf into GELU",
+                        [](EditCall& call) { legalize(call, each<erfToGelu>, "Make a GELU of"); }});
+    commands.push_back({"wrap-indices", "OPERATORS", "Has a GATHER count negative indices from the end",
+                        [](EditCall& call) { legalize(call, each<wrapIndices>, "Wrap the indices of"); }});
     commands.push_back({"lower-rank", "OPERATORS",
                         "Runs an operator at a rank that ONE takes, between RESHAPEs",
                         [](EditCall& call) { legalize(call, each<lowerRank>, "Change the rank of"); }});

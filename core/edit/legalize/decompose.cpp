@@ -3,14 +3,20 @@
 #include "core/builder/builder.h"
 #include "core/builder/formula/delivery.h"
 #include "core/builder/formula/functions.h"
+#include "core/builder/formula/images.h"
 #include "core/builder/formula/normalization.h"
 #include "core/edit/legalize.h"
+#include "core/edit/legalize/calls.h"
+#include "core/edit/quantized/encoding.h"
 #include "core/edit/tidy.h"
+#include "core/model/constants.h"
+#include "core/ops/geometry.h"
 #include "core/ops/inference.h"
 
 #include <algorithm>
 #include <array>
 #include <map>
+#include <numbers>
 
 namespace circlet {
 namespace {
@@ -110,8 +116,29 @@ const char* obstacleOfGru(const Model& model, const Operator& op, const Options&
     return options.flag("return_sequences") ? "no kernel of ONE defines return_sequences" : nullptr;
 }
 
+/// The gate runs from 0 to 1 on a grid of its own, so the result is within about one step.
+Value expandQuantizedHardSwish(const Expansion& e) {
+    const Value x = e.in();
+    const auto upTo = [&](double highest) {
+        return quantized::Encoding::covering({0, highest}, x.type()).grid.quantization();
+    };
+    const auto number = [&](double value) {
+        const Quantization grid = upTo(value);
+        return e.builder.weights({}, quantize(Array::filled(TensorType::FLOAT32, {1}, value), x.type(), grid), grid);
+    };
+    const auto result = [&](double highest) { return e.builder.tensor({}, x.type(), x.dims(), upTo(highest)); };
+    const TensorId three = number(3);
+    const TensorId shifted =
+        e.builder.add(ADD, {x.id(), three}, {{"fused_activation_function", Activation::RELU6}}, result(6));
+    const TensorId sixth = number(1.0 / 6);
+    return e.last(MUL, {x, x.with(e.builder.add(MUL, {shifted, sixth}, {}, result(1)))});
+}
+
 Value expandHardSwish(const Expansion& e) {
     const Value x = e.in();
+    if (x.type() != TensorType::FLOAT32) {
+        return expandQuantizedHardSwish(e);
+    }
     const Value gate = emit(ADD, {x, x.scalar(3)}, {{"fused_activation_function", Activation::RELU6}});
     return e.last(MUL, {x * gate, x.scalar(1.0 / 6)});
 }
@@ -130,6 +157,64 @@ const char* obstacleOfErf(const Model& model, const Operator& op, const Options&
                          model.tensor(op.output()).type == TensorType::FLOAT32 &&
                          shapesAgree(model.tensor(op.input(0)).dims(), model.tensor(op.output()).dims());
     return isPlain ? nullptr : "it does not have one input and one result like that";
+}
+
+Value expandConv3d(const Expansion& e) {
+    const Value x = e.in();
+    build::Window window;
+    for (const std::string letter : {"d", "h", "w"}) {
+        const auto axis = std::ssize(window.strides);
+        window.strides.push_back(e.options.integer("stride_" + letter));
+        window.dilations.push_back(e.options.integer("dilation_" + letter + "_factor"));
+        const WindowAxis padded = windowAxis(e.options.choice<Padding>("padding"), x.dim(axis + 1),
+                                             e.in(1).dim(axis), window.strides.back(), window.dilations.back());
+        window.padBefore.push_back(padded.padBefore);
+        window.padAfter.push_back(padded.padAfter);
+    }
+    const Value sums = moveAxis(convolution(moveAxis(x, -1, 1), permute(e.in(1), {4, 3, 0, 1, 2}), e.in(2), window), 1, -1);
+    switch (e.options.choice<Activation>("fused_activation_function")) {
+    case Activation::RELU: return relu(sums);
+    case Activation::RELU6: return emit(RELU6, {sums});
+    case Activation::RELU_N1_TO_1: return emit(RELU_N1_TO_1, {sums});
+    default: return sums;
+    }
+}
+
+const char* obstacleOfConv3d(const Model& model, const Operator& op, const Options& options) {
+    const Shape dims = model.tensor(op.input(0)).dims();
+    if (dims.size() != 5 || !isStatic(std::span(dims).subspan(1)) || !isStatic(model.tensor(op.input(1)).dims())) {
+        return "a size other than its batch is dynamic";
+    }
+    return options.choice<Activation>("fused_activation_function") > Activation::RELU6
+               ? "no kernel applies its fused activation"
+               : nullptr;
+}
+
+/// Within 1e-6. The angle is worked out in the first octant, and mirrored from there.
+Value expandAtan2(const Expansion& e) {
+    constexpr double pi = std::numbers::pi;
+    const Value y = e.in(0);
+    const Value x = e.in(1);
+    const Value width = abs(x);
+    const Value height = abs(y);
+    const Value longer = maximum(width, height);
+    // Equal sides are set apart for 0/0 and ∞/∞.
+    const Value slope = where(equal(width, height), signOf(longer), minimum(width, height) / longer);
+    const Value squared = slope * slope;
+    // Abramowitz and Stegun, formula 4.4.49.
+    Value series = squared * 0.0028662257;
+    for (const double coefficient :
+         {-0.0161657367, 0.0429096138, -0.0752896400, 0.1065626393, -0.1420889944, 0.1999355085, -0.3333314528}) {
+        series = (series + coefficient) * squared;
+    }
+    const Value octant = (series + 1) * slope;
+    const Value quadrant = where(less(width, height), pi / 2 - octant, octant);
+    // The reciprocal tells -0 from 0.
+    const auto isNegative = [](const Value& value) { return less(value + 1 / value, 0); };
+    const Value half = where(isNegative(x), pi - quadrant, quadrant);
+    // NaN fails every comparison above, and this brings it back.
+    const Value angle = where(isNegative(y), -half, half);
+    return where(logical(LOGICAL_OR, isNan(x), isNan(y)), x + y, angle);
 }
 
 struct Decomposition {
@@ -151,6 +236,9 @@ constexpr std::array decompositions{
     Decomposition{PRELU, expandPrelu},
     Decomposition{CEIL, [](const Expansion& e) { return e.last(NEG, {emit(FLOOR, {-e.in()})}); }},
     Decomposition{CUSTOM, [](const Expansion& e) { return errorFunctionOf(e.in()); }, obstacleOfErf, "Erf"},
+    Decomposition{CUSTOM, [](const Expansion& e) { return errorFunctionOf(e.in()); }, obstacleOfErf, "FlexErf"},
+    Decomposition{CONV_3D, expandConv3d, obstacleOfConv3d},
+    Decomposition{ATAN2, expandAtan2},
 };
 
 const Decomposition* decompositionOf(const Model& model, const Operator& op) {
@@ -178,6 +266,14 @@ void expand(Builder& builder, OpId id) {
     removeWithLeftovers(editor, id);
 }
 
+/// Drops the constants that a formula only worked others out from.
+void finishAll(std::map<int, Builder>& builders) {
+    for (auto& [subgraph, builder] : builders) {
+        builder.finish();
+    }
+    builders.clear();
+}
+
 } // namespace
 
 std::optional<std::string> whyNotDecomposable(const Model& model, OpId id) {
@@ -186,10 +282,16 @@ std::optional<std::string> whyNotDecomposable(const Model& model, OpId id) {
     const auto isFloat32 = [&](TensorId tensor) {
         return tensor.isNone() || storedFacts(model, tensor).type == TensorType::FLOAT32;
     };
+    if (model.opcode(op) == STABLEHLO_COMPOSITE) {
+        return whyNotInlinable(model, id);
+    }
     if (decomposition == nullptr) {
         return "Circlet has no formula for it";
     }
-    if (!std::ranges::all_of(op.inputs, isFloat32)) {
+    const bool hasIntegerFormula = decomposition->opcode == HARD_SWISH &&
+                                   quantized::quantizedEncodingOf(model, op.input(0)) &&
+                                   quantized::quantizedEncodingOf(model, op.output());
+    if (!hasIntegerFormula && !std::ranges::all_of(op.inputs, isFloat32)) {
         return "its inputs are not all FLOAT32; the edit command `float` makes them so";
     }
     if (model.producers(op.output()).size() != 1 ||
@@ -214,9 +316,16 @@ void decompose(Editor& editor, const std::vector<OpId>& ids) {
             fail("{} cannot be written out in simpler operators: {}",
                  objectName(editor.model(), Object::of(id)), *reason);
         }
+        if (editor.model().opcode(id) == STABLEHLO_COMPOSITE) {
+            // That makes names and renumbers subgraphs behind the builders' backs.
+            finishAll(builders);
+            inlineComposite(editor, id);
+            continue;
+        }
         const int subgraph = editor.model().subgraphOf(id);
         expand(builders.try_emplace(subgraph, editor, subgraph).first->second, id);
     }
+    finishAll(builders);
 }
 
 } // namespace circlet

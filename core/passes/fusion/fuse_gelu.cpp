@@ -1,8 +1,10 @@
 //   x (1 + erf(x / √2)) / 2   and   x (1 + tanh(√(2/π) (x + 0.044715 x³))) / 2   ⇒   GELU(x)
 
+#include "core/edit/legalize/erf_gelu.h"
 #include "core/passes/fusion/algebra.h"
 #include "core/passes/pass_list.h"
 
+#include <algorithm>
 #include <cmath>
 #include <numbers>
 
@@ -31,8 +33,28 @@ OpId geluCurveIn(const Rewriter& rewriter, TensorId gate, TensorId x) {
                : OpId();
 }
 
+/// TensorFlow's converter folds the half into the next weights.
+bool isHalfFolded(const Rewriter& rewriter, OpId erf) {
+    const Model& model = rewriter.model();
+    if (!isErfOfGelu(model, erf)) {
+        return false;
+    }
+    const OpId sum = model.consumers(rewriter.output(erf))[0].op;
+    const OpId last = model.consumers(rewriter.output(sum))[0].op;
+    const auto product = rewriter.inScope(sum) ? productAt(rewriter, last) : std::nullopt;
+    const auto mayHalve = [&](const Use& use) { return rewriter.is(use.op, {Opcode::MUL, Opcode::DIV}); };
+    return product && !isNear(product->scale, 0.5) &&
+           std::ranges::none_of(model.consumers(rewriter.output(last)), mayHalve) &&
+           rewriter.allows(last, Opcode::GELU, rewriter.input(erf));
+}
+
 void fuseGeluAt(Rewriter& rewriter, OpId id) {
     const auto product = productAt(rewriter, id);
+    if (isErf(rewriter, id) && isHalfFolded(rewriter, id)) {
+        rewriter.note(id, "is part of a GELU whose half lies elsewhere");
+        erfToGelu(rewriter.editor(), id);
+        return;
+    }
     if (!product || product->factors.size() != 2 || !product->divisors.empty() ||
         !isNear(product->scale, 0.5)) {
         return;

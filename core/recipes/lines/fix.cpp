@@ -1,20 +1,22 @@
 #include "core/base/text.h"
+#include "core/recipes/choose.h"
 #include "core/recipes/line.h"
-#include "core/verify/repair.h"
 
 namespace circlet {
 namespace {
 
-void fixSafely(EditCall& call, Recipe& recipe) {
-    const Repair repair =
-        applySafeFixes(verify(call.model(), targetOf(call, recipe), call.progress()), call.progress());
+void fixModel(EditCall& call, Recipe& recipe) {
+    const auto apply = call.flag("choose") ? applyBestFixes : applySafeFixes;
+    const Repair repair = apply(verify(call.model(), targetOf(call, recipe), call.progress()), call.progress());
     call.editor().restore(repair.verification.model());
     const std::string fixes = counted(std::ssize(repair.applied), "fix", "fixes");
     call.setLabel("Apply " + fixes);
     Remark remark{repair.applied.empty() ? "there is no safe fix to apply" : "applied " + fixes};
     for (const AppliedFix& fix : repair.applied) {
         remark.details.push_back(
-            {fmt::format("{} {}: {}", recipe.dryRun ? "can fix" : "fixed", fix.place, fix.title)});
+            {fix.check.empty()
+                 ? fmt::format("{} {}: {}", recipe.dryRun ? "can fix" : "fixed", fix.place, fix.title)
+                 : fmt::format("{} for {}: {} ({})", recipe.dryRun ? "would choose" : "chose", fix.place, fix.title, fix.check)});
     }
     for (const AppliedFix& fix : repair.skipped) {
         remark.details.push_back({fmt::format("skipped {}: {}", fix.place, fix.title)});
@@ -31,9 +33,9 @@ void fixSafely(EditCall& call, Recipe& recipe) {
     }
 }
 
-const RecipeLine fixLine({"fix", "[target=NAME]",
+const RecipeLine fixLine({"fix", "[choose] [target=NAME]",
                           "Applies every fix that cannot change what the model computes"},
-                         fixSafely);
+                         fixModel);
 
 } // namespace
 } // namespace circlet

@@ -181,7 +181,7 @@ void dropMissingInput(Proposal& proposal) {
     const Operand* operand = proposal.operand();
     std::vector<TensorId> inputs = proposal.op->inputs;
     const auto slot = std::size_t(proposal.place.input);
-    if (operand == nullptr || slot >= inputs.size() || inputs[slot].valid()) {
+    if (operand == nullptr || slot >= inputs.size() || inputs[slot].valid() || proposal.isExplained) {
         return;
     }
     if (operand->variadic && inputs.size() > 1) {

@@ -1,13 +1,21 @@
 // What the fixes for one diagnostic are written with.
 #pragma once
 
+#include "core/edit/legalize/calls.h"
 #include "core/findings/topology.h"
 #include "core/ops/codes.h"
 #include "core/verify/fixes/single_change.h"
 
+#include <map>
 #include <unordered_set>
 
 namespace circlet::verifier {
+
+/// The tensors of a subgraph that have a value and no reader, and those that have no value.
+struct LooseEnds {
+    std::vector<TensorId> unread;
+    std::vector<TensorId> unwritten;
+};
 
 /// What the fixes for all the diagnostics of one model have in common.
 struct SharedFacts {
@@ -24,6 +32,21 @@ struct SharedFacts {
     /// earlier fixes remove.
     std::set<std::string> damaged;
     std::set<std::string> removedEntries;
+    /// Why each WHILE that was asked about cannot be unrolled.
+    std::map<OpId, std::optional<std::string>> loopObstacles;
+
+    // Worked out at the first call.
+    const LooseEnds& looseEnds(int subgraph);
+    const Callers& callers();
+    std::map<int, LooseEnds> looseEndsBySubgraph;
+    std::optional<Callers> knownCallers;
+
+    /// Counts one try of an operator's rule. All searches together get about a tenth of a second.
+    bool mayAttempt(const Operator& op) {
+        operandsLeft -= std::ssize(op.inputs) + std::ssize(op.outputs) + 1;
+        return operandsLeft > 0;
+    }
+    std::int64_t operandsLeft = 150'000;
 };
 
 class Proposal {
@@ -68,6 +91,7 @@ public:
     /// `set op:3.field value`
     void setOption(bool safe, std::string_view field, const FieldValue& value);
 
+    bool hasSafeFix() const { return std::ranges::any_of(fixes_, &Fix::safe); }
     std::vector<Fix> take();
 
 private:
@@ -95,6 +119,12 @@ const FixRule& ruleOfKind(std::string_view kind);
 /// Whether the option only repeats what the tensors say. Kernels go by the tensors.
 bool onlyRepeatsTensors(std::string_view field);
 
+/// `signatures[0].inputs[2]` as `signatures["key"].inputs["alias"]`, if those names are unique.
+std::optional<std::string> pathByNames(const ModelInfo& info, std::string_view field);
+
+std::vector<FixRule> wiringFixRules();
+std::vector<FixRule> operandFixRules();
+std::vector<FixRule> staticFixRules();
 std::vector<FixRule> outputFixRules();
 std::vector<FixRule> operatorFixRules();
 std::vector<FixRule> tensorFixRules();

@@ -1,5 +1,6 @@
 // Fixes for tensors, for the flow between operators and for the model as a whole.
 #include "core/base/text.h"
+#include "core/findings/problems.h"
 #include "core/ops/effects.h"
 #include "core/ops/inference.h"
 #include "core/verify/fixes/proposal.h"
@@ -138,7 +139,14 @@ void sortOperators(Proposal& proposal) {
 }
 
 void pruneOperators(Proposal& proposal) {
-    proposal.addSafe("Remove what no output depends on", fmt::format("prune sg:{}", proposal.place.subgraph));
+    const int subgraph = proposal.place.subgraph;
+    // A caller that is wrong may be missing just this result.
+    const auto isWrong = [&](OpId caller) { return proposal.shared.wrong.contains(caller); };
+    if (subgraph > 0 && !proposal.shared.wrong.empty() && proposal.shared.callers().contains(subgraph) &&
+        std::ranges::any_of(proposal.shared.callers().at(subgraph), isWrong)) {
+        return;
+    }
+    proposal.addSafe("Remove what no output depends on", fmt::format("prune sg:{}", subgraph));
 }
 
 void removeTensor(Proposal& proposal) {
@@ -150,8 +158,17 @@ void removeInput(Proposal& proposal) {
 }
 
 void giveValue(Proposal& proposal) {
-    proposal.offer("Make it an input of the subgraph", "mark-input " + proposal.tensorName());
-    if (proposal.model.consumers(proposal.place.tensor).empty()) {
+    const Model& model = proposal.model;
+    // Where an operator is lost, either would cut off all that fed it, and leave a model that only passes.
+    const auto isResult = [&](TensorId id) {
+        return model.producer(id).valid() && model.op(model.producer(id)).outputs.size() == 1;
+    };
+    if (std::ranges::any_of(proposal.shared.looseEnds(proposal.place.subgraph).unread, isResult)) {
+        return;
+    }
+    if (!model.consumers(proposal.place.tensor).empty()) {
+        proposal.offer("Make it an input of the subgraph", "mark-input " + proposal.tensorName());
+    } else if (model.subgraph(proposal.place.subgraph).outputs.size() > 1) {
         proposal.offer("Drop it from the outputs", "unmark-output " + proposal.tensorName());
     }
 }
@@ -184,13 +201,28 @@ void tidyEnds(Proposal& proposal) {
     const bool inputs = place.field != "outputs";
     const Subgraph& subgraph = proposal.model.subgraph(place.subgraph);
     std::vector<TensorId> ends = inputs ? subgraph.inputs : subgraph.outputs;
+    // What was meant is usually still there: a result that nothing reads, or a tensor that has no value.
+    const LooseEnds& loose = proposal.shared.looseEnds(place.subgraph);
+    const std::vector<TensorId>& candidates = inputs ? loose.unwritten : loose.unread;
+    const auto lost = std::ranges::find_if(ends, [&](TensorId id) { return !proposal.model.contains(id); });
+    const auto heir = std::ranges::find_if(candidates, [&](TensorId id) {
+        return inputs ? !proposal.model.consumers(id).empty() : proposal.model.producer(id).valid();
+    });
+    const auto line = [&] {
+        return fmt::format("set sg:{}.{} {}", place.subgraph, inputs ? "inputs" : "outputs", proposal.listOf(ends));
+    };
+    if (!isRepeat && lost != ends.end() && heir != candidates.end()) {
+        *lost = *heir;
+        proposal.offer("Point it at " + labelOf(proposal.model, *heir), line());
+        return;
+    }
     std::unordered_set<TensorId> seen;
     std::erase_if(ends, [&](TensorId id) {
         return !proposal.model.contains(id) || (inputs && !seen.insert(id).second);
     });
-    proposal.offer(
-        isRepeat ? "List it once" : "Drop the reference",
-        fmt::format("set sg:{}.{} {}", place.subgraph, inputs ? "inputs" : "outputs", proposal.listOf(ends)));
+    if (inputs || !ends.empty()) {
+        proposal.offer(isRepeat ? "List it once" : "Drop the reference", line());
+    }
 }
 
 /// `["name"]` for the entry at this position, or nothing if another has its name.
@@ -200,28 +232,6 @@ std::optional<std::string> stepByName(const std::vector<Entry>& entries, std::st
     const std::string& name = entries[index].*key;
     return std::ranges::count(entries, name, key) == 1 ? std::optional('[' + inQuotes(name) + ']')
                                                        : std::nullopt;
-}
-
-/// `signatures[0].inputs[2]` as `signatures["key"].inputs["alias"]`, if those names are unique.
-std::optional<std::string> pathByNames(const ModelInfo& info, std::string_view field) {
-    const auto indexAfter = [&](std::size_t bracket) {
-        return std::size_t(
-            parseInteger(field.substr(bracket + 1, field.find(']', bracket) - bracket - 1)).value_or(0));
-    };
-    const std::size_t index = indexAfter(field.find('['));
-    if (field.starts_with("metadata")) {
-        const auto step = stepByName(info.metadata, &Metadata::name, index);
-        return step ? "metadata" + *step : step;
-    }
-    const auto step = stepByName(info.signatures, &Signature::key, index);
-    if (!step || field.find('.') == std::string_view::npos) {
-        return step ? "signatures" + *step : step;
-    }
-    const bool isInput = field.find(".inputs") != std::string_view::npos;
-    const Signature& signature = info.signatures[index];
-    const auto inner = stepByName(isInput ? signature.inputs : signature.outputs, &SignatureEntry::alias,
-                                  indexAfter(field.rfind('[')));
-    return inner ? fmt::format("signatures{}.{}{}", *step, isInput ? "inputs" : "outputs", *inner) : inner;
 }
 
 void removeEntry(Proposal& proposal) {
@@ -253,6 +263,27 @@ void removeBuffers(Proposal& proposal) {
 }
 
 } // namespace
+
+std::optional<std::string> pathByNames(const ModelInfo& info, std::string_view field) {
+    const auto indexAfter = [&](std::size_t bracket) {
+        return std::size_t(
+            parseInteger(field.substr(bracket + 1, field.find(']', bracket) - bracket - 1)).value_or(0));
+    };
+    const std::size_t index = indexAfter(field.find('['));
+    if (field.starts_with("metadata")) {
+        const auto step = stepByName(info.metadata, &Metadata::name, index);
+        return step ? "metadata" + *step : step;
+    }
+    const auto step = stepByName(info.signatures, &Signature::key, index);
+    if (!step || field.find('.') == std::string_view::npos) {
+        return step ? "signatures" + *step : step;
+    }
+    const bool isInput = field.find(".inputs") != std::string_view::npos;
+    const Signature& signature = info.signatures[index];
+    const auto inner = stepByName(isInput ? signature.inputs : signature.outputs, &SignatureEntry::alias,
+                                  indexAfter(field.rfind('[')));
+    return inner ? fmt::format("signatures{}.{}{}", *step, isInput ? "inputs" : "outputs", *inner) : inner;
+}
 
 std::vector<FixRule> tensorFixRules() {
     using enum FixRule::Needs;

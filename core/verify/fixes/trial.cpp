@@ -54,9 +54,10 @@ bool touchesWeights(const Model& model, const Diagnostic& problem, const Fix& fi
 enum class Fate : std::uint8_t { Stands, Unsafe, Useless };
 
 Fate fateOf(const Model& model, const Diagnostic& problem, const Fix& fix,
-            const std::function<std::vector<Diagnostic>(const Model&)>& problemsOf) {
+            const std::function<std::vector<Diagnostic>(const Model&)>& problemsOf, std::size_t& operatorsMade) {
     try {
         const EditResult result = applyLines(model, fix.commands);
+        operatorsMade += result.changes.operators.added.size();
         const auto isSame = [&](const Diagnostic& other) { return remains(model, problem, other); };
         for (const Diagnostic& root : problemsOf(result.model)) {
             if (isSame(root) || std::ranges::any_of(root.consequences, isSame)) {
@@ -109,15 +110,17 @@ void tryFixes(const Model& model, std::vector<Diagnostic>& diagnostics,
         return;
     }
     std::map<std::string, Fate> lastAlike;
+    // An unrolled loop may be far larger than the model.
+    std::size_t operatorsMade = 0;
     for (Diagnostic& problem : diagnostics) {
         std::vector<Fix> fixes = std::exchange(problem.fixes, {});
         for (Fix& fix : fixes) {
             const std::string type = model.contains(problem.place.op) ? model.typeName(problem.place.op) : "";
             Fate& fate = lastAlike[fmt::format("{} {} {} {} {}", problem.code, type, problem.place.input,
                                                problem.place.field, fix.title)];
-            if (runsLeft > 0 && !touchesWeights(model, problem, fix)) {
+            if (runsLeft > 0 && operatorsMade < mostOperatorsVerified / 4 && !touchesWeights(model, problem, fix)) {
                 --runsLeft;
-                fate = fateOf(model, problem, fix, problemsOf);
+                fate = fateOf(model, problem, fix, problemsOf, operatorsMade);
             }
             if (fate != Fate::Useless) {
                 fix.safe = fix.safe && fate == Fate::Stands;
