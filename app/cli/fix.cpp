@@ -13,7 +13,8 @@ public:
         input_.declare(arguments);
         output_.declare(arguments, "Print the fixes as an edit script, and write nothing");
         target_.declare(arguments, TargetArgument::readerOfOutput);
-        arguments.flag("--choose", choose_, "Also take the best choice, where a run shows that the outputs stay");
+        arguments.flag("--choose", choose_,
+                       "Also take the best choice, where a run shows that the outputs stay");
     }
 
     Status run() override {

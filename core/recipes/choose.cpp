@@ -56,10 +56,12 @@ public:
         }
         // What a later choice has cured needs no excuse.
         for (auto& [error, reason] : refusals_) {
-            if (std::ranges::any_of(repair_.verification.diagnostics(), [&, &error = error](const Diagnostic& left) {
-                    return left.code == error.code && left.place == error.place;
-                })) {
-                repair_.skipped.push_back({describePlace(repair_.verification.model(), error.place), std::move(reason)});
+            if (std::ranges::any_of(repair_.verification.diagnostics(),
+                                    [&, &error = error](const Diagnostic& left) {
+                                        return left.code == error.code && left.place == error.place;
+                                    })) {
+                repair_.skipped.push_back(
+                    {describePlace(repair_.verification.model(), error.place), std::move(reason)});
             }
         }
         return std::move(repair_);
@@ -76,15 +78,18 @@ private:
     bool choose(std::size_t index, const Diagnostic& error) {
         std::optional<Trial> best;
         std::string reasons;
-        for (std::size_t choice = 0; choice < error.fixes.size() && !(best && best->deviation == 0); ++choice) {
+        for (std::size_t choice = 0; choice < error.fixes.size() && !(best && best->deviation == 0);
+             ++choice) {
             const std::vector<std::size_t> alike = errorsAlike(index, choice);
-            const bool isFirstOfMany = alike.size() > 1 && triedTogether_.insert(error.code + error.fixes[choice].kind).second;
+            const bool isFirstOfMany =
+                alike.size() > 1 && triedTogether_.insert(error.code + error.fixes[choice].kind).second;
             Trial trial = attempt(isFirstOfMany ? alike : std::vector{index}, choice);
             if (isFirstOfMany && !trial.refusal.empty()) {
                 trial = attempt({index}, choice);
             }
             if (!trial.refusal.empty()) {
-                reasons += fmt::format("{}{}: {}", reasons.empty() ? "" : "; ", error.fixes[choice].title, trial.refusal);
+                reasons += fmt::format("{}{}: {}", reasons.empty() ? "" : "; ", error.fixes[choice].title,
+                                       trial.refusal);
             } else if (!best || trial.deviation < best->deviation) {
                 best = std::move(trial);
             }
@@ -127,13 +132,15 @@ private:
         }
         const passes::Baseline::Verdict verdict = baseline_.compare(after.model(), {});
         if (!verdict.failure.empty() || !verdict.deviation) {
-            return {.refusal = !verdict.failure.empty()     ? verdict.failure
-                               : baseline_.whyNot().empty() ? "a run cannot tell whether the outputs stay"
-                                                            : "it cannot be checked, since " + baseline_.whyNot()};
+            return {.refusal = !verdict.failure.empty() ? verdict.failure
+                               : baseline_.whyNot().empty()
+                                   ? "a run cannot tell whether the outputs stay"
+                                   : "it cannot be checked, since " + baseline_.whyNot()};
         }
         trial.deviation = *verdict.deviation;
         for (AppliedFix& fix : std::span(trial.repair.applied).first(chosen)) {
-            fix.check = trial.deviation == 0 ? "outputs equal" : fmt::format("outputs within {:.1g}", trial.deviation);
+            fix.check = trial.deviation == 0 ? "outputs equal"
+                                             : fmt::format("outputs within {:.1g}", trial.deviation);
         }
         return trial;
     }

@@ -103,7 +103,8 @@ struct Batch {
     /// Why the fixes were not applied, if they were not.
     std::optional<std::string> tryLine(const Model& verified, std::span<const Chosen> alike) {
         // Lines name a subgraph by its index. A problem that has moved gets a new line in the next round.
-        if (std::ranges::any_of(alike, [&](Chosen each) { return hasLeftItsSubgraph(model, each.problem->place); })) {
+        if (std::ranges::any_of(
+                alike, [&](Chosen each) { return hasLeftItsSubgraph(model, each.problem->place); })) {
             return alike.size() > 1 ? std::optional<std::string>("") : std::nullopt;
         }
         try {
@@ -189,7 +190,10 @@ private:
                 break;
             }
             if (!diagnostic.fixes.empty() && diagnostic.fixes.front().safe &&
-                tried_.emplace(identityOf(diagnostic), diagnostic.fixes.front().commands.front()).second) {
+                tried_
+                    .emplace(identityOf(diagnostic), diagnostic.place.subgraph,
+                             diagnostic.fixes.front().commands.front())
+                    .second) {
                 candidates.push_back(&diagnostic);
             }
         }
@@ -232,7 +236,7 @@ private:
 
     Repair repair_;
     Progress progress_;
-    std::set<std::pair<Identity, std::string>> tried_;
+    std::set<std::tuple<Identity, int, std::string>> tried_;
 };
 
 } // namespace

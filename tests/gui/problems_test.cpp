@@ -1,3 +1,4 @@
+#include "core/builder/builder.h"
 #include "core/builder/samples.h"
 #include "tests/gui/window_fixture.h"
 #include "tests/support/checks.h"
@@ -104,6 +105,22 @@ private slots:
         QCOMPARE(window.rows(), 2);
         window.clickButton("apply-fix-0");
         QCOMPARE(window.rows(), 1);
+    }
+
+    void choosesWhatARunShowsToBeHarmless() {
+        ProblemsFixture window;
+        // ONE's importer has no INT8 MAXIMUM, and running it in float is a choice.
+        Builder b;
+        const Quantization grid{{0.1F}, {0}};
+        const TensorId x = b.input("x", TensorType::INT8, {8}, grid);
+        b.output(b.add(Opcode::MAXIMUM, {x, b.input("floor", TensorType::INT8, {8}, grid)}, {},
+                       b.tensor("y", TensorType::INT8, {8}, grid)));
+        Document& document = window.open(b.finish());
+        QCOMPARE(window.rows(), 1);
+        window.clickButton("Fix and choose");
+        window.screenshot("problems-chosen");
+        QCOMPARE(window.emptyMessage(), "No problems");
+        QVERIFY(document.history()[0].script.at(0).starts_with("fix choose"));
     }
 
     void foldsLikeProblemsAndConsequences() {

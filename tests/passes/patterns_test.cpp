@@ -103,6 +103,8 @@ const std::vector<Example> examples{
      "x 2x5; c = POW x 3; k = MUL c 0.044715; s = ADD x k; u = MUL s 0.7978846; t = TANH u; g = ADD t 1; h = "
      "MUL x 0.5; y = MUL h g; out y",
      "GELU"},
+    {"fuse-gelu", "x 9; a = MUL x 0.70710677; e = Erf a; g = ADD e 1; y = MUL g x; out y", "GELU MUL"},
+    {"fuse-gelu", "x 9; a = MUL x 0.7; e = Erf a; g = ADD e 1; y = MUL g x; out y", untouched},
     {"fuse-gelu", "x 9; a = DIV x 1.4142135; e = Erf a; g = ADD e 1; m = MUL x g; y = MUL m 0.5; out y",
      "GELU"},
     {"fuse-gelu",

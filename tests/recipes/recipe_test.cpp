@@ -72,7 +72,8 @@ private slots:
         const EditResult chosen = recipe.run("fix choose");
         QCOMPARE(verify(chosen.model).counts().errors, 0U);
         QCOMPARE(recipe.remarks.at(0).details.size(), 2U);
-        VERIFY_CONTAINS(recipe.remarks[0].details[0][0], "Run it in float, between DEQUANTIZE and QUANTIZE (outputs equal)");
+        VERIFY_CONTAINS(recipe.remarks[0].details[0][0],
+                        "Run it in float, between DEQUANTIZE and QUANTIZE (outputs equal)");
         QVERIFY(equalModels(run(b.model(), chosen.script.at(0)).model, chosen.model));
 
         Recipe wrong{run(unfused(), "set tensor:\"y\".shape 3").model};
@@ -80,9 +81,10 @@ private slots:
         VERIFY_CONTAINS(wrong.remarks.at(0).text, "it has no values to compare with");
 
         Builder mean;
-        mean.output(mean.add(Opcode::MEAN,
-                             {mean.input("x", TensorType::FLOAT32, {2, 3}), mean.input("axis", TensorType::INT32, {1})},
-                             {{"keep_dims", false}}, mean.tensor("y", TensorType::FLOAT32, {2})));
+        mean.output(mean.add(
+            Opcode::MEAN,
+            {mean.input("x", TensorType::FLOAT32, {2, 3}), mean.input("axis", TensorType::INT32, {1})},
+            {{"keep_dims", false}}, mean.tensor("y", TensorType::FLOAT32, {2})));
         Recipe frozen{mean.model()};
         QVERIFY(frozen.run("fix choose").changes.empty());
         VERIFY_CONTAINS(frozen.remarks.at(0).text, "it changes how the model is called");

@@ -289,14 +289,17 @@ private slots:
         for (const CodeDefinition& each : codeDefinitions()) {
             std::vector<Diagnostic> errors{{.code = each.code}};
             verifier::advise(Model(), errors);
-            QVERIFY2(each.repair.ends_with('.') && errors[0].notes.at(0).size() > verifier::advicePrefix.size() + 10,
+            QVERIFY2(each.repair.ends_with('.') &&
+                         errors[0].notes.at(0).size() > verifier::advicePrefix.size() + 10,
                      each.code.c_str());
         }
         for (const auto& [code, trigger] : triggers_) {
             for (const Diagnostic& error : trigger()) {
                 // A file that cannot be read has no model to verify.
-                if (error.severity == Severity::Error && error.fixes.empty() && code != Code::UNREADABLE_FILE) {
-                    QVERIFY2(!error.notes.empty() && error.notes.back().starts_with(verifier::advicePrefix), error.code.c_str());
+                if (error.severity == Severity::Error && error.fixes.empty() &&
+                    code != Code::UNREADABLE_FILE) {
+                    QVERIFY2(!error.notes.empty() && error.notes.back().starts_with(verifier::advicePrefix),
+                             error.code.c_str());
                     ++advised;
                 }
             }
@@ -324,8 +327,9 @@ private slots:
         for (const CodeDefinition& each : codeDefinitions()) {
             std::ranges::for_each(each.fixes, [&](std::string_view kind) { named.emplace(kind); });
         }
-        for (const auto& group : {legalizingFixRules(), kernelFixRules(), outputFixRules(),
-                                  operatorFixRules(), tensorFixRules(), wiringFixRules(), operandFixRules(), staticFixRules()}) {
+        for (const auto& group :
+             {legalizingFixRules(), kernelFixRules(), outputFixRules(), operatorFixRules(), tensorFixRules(),
+              wiringFixRules(), operandFixRules(), staticFixRules()}) {
             for (const FixRule& rule : group) {
                 QVERIFY2(named.erase(std::string(rule.kind)) == 1, rule.kind.data());
             }

@@ -298,7 +298,7 @@ private slots:
             }
         }
         qInfo("repaired: %d of %d, %.1f%%", repaired, rejected, 100.0 * repaired / rejected);
-        QVERIFY(rejected >= 1101 && repaired >= 184);
+        QVERIFY(rejected >= 1101 && repaired >= 187);
     }
 
     void safeFixesKeepTheValues() {
@@ -358,7 +358,7 @@ private slots:
                 }
             }
         }
-        QVERIFY(score.reaches(1151, 1151));
+        QVERIFY(score.reaches(1497, 1497));
     }
 
     void followsRandomEditsOfEveryOperator() {

@@ -1,4 +1,5 @@
-// The fixes that lead out of a refusal: each is offered, removes its error, and keeps what the model computes.
+// The fixes that lead out of a refusal: each is offered, removes its error, and keeps what the model
+// computes.
 #include "core/base/text.h"
 #include "core/builder/builder.h"
 #include "core/edit/command.h"
@@ -11,6 +12,7 @@
 #include "core/verify/repair.h"
 #include "tests/support/checks.h"
 #include "tests/support/corpus.h"
+#include "tests/support/scratch.h"
 #include "tests/verify/small_models.h"
 
 #include <cmath>
@@ -92,7 +94,8 @@ Model recurrence(std::int64_t steps, bool knownLength = true) {
     const TensorId next = body.add(ADD, {in[0], body.scalar(INT32, 1)});
     const TensorId row = body.add(SLICE, {in[3], pair(in[0], 0), body.integers({1, 4})});
     const TensorId state = body.add(
-        TANH, {body.add(ADD, {row, body.add(FULLY_CONNECTED, {in[1], noise(body, {4, 4}), noise(body, {4})})})});
+        TANH,
+        {body.add(ADD, {row, body.add(FULLY_CONNECTED, {in[1], noise(body, {4, 4}), noise(body, {4})})})});
     const TensorId earlier = body.add(SLICE, {in[2], body.integers({0, 0}), pair(in[0], 4)});
     const TensorId later = body.add(SLICE, {in[2], pair(next, 0), body.integers({-1, 4})});
     const TensorId all =
@@ -100,11 +103,11 @@ Model recurrence(std::int64_t steps, bool knownLength = true) {
     for (const TensorId result : {next, state, all, in[3]}) {
         body.output(result);
     }
-    const std::vector<TensorId> results =
-        b.addMany(WHILE,
-                  {knownLength ? b.scalar(INT32, 0) : b.input("first", INT32, {}), b.input("h", FLOAT32, {1, 4}),
-                   b.constant(Array(FLOAT32, {5, 4})), b.input("x", FLOAT32, {5, 4})},
-                  {{"cond_subgraph_index", 1}, {"body_subgraph_index", 2}});
+    const std::vector<TensorId> results = b.addMany(
+        WHILE,
+        {knownLength ? b.scalar(INT32, 0) : b.input("first", INT32, {}), b.input("h", FLOAT32, {1, 4}),
+         b.constant(Array(FLOAT32, {5, 4})), b.input("x", FLOAT32, {5, 4})},
+        {{"cond_subgraph_index", 1}, {"body_subgraph_index", 2}});
     b.output(b.add(NEG, {results[2]}), "y");
     b.output(results[1], "last");
     return b.finish();
@@ -120,9 +123,10 @@ bool reachesAcceptance(const Verification& start, std::size_t work, std::size_t 
     if (now.counts().errors == 0) {
         return !now.importer().withAssertions && operatorsThatRun(now.model()) >= work;
     }
-    for (std::size_t choice = 0; depth > 0 && choice < std::min(choices, now.diagnostics()[0].fixes.size()); ++choice) {
-        if (reachesAcceptance(applyFix(now, std::array<std::size_t, 1>{0}, choice).verification, work, choices,
-                              depth - 1)) {
+    for (std::size_t choice = 0; depth > 0 && choice < std::min(choices, now.diagnostics()[0].fixes.size());
+         ++choice) {
+        if (reachesAcceptance(applyFix(now, std::array<std::size_t, 1>{0}, choice).verification, work,
+                              choices, depth - 1)) {
             return true;
         }
     }
@@ -148,13 +152,24 @@ private slots:
         VERIFY_CONTAINS(problemsOf(recurrence(5, false)), "cannot be unrolled");
     }
 
+    void unrollsOneLoopAfterAnother() {
+        const Scratch scratch;
+        saveModel(recurrence(2), scratch.path("loop.circle"));
+        const Model model = edited(recurrence(5), "paste " + inQuotes(scratch.path("loop.circle")));
+        QCOMPARE(model.subgraphCount(), 5);
+        const Model fixed = applySafeFixes(verify(model)).verification.model();
+        QCOMPARE(fixed.subgraphCount(), 1);
+        QVERIFY(distance(model, fixed) < 1e-6);
+    }
+
     void inlinesCompositesThatShareADecomposition() {
         Builder b;
         Builder inner(b.editor(), b.editor().addSubgraph());
         inner.output(inner.add(MUL, {inner.add(TANH, {inner.input("a", FLOAT32, {3})}), noise(inner, {3})}));
         TensorId x = b.input("x", FLOAT32, {3});
         for (const char* name : {"middle", "y"}) {
-            x = b.add(STABLEHLO_COMPOSITE, {x}, {{"decomposition_subgraph_index", 1}}, b.tensor(name, FLOAT32, {3}));
+            x = b.add(STABLEHLO_COMPOSITE, {x}, {{"decomposition_subgraph_index", 1}},
+                      b.tensor(name, FLOAT32, {3}));
         }
         b.output(x);
         const Model fixed = applySafeFixes(verify(b.model())).verification.model();
@@ -162,7 +177,8 @@ private slots:
         QCOMPARE(fixed.operatorCount(), 4U);
         const Array weights = readConstant(b.model(), b.model().op(b.model().operators(1)[1]).input(1));
         const Array result = runModel(fixed, {Array::filled(FLOAT32, {3}, 0.5)})[0];
-        QVERIFY(std::abs(result.real(2) - std::tanh(std::tanh(0.5) * weights.real(2)) * weights.real(2)) < 1e-6);
+        QVERIFY(std::abs(result.real(2) - std::tanh(std::tanh(0.5) * weights.real(2)) * weights.real(2)) <
+                1e-6);
     }
 
     void decomposesAnyConv3d() {
@@ -171,11 +187,18 @@ private slots:
         for (int round = 0; round < 40; ++round) {
             Builder b;
             const std::int64_t channels = upTo(3);
-            const TensorId x = b.input("x", FLOAT32, {round % 5 == 0 ? dynamicDim : upTo(2), 4 + upTo(3), 4 + upTo(3), 4 + upTo(3), channels});
+            const TensorId x = b.input(
+                "x", FLOAT32,
+                {round % 5 == 0 ? dynamicDim : upTo(2), 4 + upTo(3), 4 + upTo(3), 4 + upTo(3), channels});
             const TensorId filter = noise(b, {upTo(3), upTo(3), upTo(3), channels, 3});
             b.output(b.add(CONV_3D, {x, filter, round % 3 == 0 ? TensorId() : noise(b, {3})},
-                           {{"padding", upTo(2) - 1}, {"stride_d", upTo(3)}, {"stride_h", upTo(2)}, {"stride_w", upTo(2)},
-                            {"dilation_d_factor", upTo(2)}, {"dilation_h_factor", upTo(2)}, {"dilation_w_factor", upTo(2)},
+                           {{"padding", upTo(2) - 1},
+                            {"stride_d", upTo(3)},
+                            {"stride_h", upTo(2)},
+                            {"stride_w", upTo(2)},
+                            {"dilation_d_factor", upTo(2)},
+                            {"dilation_h_factor", upTo(2)},
+                            {"dilation_w_factor", upTo(2)},
                             {"fused_activation_function", upTo(4) - 1}}));
             const Model fixed = edited(b.model(), "decompose op:0");
             QVERIFY(distance(b.model(), fixed) < 1e-4);
@@ -186,7 +209,8 @@ private slots:
     }
 
     void decomposesAtan2InEveryQuadrantAndAtItsEdges() {
-        const std::vector<double> numbers{0, -0.0, 1, -1, 0.3, -0.9, 7, -1e-20, 3e30, INFINITY, -INFINITY, NAN};
+        const std::vector<double> numbers{0, -0.0,   1,    -1,       0.3,       -0.9,
+                                          7, -1e-20, 3e30, INFINITY, -INFINITY, NAN};
         std::vector<double> ys;
         std::vector<double> xs;
         for (const double y : numbers) {
@@ -199,7 +223,8 @@ private slots:
         const Model fixed = fixedBy(b.model(), "decompose");
         QCOMPARE(problemsOf(fixed), "");
         QVERIFY(distance(b.model(), fixed) < 1e-6);
-        QVERIFY(distance(b.model(), fixed, {Array::ofReals(FLOAT32, shape, ys), Array::ofReals(FLOAT32, shape, xs)}) < 1e-6);
+        QVERIFY(distance(b.model(), fixed,
+                         {Array::ofReals(FLOAT32, shape, ys), Array::ofReals(FLOAT32, shape, xs)}) < 1e-6);
     }
 
     void decomposesAQuantisedHardSwishWithinAStep() {
@@ -217,9 +242,11 @@ private slots:
 
     void foldsAnOperandThatConstantsDecide() {
         Builder b;
-        const TensorId doubled = b.add(MUL, {b.constant(Array::ofReals(FLOAT32, {2}, {2, 3})), b.scalar(FLOAT32, 2)});
+        const TensorId doubled =
+            b.add(MUL, {b.constant(Array::ofReals(FLOAT32, {2}, {2, 3})), b.scalar(FLOAT32, 2)});
         const TensorId size = b.add(CAST, {doubled}, {{"in_data_type", FLOAT32}, {"out_data_type", INT32}});
-        b.output(b.add(RESIZE_BILINEAR, {b.input("x", FLOAT32, {1, 2, 3, 1}), size}, {}, b.tensor("y", FLOAT32, {1, 4, 6, 1})));
+        b.output(b.add(RESIZE_BILINEAR, {b.input("x", FLOAT32, {1, 2, 3, 1}), size}, {},
+                       b.tensor("y", FLOAT32, {1, 4, 6, 1})));
         const Model fixed = fixedBy(b.model(), "fold");
         QCOMPARE(problemsOf(fixed), "");
         QCOMPARE(fixed.operatorCount(), 1U);
@@ -233,14 +260,16 @@ private slots:
         b.editor().changeTensor(sparse, [](Tensor& tensor) {
             using enum SparseIndices::Width;
             tensor.shape = {2, 3};
-            tensor.sparsity = Sparsity{.traversalOrder = {0, 1},
-                                       .levels = {{.denseSize = 2},
-                                                  {DimensionType::SPARSE_CSR, 0, {Int32, {0, 1, 2}}, {Int32, {2, 0}}}}};
+            tensor.sparsity =
+                Sparsity{.traversalOrder = {0, 1},
+                         .levels = {{.denseSize = 2},
+                                    {DimensionType::SPARSE_CSR, 0, {Int32, {0, 1, 2}}, {Int32, {2, 0}}}}};
         });
         b.output(b.add(ADD, {b.input("x", FLOAT32, {2, 3}), b.add(DENSIFY, {sparse})}));
         const Model fixed = fixedBy(b.model(), "fold", Target::Onert);
         QCOMPARE(problemsOf(fixed), "");
-        QCOMPARE(runModel(fixed, {Array(FLOAT32, {2, 3})})[0].toDoubles(), (std::vector<double>{0, 0, 5, 7, 0, 0}));
+        QCOMPARE(runModel(fixed, {Array(FLOAT32, {2, 3})})[0].toDoubles(),
+                 (std::vector<double>{0, 0, 5, 7, 0, 0}));
     }
 
     void makesAGeluOfAnErfWhereverItsHalfIs() {
@@ -249,21 +278,24 @@ private slots:
             const TensorId x = b.input("x", FLOAT32, {8});
             const TensorId erf = b.tensor("erf", FLOAT32, {8});
             const TensorId argument = b.add(MUL, {x, b.scalar(FLOAT32, std::sqrt(0.5))});
-            b.editor().addOperator(0, {.code = b.editor().codeFor(CUSTOM, "FlexErf"), .inputs = {argument}, .outputs = {erf}});
+            b.editor().addOperator(
+                0, {.code = b.editor().codeFor(CUSTOM, "FlexErf"), .inputs = {argument}, .outputs = {erf}});
             const TensorId gate = b.add(ADD, {erf, b.scalar(FLOAT32, 1)});
             b.output(b.add(MUL, {gate, scale == 1 ? x : b.add(MUL, {x, b.scalar(FLOAT32, scale)})}));
             const Model fixed = edited(b.model(), "to-gelu op:1");
             QCOMPARE(problemsOf(fixed), "");
             QCOMPARE(fixed.operatorCount(), scale == 1 ? 2U : 1U);
             QVERIFY(distance(edited(b.model(), "decompose op:1"), fixed) < 1e-5);
-            VERIFY_FAILS(edited(b.model(), "set op:0.inputs[1].values 0.7\nto-gelu op:1"), "not the Erf of a GELU");
+            VERIFY_FAILS(edited(b.model(), "set op:0.inputs[1].values 0.7\nto-gelu op:1"),
+                         "not the Erf of a GELU");
         }
     }
 
     void wrapsNegativeIndices() {
         for (const Opcode opcode : {GATHER, GATHER_ND}) {
             Builder b;
-            b.output(b.add(opcode, {b.input("x", FLOAT32, {4, 4}), b.weights("i", Array::ofIntegers(INT32, {2}, {3, 1}))}));
+            b.output(b.add(opcode, {b.input("x", FLOAT32, {4, 4}),
+                                    b.weights("i", Array::ofIntegers(INT32, {2}, {3, 1}))}));
             const Model negative = edited(b.model(), "set tensor:\"i\".values [-1, -3]");
             QCOMPARE(distance(b.model(), fixedBy(negative, "wrap-indices")), 0.0);
             const Model given = edited(b.model(), "to-input tensor:\"i\"\nwrap-indices op:0");
@@ -274,11 +306,12 @@ private slots:
 
     void widensHybridWeights() {
         Builder b;
-        const TensorId weights =
-            b.weights("w", Array::ofIntegers(INT8, {2, 1, 1, 2}, {127, -50, 3, 90}), Quantization{{0.01F}, {0}});
-        b.output(b.add(CONV_2D, {b.input("x", FLOAT32, {1, 3, 3, 2}), weights, noise(b, {2})}));
-        const Model fixed = fixedBy(b.model(), "widen-hybrid", Target::LuciInterpreter);
-        QCOMPARE(verify(fixed, Target::LuciInterpreter).counts().errors, 0U);
+        const TensorId weights = b.weights("w", Array::ofIntegers(INT8, {2, 2}, {127, -50, 3, 90}),
+                                           Quantization{{0.01F, 0.005F}, {0, 0}});
+        b.output(b.add(FULLY_CONNECTED, {b.input("x", FLOAT32, {3, 2}), weights, noise(b, {2})}));
+        const Target old = targetNamed("tflite:2.14").value();
+        const Model fixed = fixedBy(b.model(), "widen-hybrid", old);
+        QCOMPARE(verify(fixed, old).counts().errors, 0U);
         QVERIFY(distance(b.model(), fixed) < 0.02);
     }
 
@@ -294,7 +327,9 @@ private slots:
     void restoresWhatAMistakeTook_data() {
         QTest::addColumn<QString>("mistake");
         QTest::addColumn<QString>("kind");
-        const auto row = [](const char* mistake, const char* kind) { QTest::newRow(mistake) << mistake << kind; };
+        const auto row = [](const char* mistake, const char* kind) {
+            QTest::newRow(mistake) << mistake << kind;
+        };
         row("set op:4.inputs []", "connect-input");
         row("set op:1.inputs[0] none", "connect-input");
         row("set op:4.outputs []", "connect-output");
@@ -327,7 +362,9 @@ private slots:
         b.output(b.add(NEG, {b.input("x", FLOAT32, {2})}), "y");
         const Model right = edited(b.model(), "add-signature \"s\"\ninsert CAST tensor:\"x\"");
         Editor editor(right);
-        editor.changeInfo([&](ModelInfo& info) { info.signatures[0].inputs[0].tensor = right.op(right.operators(0)[0]).output(); });
+        editor.changeInfo([&](ModelInfo& info) {
+            info.signatures[0].inputs[0].tensor = right.op(right.operators(0)[0]).output();
+        });
         QVERIFY(equalModels(fixedBy(editor.model(), "point-signature"), right));
     }
 
@@ -359,7 +396,8 @@ private slots:
                       start.diagnostics()[0].code.c_str(), row.at("change").c_str());
             }
         }
-        qInfo("of %d refused: %d by safe fixes, %d by first choices, %d by any", refused, safely, byFirst, byAny);
+        qInfo("of %d refused: %d by safe fixes, %d by first choices, %d by any", refused, safely, byFirst,
+              byAny);
         QVERIFY(refused >= 1087 && byAny * 100 >= refused * 85);
     }
 
@@ -389,12 +427,15 @@ private slots:
     void everyErrorInRealModelsHasAWayOut() {
         REQUIRE_CORPUS();
         int errors = 0;
-        for (const auto& [folder, ending] : {std::pair("networks", ".circle"), std::pair("published", ".tflite")}) {
+        for (const auto& [folder, ending] :
+             {std::pair("networks", ".circle"), std::pair("published", ".tflite")}) {
             for (const std::string& path : corpusFiles(folder, ending)) {
                 const Verification verification = verify(loadModel(path));
-                for (const Diagnostic& error : std::span(verification.diagnostics()).first(verification.counts().errors)) {
+                for (const Diagnostic& error :
+                     std::span(verification.diagnostics()).first(verification.counts().errors)) {
                     ++errors;
-                    QVERIFY2(!error.fixes.empty() || error.notes.back().starts_with(verifier::advicePrefix), path.c_str());
+                    QVERIFY2(!error.fixes.empty() || error.notes.back().starts_with(verifier::advicePrefix),
+                             path.c_str());
                 }
             }
         }
@@ -407,7 +448,8 @@ private slots:
         const Model unrolled = applySafeFixes(verify(loop)).verification.model();
         QCOMPARE(verify(unrolled).counts().errors, 0U);
         QVERIFY(distance(loop, unrolled) < 1e-5);
-        for (const std::string name : {"aeq_sdpa_composite", "litert_l2_norm_composite", "litert_group_norm_2_groups_op"}) {
+        for (const std::string name :
+             {"aeq_sdpa_composite", "litert_l2_norm_composite", "litert_group_norm_2_groups_op"}) {
             const Model model = loadModel(corpusPath("published/" + name + ".tflite"));
             QCOMPARE(applySafeFixes(verify(model)).verification.counts().errors, 0U);
         }

@@ -15,7 +15,8 @@
 namespace circlet {
 
 ProblemBar::ProblemBar(QWidget* parent)
-    : QFrame(parent), code_(new QComboBox), text_(new QLineEdit), fixAll_(new QPushButton(tr("Fix all"))) {
+    : QFrame(parent), code_(new QComboBox), text_(new QLineEdit), fixAll_(new QPushButton(tr("Fix all"))),
+      choose_(new QPushButton(tr("Fix and choose"))) {
     theme::setRole(this, "bar");
     QBoxLayout* row = rowLayout(this, {theme::spacing(), 4, theme::spacing(), 4}, theme::spacing());
     for (const Severity severity : {Severity::Error, Severity::Warning, Severity::Note}) {
@@ -41,15 +42,19 @@ ProblemBar::ProblemBar(QWidget* parent)
     auto* weights = new QPushButton(tr("Check weights"));
     weights->setToolTip(tr("Read the weights, to find NaN, dead channels, outliers and their like"));
     fixAll_->setToolTip(tr("Apply every fix that cannot change what the model computes"));
+    choose_->setToolTip(
+        tr("Also take the best choice for each error, where a run shows that the outputs stay"));
     text_->setMinimumWidth(50);
     row->addWidget(code_);
     row->addWidget(text_, 1);
     row->addWidget(weights);
     row->addWidget(fixAll_);
+    row->addWidget(choose_);
     connect(code_, &QComboBox::currentIndexChanged, this, &ProblemBar::filterChanged);
     connect(text_, &QLineEdit::textChanged, this, &ProblemBar::filterChanged);
     connect(weights, &QPushButton::clicked, this, &ProblemBar::weightsRequested);
     connect(fixAll_, &QPushButton::clicked, this, &ProblemBar::fixAllRequested);
+    connect(choose_, &QPushButton::clicked, this, &ProblemBar::choiceRequested);
     describe({});
 }
 
@@ -74,6 +79,7 @@ void ProblemBar::clearFilter() {
 
 void ProblemBar::setNarrow(bool narrow) {
     code_->setVisible(!narrow || code_->currentIndex() > 0);
+    choose_->setVisible(!narrow); // The Model menu has it too.
 }
 
 void ProblemBar::describe(const std::vector<const Diagnostic*>& problems) {
@@ -83,6 +89,9 @@ void ProblemBar::describe(const std::vector<const Diagnostic*>& problems) {
         severities_[severity]->setText(displayText(formatCount(count)));
     }
     listCodes(problems);
+    choose_->setEnabled(std::ranges::any_of(problems, [](const Diagnostic* problem) {
+        return problem->severity == Severity::Error && !problem->fixes.empty();
+    }));
     fixAll_->setEnabled(std::ranges::any_of(problems, [](const Diagnostic* problem) {
         return !problem->fixes.empty() && problem->fixes.front().safe;
     }));

@@ -29,6 +29,7 @@ signals:
     void filterChanged();
     void weightsRequested();
     void fixAllRequested();
+    void choiceRequested();
 
 private:
     void listCodes(const std::vector<const Diagnostic*>& problems);
@@ -38,6 +39,7 @@ private:
     QComboBox* code_;
     QLineEdit* text_;
     QPushButton* fixAll_;
+    QPushButton* choose_;
 };
 
 } // namespace circlet

@@ -42,6 +42,7 @@ ProblemsPanel::ProblemsPanel(QWidget* parent)
     setFocusProxy(list_);
     connect(bar_, &ProblemBar::filterChanged, this, &ProblemsPanel::refresh);
     connect(bar_, &ProblemBar::fixAllRequested, this, &ProblemsPanel::fixAll);
+    connect(bar_, &ProblemBar::choiceRequested, this, &ProblemsPanel::fixAndChoose);
     connect(bar_, &ProblemBar::weightsRequested, this, &ProblemsPanel::checkWeights);
     connect(empty_, &EmptyState::triggered, bar_, &ProblemBar::clearFilter);
     connect(details_, &ProblemDetails::fixChosen, this, &ProblemsPanel::fixCurrent);
@@ -275,6 +276,12 @@ void ProblemsPanel::fixCurrent(std::size_t choice) {
 void ProblemsPanel::fixAll() {
     if (document_ && !document_->isReadOnly()) {
         document_->applyInBackground({"fix"});
+    }
+}
+
+void ProblemsPanel::fixAndChoose() {
+    if (document_ && !document_->isReadOnly()) {
+        document_->applyInBackground({"fix choose"});
     }
 }
 

@@ -27,6 +27,8 @@ public:
     /// To the next or the previous problem that the filter lets through.
     void step(bool forward);
     void fixAll();
+    /// The same, and the choices that a run shows to be harmless.
+    void fixAndChoose();
     void checkWeights();
 
     /// Adds to the list's context menu. `run` gets an index into the document's diagnostics.

@@ -36,6 +36,13 @@ void addProblemActions(Workbench& workbench, ProblemsPanel* panel) {
         [panel] { panel->step(false); });
     add({"fix-all", QObject::tr("&Fix All Safely"), Menu::Model, {}, "fix", ActionSpec::Needs::EditableModel},
         [panel] { panel->fixAll(); });
+    add({"fix-choose",
+         QObject::tr("Fix and C&hoose"),
+         Menu::Model,
+         {},
+         "fix",
+         ActionSpec::Needs::EditableModel},
+        [panel] { panel->fixAndChoose(); });
     add({"check-weights",
          QObject::tr("Check &Weights"),
          Menu::Model,

@@ -75,11 +75,13 @@ int calleeOf(const Model& model, OpId id, std::string_view field, std::size_t re
     };
     if (subgraph.inputs.size() != call.inputs.size() || subgraph.outputs.size() != resultCount ||
         !areThere(subgraph.inputs) || !areThere(subgraph.outputs) || !areThere(call.inputs) ||
-        !areThere(call.outputs) ||
-        !std::ranges::all_of(model.operators(callee), [&](OpId op) { return areThere(model.op(op).outputs); })) {
+        !areThere(call.outputs) || !std::ranges::all_of(model.operators(callee), [&](OpId op) {
+            return areThere(model.op(op).outputs);
+        })) {
         fail("sg:{} does not fit it", callee);
     }
-    if (std::ranges::any_of(model.tensors(callee), [&](TensorId each) { return model.tensor(each).isVariable; })) {
+    if (std::ranges::any_of(model.tensors(callee),
+                            [&](TensorId each) { return model.tensor(each).isVariable; })) {
         fail("sg:{} keeps state in a tensor", callee);
     }
     return callee;
@@ -97,10 +99,12 @@ Loop loopOf(const Model& model, OpId id) {
     }
     const int condition = calleeOf(model, id, "cond_subgraph_index", 1);
     Loop loop{.body = calleeOf(model, id, "body_subgraph_index", call.outputs.size())};
-    if (!std::ranges::all_of(model.operators(condition), [&](OpId op) { return isPureFunction(model, op); })) {
+    if (!std::ranges::all_of(model.operators(condition),
+                             [&](OpId op) { return isPureFunction(model, op); })) {
         fail("its condition does more than compute a value");
     }
-    const auto stepSize = std::int64_t(model.operators(loop.body).size() + model.operators(condition).size() + 1);
+    const auto stepSize =
+        std::int64_t(model.operators(loop.body).size() + model.operators(condition).size() + 1);
     Known carried;
     std::ranges::transform(call.inputs, std::back_inserter(carried),
                            [&](TensorId input) { return smallConstant(model, input, largestFollowed); });
@@ -127,7 +131,8 @@ public:
         : editor_(editor), model_(editor.model()), source_(editor.model()), call_(call),
           subgraph_(model_.subgraphOf(call)), names_(model_) {}
 
-    std::vector<TensorId> copy(int callee, const std::vector<TensorId>& arguments, const std::string& prefix) {
+    std::vector<TensorId> copy(int callee, const std::vector<TensorId>& arguments,
+                               const std::string& prefix) {
         GraphCopier copier(source_, editor_, true,
                            [&](const std::string& name) { return names_.make(prefix + name); });
         for (const auto& [original, shared] : constants_) {
@@ -160,7 +165,8 @@ public:
         editor_.removeOperator(call_);
         for (auto id = copies_.rbegin(); id != copies_.rend(); ++id) {
             if (isPureFunction(model_, *id) &&
-                std::ranges::none_of(model_.op(*id).outputs, [&](TensorId output) { return isRead(output); })) {
+                std::ranges::none_of(model_.op(*id).outputs,
+                                     [&](TensorId output) { return isRead(output); })) {
                 removeWithLeftovers(editor_, *id);
             }
         }
@@ -184,8 +190,8 @@ private:
                 editor_.changeTensor(op.outputs[slot],
                                      [&](Tensor& tensor) { tensor.setDims(inferred[slot].shape.value()); });
             }
-            isSmall = isSmall &&
-                      elementCount(model_.tensor(op.outputs[slot]).dims()).value_or(INT64_MAX) <= largestFolded;
+            isSmall = isSmall && elementCount(model_.tensor(op.outputs[slot]).dims()).value_or(INT64_MAX) <=
+                                     largestFolded;
         }
         // Weights behind DEQUANTIZE and DENSIFY are stored small on purpose.
         const Opcode opcode = model_.opcode(id);
@@ -224,7 +230,8 @@ private:
         }
         const OpId producer = model_.producer(result);
         if (producer.valid() && !source_.contains(result)) {
-            editor_.changeOperator(producer, [&](Operator& op) { std::ranges::replace(op.outputs, result, output); });
+            editor_.changeOperator(producer,
+                                   [&](Operator& op) { std::ranges::replace(op.outputs, result, output); });
             editor_.replaceConsumers(result, output);
             const Shape dims = model_.tensor(result).dims();
             if (isStatic(dims) && !model_.isOutput(output)) {
@@ -245,7 +252,8 @@ private:
 
     void removeUncalled(const std::vector<std::int64_t>& subgraphs) {
         const Callers callers = callersIn(model_);
-        for (const std::int64_t index : std::set<std::int64_t, std::greater<>>(subgraphs.begin(), subgraphs.end())) {
+        for (const std::int64_t index :
+             std::set<std::int64_t, std::greater<>>(subgraphs.begin(), subgraphs.end())) {
             if (!callers.contains(index) &&
                 std::ranges::count(model_.info().signatures, index, &Signature::subgraph) == 0) {
                 removeSubgraphWithLeftovers(editor_, static_cast<int>(index));

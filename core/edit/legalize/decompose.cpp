@@ -124,9 +124,12 @@ Value expandQuantizedHardSwish(const Expansion& e) {
     };
     const auto number = [&](double value) {
         const Quantization grid = upTo(value);
-        return e.builder.weights({}, quantize(Array::filled(TensorType::FLOAT32, {1}, value), x.type(), grid), grid);
+        return e.builder.weights({}, quantize(Array::filled(TensorType::FLOAT32, {1}, value), x.type(), grid),
+                                 grid);
     };
-    const auto result = [&](double highest) { return e.builder.tensor({}, x.type(), x.dims(), upTo(highest)); };
+    const auto result = [&](double highest) {
+        return e.builder.tensor({}, x.type(), x.dims(), upTo(highest));
+    };
     const TensorId three = number(3);
     const TensorId shifted =
         e.builder.add(ADD, {x.id(), three}, {{"fused_activation_function", Activation::RELU6}}, result(6));
@@ -166,12 +169,14 @@ Value expandConv3d(const Expansion& e) {
         const auto axis = std::ssize(window.strides);
         window.strides.push_back(e.options.integer("stride_" + letter));
         window.dilations.push_back(e.options.integer("dilation_" + letter + "_factor"));
-        const WindowAxis padded = windowAxis(e.options.choice<Padding>("padding"), x.dim(axis + 1),
-                                             e.in(1).dim(axis), window.strides.back(), window.dilations.back());
+        const WindowAxis padded =
+            windowAxis(e.options.choice<Padding>("padding"), x.dim(axis + 1), e.in(1).dim(axis),
+                       window.strides.back(), window.dilations.back());
         window.padBefore.push_back(padded.padBefore);
         window.padAfter.push_back(padded.padAfter);
     }
-    const Value sums = moveAxis(convolution(moveAxis(x, -1, 1), permute(e.in(1), {4, 3, 0, 1, 2}), e.in(2), window), 1, -1);
+    const Value sums =
+        moveAxis(convolution(moveAxis(x, -1, 1), permute(e.in(1), {4, 3, 0, 1, 2}), e.in(2), window), 1, -1);
     switch (e.options.choice<Activation>("fused_activation_function")) {
     case Activation::RELU: return relu(sums);
     case Activation::RELU6: return emit(RELU6, {sums});
@@ -182,7 +187,8 @@ Value expandConv3d(const Expansion& e) {
 
 const char* obstacleOfConv3d(const Model& model, const Operator& op, const Options& options) {
     const Shape dims = model.tensor(op.input(0)).dims();
-    if (dims.size() != 5 || !isStatic(std::span(dims).subspan(1)) || !isStatic(model.tensor(op.input(1)).dims())) {
+    if (dims.size() != 5 || !isStatic(std::span(dims).subspan(1)) ||
+        !isStatic(model.tensor(op.input(1)).dims())) {
         return "a size other than its batch is dynamic";
     }
     return options.choice<Activation>("fused_activation_function") > Activation::RELU6
@@ -203,8 +209,8 @@ Value expandAtan2(const Expansion& e) {
     const Value squared = slope * slope;
     // Abramowitz and Stegun, formula 4.4.49.
     Value series = squared * 0.0028662257;
-    for (const double coefficient :
-         {-0.0161657367, 0.0429096138, -0.0752896400, 0.1065626393, -0.1420889944, 0.1999355085, -0.3333314528}) {
+    for (const double coefficient : {-0.0161657367, 0.0429096138, -0.0752896400, 0.1065626393, -0.1420889944,
+                                     0.1999355085, -0.3333314528}) {
         series = (series + coefficient) * squared;
     }
     const Value octant = (series + 1) * slope;
@@ -236,7 +242,8 @@ constexpr std::array decompositions{
     Decomposition{PRELU, expandPrelu},
     Decomposition{CEIL, [](const Expansion& e) { return e.last(NEG, {emit(FLOOR, {-e.in()})}); }},
     Decomposition{CUSTOM, [](const Expansion& e) { return errorFunctionOf(e.in()); }, obstacleOfErf, "Erf"},
-    Decomposition{CUSTOM, [](const Expansion& e) { return errorFunctionOf(e.in()); }, obstacleOfErf, "FlexErf"},
+    Decomposition{CUSTOM, [](const Expansion& e) { return errorFunctionOf(e.in()); }, obstacleOfErf,
+                  "FlexErf"},
     Decomposition{CONV_3D, expandConv3d, obstacleOfConv3d},
     Decomposition{ATAN2, expandAtan2},
 };

@@ -41,7 +41,8 @@ WithNumber asMultiple(const Model& model, TensorId id) {
 
 OpId onlyReaderAfter(const Model& model, OpId id) {
     const TensorId result = id.valid() ? model.op(id).output() : TensorId();
-    return model.consumers(result).size() == 1 && !model.isOutput(result) ? model.consumers(result)[0].op : OpId();
+    return model.consumers(result).size() == 1 && !model.isOutput(result) ? model.consumers(result)[0].op
+                                                                          : OpId();
 }
 
 struct Formula {
@@ -59,7 +60,8 @@ std::optional<Formula> formulaAround(const Model& model, OpId erf) {
     const std::string_view code = model.customCode(op);
     if ((code != "Erf" && code != "FlexErf") || op.inputs.size() != 1 || op.outputs.size() != 1 ||
         withNumber(model, sum, Opcode::ADD).value_or(WithNumber()).number != 1 ||
-        !isPlain(model, product, Opcode::MUL) || !(std::abs(argument.number * std::numbers::sqrt2 - 1) < 1e-6)) {
+        !isPlain(model, product, Opcode::MUL) ||
+        !(std::abs(argument.number * std::numbers::sqrt2 - 1) < 1e-6)) {
         return std::nullopt;
     }
     const Operator& last = model.op(product);

@@ -22,7 +22,8 @@ std::optional<Array> valuesFromShapes(const Model& model, TensorId id) {
         return std::nullopt;
     }
     const Array values = Array::of(facts.shape.value(), facts.values.value());
-    return values.fitsExactly(facts.type.value()) ? std::optional(values.converted(*facts.type)) : std::nullopt;
+    return values.fitsExactly(facts.type.value()) ? std::optional(values.converted(*facts.type))
+                                                  : std::nullopt;
 }
 
 bool followsFromShapes(const Model& model, OpId id) {
@@ -46,7 +47,8 @@ std::vector<OpId> operatorsBehind(const Model& model, OpId id) {
         }
         for (const TensorId input : followsFromShapes(model, reader) ? std::vector<TensorId>() : op.inputs) {
             const OpId source = model.producer(input);
-            if (source.valid() ? !model.precedes(source, reader) : !input.isNone() && !model.isConstant(input)) {
+            if (source.valid() ? !model.precedes(source, reader)
+                               : !input.isNone() && !model.isConstant(input)) {
                 return {};
             }
             if (source.valid() && std::ranges::count(found, source) == 0) {
@@ -66,7 +68,8 @@ void removeUnread(Editor& editor, std::vector<TensorId> pending) {
         const OpId source = model.producer(id);
         pending.pop_back();
         // What a SHAPE looked at is the model's own work, and is left for `prune`.
-        if (source.valid() && std::ranges::none_of(model.op(source).outputs, isRead) && canFold(model, source)) {
+        if (source.valid() && std::ranges::none_of(model.op(source).outputs, isRead) &&
+            canFold(model, source)) {
             std::ranges::copy(model.op(source).inputs, std::back_inserter(pending));
             removeWithLeftovers(editor, source);
         }
@@ -76,7 +79,8 @@ void removeUnread(Editor& editor, std::vector<TensorId> pending) {
 } // namespace
 
 bool canFold(const Model& model, OpId id) {
-    return std::ranges::none_of(model.op(id).outputs, [&](TensorId output) { return model.isOutput(output); }) &&
+    return std::ranges::none_of(model.op(id).outputs,
+                                [&](TensorId output) { return model.isOutput(output); }) &&
            !operatorsBehind(model, id).empty();
 }
 

@@ -2,12 +2,26 @@
 #include "core/recipes/choose.h"
 #include "core/recipes/line.h"
 
+#include <algorithm>
+
 namespace circlet {
 namespace {
 
+/// Each kind of choice once, for the window, which shows no details.
+std::string summaryOfChoices(const Repair& repair) {
+    std::vector<std::string> titles;
+    for (const AppliedFix& fix : repair.applied) {
+        if (!fix.check.empty() && std::ranges::count(titles, fix.title) == 0) {
+            titles.push_back(fix.title);
+        }
+    }
+    return titles.empty() ? "" : "; chosen and checked by value: " + joined(titles, "; ");
+}
+
 void fixModel(EditCall& call, Recipe& recipe) {
     const auto apply = call.flag("choose") ? applyBestFixes : applySafeFixes;
-    const Repair repair = apply(verify(call.model(), targetOf(call, recipe), call.progress()), call.progress());
+    const Repair repair =
+        apply(verify(call.model(), targetOf(call, recipe), call.progress()), call.progress());
     call.editor().restore(repair.verification.model());
     const std::string fixes = counted(std::ssize(repair.applied), "fix", "fixes");
     call.setLabel("Apply " + fixes);
@@ -16,12 +30,14 @@ void fixModel(EditCall& call, Recipe& recipe) {
         remark.details.push_back(
             {fix.check.empty()
                  ? fmt::format("{} {}: {}", recipe.dryRun ? "can fix" : "fixed", fix.place, fix.title)
-                 : fmt::format("{} for {}: {} ({})", recipe.dryRun ? "would choose" : "chose", fix.place, fix.title, fix.check)});
+                 : fmt::format("{} for {}: {} ({})", recipe.dryRun ? "would choose" : "chose", fix.place,
+                               fix.title, fix.check)});
     }
     for (const AppliedFix& fix : repair.skipped) {
         remark.details.push_back({fmt::format("skipped {}: {}", fix.place, fix.title)});
     }
     if (!recipe.dryRun) {
+        remark.text += summaryOfChoices(repair);
         remark.text += repair.skipped.empty() ? "" : "; left out: " + repair.skipped.front().title;
         recipe.remarks.push_back(remark);
         return;

@@ -16,9 +16,9 @@ constexpr std::string_view aboutSpectra =
     "this target has no Fourier transform or complex numbers. Compute the spectrum outside the model and cut "
     "the model behind it with `extract --from`, or write the transform in the source as products with tables "
     "of sines and cosines";
-constexpr std::string_view aboutText =
-    "this target has no strings or hash tables. Look the words up outside the model, and cut the model behind "
-    "the lookup with `extract --from`";
+constexpr std::string_view aboutText = "this target has no strings or hash tables. Look the words up outside "
+                                       "the model, and cut the model behind "
+                                       "the lookup with `extract --from`";
 
 std::string adviceOnOperator(const Model& model, OpId id) {
     using enum BuiltinOperator;
@@ -54,7 +54,8 @@ std::string adviceOnOperator(const Model& model, OpId id) {
     const std::optional<std::string> obstacle = whyNotDecomposable(model, id);
     return fmt::format("write {} in the source with operators that the target has, or run it outside the "
                        "model and cut the model there with `extract`{}",
-                       printable(model.typeName(id)), obstacle ? fmt::format("; `decompose` cannot help, as {}", *obstacle) : "");
+                       printable(model.typeName(id)),
+                       obstacle ? fmt::format("; `decompose` cannot help, as {}", *obstacle) : "");
 }
 
 std::string adviceOn(const Model& model, const Diagnostic& error) {

@@ -30,8 +30,9 @@ bool applies(const FixRule& rule, const Proposal& proposal) {
 const FixRule& ruleOfKind(std::string_view kind) {
     static const auto rules = [] {
         std::map<std::string_view, FixRule> all;
-        for (const auto& group : {legalizingFixRules(), kernelFixRules(), outputFixRules(),
-                                  operatorFixRules(), tensorFixRules(), wiringFixRules(), operandFixRules(), staticFixRules()}) {
+        for (const auto& group :
+             {legalizingFixRules(), kernelFixRules(), outputFixRules(), operatorFixRules(), tensorFixRules(),
+              wiringFixRules(), operandFixRules(), staticFixRules()}) {
             for (const FixRule& rule : group) {
                 all.emplace(rule.kind, rule);
             }

@@ -1,8 +1,8 @@
 // Fixes that rewrite an operator into what the target takes.
 #include "core/edit/legalize.h"
-#include "core/targets/record.h"
 #include "core/edit/legalize/erf_gelu.h"
 #include "core/model/constants.h"
+#include "core/targets/record.h"
 #include "core/verify/fixes/proposal.h"
 
 namespace circlet::verifier {
@@ -30,7 +30,8 @@ void widenHybridWeights(Proposal& proposal) {
         return proposal.model.isConstant(id) && proposal.model.tensor(id).isQuantized();
     };
     // A hybrid kernel rounds its input to 8 bits, and the float kernel does not.
-    if (input != nullptr && input->type == TensorType::FLOAT32 && proposal.definition->slotOf(Role::Weights) >= 0 &&
+    if (input != nullptr && input->type == TensorType::FLOAT32 &&
+        proposal.definition->slotOf(Role::Weights) >= 0 &&
         std::ranges::any_of(proposal.op->inputs, isQuantizedConstant)) {
         proposal.offer("Store the quantised weights as FLOAT32", "float " + proposal.opName());
     }

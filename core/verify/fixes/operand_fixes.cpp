@@ -63,9 +63,10 @@ public:
                 return std::nullopt;
             }
             for (std::size_t axis = 0; axis < std::max(stored.size(), is.shape->size()); ++axis) {
-                const bool fits = stored.size() == is.shape->size() &&
-                                  (stored[axis] == (*is.shape)[axis] ||
-                                   ((*is.shape)[axis] == dynamicDim && definition_->has(Trait::DataDependentShape)));
+                const bool fits =
+                    stored.size() == is.shape->size() &&
+                    (stored[axis] == (*is.shape)[axis] ||
+                     ((*is.shape)[axis] == dynamicDim && definition_->has(Trait::DataDependentShape)));
                 misfits += fits ? 0 : 1;
             }
         }
@@ -255,11 +256,11 @@ void recoverOperand(Proposal& proposal, const Reader& reader, std::size_t slot) 
         const std::string name = proposal.referenceTo(Object::of(id));
         proposal.offer(fmt::format("{} {} {} {}, which gives the stored shape", varies ? "Freeze" : "Set",
                                    proposal.definition->inputName(slot), varies ? "at" : "to", list),
-                       !changesTensor ? fmt::format("constant {}.inputs[{}] {} {} {} keep-shapes",
-                                                    proposal.opName(), slot, nameOf(tensor.type),
-                                                    script::shapeArgument(shape), list)
-                       : isGiven      ? fmt::format("to-constant {} {} keep-shapes", name, list)
-                                      : fmt::format("set {}.values {} keep-shapes", name, list));
+                       !changesTensor
+                           ? fmt::format("constant {}.inputs[{}] {} {} {} keep-shapes", proposal.opName(),
+                                         slot, nameOf(tensor.type), script::shapeArgument(shape), list)
+                       : isGiven ? fmt::format("to-constant {} {} keep-shapes", name, list)
+                                 : fmt::format("set {}.values {} keep-shapes", name, list));
         proposal.notes.emplace_back("the values are read off the stored shapes, which others may give too");
         return;
     }
@@ -304,7 +305,8 @@ std::vector<Shape> shapesNear(const Shape& shape, const std::vector<Shape>& othe
     // A size of 1 fits wherever broadcasting does, so it is the last guess.
     std::ranges::stable_sort(shapes, {}, [&](const Shape& each) {
         return std::pair(std::ranges::count(others, each) == 0,
-                         each.size() == shape.size() && std::ranges::count(each, 1) > std::ranges::count(shape, 1));
+                         each.size() == shape.size() &&
+                             std::ranges::count(each, 1) > std::ranges::count(shape, 1));
     });
     shapes.insert(shapes.end(), others.begin(), others.end());
     shapes.emplace_back();
@@ -336,10 +338,11 @@ void fitModelInputs(Proposal& proposal) {
             facts.shape = shape;
             if (reader.misfitsWith(id, facts) == 0 && allReadersAccept(proposal, id, facts)) {
                 ++offers;
-                proposal.offer(fmt::format("Give the model's input {} the shape {}, which gives the stored outputs",
-                                           labelOf(model, id), formatShape(shape)),
-                               fmt::format("set {}.shape {} keep-shapes", proposal.referenceTo(Object::of(id)),
-                                           formatList(shape)));
+                proposal.offer(
+                    fmt::format("Give the model's input {} the shape {}, which gives the stored outputs",
+                                labelOf(model, id), formatShape(shape)),
+                    fmt::format("set {}.shape {} keep-shapes", proposal.referenceTo(Object::of(id)),
+                                formatList(shape)));
                 break;
             }
         }
@@ -358,10 +361,12 @@ void inferFromData(Proposal& proposal) {
     }
     for (const TensorType type : {FLOAT32, INT32, INT64, FLOAT16, INT16, INT8, UINT8, BOOL}) {
         const bool fitsData = size == 0 ? proposal.model.isInput(id) : storageSize(type, count) == size;
-        if (type != tensor.type && fitsData && allReadersAccept(proposal, id, TensorFacts::of(type, tensor.dims()))) {
-            proposal.offer(fmt::format("Declare it {}, which its {}readers fit", nameOf(type),
-                                       size == 0 ? "" : "data and its "),
-                           fmt::format("set {}.type {} keep-bytes keep-shapes", proposal.tensorName(), nameOf(type)));
+        if (type != tensor.type && fitsData &&
+            allReadersAccept(proposal, id, TensorFacts::of(type, tensor.dims()))) {
+            proposal.offer(
+                fmt::format("Declare it {}, which its {}readers fit", nameOf(type),
+                            size == 0 ? "" : "data and its "),
+                fmt::format("set {}.type {} keep-bytes keep-shapes", proposal.tensorName(), nameOf(type)));
         }
     }
     for (std::size_t axis = 0; axis < tensor.shape.size() && count > 0 && size > 0; ++axis) {
@@ -370,8 +375,9 @@ void inferFromData(Proposal& proposal) {
         shape[axis] = slab > 0 && size % slab == 0 ? size / slab : 0;
         if (shape[axis] > 0 && shape != tensor.shape &&
             allReadersAccept(proposal, id, TensorFacts::of(tensor.type, shape))) {
-            proposal.offer(fmt::format("Give it the shape {}, which its data and its readers fit", formatShape(shape)),
-                           fmt::format("set {}.shape {} keep-shapes", proposal.tensorName(), formatList(shape)));
+            proposal.offer(
+                fmt::format("Give it the shape {}, which its data and its readers fit", formatShape(shape)),
+                fmt::format("set {}.shape {} keep-shapes", proposal.tensorName(), formatList(shape)));
         }
     }
 }

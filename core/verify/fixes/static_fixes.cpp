@@ -26,7 +26,8 @@ void foldOperator(Proposal& proposal) {
     if (id.valid() && !proposal.hasSafeFix() && proposal.shared.mayAttempt(proposal.model.op(id)) &&
         canFold(proposal.model, id)) {
         proposal.add(!proposal.shared.doubtsShapes,
-                     isAboutOperand ? "Compute the operand now, and store it" : "Compute it now, and store the result",
+                     isAboutOperand ? "Compute the operand now, and store it"
+                                    : "Compute it now, and store the result",
                      {"fold " + proposal.referenceTo(Object::of(id))});
     }
 }
@@ -74,11 +75,14 @@ Shape likelySizes(const Tensor& input) {
 
 void fixInputSizes(Proposal& proposal) {
     const Model& model = proposal.model;
-    const auto isDynamic = [&](TensorId id) { return model.contains(id) && !isStatic(model.tensor(id).dims()); };
-    const bool mayHelp = proposal.diagnostic.code == Code::TARGET_CONSTANT
-                             ? model.producer(proposal.place.tensor).valid()
-                             : isDynamic(proposal.place.tensor) ||
-                                   (proposal.op != nullptr && std::ranges::any_of(proposal.op->inputs, isDynamic));
+    const auto isDynamic = [&](TensorId id) {
+        return model.contains(id) && !isStatic(model.tensor(id).dims());
+    };
+    const bool mayHelp =
+        proposal.diagnostic.code == Code::TARGET_CONSTANT
+            ? model.producer(proposal.place.tensor).valid()
+            : isDynamic(proposal.place.tensor) ||
+                  (proposal.op != nullptr && std::ranges::any_of(proposal.op->inputs, isDynamic));
     if (!mayHelp || proposal.hasSafeFix()) {
         return;
     }

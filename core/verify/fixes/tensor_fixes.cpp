@@ -71,7 +71,7 @@ void narrowFloats(Proposal& proposal) {
 
 void dropData(Proposal& proposal) {
     const TensorId id = proposal.place.tensor;
-    if (proposal.model.isInput(id) || proposal.op != nullptr || proposal.tensor->isVariable) {
+    if (proposal.model.isInput(id) || proposal.model.producer(id).valid() || proposal.tensor->isVariable) {
         proposal.add(proposal.model.data(id).empty(), "Point it at the empty buffer",
                      {setLine(proposal, "data", "none")});
     }
@@ -209,7 +209,8 @@ void tidyEnds(Proposal& proposal) {
         return inputs ? !proposal.model.consumers(id).empty() : proposal.model.producer(id).valid();
     });
     const auto line = [&] {
-        return fmt::format("set sg:{}.{} {}", place.subgraph, inputs ? "inputs" : "outputs", proposal.listOf(ends));
+        return fmt::format("set sg:{}.{} {}", place.subgraph, inputs ? "inputs" : "outputs",
+                           proposal.listOf(ends));
     };
     if (!isRepeat && lost != ends.end() && heir != candidates.end()) {
         *lost = *heir;

@@ -54,7 +54,8 @@ bool touchesWeights(const Model& model, const Diagnostic& problem, const Fix& fi
 enum class Fate : std::uint8_t { Stands, Unsafe, Useless };
 
 Fate fateOf(const Model& model, const Diagnostic& problem, const Fix& fix,
-            const std::function<std::vector<Diagnostic>(const Model&)>& problemsOf, std::size_t& operatorsMade) {
+            const std::function<std::vector<Diagnostic>(const Model&)>& problemsOf,
+            std::size_t& operatorsMade) {
     try {
         const EditResult result = applyLines(model, fix.commands);
         operatorsMade += result.changes.operators.added.size();
@@ -118,7 +119,8 @@ void tryFixes(const Model& model, std::vector<Diagnostic>& diagnostics,
             const std::string type = model.contains(problem.place.op) ? model.typeName(problem.place.op) : "";
             Fate& fate = lastAlike[fmt::format("{} {} {} {} {}", problem.code, type, problem.place.input,
                                                problem.place.field, fix.title)];
-            if (runsLeft > 0 && operatorsMade < mostOperatorsVerified / 4 && !touchesWeights(model, problem, fix)) {
+            if (runsLeft > 0 && operatorsMade < mostOperatorsVerified / 4 &&
+                !touchesWeights(model, problem, fix)) {
                 --runsLeft;
                 fate = fateOf(model, problem, fix, problemsOf, operatorsMade);
             }

@@ -45,7 +45,8 @@ void connectInput(Proposal& proposal) {
         return;
     }
     const auto put = [&](Operator& op, TensorId id) { putAt(op.inputs, slot, id); };
-    for (const TensorId id : fitting(proposal, proposal.shared.looseEnds(proposal.place.subgraph).unread, put)) {
+    for (const TensorId id :
+         fitting(proposal, proposal.shared.looseEnds(proposal.place.subgraph).unread, put)) {
         proposal.offer(fmt::format("Connect {}, which nothing reads, as {}", labelOf(proposal.model, id),
                                    proposal.definition->inputName(slot)),
                        fmt::format("connect {}.inputs[{}] {}", proposal.opName(), slot,
@@ -123,7 +124,8 @@ void mendCalledSubgraph(Proposal& proposal) {
         if (check(editor.model(), *proposal.definition, *proposal.op).firstError() == nullptr) {
             proposal.offer(isInput ? fmt::format("Remove the unread input {}", labelOf(model, id))
                                    : fmt::format("Return {}, which nothing reads", labelOf(model, id)),
-                           (isInput ? "unmark-input " : "mark-output ") + proposal.referenceTo(Object::of(id)));
+                           (isInput ? "unmark-input " : "mark-output ") +
+                               proposal.referenceTo(Object::of(id)));
         }
     }
 }
@@ -133,8 +135,9 @@ void takeUnusedCode(Proposal& proposal) {
     std::size_t offers = 0;
     for (const CodeId id : model.codes()) {
         const OperatorDefinition* definition = findDefinition(model.code(id).resolve(model.format()));
-        if (proposal.op != nullptr && offers < mostOffers && model.useCount(id) == 0 && definition != nullptr &&
-            definition->isChecked() && isRight(proposal, *definition, *proposal.op)) {
+        if (proposal.op != nullptr && offers < mostOffers && model.useCount(id) == 0 &&
+            definition != nullptr && definition->isChecked() &&
+            isRight(proposal, *definition, *proposal.op)) {
             ++offers;
             proposal.offer(fmt::format("Make it {}, a code that no operator has", definition->name),
                            fmt::format("replace {} {} keep-shapes", proposal.opName(), definition->name));
@@ -173,8 +176,8 @@ void pointSignatureAtEnd(Proposal& proposal) {
     const Subgraph& subgraph = model.subgraph(proposal.place.subgraph);
     std::vector<TensorId> unnamed = isInput ? subgraph.inputs : subgraph.outputs;
     std::erase_if(unnamed, [&](TensorId id) {
-        return !model.contains(id) ||
-               std::ranges::count(isInput ? signature.inputs : signature.outputs, id, &SignatureEntry::tensor) > 0;
+        return !model.contains(id) || std::ranges::count(isInput ? signature.inputs : signature.outputs, id,
+                                                         &SignatureEntry::tensor) > 0;
     });
     // Whoever calls by this signature would hand over another type afterwards, so even this one is a choice.
     if (const TensorId end = endBehindConversions(model, proposal.place.tensor, isInput);
@@ -214,12 +217,9 @@ const Callers& SharedFacts::callers() {
 
 std::vector<FixRule> wiringFixRules() {
     using enum FixRule::Needs;
-    return {{"connect-input", connectInput, Operator},
-            {"connect-output", connectOutput, Operator},
-            {"call-subgraph", callOtherSubgraph, Operator},
-            {"mend-subgraph", mendCalledSubgraph, Operator},
-            {"take-unused-code", takeUnusedCode},
-            {"point-signature", pointSignatureAtEnd}};
+    return {{"connect-input", connectInput, Operator},      {"connect-output", connectOutput, Operator},
+            {"call-subgraph", callOtherSubgraph, Operator}, {"mend-subgraph", mendCalledSubgraph, Operator},
+            {"take-unused-code", takeUnusedCode},           {"point-signature", pointSignatureAtEnd}};
 }
 
 } // namespace circlet::verifier
