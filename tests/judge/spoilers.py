@@ -166,7 +166,7 @@ def spoil_option(victim: Victim) -> None:
     table, field, value = victim.one_of([(operator.builtinOptions, *item) for operator in victim.graph.operators
                                          if operator.builtinOptions for item in vars(operator.builtinOptions).items()
                                          if isinstance(item[1], (int, float))])
-    others = [not value] if isinstance(value, bool) else [-1, 0, 1, 2, 3, 4, 5]
+    others: list[int] = [not value] if isinstance(value, bool) else [-1, 0, 1, 2, 3, 4, 5]
     setattr(table, field, victim.one_of([other for other in others if other != value]))
 
 
