@@ -23,4 +23,5 @@ find_library(PTHREADPOOL_LIBRARY pthreadpool REQUIRED)
 find_library(RE2_LIBRARY re2 REQUIRED) # Its pkg-config flags do not go with the precompiled headers.
 find_path(ICU_HEADERS unicode/utf8.h REQUIRED)
 find_path(FP16_HEADERS fp16.h REQUIRED)
+find_path(GEMMLOWP_HEADERS gemmlowp/fixedpoint/fixedpoint.h REQUIRED)
 find_program(FLATC flatc REQUIRED)

@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/formats/source.h"
+#include "core/ops/codes.h"
 #include "core/verify/verify.h"
 
 #include <array>
@@ -34,7 +35,9 @@ std::string verdictText(const RecordedOutput& output) {
 std::optional<RunError> whyNotRunnable(const Model& model, std::string_view subject,
                                        const Progress& progress) {
     checkSourceIsIntact(model);
-    const std::vector<Diagnostic> errors = blockingErrors(model, progress);
+    std::vector<Diagnostic> errors = blockingErrors(model, progress);
+    // A signature only names things, and is checked when a run starts from it.
+    std::erase_if(errors, [](const Diagnostic& error) { return error.code == Code::SIGNATURE; });
     if (errors.empty()) {
         return std::nullopt;
     }

@@ -2,8 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
-
-#include <flatbuffers/flexbuffers.h>
+#include "core/ops/flex_options.h"
 
 #include <algorithm>
 #include <array>
@@ -17,34 +16,13 @@ constexpr std::array<std::string_view, 5> collectiveCodes{"AllReduce", "AllGathe
                                                           "Receive"};
 constexpr std::array<std::string_view, 5> reductionNames{"sum", "product", "min", "max", "average"};
 constexpr std::int64_t mostRanks = 1 << 16;
-constexpr std::uint64_t largestOptions = 1 << 16;
 
-flexbuffers::Reference entryOf(const flexbuffers::Map& map, const char* key) {
-    const flexbuffers::Reference entry = map[key];
-    if (entry.IsNull()) {
-        fail("the key \"{}\" is missing", key);
-    }
-    return entry;
+std::int64_t rankAt(const FlexOptions& map, const char* key) {
+    return map.integer(key, 0, mostRanks - 1);
 }
 
-std::int64_t integerIn(const flexbuffers::Reference& entry, const char* key, std::int64_t minimum,
-                       std::int64_t maximum) {
-    if (!entry.IsIntOrUint()) {
-        fail("\"{}\" is not an integer", key);
-    }
-    const std::int64_t value = entry.AsInt64();
-    if (value < minimum || value > maximum) {
-        fail("\"{}\" is {}; it must be from {} to {}", key, value, minimum, maximum);
-    }
-    return value;
-}
-
-std::int64_t rankAt(const flexbuffers::Map& map, const char* key) {
-    return integerIn(entryOf(map, key), key, 0, mostRanks - 1);
-}
-
-Collective::Reduction reductionOf(const flexbuffers::Map& map) {
-    const std::string name = entryOf(map, "reduction").AsString().str();
+Collective::Reduction reductionOf(const FlexOptions& map) {
+    const std::string name = map.entry("reduction").AsString().str();
     const auto* const found = std::ranges::find(reductionNames, name);
     if (found == reductionNames.end()) {
         fail("\"reduction\" is {}; it must be sum, product, min, max or average", inQuotes(name));
@@ -56,18 +34,18 @@ template <class Vector>
 Shape sizesIn(const Vector& vector) {
     Shape shape;
     for (std::size_t index = 0; index < vector.size(); ++index) {
-        shape.push_back(integerIn(vector[index], "shape", 0, INT32_MAX));
+        shape.push_back(FlexOptions::integerIn(vector[index], "shape", 0, INT32_MAX));
     }
     return shape;
 }
 
-void readReceived(const flexbuffers::Map& map, Collective& collective) {
-    const flexbuffers::Reference shape = entryOf(map, "shape");
+void readReceived(const FlexOptions& map, Collective& collective) {
+    const flexbuffers::Reference shape = map.entry("shape");
     if (!shape.IsTypedVector() && !shape.IsUntypedVector()) {
         fail("\"shape\" is not a list");
     }
     collective.shape = shape.IsTypedVector() ? sizesIn(shape.AsTypedVector()) : sizesIn(shape.AsVector());
-    const std::string name = entryOf(map, "type").AsString().str();
+    const std::string name = map.entry("type").AsString().str();
     const auto type = tensorTypeNamed(name);
     if (!type) {
         fail("\"type\" is {}; it must name a tensor type, such as FLOAT32", inQuotes(name));
@@ -75,12 +53,12 @@ void readReceived(const flexbuffers::Map& map, Collective& collective) {
     collective.type = *type;
 }
 
-Collective collectiveIn(Kind kind, const flexbuffers::Map& map) {
+Collective collectiveIn(Kind kind, const FlexOptions& map) {
     Collective collective{.kind = kind};
     if (kind == Kind::AllReduce) {
         collective.reduction = reductionOf(map);
     } else if (kind == Kind::AllGather) {
-        collective.worldSize = integerIn(entryOf(map, "world_size"), "world_size", 1, mostRanks);
+        collective.worldSize = map.integer("world_size", 1, mostRanks);
     } else if (kind == Kind::Broadcast) {
         collective.root = rankAt(map, "root");
     } else {
@@ -137,17 +115,7 @@ void setCollectiveOptions(Operator& op, const Collective& collective) {
 }
 
 Collective readCollectiveOptions(Collective::Kind kind, const Operator& op) {
-    const Bytes& bytes = op.extras().customOptions.data;
-    if (bytes.empty()) {
-        fail("there are none");
-    }
-    const Block block = bytes.size() <= largestOptions ? bytes.load() : Block();
-    std::vector<std::uint8_t> visited;
-    if (block.size() < 3 || !flexbuffers::VerifyBuffer(block.data(), block.size(), &visited) ||
-        !flexbuffers::GetRoot(block.data(), block.size()).IsMap()) {
-        fail("they are not a FlexBuffers map");
-    }
-    return collectiveIn(kind, flexbuffers::GetRoot(block.data(), block.size()).AsMap());
+    return collectiveIn(kind, FlexOptions(op));
 }
 
 std::optional<Collective> collectiveOf(const Model& model, OpId id) {

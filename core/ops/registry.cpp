@@ -1,5 +1,5 @@
 #include "core/base/text.h"
-#include "core/ops/rules/define.h"
+#include "core/ops/rules/custom.h"
 
 namespace circlet {
 namespace {
@@ -18,7 +18,7 @@ ops::Registry::Registry() {
           defineLogic,        defineNormalizations, defineReductions, defineReshaping,   defineJoining,
           defineRearranging,  defineSlicing,        defineGathering,  defineScattering,  defineConversions,
           defineRecurrent,    defineControl,        defineResources,  defineCollectives, defineGenerators,
-          defineSelecting,    defineOpaque}) {
+          defineSelecting,    defineVision,         defineOpaque}) {
         define(*this);
     }
 }

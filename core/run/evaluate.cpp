@@ -79,14 +79,14 @@ std::vector<Array> evaluateOperator(const Model& model, OpId id, const std::vect
         if (input.isNone()) {
             evaluation.omitInput();
         } else if (given != nullptr || model.isConstant(input)) {
-            evaluation.addInput(run::valueFor(model.tensor(input)),
+            evaluation.addInput(run::valueFor(model, input),
                                 given != nullptr ? *given : readConstant(model, input));
         } else {
             fail("input {} of {} has no value", slot, run::describeOperator(model, id));
         }
     }
     for (const TensorId output : op.outputs) {
-        evaluation.addOutput(run::valueFor(model.tensor(output)));
+        evaluation.addOutput(run::valueFor(model, output));
     }
     return evaluation.run();
 }

@@ -54,6 +54,11 @@ EntryPoint EntryPoint::ofSignature(const Model& model, std::string_view key) {
     EntryPoint entry{.subgraph = static_cast<int>(signature->subgraph)};
     for (const SignatureEntry& input : signature->inputs) {
         addEntryTensor(model, input.tensor, entry.inputs, entry.inputNames, &input.alias);
+        if (!model.isInput(input.tensor)) {
+            fail("input {} of signature {} is no input of subgraph {}; run the subgraph without the "
+                 "signature, or fix it",
+                 inQuotes(input.alias), inQuotes(key), entry.subgraph);
+        }
     }
     for (const SignatureEntry& output : signature->outputs) {
         addEntryTensor(model, output.tensor, entry.outputs, entry.outputNames, &output.alias);

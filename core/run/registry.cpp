@@ -5,11 +5,12 @@ namespace circlet::run {
 
 Registry::Registry() {
     for (const auto addFamily :
-         {addUnaryKernels, addBinaryKernels, addReductionKernels, addNormalizationKernels,
-          addConvolutionKernels, addMatrixKernels, addImageKernels, addShapeKernels, addLayoutKernels,
-          addIndexingKernels, addSearchKernels, addRecurrentKernels, addControlKernels,
-          addXnnpackConvolutions, addXnnpackPooling, addXnnpackElementWise, addEigenProducts, addLookupTables,
-          addKernelsThroughFloat}) {
+         {addUnaryKernels,       addBinaryKernels,      addReductionKernels,    addNormalizationKernels,
+          addConvolutionKernels, addMatrixKernels,      addImageKernels,        addShapeKernels,
+          addLayoutKernels,      addIndexingKernels,    addSearchKernels,       addRecurrentKernels,
+          addControlKernels,     addDetectionKernels,   addMediaPipeKernels,    addComplexKernels,
+          addIntegerKernels,     addIntegerLstmKernels, addXnnpackConvolutions, addXnnpackPooling,
+          addXnnpackElementWise, addEigenProducts,      addLookupTables,        addKernelsThroughFloat}) {
         addFamily(*this);
     }
 }

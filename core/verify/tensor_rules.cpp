@@ -116,6 +116,10 @@ private:
             problems_.warning(Code::IGNORED_DATA, place("buffer"),
                               "{} has {} of data, although an operator writes it", label(),
                               formatBytes(size));
+        } else if (model_.isInput(id_) && !tensor_.isVariable) {
+            problems_.warning(Code::IGNORED_DATA, place("buffer"),
+                              "{} has {} of data, although it is an input of the subgraph", label(),
+                              formatBytes(size));
         } else if (tensor_.sparsity || tensor_.type == TensorType::STRING) {
             checkEncodedData();
         } else if (model_.isConstant(id_) && (storageSize(tensor_.type, 32).has_value())) {
@@ -162,6 +166,7 @@ private:
             checkChannels(quantization);
         }
         checkScales(quantization.scale);
+        checkRangeIsNotEmpty(quantization.scale);
         checkZeroPoints(quantization.zeroPoint);
     }
 
@@ -208,6 +213,17 @@ private:
         setValues(diagnostic, formatNumber(*bad), "above 0");
         if (!std::isfinite(*bad)) {
             diagnostic.severity = Severity::Error;
+        }
+    }
+
+    /// Weights may be all but zero. A computed tensor with such a scale was zero throughout calibration.
+    void checkRangeIsNotEmpty(const std::vector<float>& scales) {
+        constexpr float leastScale = 1e-20F;
+        if (scales.size() == 1 && scales[0] > 0 && scales[0] < leastScale && !model_.producers(id_).empty()) {
+            setValues(problems_.warning(Code::QUANTIZATION_SCALE, place("scale"),
+                                        "the scale of {} is {}, so it can hold next to nothing but 0",
+                                        label(), formatNumber(scales[0])),
+                      formatNumber(scales[0]), "above 1e-20");
         }
     }
 

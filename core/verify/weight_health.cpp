@@ -8,6 +8,7 @@
 #include "core/model/constants.h"
 #include "core/model/quantization.h"
 #include "core/ops/definition.h"
+#include "core/ops/rules/scales.h"
 #include "core/verify/verify.h"
 
 #include <array>
@@ -261,6 +262,9 @@ std::vector<Diagnostic> checkWeightHealth(const Model& model, const Progress& pr
             const std::optional<int> axis =
                 use.axis ? normalizedAxis(*use.axis, tensor.shape.size()) : std::nullopt;
             ConstantReport(model, id, takeCensus(model, id, axis, progress), problems).write(use.isWeights);
+        }
+        for (const OpId id : model.operators(subgraph)) {
+            std::ranges::move(ops::checkBiasesInFile(model, id), std::back_inserter(diagnostics));
         }
     }
     std::ranges::stable_sort(diagnostics, std::greater(), &Diagnostic::severity);

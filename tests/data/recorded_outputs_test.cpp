@@ -84,6 +84,44 @@ private slots:
         QVERIFY(count - exceptions.size() >= 491);
     }
 
+    void publishedModels() {
+        REQUIRE_CORPUS();
+        // docs/running.md gives the cause of each.
+        const std::map<std::string, std::string> exceptions{
+            {"coral_movenet_single_pose_lightning_ptq", "cannot tell"},
+            {"coral_traffic_model", "cannot tell"},
+            {"yunet_model_full_integer_quant", "cannot tell"},
+            {"ex_planestrike_tf_agents", "there is no kernel for Flex"},
+            {"litert_softplus_flex", "there is no kernel for Flex"}};
+        std::size_t matching = 0;
+        std::string report;
+        for (const std::string& recording : corpusFiles("published", ".npz")) {
+            std::filesystem::path path(recording);
+            const std::string name = path.stem().string();
+            const Model model = loadModel(path.replace_extension(".tflite").string());
+            const std::string reason =
+                whyNotAsRecorded(model, EntryPoint::ofSubgraph(model), recording, false);
+            if (exceptions.contains(name) ? !reason.starts_with(exceptions.at(name)) : !reason.empty()) {
+                report += fmt::format("\n{}: {}", name, reason.empty() ? "no longer an exception" : reason);
+            }
+            matching += reason.empty() ? 1 : 0;
+        }
+        QVERIFY2(report.empty(), report.c_str());
+        QVERIFY(matching >= 28);
+    }
+
+    void aWrongSignatureStopsOnlyARunThatStartsFromIt() {
+        REQUIRE_CORPUS();
+        const std::string stem = corpusPath("faults/runtimes/stale-signature-a");
+        Editor editor(loadModel(stem + ".tflite"));
+        const TensorId output = editor.model().subgraph(0).outputs.at(0);
+        editor.changeInfo([&](ModelInfo& info) { info.signatures.at(0).inputs.at(0).tensor = output; });
+        const Model& model = editor.model();
+        QVERIFY(!blockingErrors(model).empty());
+        QCOMPARE(whyNotAsRecorded(model, EntryPoint::ofSubgraph(model), stem + ".npz", false), std::string());
+        VERIFY_FAILS(EntryPoint::ofSignature(model, "serving_default"), "is no input of subgraph 0");
+    }
+
     /// A float convolution on INT8 weights rounds its input, so other values after it prove no fault.
     void aRecordedTensorBlamesOnlyWhatItProves() {
         REQUIRE_CORPUS();

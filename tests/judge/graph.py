@@ -85,6 +85,8 @@ class Operator:
     inputs: Sequence[Tensor | None]
     outputs: Sequence[Tensor]
     options: dict[str, Any]
+    custom_options: bytes | None = None  # Then `name` is its custom code.
+    intermediates: Sequence[Tensor] = ()
 
 
 class Graph:
@@ -175,11 +177,14 @@ class Graph:
                     return size if factor == 1 else self.add("MUL", [size, self.integers(factor)], Tensor(I32, []))
         raise Unfit
 
-    def add(self, name: str, inputs: Sequence[Tensor | None], *outputs: Tensor, **options: Any) -> Tensor:
+    def add(self, name: str, /, inputs: Sequence[Tensor | None], *outputs: Tensor, **options: Any) -> Tensor:
         """Options go by their names in the schema module. Returns the first output."""
         require(not (self.dynamic and any(map(varies, options.values()))))
         self.operators.append(Operator(name, inputs, outputs, options))
         return outputs[0] if outputs else Tensor(F32, [])
+
+    def add_custom(self, code: str, options: bytes, inputs: Sequence[Tensor], *outputs: Tensor) -> None:
+        self.operators.append(Operator(code, inputs, outputs, {}, options))
 
     def subgraph(self) -> tuple["Graph", int]:
         graph = Graph(self.random, self.dynamic)
@@ -206,9 +211,17 @@ class Graph:
         graph.inputs, graph.operators = numbered(self.inputs), []
         for operator in self.operators:
             written = schema.OperatorT()
-            written.opcodeIndex = model_file.operator_code(model, operator.name)
+            if operator.custom_options is None:
+                written.opcodeIndex = model_file.operator_code(model, operator.name)
+            else:
+                written.opcodeIndex = model_file.custom_code(model, operator.name)
+                written.customOptions = list(operator.custom_options)
             written.inputs, written.outputs = numbered(operator.inputs), numbered(operator.outputs)
-            if operator.options:
+            written.intermediates = numbered(operator.intermediates) or None
+            if operator.name == "STABLEHLO_COMPOSITE":
+                written.builtinOptions2Type = schema.BuiltinOptions2.StableHLOCompositeOptions
+                written.builtinOptions2 = schema.StableHLOCompositeOptionsT(**operator.options)
+            elif operator.options:
                 table = TABLES[SHARED_TABLES.get(operator.name, operator.name.replace("_", ""))]
                 written.builtinOptionsType = getattr(schema.BuiltinOptions, table)
                 options = {key: at_size(value, size) for key, value in operator.options.items()}

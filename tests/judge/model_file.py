@@ -66,6 +66,13 @@ def operator_code(model: Model, name: str) -> int:
     return len(model.operatorCodes) - 1
 
 
+def custom_code(model: Model, name: str) -> int:
+    """The index of a new code for a custom operator."""
+    custom = schema.BuiltinOperator.CUSTOM
+    model.operatorCodes.append(schema.OperatorCodeT(builtinCode=custom, deprecatedBuiltinCode=custom, customCode=name))
+    return len(model.operatorCodes) - 1
+
+
 def is_quantised(tensor: Any) -> bool:
     scale = tensor.quantization and tensor.quantization.scale
     return scale is not None and len(scale) > 0

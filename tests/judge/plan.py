@@ -6,7 +6,7 @@ from typing import Callable, Mapping
 
 from .case import Generator
 from .checks import fix, lower, optimize, resize, run, surgery, verdict, written
-from .generators import chains, control, converted, exported, single
+from .generators import chains, control, converted, exported, single, special
 from .trial import Trial
 
 
@@ -47,7 +47,8 @@ SURGERY = {"insert": 0.3, "activation": 0.2, "bypass": 0.4, "load": 0.15, "extra
 VERDICT = {"refusal": 0.25, "acceptance": 0.25}
 
 FAMILIES = {
-    "operators": Family(0.5, single.generators, {"run": 1, "convert": 0.2, "optimize": 0.1, **VERDICT}),
+    "operators": Family(0.46, single.generators, {"run": 1, "convert": 0.2, "optimize": 0.1, **VERDICT}),
+    "special": Family(0.04, special.generators, {"run": 1, "convert": 0.2, "optimize": 0.3}),
     "patterns": Family(0.24, chains.for_passes, {"run": 1, "optimize": 1, "fix": 0.2, "extract": 0.1, **VERDICT}),
     "networks": Family(0.18, chains.networks,
                        {"run": 1, "optimize": 0.2, "fix": 0.7, "resize": 1, **SURGERY, **VERDICT}),

@@ -9,12 +9,15 @@ from . import model_file
 from .case import Feed
 from .isolated import Failed, Isolated
 
+ONLY_IN_XNNPACK = (b"Convolution2DTransposeBias", b"MaxUnpooling2D")
 process = Isolated(seconds=30)
 quarantine = Isolated(seconds=3)  # For models that may spoil its memory.
 
 
 def load(content: bytes, reference: bool = False, keeps_all: bool = False) -> Any:
     kernels = OpResolverType.BUILTIN_REF if reference else OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES
+    if any(code in content for code in ONLY_IN_XNNPACK):
+        kernels = OpResolverType.BUILTIN
     return Interpreter(model_content=content, experimental_op_resolver_type=kernels,
                        experimental_preserve_all_tensors=keeps_all)
 

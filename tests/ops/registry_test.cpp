@@ -115,7 +115,7 @@ std::string referencePage() {
         if (std::exchange(family, definition.family) != definition.family) {
             page += "\n## " + nameOf(definition.family) + "\n";
         }
-        if (definition.name.starts_with("STABLEHLO_")) {
+        if (definition.name.starts_with("STABLEHLO_") && !definition.isChecked()) {
             stablehlo.push_back(definition.name);
         } else {
             page += sectionOf(definition);
@@ -141,7 +141,8 @@ private slots:
                 QCOMPARE(definition->name, member.name);
                 QVERIFY2(definition->help.ends_with('.'), member.name.c_str());
                 QCOMPARE(definition->isChecked(),
-                         !unchecked.contains(member.name) && !member.name.starts_with("STABLEHLO_"));
+                         opcode == Opcode::STABLEHLO_COMPOSITE ||
+                             (!unchecked.contains(member.name) && !member.name.starts_with("STABLEHLO_")));
             }
         }
         QVERIFY(findDefinition(noOpcode) == nullptr);

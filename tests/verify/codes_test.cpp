@@ -72,6 +72,14 @@ Model quantized() {
     return b.finish();
 }
 
+Model coarsening() {
+    Builder b;
+    const TensorId x = b.input("x", INT8, {2}, Quantization{.scale = {1}, .zeroPoint = {0}});
+    b.output(b.add(Opcode::QUANTIZE, {x}, {},
+                   b.tensor("y", INT8, {2}, Quantization{.scale = {999}, .zeroPoint = {0}})));
+    return b.finish();
+}
+
 Model gathering() {
     Builder b;
     b.output(b.add(Opcode::GATHER, {b.input("table", FLOAT32, {2, 5}), b.input("rows", INT32, {2, 3})},
@@ -173,6 +181,7 @@ std::map<Code, Trigger> triggersAboutOperators() {
         {QUANTIZATION_AXIS,
          withQuantized("filter", [](Tensor& t) { t.quantization.edit().quantizedDimension = 3; })},
         {QUANTIZATION_MISMATCH, withQuantized("flat", [](Tensor& t) { t.quantization.edit().scale = {3}; })},
+        {CRUSHED_VALUES, [] { return verify(coarsening()).diagnostics(); }},
         {BIAS_SCALE, withQuantized("bias",
                                    [](Tensor& t) {
                                        t.quantization.edit().scale = {5, 5};

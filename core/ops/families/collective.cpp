@@ -1,6 +1,6 @@
-#include "core/ops/codes.h"
 #include "core/ops/collectives.h"
 #include "core/ops/rules/common.h"
+#include "core/ops/rules/custom.h"
 
 #include <fmt/format.h>
 
@@ -9,25 +9,10 @@ namespace {
 
 using Kind = Collective::Kind;
 
-[[noreturn]] void rejectCustomOptions(RuleCall& call, std::string_view why) {
-    Diagnostic diagnostic =
-        call.problem(Code::CUSTOM_OPTIONS,
-                     fmt::format("the custom options of {} are wrong: {}", call.definition().name, why));
-    diagnostic.place.field = "custom_options";
-    call.end(std::move(diagnostic));
-}
-
-Collective optionsOfCollective(RuleCall& call) {
-    try {
-        return readCollectiveOptions(collectiveKindOf(call.definition().name).value_or(Kind::AllReduce),
-                                     call.op());
-    } catch (const Error& error) {
-        rejectCustomOptions(call, error.what());
-    }
-}
-
 void collectiveRule(RuleCall& call) {
-    const Collective collective = optionsOfCollective(call);
+    const Kind kind = collectiveKindOf(call.definition().name).value_or(Kind::AllReduce);
+    const Collective collective =
+        customOptions(call, [&](const Operator& op) { return readCollectiveOptions(kind, op); });
     const bool pointToPoint = collective.kind == Kind::Send || collective.kind == Kind::Receive;
     if (pointToPoint && collective.source == collective.destination) {
         rejectCustomOptions(call, fmt::format("source and destination are both {}", collective.source));

@@ -145,8 +145,8 @@ void whileRule(RuleCall& call) {
     }
 }
 
-void callRule(RuleCall& call) {
-    const Callee callee(call, "subgraph");
+void callRule(RuleCall& call, std::string_view field) {
+    const Callee callee(call, field);
     callee.checkArguments(0);
     call.setOutputCount(callee.subgraph().outputs.size());
     for (Slot slot = 0; slot < call.outputs().size(); ++slot) {
@@ -186,7 +186,16 @@ void defineControl(Registry& registry) {
         .variadicOutputs()
         .options("CallOptions")
         .traits({Trait::CallsSubgraphs})
-        .rule(callRule);
+        .rule([](RuleCall& call) { callRule(call, "subgraph"); });
+    registry
+        .add(Opcode::STABLEHLO_COMPOSITE,
+             "A named operation, such as odml.rms_norm, that an accelerator may have a kernel for. Anywhere "
+             "else it runs its decomposition, a subgraph of ordinary operators.")
+        .input(operand("inputs").optional().variadic())
+        .variadicOutputs()
+        .options("StableHLOCompositeOptions")
+        .traits({Trait::CallsSubgraphs})
+        .rule([](RuleCall& call) { callRule(call, "decomposition_subgraph_index"); });
     registry
         .add(Opcode::CALL_ONCE,
              "Runs a subgraph at the first run of the model and never again, to fill variables and "

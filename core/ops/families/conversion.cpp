@@ -2,6 +2,7 @@
 
 #include "core/ops/codes.h"
 #include "core/ops/rules/common.h"
+#include "core/ops/rules/scales.h"
 
 #include <algorithm>
 
@@ -33,6 +34,7 @@ void castRule(RuleCall& call) {
             call.correctOption("in_data_type", static_cast<std::int64_t>(*type), "the type of input");
         }
     }
+    warnOfOtherScale(call, 0);
     keepCastValues(call);
 }
 

@@ -1,4 +1,5 @@
 #include "core/ops/rules/common.h"
+#include "core/ops/rules/scales.h"
 
 #include <algorithm>
 
@@ -14,7 +15,18 @@ Define comparison(Define define, TypeSet types, const char* optionsTable) {
     return binary(define, types, optionsTable).rule(comparisonRule);
 }
 
+void warnOfUnequalChoices(RuleCall& call) {
+    warnOfOtherScale(call, 1);
+    warnOfOtherScale(call, 2);
+}
+
+void broadcastingSelectRule(RuleCall& call) {
+    warnOfUnequalChoices(call);
+    broadcastInputs(call);
+}
+
 void selectRule(RuleCall& call) {
+    warnOfUnequalChoices(call);
     const Shape& shape = call.shape(1);
     call.requireShape(2, shape, "the shape of then");
     call.setShape(shape);
@@ -82,7 +94,7 @@ void defineLogic(Registry& registry) {
         .inputs({operand("condition", boolType), data("then"), data("else")})
         .options("SelectV2Options")
         .traits({Trait::ElementWise})
-        .rule(broadcastInputs)
+        .rule(broadcastingSelectRule)
         .sharesScale();
     unary(registry.add(Opcode::BUCKETIZE,
                        "For each element, the number of the sorted boundaries that are not above it."),

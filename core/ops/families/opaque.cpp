@@ -24,7 +24,7 @@ const schema::Table* tableNamedAfter(std::string name) {
 
 void defineStablehlo(Registry& registry) {
     for (const schema::Member& member : schema::enumeration("BuiltinOperator").members) {
-        if (member.name.starts_with("STABLEHLO_")) {
+        if (member.name.starts_with("STABLEHLO_") && member.name != "STABLEHLO_COMPOSITE") {
             const schema::Table* table = tableNamedAfter(member.name);
             // Any of them may hide a call with effects, so passes leave them all alone.
             opaque(

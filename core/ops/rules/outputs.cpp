@@ -1,5 +1,6 @@
 #include "core/base/text.h"
 #include "core/ops/codes.h"
+#include "core/ops/rules/scales.h"
 #include "core/ops/rules/stages.h"
 
 #include <fmt/format.h>
@@ -91,18 +92,15 @@ void compareShape(RuleCall& call, Slot slot, const Shape& stored, const Shape& i
         return;
     }
     // Converters write no shape where they cannot tell it, and that reads as a scalar's.
+    const bool isForeign =
+        call.definition().opcode == Opcode::CUSTOM && call.definition().family != Family::Collective;
     if (stored.empty() && !call.model().tensor(call.op().output(slot)).hasRank &&
-        (!isStatic(inferred) || call.definition().has(Trait::DataDependentShape) ||
+        (!isStatic(inferred) || isForeign || call.definition().has(Trait::DataDependentShape) ||
          hasComputedStructure(call))) {
         call.warn(shapeDifference(call, slot, Code::SHAPE_UNKNOWN, stored, inferred));
         return;
     }
     call.report(shapeDifference(call, slot, Code::OUTPUT_SHAPE, stored, inferred));
-}
-
-std::string scaleText(const Quantization& quantization) {
-    return fmt::format("scale {} and zero point {}", formatNumber(quantization.scale[0]),
-                       quantization.zeroPoint.empty() ? 0 : quantization.zeroPoint[0]);
 }
 
 void compareQuantization(RuleCall& call, Slot slot, const Quantization& stored,
@@ -145,6 +143,9 @@ void checkOutputs(RuleCall& call) {
     }
     for (Slot slot = 0; trusted && slot < call.outputs().size(); ++slot) {
         compareOutput(call, slot);
+    }
+    if (trusted) {
+        warnOfLostValues(call);
     }
 }
 

@@ -1,7 +1,6 @@
 // What convolutions and matrix products ask of the types and quantisation of input, weights and bias.
 
 #include "core/base/text.h"
-#include "core/model/constants.h"
 #include "core/ops/codes.h"
 #include "core/ops/rules/common.h"
 
@@ -85,23 +84,6 @@ void checkBiasScale(RuleCall& call, const WeightedInputs& slots) {
     }
 }
 
-void checkBiasSaturation(RuleCall& call, Slot slot) {
-    const TensorId id = call.op().input(slot);
-    // Verification reads nothing that stayed in the file.
-    if (!call.hasType(slot, int32Type) || !call.in(slot).constant || call.model().data(id).file()) {
-        return;
-    }
-    const Values values = constantIntegers(call.model(), id, 1 << 16).value_or(Values());
-    for (std::size_t channel = 0; channel < values.size(); ++channel) {
-        if (std::abs(values[channel]) >= INT32_MAX) {
-            call.warn(call.inputProblem(
-                Code::BIAS_SATURATED, slot, "is", fmt::format("{} in channel {}", values[channel], channel),
-                "that is the end of INT32's range, so the real bias was probably cut off"));
-            return;
-        }
-    }
-}
-
 } // namespace
 
 bool lacksScale(const Tensor& tensor) {
@@ -140,7 +122,6 @@ void checkWeighted(RuleCall& call) {
     }
     if (call.thorough() && call.hasType(slots.input, narrowIntegerTypes)) {
         checkBiasScale(call, slots);
-        checkBiasSaturation(call, slots.bias);
     }
     call.requireCount(slots.bias, call.dim(slots.weights, slots.channelAxis), "one for each output channel");
 }

@@ -1,6 +1,7 @@
 #include "core/run/engine/bound_operator.h"
 
 #include "core/base/text.h"
+#include "core/model/constants.h"
 #include "core/ops/inference.h"
 
 #include <algorithm>
@@ -21,9 +22,39 @@ TensorFacts factsOfValue(const Value* value, bool withValues) {
     return facts;
 }
 
+/// Blocks lie along the last dimension.
+Quantization withBlockScales(const Model& model, TensorId id) {
+    const Tensor& tensor = model.tensor(id);
+    Quantization quantization = *tensor.quantization;
+    const QuantizationDetails& details = quantization.details;
+    const std::string name = objectName(model, Object::of(id));
+    if (details.blockSize < 1 || tensor.shape.empty() || tensor.shape.back() % details.blockSize != 0) {
+        fail("blocks of {} do not divide the last dimension of {}, which has shape {}", details.blockSize,
+             name, formatShape(tensor.shape));
+    }
+    const std::int64_t blocks = elementCount(tensor.shape).value_or(0) / details.blockSize;
+    const auto perBlock = [&](TensorId part, std::string_view what) {
+        if (!model.isConstant(part) || elementCount(model.tensor(part).shape) != blocks) {
+            fail("the {} of {} must be a constant with a value for each of its {}", what, name,
+                 counted(blocks, "block"));
+        }
+        return readConstant(model, part);
+    };
+    quantization.quantizedDimension = 0;
+    quantization.scale = perBlock(details.scales, "scales").toFloats();
+    quantization.zeroPoint = details.zeroPoints.isNone()
+                                 ? std::vector<std::int64_t>(quantization.scale.size())
+                                 : perBlock(details.zeroPoints, "zero points").toIntegers();
+    return quantization;
+}
+
 } // namespace
 
-Value valueFor(const Tensor& tensor) {
+Value valueFor(const Model& model, TensorId id) {
+    const Tensor& tensor = model.tensor(id);
+    if (tensor.quantization && tensor.quantization->details.kind == QuantizationDetails::Kind::Blockwise) {
+        return Value(tensor.type, withBlockScales(model, id));
+    }
     return tensor.type == TensorType::RESOURCE ? Value(TensorType::INT32)
                                                : Value(tensor.type, tensor.quantization);
 }
@@ -35,12 +66,13 @@ std::string describeOperator(const Model& model, OpId id) {
 
 BoundOperator::BoundOperator(const Model& model, const OperatorDefinition* definition, const Operator& op,
                              Context& context)
-    : model_(&model), entry_(registry().find(definition)) {
+    : entry_(registry().find(definition)) {
     if (entry_ == nullptr) {
         fail("there is no kernel for {}", definition != nullptr ? definition->name : "this operator");
     }
     call.opcode = definition->opcode;
     call.definition = definition;
+    call.model = &model;
     call.stored = &op;
     call.options = effectiveOptions(*definition, op);
     call.context = &context;
@@ -66,7 +98,7 @@ std::vector<BoundOperator::Inferred> BoundOperator::infer() const {
     for (std::size_t slot = 0; slot < call.inputs.size(); ++slot) {
         facts.push_back(factsOfValue(call.inputs[slot], decidesShapes(slot)));
     }
-    Inference inference = circlet::infer(*model_, *call.definition, *call.stored, facts);
+    Inference inference = circlet::infer(*call.model, *call.definition, *call.stored, facts);
     if (const Diagnostic* error = inference.firstError()) {
         fail("{}", error->message);
     }

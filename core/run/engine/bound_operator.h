@@ -6,7 +6,8 @@
 namespace circlet::run {
 
 /// An empty value with the tensor's type and quantisation. A resource is an INT32 handle.
-Value valueFor(const Tensor& tensor);
+/// The scales and zero points of a blockwise tensor are read into its quantisation, a pair for each block.
+Value valueFor(const Model& model, TensorId id);
 /// `op:3 CONV_2D "name"`
 std::string describeOperator(const Model& model, OpId id);
 
@@ -43,7 +44,6 @@ public:
 private:
     bool decidesShapes(std::size_t slot) const;
 
-    const Model* model_;
     const KernelEntry* entry_;
     std::unique_ptr<Kernel> kernel_;
     std::vector<Shape> preparedShapes_;

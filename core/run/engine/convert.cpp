@@ -135,6 +135,17 @@ bool hasOneScale(const Value& value) {
     return isPlainType(value) && value.quantization()->scale.size() == 1;
 }
 
+/// To its quantisation, a blockwise tensor is a matrix with a block in each row and a scale for each.
+Array dequantized(const Value& value) {
+    const Quantization& quantization = *value.quantization();
+    if (quantization.details.kind != QuantizationDetails::Kind::Blockwise) {
+        return dequantize(value.sharedArray(), quantization);
+    }
+    return dequantize(
+        value.sharedArray().reshaped({std::ssize(quantization.scale), quantization.details.blockSize}),
+        quantization);
+}
+
 } // namespace
 
 void castValues(const Value& from, Value& to) {
@@ -154,7 +165,7 @@ void castValues(const Value& from, Value& to) {
 void dequantizeValues(const Value& from, Value& to) {
     checkSameSize(from.size(), to);
     if (!hasOneScale(from)) {
-        copyBytesOf(dequantize(from.sharedArray(), *from.quantization()), to);
+        copyBytesOf(dequantized(from), to);
         return;
     }
     const Grid grid = Grid::of(*from.quantization());

@@ -4,7 +4,21 @@
 #include "core/run/engine/convert.h"
 #include "core/run/engine/staging.h"
 
+#include <cmath>
+
 namespace circlet::run {
+namespace {
+
+std::unique_ptr<Kernel> firstToTake(const std::vector<KernelFactory>& factories, const KernelCall& call) {
+    for (const KernelFactory factory : factories) {
+        if (auto kernel = factory(); kernel->prepare(call)) {
+            return kernel;
+        }
+    }
+    return nullptr;
+}
+
+} // namespace
 
 Value& KernelCall::input(std::size_t slot) const {
     Value* value = optionalInput(slot);
@@ -61,21 +75,25 @@ const KernelEntry* Registry::find(const OperatorDefinition* definition) const {
 }
 
 std::unique_ptr<Kernel> prepareFastKernel(const KernelEntry& entry, const KernelCall& call) {
-    for (const KernelFactory factory : entry.fast) {
-        if (auto kernel = factory(); kernel->prepare(call)) {
-            return kernel;
-        }
-    }
-    return nullptr;
+    return firstToTake(entry.fast, call);
 }
 
 std::unique_ptr<Kernel> prepareKernel(const KernelEntry& entry, const KernelCall& call, bool allowFast) {
     if (auto fast = allowFast ? prepareFastKernel(entry, call) : nullptr) {
         return fast;
     }
+    if (auto special = firstToTake(entry.special, call)) {
+        return special;
+    }
     auto kernel = entry.factory != nullptr ? entry.factory() : stagedKernel(entry);
     kernel->prepare(call);
     return kernel;
+}
+
+bool hasOneGrid(const Value& value) {
+    return value.isQuantized() && value.quantization()->scale.size() == 1 && std::isfinite(value.scale()) &&
+           value.scale() > 0 && value.zeroPoint() >= rangeOf(value.type()).minimum &&
+           value.zeroPoint() <= rangeOf(value.type()).maximum;
 }
 
 void requireSize(const Value& value, std::int64_t size, std::string_view role) {

@@ -27,7 +27,8 @@ struct Context {
 struct KernelCall {
     Opcode opcode = Opcode::ADD;
     const OperatorDefinition* definition = nullptr;
-    /// For its custom options.
+    /// For its custom options and its intermediates.
+    const Model* model = nullptr;
     const Operator* stored = nullptr;
     /// The operator's own table, with the defaults if the model has none.
     Options options;
@@ -63,7 +64,7 @@ class Kernel {
 public:
     virtual ~Kernel() = default;
     /// Called once, when the shapes are known and only the constants have values. For other shapes a new
-    /// kernel is made. A fast kernel answers false to leave the operator to the reference one.
+    /// kernel is made. A fast or special kernel answers false to leave the operator to the next.
     virtual bool prepare(const KernelCall& /*call*/) { return true; }
     virtual void invoke(const KernelCall& call) = 0;
     virtual std::string_view library() const { return "reference"; }
@@ -95,6 +96,8 @@ struct KernelEntry {
     /// The reference kernel is one of these two.
     KernelFunction function;
     KernelFactory factory = nullptr;
+    /// Reference kernels for the types that have an arithmetic of their own. Each declines all others.
+    std::vector<KernelFactory> special;
     /// Tried in order, on the stored tensors.
     std::vector<KernelFactory> fast;
     /// The output has the bytes of input 0, and may lie in the same place.
@@ -113,6 +116,7 @@ public:
     /// The operator must have a definition.
     KernelEntry& add(OperatorKey key, Operands operands, KernelFunction function);
     KernelEntry& add(OperatorKey key, KernelFactory factory);
+    void addSpecial(OperatorKey key, KernelFactory factory) { entryOf(key).special.push_back(factory); }
     void addFast(OperatorKey key, KernelFactory factory) { entryOf(key).fast.push_back(factory); }
     /// Null if there is none.
     const KernelEntry* find(const OperatorDefinition* definition) const;
@@ -130,6 +134,8 @@ std::unique_ptr<Kernel> prepareFastKernel(const KernelEntry& entry, const Kernel
 /// That one if it is allowed and there is one, or else the reference kernel.
 std::unique_ptr<Kernel> prepareKernel(const KernelEntry& entry, const KernelCall& call, bool allowFast);
 
+/// Whether it has one positive scale, and a zero point that its type can hold.
+bool hasOneGrid(const Value& value);
 /// Throws unless the value has this many elements. `role` names it: "the bias".
 void requireSize(const Value& value, std::int64_t size, std::string_view role);
 /// Throws unless `index`, which came from data, lies in [0, size).

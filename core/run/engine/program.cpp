@@ -60,8 +60,7 @@ Program::Slot& Program::addSlot(TensorId id) {
     if (slotOf_.contains(id)) {
         fail("{} gets its value twice", describeTensor(model_, id));
     }
-    Slot& slot =
-        slots_.emplace_back(Slot{.id = id, .value = valueFor(model_.tensor(id)), .lastUse = steps_.size()});
+    Slot& slot = slots_.emplace_back(Slot{.id = id, .value = valueFor(model_, id), .lastUse = steps_.size()});
     slot.value.variable = model_.tensor(id).isVariable;
     slotOf_[id] = &slot;
     return slot;

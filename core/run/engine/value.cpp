@@ -11,8 +11,11 @@ bool hasUsableScale(TensorType type, const Shared<Quantization>& quantization) {
     if (!quantization || !isInteger(type)) {
         return false;
     }
+    if (quantization->details.kind == QuantizationDetails::Kind::Blockwise) {
+        return !quantization->scale.empty();
+    }
     if (quantization->details.kind != QuantizationDetails::Kind::None) {
-        fail("custom, MX, blockwise and multi-axis quantisation cannot be run");
+        fail("custom, MX and multi-axis quantisation cannot be run");
     }
     return std::ranges::any_of(quantization->scale, [](float scale) { return scale != 0; });
 }

@@ -53,7 +53,8 @@ void loop(const KernelCall& call) {
 }
 
 void callSubgraph(const KernelCall& call) {
-    call.giveResults(sessionOf(call).call(call.options.integer("subgraph"), argumentsFrom(call, 0)));
+    const char* field = call.opcode == Opcode::CALL ? "subgraph" : "decomposition_subgraph_index";
+    call.giveResults(sessionOf(call).call(call.options.integer(field), argumentsFrom(call, 0)));
 }
 
 void callOnce(const KernelCall& call) {
@@ -118,6 +119,7 @@ void addControlKernels(Registry& registry) {
     add(Opcode::IF, branch);
     add(Opcode::WHILE, loop);
     add(Opcode::CALL, callSubgraph);
+    add(Opcode::STABLEHLO_COMPOSITE, callSubgraph);
     add(Opcode::CALL_ONCE, callOnce);
     add(Opcode::VAR_HANDLE, variableHandle);
     add(Opcode::READ_VARIABLE, readVariable);

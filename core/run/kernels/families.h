@@ -18,5 +18,11 @@ void addIndexingKernels(Registry& registry);
 void addSearchKernels(Registry& registry);
 void addRecurrentKernels(Registry& registry);
 void addControlKernels(Registry& registry);
+void addDetectionKernels(Registry& registry);
+void addMediaPipeKernels(Registry& registry);
+// These add special kernels to operators of the families above.
+void addComplexKernels(Registry& registry);
+void addIntegerKernels(Registry& registry);
+void addIntegerLstmKernels(Registry& registry);
 
 } // namespace circlet::run

@@ -1,4 +1,4 @@
-// Recurrent operators. They compute in float, so a quantised one rounds its state only between calls.
+// Recurrent operators in float. A quantised one that comes here rounds its state only between calls.
 #include "core/run/kernels/arithmetic.h"
 #include "core/run/kernels/families.h"
 #include "core/run/kernels/weighted.h"

@@ -1,6 +1,7 @@
 // Operators that look for elements: the true, the distinct, the largest, the best boxes.
 #include "core/run/engine/convert.h"
 #include "core/run/engine/walk.h"
+#include "core/run/kernels/boxes.h"
 #include "core/run/kernels/families.h"
 
 #include <queue>
@@ -76,18 +77,6 @@ void topK(const KernelCall& call) {
         }
     }
     storeIntegers(indices, call.output(1));
-}
-
-/// Each box is two opposite corners, as y, x, y, x.
-float intersectionOverUnion(const float* a, const float* b) {
-    const auto shared = [&](int axis) {
-        const float from = std::max(std::min(a[axis], a[axis + 2]), std::min(b[axis], b[axis + 2]));
-        const float to = std::min(std::max(a[axis], a[axis + 2]), std::max(b[axis], b[axis + 2]));
-        return std::max(to - from, 0.0F);
-    };
-    const auto area = [](const float* box) { return std::abs((box[2] - box[0]) * (box[3] - box[1])); };
-    const float both = shared(0) * shared(1);
-    return area(a) > 0 && area(b) > 0 ? both / (area(a) + area(b) - both) : 0;
 }
 
 struct Candidate {

@@ -2,6 +2,7 @@
 
 #include "core/run/engine/convert.h"
 #include "core/run/kernels/arithmetic.h"
+#include "core/run/kernels/fixed_point.h"
 #include "core/run/kernels/lines.h"
 
 #include <algorithm>
@@ -12,28 +13,19 @@ namespace {
 /// Multiplies by a real factor. For 8-bit outputs it rounds twice, as 32-bit fixed-point code does.
 class Rescaler {
 public:
-    Rescaler(double factor, bool fixedPoint) : factor_(factor) {
-        int exponent = 0;
-        const double fraction = std::frexp(factor, &exponent);
-        if (fixedPoint && factor > 0x1p-31 && factor < 1) {
-            multiplier_ = std::llround(fraction * 0x1p31);
-            shift_ = -exponent;
-        }
-    }
+    Rescaler(double factor, bool fixedPoint)
+        : factor_(factor), multiplier_(factor), fixedPoint_(fixedPoint && factor > 0x1p-31 && factor < 1) {}
 
     double operator()(double sum) const {
-        if (multiplier_ == 0 || !(std::abs(sum) < 0x1p31)) {
-            return std::round(sum * factor_);
-        }
-        const std::int64_t high = (static_cast<std::int64_t>(sum) * multiplier_ + (1 << 30)) >> 31;
-        const std::int64_t half = std::int64_t{1} << shift_ >> 1;
-        return static_cast<double>(high < 0 ? -((half - high) >> shift_) : (high + half) >> shift_);
+        return fixedPoint_ && std::abs(sum) < 0x1p31
+                   ? static_cast<double>(multiplier_(static_cast<std::int64_t>(sum)))
+                   : std::round(sum * factor_);
     }
 
 private:
     double factor_;
-    std::int64_t multiplier_ = 0;
-    int shift_ = 0;
+    Multiplier multiplier_;
+    bool fixedPoint_;
 };
 
 /// One value for each channel, zeros if there is no bias. `stored` leaves a quantised one as it is.
@@ -67,7 +59,9 @@ void finishQuantized(const KernelCall& call, const WeightedOperands& operands, V
     const std::vector<double> bias = biasOf(call, operands, true);
     std::vector<Rescaler> rescalers;
     for (std::int64_t channel = 0; channel < output.dim(-1); ++channel) {
-        const double product = double{operands.input.scale()} * operands.weightScale(channel);
+        const double exact = double{operands.input.scale()} * operands.weightScale(channel);
+        // TFLite's older UINT8 kernels multiply the two scales as floats.
+        const double product = output.type() == TensorType::UINT8 ? static_cast<float>(exact) : exact;
         rescalers.emplace_back(product / output.scale(), elementSize(output.type()) == 1);
     }
     const auto bounds = storedClampOf(call.activation(), output).value();
@@ -163,8 +157,9 @@ void roundHybridInput(const KernelCall& call, Value& rounded) {
     // Matrix products say how they round, and do it by rows. Convolutions go by their kind of weights.
     constexpr std::string_view option = "asymmetric_quantize_inputs";
     const bool byRows = call.options.has(option);
-    const bool asymmetric =
-        byRows ? call.options.flag(option) : operands.weights.quantization()->scale.size() > 1;
+    const Quantization& quantization = *operands.weights.quantization();
+    const bool asymmetric = quantization.details.kind == QuantizationDetails::Kind::Blockwise ||
+                            (byRows ? call.options.flag(option) : quantization.scale.size() > 1);
     if (call.opcode == Opcode::BATCH_MATMUL && call.options.flag("adjoint_lhs")) {
         roundColumns(rounded, asymmetric);
         return;
