@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/cli/command.h"
-#include "core/recipes/line.h"
+#include "core/targets/profile.h"
 
 namespace circlet::cli {
 
@@ -13,13 +13,13 @@ struct TargetArgument {
 
     void declare(Arguments& arguments, const std::string& byDefault = "luci") {
         arguments.optional("--target", name,
-                           "Who is to take the model: " + targetNames() + ". The default is " + byDefault);
+                           "Who is to take the model: " + targetChoices() + ". The default is " + byDefault);
     }
 
     Target get() const { return given().value_or(Target::Luci); }
 
     std::optional<Target> given() const {
-        return name.empty() ? std::nullopt : std::optional(parsedArgument([&] { return parseTarget(name); }));
+        return name.empty() ? std::nullopt : std::optional(parsedArgument([&] { return findTarget(name); }));
     }
 };
 

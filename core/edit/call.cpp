@@ -113,6 +113,17 @@ void EditCall::record(std::string word) {
     line_.arguments.push_back({.offset = line_.text.size(), .replay = std::move(word), .taken = true});
 }
 
+void EditCall::recordNamed(std::string_view key, std::string_view value) {
+    const std::string prefix = std::string(key) + '=';
+    for (script::Argument& argument : line_.arguments) {
+        if (equalsIgnoringCase(argument.text.substr(0, prefix.size()), prefix)) {
+            argument.replay = prefix + std::string(value);
+            return;
+        }
+    }
+    record(prefix + std::string(value));
+}
+
 script::Address EditCall::address() {
     script::Argument& argument = line_.take("an object such as op:3 or tensor:\"name\"");
     script::Address found = script::readAddress(line_.names, argument.text);

@@ -38,6 +38,8 @@ public:
     /// The model before this line, in which its references are looked up.
     const Model& before() const { return before_; }
     const Progress& progress() const { return settings_.progress; }
+    /// Where relative file names start; the working folder if empty.
+    const std::string& folder() const { return settings_.folder; }
 
     bool atEnd() const;
     /// Whether the next argument begins like a reference to objects.
@@ -76,6 +78,8 @@ public:
 
     /// Adds a word to the line as it is recorded, for what the line took from its surroundings.
     void record(std::string word);
+    /// The same for `key=value`, in the place of what the line gave for that key.
+    void recordNamed(std::string_view key, std::string_view value);
     void setLabel(std::string label) { result_.label = std::move(label); }
     void addNote(std::string note) { result_.notes.push_back(std::move(note)); }
     void addAssumption(Assumption assumption) {

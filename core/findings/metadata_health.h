@@ -15,4 +15,7 @@ struct EntryHealth {
 using MetadataHealth = std::vector<EntryHealth>;
 MetadataHealth healthOfMetadata(const Model& model);
 
+/// "2 offsets for 3 tensors", if the entry is a memory plan that would not fit the model once it is saved.
+std::optional<std::string> misfitOfMemoryPlan(const Model& model, const Metadata& entry);
+
 } // namespace circlet::verifier

@@ -20,10 +20,6 @@ struct RecipeLine {
     Run run;
 };
 
-/// "luci, luci-interpreter, …"
-std::string targetNames();
-/// Throws an `Error` that lists them.
-Target parseTarget(std::string_view name);
 /// The line's `target=NAME`, or else the recipe's. The line is recorded with it, so that it replays alike.
 Target targetOf(EditCall& call, const Recipe& recipe);
 /// Checks the model for this file, and adds the file to the recipe's `writes`.

@@ -1,1 +1,1 @@
-circlet_module(targets USES importer)
+circlet_module(targets USES importer syntax)

@@ -26,16 +26,22 @@ struct TargetRecord {
     std::vector<std::function<void(const Model&, verifier::Problems&)>> modelLimits;
     /// The record that `NAME:TEXT` stands for, such as "tflite:2.14"; nothing if the text names none.
     std::function<std::optional<TargetRecord>(std::string_view text)> variant;
+    /// Operators that it loads but has no kernel for, each with advice. A profile can give it these.
+    std::unordered_map<Opcode, std::string> withheld;
+    /// The file of a device profile; empty for other targets.
+    std::string path;
     /// Set by `addTarget`.
     Target handle = Target::None;
 
     /// It has these operators, and these limits on them besides any that it had.
     void takes(std::initializer_list<Opcode> opcodes, targets::Limits limits = {});
+    /// Adds these limits to each operator that it has so far.
+    void limitEach(targets::Limits limits);
     /// It has every operator that the format can hold.
     void takesAllOf(Format format);
     void lacks(std::initializer_list<Opcode> opcodes);
 
-    bool has(Opcode opcode) const { return operators.contains(opcode); }
+    bool has(Opcode opcode) const { return operators.contains(opcode) && !withheld.contains(opcode); }
     // These three add what the target has against the object. What stops the importer is left to its model.
     void check(const Model& model, std::vector<Diagnostic>& into) const;
     void check(const Model& model, TensorId id, std::vector<Diagnostic>& into) const;

@@ -14,6 +14,7 @@ TargetRecord luciInterpreter();
 TargetRecord onert();
 TargetRecord onertMicro();
 TargetRecord tflite();
+TargetRecord tfliteMicro();
 
 } // namespace targets
 namespace {
@@ -30,7 +31,7 @@ struct TargetList {
     TargetList() {
         using namespace targets;
         // In the order of the members of `Target`; new ones go at the end.
-        for (const auto make : {nobody, luci, luciInterpreter, onert, onertMicro, tflite}) {
+        for (const auto make : {nobody, luci, luciInterpreter, onert, onertMicro, tflite, tfliteMicro}) {
             add(make());
         }
         builtIn = records.size();

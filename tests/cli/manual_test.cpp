@@ -107,8 +107,18 @@ void writeModels(const Scratch& folder) {
     writeNpz(folder.path("x.npz"), {{"x", Array::filled(TensorType::FLOAT32, {2}, 1)}});
 }
 
+/// Each starts with a comment that gives its name.
+void writeProfiles(const Scratch& folder) {
+    const QRegularExpression profile("^```ini\\n(# (\\S+)\\n.*?)^```", QRegularExpression::MultilineOption | QRegularExpression::DotMatchesEverythingOption);
+    const QString page = QString::fromStdString(readFile(sourcePath("docs/devices.md")));
+    for (const QRegularExpressionMatch& match : profile.globalMatch(page)) {
+        folder.write(match.captured(2).toStdString(), match.captured(1).toStdString());
+    }
+}
+
 /// The files that the examples name.
 void furnish(const Scratch& folder) {
+    writeProfiles(folder);
     writeModels(folder);
     fs::copy("/usr/share/libonnx-testdata/data/node/test_reshape_one_dim/model.onnx",
              folder.path("net.onnx"));

@@ -12,6 +12,7 @@
 #include "core/run/inputs.h"
 #include "core/scene/scene_maker.h"
 #include "core/scene/svg.h"
+#include "core/targets/profile.h"
 #include "core/verify/repair.h"
 #include "tests/support/scratch.h"
 #include "tests/support/torch_archive.h"
@@ -178,11 +179,28 @@ void feedScript(std::string_view input) {
     }
 }
 
+void feedProfile(std::string_view input) {
+    // Limits are never freed, so only the first profiles that are understood go on to judge a model.
+    static int toApply = 20'000;
+    static const Model model = sampleBrokenModel();
+    allowingErrors([&] {
+        const Profile profile = parseProfile(input, "input.profile");
+        if (toApply > 0) {
+            --toApply;
+            const TargetRecord target = recordFrom(profile);
+            std::vector<Diagnostic> found;
+            for (const OpId id : model.operators(0)) {
+                target.check(model, id, found);
+            }
+        }
+    });
+}
+
 } // namespace
 
 std::span<const FuzzTarget> fuzzTargets() {
     // Targets that share a function differ in their seeds, and so in the parser that the content picks.
-    static constexpr std::array<FuzzTarget, 11> targets{{
+    static constexpr std::array<FuzzTarget, 12> targets{{
         {"circle", feedModelBytes},
         {"tflite", feedModelBytes},
         {"json", feedModelBytes},
@@ -194,6 +212,7 @@ std::span<const FuzzTarget> fuzzTargets() {
         {"pickle", feedPickle},
         {"onnx", feedFile},
         {"script", feedScript},
+        {"profile", feedProfile},
     }};
     return targets;
 }

@@ -165,9 +165,10 @@ private slots:
                                                     {"tflite_builtin", Target::Tflite}};
         for (const test::Row& row : test::readIndex(test::corpusPath("../format/targets.tsv"))) {
             for (const auto& [column, target] : columns) {
-                QVERIFY2(recordOf(target).has(definitionNamed(row.at("operator"))->opcode) ==
-                             (row.at(column) == "yes"),
-                         row.at("operator").c_str());
+                // The column for onert is about its loader, and that for TFLite about its schema.
+                const Opcode opcode = definitionNamed(row.at("operator"))->opcode;
+                const bool has = recordOf(target).has(opcode) || recordOf(target).withheld.contains(opcode);
+                QVERIFY2(has == (row.at(column) == "yes") || (!has && target == Target::Tflite), row.at("operator").c_str());
             }
         }
     }

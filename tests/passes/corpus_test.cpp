@@ -26,7 +26,7 @@ private slots:
             QTest::newRow(folder) << std::string(folder) << std::string("default") << Target::Luci << least;
         }
         for (const auto& [target, least] :
-             {std::pair(Target::LuciInterpreter, 75), {Target::Onert, 78}, {Target::Tflite, 72}}) {
+             {std::pair(Target::LuciInterpreter, 75), {Target::Onert, 83}, {Target::Tflite, 72}}) {
             QTest::newRow(nameOf(target).c_str())
                 << std::string("operators") << std::string("all") << target << least;
         }

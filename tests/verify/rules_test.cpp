@@ -288,7 +288,7 @@ private slots:
     void quantisesAZeroBias() {
         const Model model =
             sampleMobileNet({.width = 0.25, .resolution = 32, .classes = 4, .quantized = true});
-        const Verification unbiased = verify(edited(model, "remove-input op:0.bias"), Target::Onert);
+        const Verification unbiased = verify(edited(model, "remove-input op:0.bias"), Target::Tflite);
         QCOMPARE(unbiased.counts().errors, std::size_t{1});
         QCOMPARE(outline(applySafeFixes(unbiased).verification), std::string());
     }

@@ -1,42 +1,26 @@
 #include "core/base/text.h"
 #include "core/recipes/line.h"
 #include "core/syntax/values.h"
+#include "core/targets/profile.h"
 
 namespace circlet {
 namespace {
 
 void chooseTarget(EditCall& call, Recipe& recipe) {
-    recipe.target = parseTarget(call.text("the name of a target"));
+    recipe.target = findTarget(call.text("the name of a target, or the file of a device profile"), call.folder());
 }
 
 const RecipeLine targetLine(
-    {.name = "target", .usage = "NAME", .summary = "Says who is to take the model", .isRecorded = false},
+    {.name = "target", .usage = "NAME | \"PROFILE\"", .summary = "Says who is to take the model", .isRecorded = false},
     chooseTarget);
 
 } // namespace
 
-std::string targetNames() {
-    std::vector<std::string> names;
-    for (const Target target : allTargets()) {
-        names.push_back(nameOf(target));
-    }
-    return joined(names, ", ") + ", or a release of TFLite such as tflite:2.14";
-}
-
-Target parseTarget(std::string_view name) {
-    if (const std::optional<Target> target = targetNamed(lowercased(name))) {
-        return *target;
-    }
-    fail("{} is not a target; the targets are {}", inQuotes(name), targetNames());
-}
-
 Target targetOf(EditCall& call, const Recipe& recipe) {
-    if (const auto name = call.named("target")) {
-        return parseTarget(script::parseText(*name));
-    }
-    const Target target =
-        recipe.target.value_or(recipe.defaultTarget.value_or(readerOf(call.model().format())));
-    call.record("target=" + nameOf(target));
+    const auto name = call.named("target");
+    const Target target = name ? findTarget(script::parseText(*name), call.folder()) : recipe.target.value_or(recipe.defaultTarget.value_or(readerOf(call.model().format())));
+    const std::string address = addressOf(target);
+    call.recordNamed("target", recordOf(target).path.empty() ? address : inQuotes(address));
     return target;
 }
 

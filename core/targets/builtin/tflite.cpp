@@ -100,19 +100,10 @@ void checkCustomOperator(Candidate& candidate) {
     }
 }
 
-/// What to do about a limit that has no advice of its own.
+/// In the place of the advice that all targets give.
 void advise(Candidate& candidate) {
     for (Diagnostic& problem : candidate.problems.list()) {
-        if (problem.target == Target::None || !problem.notes.empty()) {
-            continue;
-        }
-        if (problem.code == Code::TARGET_TYPE || problem.code == Code::TARGET_INDEX_TYPE) {
-            problem.notes = {
-                "in the source, cast it to such a type, or leave the operator out of the quantisation"};
-        } else if (problem.code == Code::TARGET_SHAPE) {
-            problem.notes = {
-                "in the source, reshape it to such a shape before the operator, and back after it"};
-        } else if (problem.code == Code::TARGET_QUANTIZATION) {
+        if (problem.target != Target::None && problem.notes.empty() && problem.code == Code::TARGET_QUANTIZATION) {
             problem.notes = {"TensorFlow's converter keeps to this limit when it quantises the float model"};
         }
     }
