@@ -1,6 +1,6 @@
 #include "views/target_box.h"
 
-#include "core/targets/record.h"
+#include "core/targets/profile.h"
 #include "views/document.h"
 #include "views/text.h"
 
@@ -9,11 +9,15 @@
 #include <QStyledItemDelegate>
 #include <QWheelEvent>
 
+#include <algorithm>
+
 namespace circlet {
 namespace {
 
 /// The data of the entry that asks for a release.
 constexpr int otherRelease = -1;
+/// And of the one that asks for a profile.
+constexpr int otherProfile = -2;
 
 /// As the command line names it, unless that name says nothing to a newcomer.
 QString titleOf(Target target) {
@@ -33,14 +37,9 @@ TargetBox::TargetBox(QWidget* parent) : QComboBox(parent) {
     setItemDelegate(new QStyledItemDelegate(this));
     setSizeAdjustPolicy(AdjustToMinimumContentsLengthWithIcon);
     setMinimumContentsLength(14);
+    setMaxVisibleItems(20);
     listTargets();
-    connect(this, &QComboBox::activated, this, [this] {
-        if (document_ && currentData().toInt() == otherRelease) {
-            askForRelease();
-        } else if (document_) {
-            document_->setTarget(static_cast<Target>(currentData().toInt()));
-        }
-    });
+    connect(this, &QComboBox::activated, this, [this] { choose(currentData().toInt()); });
     setDocument(nullptr);
 }
 
@@ -58,12 +57,43 @@ void TargetBox::setDocument(Document* document) {
 
 void TargetBox::listTargets() {
     clear();
-    for (const Target target : allTargets()) {
+    const std::span<const Target> known = allTargets();
+    std::vector<Target> targets(known.begin(), known.end());
+    // A tab keeps its profile as it was read, also after another tab has read it again.
+    if (document_ && std::ranges::count(targets, document_->target()) == 0) {
+        targets.push_back(document_->target());
+    }
+    for (const Target target : targets) {
+        const TargetRecord& record = recordOf(target);
         addItem(titleOf(target), static_cast<int>(target));
-        setItemData(count() - 1, plainToolTip(displayText(recordOf(target).description)), Qt::ToolTipRole);
+        setItemData(
+            count() - 1,
+            plainToolTip(displayLines(record.description + (record.path.empty() ? "" : '\n' + record.path))),
+            Qt::ToolTipRole);
     }
     addItem(tr("tflite release…"), otherRelease);
+    addItem(tr("Device profile…"), otherProfile);
     view()->setMinimumWidth(view()->sizeHintForColumn(0) + fontMetrics().height());
+}
+
+void TargetBox::choose(int entry) {
+    if (!document_) {
+        return;
+    }
+    if (entry == otherRelease) {
+        askForRelease();
+    } else if (entry == otherProfile) {
+        showTarget();
+        emit profileWanted();
+    } else {
+        const TargetRecord& record = recordOf(static_cast<Target>(entry));
+        try {
+            document_->setTarget(record.path.empty() ? record.handle : loadProfile(record.path));
+        } catch (const Error& error) {
+            emit failed(displayLines(error.what()));
+        }
+        showTarget();
+    }
 }
 
 void TargetBox::askForRelease() {
@@ -83,10 +113,8 @@ void TargetBox::askForRelease() {
 }
 
 void TargetBox::showTarget() {
-    // It may have been added since the list was made.
-    if (findData(static_cast<int>(document_->target())) < 0) {
-        listTargets();
-    }
+    // Targets may have been added since the list was made.
+    listTargets();
     setCurrentIndex(findData(static_cast<int>(document_->target())));
     setToolTip(currentData(Qt::ToolTipRole).toString());
 }

@@ -16,11 +16,17 @@ public:
 
     void setDocument(Document* document);
 
+signals:
+    void profileWanted();
+    /// The profile that was chosen can no longer be read.
+    void failed(const QString& message);
+
 protected:
     void wheelEvent(QWheelEvent* event) override;
 
 private:
     void listTargets();
+    void choose(int entry);
     void showTarget();
     void askForRelease();
 

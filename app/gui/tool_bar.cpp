@@ -68,6 +68,9 @@ QToolBar* makeToolBar(Workbench& workbench, const QList<QAction*>& buttons) {
     bar->addWidget(label);
     bar->addWidget(target);
     QObject::connect(&workbench, &Workbench::currentDocumentChanged, target, &TargetBox::setDocument);
+    QObject::connect(target, &TargetBox::profileWanted, bar,
+                     [&workbench] { workbench.action("load-profile")->trigger(); });
+    QObject::connect(target, &TargetBox::failed, &workbench, &Workbench::showError);
     if (!buttons.isEmpty()) {
         bar->addSeparator();
     }

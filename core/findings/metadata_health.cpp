@@ -45,11 +45,12 @@ std::optional<std::string> misfitOfMemoryPlan(const Model& model, const Metadata
     }
     // Saving renews a plan that fitted the file as it was opened.
     const Model* opened = model.source() ? &model.source()->pristine.model : nullptr;
-    if (offsets == model.tensorCount() ||
-        (opened != nullptr && offsets == opened->tensorCount() && metadataContent(*opened, memoryPlanName) == content)) {
+    if (offsets == model.tensorCount() || (opened != nullptr && offsets == opened->tensorCount() &&
+                                           metadataContent(*opened, memoryPlanName) == content)) {
         return std::nullopt;
     }
-    return counted(static_cast<std::int64_t>(offsets), "offset") + " for " + counted(static_cast<std::int64_t>(model.tensorCount()), "tensor");
+    return counted(static_cast<std::int64_t>(offsets), "offset") + " for " +
+           counted(static_cast<std::int64_t>(model.tensorCount()), "tensor");
 }
 
 MetadataHealth healthOfMetadata(const Model& model) {

@@ -7,6 +7,7 @@
 #include "core/lower/lowering.h"
 #include "core/model/quantization_text.h"
 #include "core/reports/html.h"
+#include "core/reports/target_table.h"
 #include "core/scene/reach.h"
 #include "core/scene/render.h"
 #include "core/verify/verify.h"
@@ -124,19 +125,55 @@ std::vector<Html> importerRow(std::string_view build, const std::optional<Import
             Html(fmt::format("at the {} stage", nameOf(stop->stage))) + message};
 }
 
-Html verdictSection(const Verification& chosen, const Progress& progress) {
+Html targetSection(const TargetTable& table) {
+    std::vector<Html> headings{"Operator", "Count"};
+    for (const TargetTable::Column& column : table.columns()) {
+        headings.emplace_back(nameOf(column.target));
+    }
+    Rows rows;
+    std::vector<Html> reasons;
+    for (const TargetTable::Row& row :
+         std::span(table.rows()).first(std::min(table.rows().size(), maxTableRows))) {
+        rows.push_back({element("code", row.type), formatCount(std::ssize(row.operators))});
+        for (std::size_t column = 0; column < row.cells.size(); ++column) {
+            const TargetTable::Cell& cell = row.cells[column];
+            rows.back().push_back(badge(!cell.refused.empty() ? "error"
+                                        : cell.warned.empty() ? "success"
+                                                              : "warning",
+                                        row.text(column)));
+            if (!cell.lacks && !cell.reason.empty()) {
+                reasons.emplace_back(cell.reason);
+            }
+        }
+    }
+    const Html why = reasons.empty()
+                         ? Html()
+                         : element("details", element("summary", "The first reason behind each cell") +
+                                                  element("ul", elements("li", reasons)));
+    return rows.empty() ? Html()
+                        : section("Operators against targets",
+                                  element("div.wide", htmlTable(headings, rows)) +
+                                      leftOut(table.rows().size(), maxTableRows, "row") + why);
+}
+
+Html verdictSections(const Verification& chosen, const Progress& progress) {
+    TargetTable table(chosen.model());
     Rows rows{importerRow("ONE's importer, with assertions", chosen.importer().withAssertions),
               importerRow("ONE's importer, release build", chosen.importer().release)};
     for (const Target target : allTargets()) {
-        const ProblemCounts counts =
-            (target == chosen.target() ? chosen : verify(chosen.model(), target, progress)).counts();
+        const Verification verification =
+            target == chosen.target() ? chosen : verify(chosen.model(), target, progress);
+        if (target != Target::None) {
+            table.addColumn(verification);
+        }
+        const ProblemCounts& counts = verification.counts();
         const auto errors = static_cast<std::int64_t>(counts.errors);
         rows.push_back(
             {target == Target::None ? "The model itself" : "Target " + nameOf(target),
              badge(errors > 0 ? "error" : "success", errors > 0 ? counted(errors, "error") : "no errors"),
              counts.warnings > 0 ? counted(static_cast<std::int64_t>(counts.warnings), "warning") : ""});
     }
-    return section("Verdicts", htmlTable({}, rows));
+    return section("Verdicts", htmlTable({}, rows)) + targetSection(table);
 }
 
 Html neighbourhoodPicture(const Model& model, const Diagnostic& problem, const Progress& progress) {
@@ -261,7 +298,7 @@ std::string htmlReport(const ReportedModel& subject, const ReportOptions& option
     body += element(verification.counts().errors > 0 ? "p.status error" : "p.status success",
                     verification.status());
     body += summarySection(subject, options.progress);
-    body += verdictSection(verification, options.progress);
+    body += verdictSections(verification, options.progress);
     body += subject.lowering ? loweringSection(*subject.lowering) : Html();
     body += problemSection(verification, options.progress);
     body += options.against ? differenceSection(subject.model, *options.against, options.progress) : Html();

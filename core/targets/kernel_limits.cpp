@@ -17,7 +17,8 @@ Limit atMostSlots(int count, bool ofOutputs) {
         if (found > count) {
             Diagnostic& problem = candidate.problems.error(
                 Code::TARGET_INPUTS, placeOf(candidate.model, candidate.id), "{} has {}; {} needs at most {}",
-                candidate.definition.name, counted(found, ofOutputs ? "output" : "input"), candidate.who, count);
+                candidate.definition.name, counted(found, ofOutputs ? "output" : "input"), candidate.who,
+                count);
             setValues(problem, std::to_string(found), fmt::format("at most {}", count));
             problem.notes = {"in the source, do it in several steps, each with fewer tensors"};
         }
@@ -74,13 +75,14 @@ Limit customCodeIn(std::vector<std::string> codes, std::string_view advice) {
 }
 
 Limit ranksUpTo(int rank) {
-    return [inputs = rankIn(eachInput, 0, rank), outputs = rankIn(eachOutput, 0, rank)](Candidate& candidate) {
-        const std::size_t before = candidate.problems.list().size();
-        inputs.check(candidate);
-        if (candidate.problems.list().size() == before) {
-            outputs.check(candidate);
-        }
-    };
+    return
+        [inputs = rankIn(eachInput, 0, rank), outputs = rankIn(eachOutput, 0, rank)](Candidate& candidate) {
+            const std::size_t before = candidate.problems.list().size();
+            inputs.check(candidate);
+            if (candidate.problems.list().size() == before) {
+                outputs.check(candidate);
+            }
+        };
 }
 
 Limit atMostValues(Slot slot, int count) {
@@ -122,7 +124,8 @@ Limit scaleForEachChannel(Slot slot, int axis) {
         const std::int64_t scales = tensor->isQuantized() ? std::ssize(tensor->quantization->scale) : 0;
         if (scales != channels) {
             candidate
-                .refuse(Code::TARGET_QUANTIZATION, slot, nameOf(tensor->type) + " with " + counted(scales, "scale"),
+                .refuse(Code::TARGET_QUANTIZATION, slot,
+                        nameOf(tensor->type) + " with " + counted(scales, "scale"),
                         fmt::format("one for each of its {} channels", channels))
                 .notes = {"quantise the weights by channel"};
         }

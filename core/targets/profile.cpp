@@ -18,8 +18,8 @@ using Rule = Profile::Rule;
 namespace fs = std::filesystem;
 
 bool allows(const Rule& rule, double value) {
-    return std::ranges::any_of(rule.allowed,
-                               [&](Profile::Range range) { return value >= range.least && value <= range.most; });
+    return std::ranges::any_of(
+        rule.allowed, [&](Profile::Range range) { return value >= range.least && value <= range.most; });
 }
 
 Limit optionLimit(const Rule& rule) {
@@ -51,7 +51,8 @@ Limit limitAt(const Rule& rule, Slot slot) {
     case Rule::Kind::Rank: return shapeFits(slot, hasRank, "rank " + rule.allowedText);
     case Rule::Kind::Size:
         return advised("in the source, choose such a size for the layer",
-                       {shapeFits(slot, hasSize, fmt::format("a size of {} in dimension {}", rule.allowedText, rule.axis))});
+                       {shapeFits(slot, hasSize,
+                                  fmt::format("a size of {} in dimension {}", rule.allowedText, rule.axis))});
     case Rule::Kind::Constant: return constant(slot);
     case Rule::Kind::Symmetric: return symmetric(slot);
     case Rule::Kind::PerTensor: return hasOneScale;
@@ -157,7 +158,8 @@ Target findTarget(std::string_view text, const std::string& folder) {
     }
     const fs::path path = fs::path(folder) / text;
     std::error_code unreadable;
-    if (text.find('/') != std::string_view::npos || text.ends_with(".profile") || fs::is_regular_file(path, unreadable)) {
+    if (text.find('/') != std::string_view::npos || text.ends_with(".profile") ||
+        fs::is_regular_file(path, unreadable)) {
         return loadProfile(path);
     }
     fail("{} is not a target; the targets are {}{}", script::shown(text), targetChoices(),
@@ -170,7 +172,8 @@ std::string addressOf(Target target) {
 }
 
 std::string targetChoices() {
-    return joined(targetNames(), ", ") + ", a release of TFLite such as tflite:2.14, or the file of a device profile";
+    return joined(targetNames(), ", ") +
+           ", a release of TFLite such as tflite:2.14, or the file of a device profile";
 }
 
 } // namespace circlet

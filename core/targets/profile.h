@@ -17,7 +17,16 @@ struct Profile {
     };
     /// One limit on one operator.
     struct Rule {
-        enum class Kind : std::uint8_t { Types, Rank, Size, Constant, Symmetric, PerTensor, Option, MostInputs };
+        enum class Kind : std::uint8_t {
+            Types,
+            Rank,
+            Size,
+            Constant,
+            Symmetric,
+            PerTensor,
+            Option,
+            MostInputs
+        };
 
         Kind kind = Kind::Types;
         std::vector<targets::Slot> operands;

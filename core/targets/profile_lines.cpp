@@ -43,7 +43,8 @@ void addEntry(Section& section, std::string_view key, std::string_view value, in
     }
     for (const Entry& earlier : section.entries) {
         if (earlier.key.text == name) {
-            throw LineError(line, fmt::format("{} is given already, in line {}", script::shown(key), earlier.key.line));
+            throw LineError(
+                line, fmt::format("{} is given already, in line {}", script::shown(key), earlier.key.line));
         }
     }
     section.entries.push_back({{name, line}, {{std::string(value), line}}});
@@ -75,9 +76,10 @@ std::vector<Section> sectionsOf(std::string_view content) {
         } else if (!entries.empty() && entries.back().value.back().text.ends_with(',')) {
             entries.back().value.push_back({std::string(line), number});
         } else {
-            throw LineError(number, fmt::format("expected KEY = VALUE or [OPERATORS], not {}; a list goes on to the "
-                                                "next line only after a comma",
-                                                script::shown(line)));
+            throw LineError(number,
+                            fmt::format("expected KEY = VALUE or [OPERATORS], not {}; a list goes on to the "
+                                        "next line only after a comma",
+                                        script::shown(line)));
         }
     }
     return sections;

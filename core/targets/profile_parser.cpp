@@ -23,7 +23,8 @@ using Names = std::vector<std::string>;
 constexpr std::int64_t profileVersion = 1;
 
 const Names& deviceKeys() {
-    static const Names keys{"version", "name", "description", "base", "types", "max_rank", "operators", "without", "custom"};
+    static const Names keys{"version",  "name",      "description", "base",  "types",
+                            "max_rank", "operators", "without",     "custom"};
     return keys;
 }
 
@@ -97,8 +98,10 @@ Target baseOf(std::string_view name) {
 }
 
 void checkName(const std::string& name) {
-    if (name.empty() || name.size() > 60 || name != printable(name) || name.find_first_of("/:") != std::string::npos) {
-        fail("{} cannot be the device's name; give the key name up to 60 characters, without / and :", shown(name));
+    if (name.empty() || name.size() > 60 || name != printable(name) ||
+        name.find_first_of("/:") != std::string::npos) {
+        fail("{} cannot be the device's name; give the key name up to 60 characters, without / and :",
+             shown(name));
     }
     if (builtInTarget(name)) {
         fail("{} is the name of a built-in target; give the key name another", shown(name));
@@ -106,15 +109,18 @@ void checkName(const std::string& name) {
 }
 
 void checkVersion(const Section& head) {
-    const auto entry = std::ranges::find(head.entries, "version", [](const Entry& each) { return each.key.text; });
+    const auto entry =
+        std::ranges::find(head.entries, "version", [](const Entry& each) { return each.key.text; });
     if (entry == head.entries.end()) {
-        throw LineError(head.entries.empty() ? 1 : head.entries.front().key.line,
-                        fmt::format("a device profile starts with the line \"version = {}\"", profileVersion));
+        throw LineError(
+            head.entries.empty() ? 1 : head.entries.front().key.line,
+            fmt::format("a device profile starts with the line \"version = {}\"", profileVersion));
     }
     const std::string version = reading(entry->key, [&](std::string_view) { return textOf(*entry); });
     if (parseInteger(version) != profileVersion) {
-        throw LineError(entry->key.line, fmt::format("the profile has the version {}, and this Circlet reads version {}",
-                                                     shown(version), profileVersion));
+        throw LineError(entry->key.line,
+                        fmt::format("the profile has the version {}, and this Circlet reads version {}",
+                                    shown(version), profileVersion));
     }
 }
 
@@ -145,16 +151,22 @@ void readDeviceKey(const Entry& entry, Profile& into) {
     } else if (key != "version") {
         const std::string close = suggestion(key, deviceKeys());
         fail("{} is not a key of the device{}", shown(key),
-             close.empty() ? "; those are " + joined(deviceKeys(), ", ") + ", and limits on operators go under [OPERATOR]" : close);
+             close.empty() ? "; those are " + joined(deviceKeys(), ", ") +
+                                 ", and limits on operators go under [OPERATOR]"
+                           : close);
     }
 }
 
 /// "0,5" and "16,384" look like lists, and are seldom meant as such.
 void refuseCommaInNumber(std::string_view text, bool isReal) {
-    const auto digitsFrom = [&](std::size_t at) { return std::min(text.find_first_not_of("0123456789", at), text.size()) - at; };
+    const auto digitsFrom = [&](std::size_t at) {
+        return std::min(text.find_first_not_of("0123456789", at), text.size()) - at;
+    };
     for (std::size_t at = 1; at < text.size(); ++at) {
-        if (text[at] == ',' && digitsFrom(at - 1) == 1 && (isReal ? digitsFrom(at + 1) > 0 : digitsFrom(at + 1) == 3)) {
-            fail("{} has a comma between digits; write a number as 0.5 or 16384, and a list as 1, 2", shown(text));
+        if (text[at] == ',' && digitsFrom(at - 1) == 1 &&
+            (isReal ? digitsFrom(at + 1) > 0 : digitsFrom(at + 1) == 3)) {
+            fail("{} has a comma between digits; write a number as 0.5 or 16384, and a list as 1, 2",
+                 shown(text));
         }
     }
 }
@@ -177,7 +189,9 @@ double numberOf(std::string_view text, const schema::Field* field) {
 /// Values and ranges: "1, 3, 8..16". Without a field, they are counts.
 void readAllowed(const Entry& entry, const schema::Field* field, Rule& into) {
     for (const Piece& piece : entry.value) {
-        reading(piece, [&](std::string_view text) { refuseCommaInNumber(text, field != nullptr && field->kind == schema::Kind::Float); });
+        reading(piece, [&](std::string_view text) {
+            refuseCommaInNumber(text, field != nullptr && field->kind == schema::Kind::Float);
+        });
     }
     const auto spelled = [&](std::string_view text) {
         return field != nullptr ? formatField(*field, parseField(*field, text)) : std::string(trimmed(text));
@@ -212,15 +226,18 @@ public:
     explicit RuleReader(Opcode opcode) : definition_(definitionOf(opcode)) {}
 
     std::vector<Rule> rulesOf(const Entry& entry) const {
-        static const std::map<std::string, Rule::Kind> listsOfOperands{
-            {"constant", Rule::Kind::Constant}, {"symmetric", Rule::Kind::Symmetric}, {"per_tensor", Rule::Kind::PerTensor}};
+        static const std::map<std::string, Rule::Kind> listsOfOperands{{"constant", Rule::Kind::Constant},
+                                                                       {"symmetric", Rule::Kind::Symmetric},
+                                                                       {"per_tensor", Rule::Kind::PerTensor}};
         const auto list = listsOfOperands.find(entry.key.text);
         if (list == listsOfOperands.end()) {
             return {ruleOf(entry)};
         }
         std::vector<Rule> rules;
         for (const Piece& word : wordsOf(entry.value)) {
-            rules.push_back({.kind = list->second, .operands = {reading(word, [&](std::string_view name) { return slotOf(name); })}});
+            rules.push_back({.kind = list->second, .operands = {reading(word, [&](std::string_view name) {
+                                                       return slotOf(name);
+                                                   })}});
         }
         return rules;
     }
@@ -250,10 +267,13 @@ private:
             fail("an operand has types, rank and size[N], but not {}{}", shown(property),
                  suggestion(property, Names{"types", "rank", "size[0]"}));
         } else if (key == "max_inputs") {
-            rule = {.kind = Rule::Kind::MostInputs, .operands = {0}, .allowed = {{0, double(countOf(textOf(entry), 1 << 20))}}};
+            rule = {.kind = Rule::Kind::MostInputs,
+                    .operands = {0},
+                    .allowed = {{0, double(countOf(textOf(entry), 1 << 20))}}};
         } else if (const schema::Field* field = option(key)) {
             if (field->isVector || field->kind == schema::Kind::String) {
-                fail("{} of {} is not a single number or choice, so a profile cannot limit it", key, definition_.name);
+                fail("{} of {} is not a single number or choice, so a profile cannot limit it", key,
+                     definition_.name);
             }
             rule = {.kind = Rule::Kind::Option, .operands = {0}, .option = field->name};
             readAllowed(entry, field, rule);
@@ -266,14 +286,17 @@ private:
     /// A limit on a dimension that cannot exist would never fire.
     void checkAxis(const Rule& rule) const {
         const Slot slot = rule.operands.front();
-        const Operand* operand = slot.isOutput || slot.index < 0 ? nullptr : definition_.input(std::size_t(slot.index));
+        const Operand* operand =
+            slot.isOutput || slot.index < 0 ? nullptr : definition_.input(std::size_t(slot.index));
         if (operand != nullptr && (rule.axis >= operand->maxRank || rule.axis < -operand->maxRank)) {
-            fail("{} of {} has no dimension {}: it has {}, counted from 0", operand->name, definition_.name, rule.axis, operand->maxRank);
+            fail("{} of {} has no dimension {}: it has {}, counted from 0", operand->name, definition_.name,
+                 rule.axis, operand->maxRank);
         }
     }
 
     const schema::Field* option(std::string_view name) const {
-        const schema::Field* field = definition_.optionsTable != nullptr ? definition_.optionsTable->find(name) : nullptr;
+        const schema::Field* field =
+            definition_.optionsTable != nullptr ? definition_.optionsTable->find(name) : nullptr;
         return field != nullptr && !field->deprecated ? field : nullptr;
     }
 
@@ -290,11 +313,13 @@ private:
             }
         }
         const std::string close = suggestion(key, keys);
-        fail("{} is not a key of {}{}", shown(key), definition_.name, close.empty() ? "; those are " + joined(keys, ", ") : close);
+        fail("{} is not a key of {}{}", shown(key), definition_.name,
+             close.empty() ? "; those are " + joined(keys, ", ") : close);
     }
 
     Slot inputSlot(std::size_t index) const {
-        return definition_.inputs[index].variadic && index == 0 ? targets::eachInput : Slot(static_cast<int>(index));
+        return definition_.inputs[index].variadic && index == 0 ? targets::eachInput
+                                                                : Slot(static_cast<int>(index));
     }
 
     /// The inputs that are no weights, bias or indices. An operator without such goes by its results.
@@ -302,7 +327,8 @@ private:
         std::vector<Slot> slots;
         for (std::size_t index = 0; index < definition_.inputs.size(); ++index) {
             // A condition is always BOOL.
-            if (definition_.inputs[index].role == Role::Data && definition_.inputs[index].types != TensorType::BOOL) {
+            if (definition_.inputs[index].role == Role::Data &&
+                definition_.inputs[index].types != TensorType::BOOL) {
                 slots.push_back(inputSlot(index));
             }
         }
@@ -318,10 +344,12 @@ private:
         }
         for (std::size_t index = 0; index < definition_.outputs.size(); ++index) {
             if (equalsIgnoringCase(name, names.emplace_back(definition_.outputs[index]))) {
-                return definition_.variadicOutputs && index == 0 ? targets::eachOutput : Slot(static_cast<int>(index), true);
+                return definition_.variadicOutputs && index == 0 ? targets::eachOutput
+                                                                 : Slot(static_cast<int>(index), true);
             }
         }
-        fail("{} has no operand {}; it has {}{}", definition_.name, shown(name), joined(names, ", "), suggestion(name, names));
+        fail("{} has no operand {}; it has {}{}", definition_.name, shown(name), joined(names, ", "),
+             suggestion(name, names));
     }
 
     const OperatorDefinition& definition_;
@@ -336,7 +364,8 @@ void readSection(const Section& section, Profile& into) {
     }
     for (const Opcode opcode : opcodesOf({section.heading})) {
         if (into.without.contains(opcode)) {
-            throw LineError(section.heading.line, nameOf(opcode) + " has a section, but is listed under without");
+            throw LineError(section.heading.line,
+                            nameOf(opcode) + " has a section, but is listed under without");
         }
         std::vector<Rule>& rules = into.rules[opcode];
         for (const Entry& entry : section.entries) {
@@ -374,7 +403,9 @@ Profile profileOf(const std::vector<Section>& sections, const std::string& defau
         reading({defaultName, lastLine}, checkName);
     }
     if (!read.base && !read.operators && !read.customCodes && read.rules.empty()) {
-        throw LineError(lastLine, "the device has no operators; list them under operators, or give it a base (none has them all)");
+        throw LineError(
+            lastLine,
+            "the device has no operators; list them under operators, or give it a base (none has them all)");
     }
     return read;
 }

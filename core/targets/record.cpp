@@ -12,13 +12,18 @@ namespace {
 std::string_view adviceFor(const Diagnostic& problem) {
     static const std::pair<Code, std::string_view> advice[] = {
         {Code::TARGET_OPERATOR, "in the source, express it with operators that the target has"},
-        {Code::TARGET_TYPE, "in the source, cast it to such a type, or leave the operator out of the quantisation"},
+        {Code::TARGET_TYPE,
+         "in the source, cast it to such a type, or leave the operator out of the quantisation"},
         {Code::TARGET_INDEX_TYPE, "in the source, cast it to INT32"},
-        {Code::TARGET_SHAPE, "in the source, reshape it to such a shape before the operator, and back after it"},
-        {Code::TARGET_CONSTANT, "export the model with fixed sizes and weights, so that the converter can store the values"},
+        {Code::TARGET_SHAPE,
+         "in the source, reshape it to such a shape before the operator, and back after it"},
+        {Code::TARGET_CONSTANT,
+         "export the model with fixed sizes and weights, so that the converter can store the values"},
         {Code::TARGET_INPUTS, "in the source, give the layer such an operand; a bias may be all zeros"},
-        {Code::TARGET_OPTION, "in the source, choose such a value, or get the effect from an operator of its own"},
-        {Code::TARGET_QUANTIZATION, "quantise the model again within this limit, or run the operator in float"}};
+        {Code::TARGET_OPTION,
+         "in the source, choose such a value, or get the effect from an operator of its own"},
+        {Code::TARGET_QUANTIZATION,
+         "quantise the model again within this limit, or run the operator in float"}};
     for (const auto& [code, text] : advice) {
         if (problem.code == code) {
             return text;
@@ -30,9 +35,9 @@ std::string_view adviceFor(const Diagnostic& problem) {
 void judge(const TargetRecord& target, targets::Candidate candidate) {
     const Opcode opcode = candidate.definition.opcode;
     if (!target.has(opcode)) {
-        Diagnostic& problem = candidate.problems.error(Code::TARGET_OPERATOR, placeOf(candidate.model, candidate.id),
-                                 "{} does not have the operator {}", target.label,
-                                 typeLabelOf(candidate.model, candidate.id));
+        Diagnostic& problem = candidate.problems.error(
+            Code::TARGET_OPERATOR, placeOf(candidate.model, candidate.id), "{} does not have the operator {}",
+            target.label, typeLabelOf(candidate.model, candidate.id));
         if (const auto advice = target.withheld.find(opcode); advice != target.withheld.end()) {
             problem.notes = {advice->second};
         }
@@ -84,8 +89,10 @@ void TargetRecord::check(const Model& model, TensorId id, std::vector<Diagnostic
     Problems problems(into, handle);
     if (const TensorType type = model.tensor(id).type;
         !types.contains(type) && existsIn(model.format(), type)) {
-        problems.error(Code::TARGET_TYPE, placeOf(model, id, "type"), "{} is {}, a type that {} lacks",
-                       labelOf(model, id), nameOf(type), label).notes = {"in the source, use one of its types: " + types.text()};
+        problems
+            .error(Code::TARGET_TYPE, placeOf(model, id, "type"), "{} is {}, a type that {} lacks",
+                   labelOf(model, id), nameOf(type), label)
+            .notes = {"in the source, use one of its types: " + types.text()};
     }
     for (const auto& limit : tensorLimits) {
         limit(model, id, problems);

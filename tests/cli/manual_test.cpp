@@ -109,7 +109,9 @@ void writeModels(const Scratch& folder) {
 
 /// Each starts with a comment that gives its name.
 void writeProfiles(const Scratch& folder) {
-    const QRegularExpression profile("^```ini\\n(# (\\S+)\\n.*?)^```", QRegularExpression::MultilineOption | QRegularExpression::DotMatchesEverythingOption);
+    const QRegularExpression profile("^```ini\\n(# (\\S+)\\n.*?)^```",
+                                     QRegularExpression::MultilineOption |
+                                         QRegularExpression::DotMatchesEverythingOption);
     const QString page = QString::fromStdString(readFile(sourcePath("docs/devices.md")));
     for (const QRegularExpressionMatch& match : profile.globalMatch(page)) {
         folder.write(match.captured(2).toStdString(), match.captured(1).toStdString());

@@ -168,7 +168,8 @@ private slots:
                 // The column for onert is about its loader, and that for TFLite about its schema.
                 const Opcode opcode = definitionNamed(row.at("operator"))->opcode;
                 const bool has = recordOf(target).has(opcode) || recordOf(target).withheld.contains(opcode);
-                QVERIFY2(has == (row.at(column) == "yes") || (!has && target == Target::Tflite), row.at("operator").c_str());
+                QVERIFY2(has == (row.at(column) == "yes") || (!has && target == Target::Tflite),
+                         row.at("operator").c_str());
             }
         }
     }

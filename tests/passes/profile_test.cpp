@@ -1,4 +1,5 @@
-// A device profile is read as people type it, refused with line and cause, and then is a target like any other.
+// A device profile is read as people type it, refused with line and cause, and then is a target like any
+// other.
 #include "core/model/editor.h"
 #include "core/passes/passes.h"
 #include "core/targets/profile.h"
@@ -102,7 +103,8 @@ private slots:
     }
 
     void limitsQuantization() {
-        const Target target = loadProfile(scratch_.write("q.profile", "version=1\n[NEG]\nper_tensor=output\nsymmetric=output"));
+        const Target target =
+            loadProfile(scratch_.write("q.profile", "version=1\n[NEG]\nper_tensor=output\nsymmetric=output"));
         QCOMPARE(saidOf(target, "x 2; y = NEG x"), "");
         Editor editor(graphOf("x 2 @0.5; y = NEG x @0.5; out y"));
         QCOMPARE(verify(editor.model(), target).counts().errors, 0U);
@@ -119,7 +121,8 @@ private slots:
     }
 
     void startsFromABase() {
-        const Target target = loadProfile(scratch_.write("b.profile", "version = 1\nname = board\nbase = onert\nwithout = EXP\n[PRELU]\n"));
+        const Target target = loadProfile(
+            scratch_.write("b.profile", "version = 1\nname = board\nbase = onert\nwithout = EXP\n[PRELU]\n"));
         VERIFY_CONTAINS(saidOf(target, "x 4 INT32; y = DIV x x"), "board needs FLOAT32");
         VERIFY_CONTAINS(saidOf(target, "x 4; y = EXP x"), "board does not have the operator EXP");
         QCOMPARE(saidOf(target, "x 9; a 9 ~; p = PRELU x a; y = LOG p"), "");
@@ -128,7 +131,9 @@ private slots:
     void passesAskIt() {
         const Target target = loadProfile(scratch_.write("npu.profile", npu));
         const Model model = graphOf("x 4; s = ADD x x; y = RELU6 s; out y");
-        QCOMPARE(operatorsOf(optimize(model, {.passes = passesNamed({"fuse-activations"}), .target = target}).model), "ADD RELU6");
+        QCOMPARE(operatorsOf(
+                     optimize(model, {.passes = passesNamed({"fuse-activations"}), .target = target}).model),
+                 "ADD RELU6");
     }
 
     void isFoundByPathAndReadAgain() {

@@ -26,7 +26,8 @@ const Case cases[] = {
     // Types, alone and together.
     {interpreter, "x 1x4x4x2; w 2x1x1x2 ~ @0.5; y = CONV_2D x w -", "needs FLOAT32 with FLOAT32 input"},
     {interpreter, "x 1x4x4x2; w 2x1x1x2 ~; y = CONV_2D x w -", ""},
-    {"onert", "x 1x4 @0.5; w 2x4 ~ @0.5; y = FULLY_CONNECTED x w - @0.5", "is INT8; onert needs FLOAT32 or UINT8"},
+    {"onert", "x 1x4 @0.5; w 2x4 ~ @0.5; y = FULLY_CONNECTED x w - @0.5",
+     "is INT8; onert needs FLOAT32 or UINT8"},
     {"onert", "x 1x4; w 2x4 ~ @0.5; y = FULLY_CONNECTED x w -", ""},
     {"onert", "x 4 INT32; y = DIV x x", "is INT32; onert needs FLOAT32"},
     {"onert-micro", "x 1x2x2 @0.5; y = BATCH_MATMUL x x @0.5", "is INT8; onert-micro needs FLOAT32"},
@@ -61,7 +62,8 @@ const Case cases[] = {
     {"onert-micro", "x 4 @0.5; y = ADD x x act=TANH @0.5", "does not read it"},
     {micro, "x 4; y = CONCATENATION x x act=RELU", "is RELU; TFLite Micro needs NONE"},
     // Quantisation.
-    {interpreter, "x 1x4x4x2 @0.5; w 2x1x1x2 ~ @0.5; y = CONV_2D x w - @0.5", "one for each of its 2 channels"},
+    {interpreter, "x 1x4x4x2 @0.5; w 2x1x1x2 ~ @0.5; y = CONV_2D x w - @0.5",
+     "one for each of its 2 channels"},
     {"onert-micro", "x 1x4x4x2 @0.5; w 1x1x1x2 ~ @0.5; y = CONV_2D x w - @0.5", "two at least"},
     {micro, "x 1x4x4x2 @0.5; y = MAX_POOL_2D x @0.25", "needs the scale 0.5"},
     {micro, "x 1x4x4x2 @0.5; y = MAX_POOL_2D x @0.5000001", ""},
@@ -71,7 +73,8 @@ const Case cases[] = {
 Model withPlanFor(const Model& model, std::size_t tensors) {
     Editor editor(model);
     const std::vector<std::uint32_t> offsets(tensors, formats::MemoryPlan::unplanned);
-    formats::storeMetadata(editor, formats::memoryPlanName, formats::writeMemoryPlan({.subgraphs = 1, .offsets = offsets}));
+    formats::storeMetadata(editor, formats::memoryPlanName,
+                           formats::writeMemoryPlan({.subgraphs = 1, .offsets = offsets}));
     return loadModel(saveToBytes(editor.model()), "planned");
 }
 
@@ -84,12 +87,15 @@ private slots:
     void saysWhatTheKernelsNeed() {
         std::string faults;
         for (const Case& each : cases) {
-            const Verification verification = verify(graphOf(each.graph + std::string("; out y")), findTarget(each.target));
+            const Verification verification =
+                verify(graphOf(each.graph + std::string("; out y")), findTarget(each.target));
             std::string said;
             for (const Diagnostic& problem : verification.diagnostics()) {
                 if (problem.target != Target::None || problem.severity == Severity::Error) {
                     said += problem.message;
-                    faults += problem.severity == Severity::Error && problem.notes.empty() ? "\nno advice: " + problem.message : "";
+                    faults += problem.severity == Severity::Error && problem.notes.empty()
+                                  ? "\nno advice: " + problem.message
+                                  : "";
                 }
             }
             if (*each.said == 0 ? !said.empty() : said.find(each.said) == std::string::npos) {
@@ -125,7 +131,8 @@ private slots:
                                            {"formats/onert-a.circle", "onert"},
                                            {"formats/micro-a.circle", "onert-micro"},
                                            {"browsing/micro-a.circle", "onert-micro"}}) {
-            const Verification found = verify(loadModel(corpusPath(std::string("faults/") + file)), findTarget(target));
+            const Verification found =
+                verify(loadModel(corpusPath(std::string("faults/") + file)), findTarget(target));
             QVERIFY2(found.counts().errors > 0 && found.diagnostics()[0].code == "target-type", file);
         }
     }

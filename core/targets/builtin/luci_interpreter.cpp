@@ -23,10 +23,12 @@ void addKernelTypes(TargetRecord& target) {
     kernels(target, 0, FLOAT32, {INSTANCE_NORM, LOCAL_RESPONSE_NORMALIZATION, RMS_NORM});
     kernels(target, 0, FLOAT32, {GRU, SQUARED_DIFFERENCE});
     kernels(target, 0, {FLOAT32, UINT8}, {LEAKY_RELU, LOGISTIC, LOG_SOFTMAX, RELU6, RELU_0_TO_1, TANH});
-    kernels(target, 0, {FLOAT32, UINT8}, {BATCH_TO_SPACE_ND, DEPTH_TO_SPACE, SPACE_TO_BATCH_ND, SPACE_TO_DEPTH});
+    kernels(target, 0, {FLOAT32, UINT8},
+            {BATCH_TO_SPACE_ND, DEPTH_TO_SPACE, SPACE_TO_BATCH_ND, SPACE_TO_DEPTH});
     kernels(target, 0, {FLOAT32, UINT8}, {ARG_MAX, L2_NORMALIZATION, MAXIMUM, MINIMUM, MIRROR_PAD, PADV2});
     kernels(target, 0, {FLOAT32, UINT8}, {RESIZE_BILINEAR, RESIZE_NEAREST_NEIGHBOR, REVERSE_V2, UNPACK});
-    kernels(target, 0, {FLOAT32, INT32, INT64, UINT8}, {DIV, EQUAL, GREATER, GREATER_EQUAL, LESS, LESS_EQUAL, SUB});
+    kernels(target, 0, {FLOAT32, INT32, INT64, UINT8},
+            {DIV, EQUAL, GREATER, GREATER_EQUAL, LESS, LESS_EQUAL, SUB});
     kernels(target, 0, {FLOAT32, INT16, UINT8}, {MAX_POOL_2D, MEAN, PRELU, RELU, SPLIT_V});
     kernels(target, 0, {FLOAT32, INT16, INT8, UINT8}, {AVERAGE_POOL_2D, QUANTIZE});
     kernels(target, 0, {FLOAT32, INT8, UINT8}, {PAD, SLICE, SOFTMAX});
@@ -59,7 +61,10 @@ void addKernelTypes(TargetRecord& target) {
 
 void addLayers(TargetRecord& target) {
     target.takes({CONV_2D, DEPTHWISE_CONV_2D},
-                 {typesAre({0, 1, 2}, {{FLOAT32, FLOAT32, FLOAT32}, {UINT8, UINT8, INT32}, {INT8, INT8, INT32}, {INT16, INT16, INT64}}),
+                 {typesAre({0, 1, 2}, {{FLOAT32, FLOAT32, FLOAT32},
+                                       {UINT8, UINT8, INT32},
+                                       {INT8, INT8, INT32},
+                                       {INT16, INT16, INT64}}),
                   forTypes(0, quantizable, {oneScale(0), oneScale(output)}), centredInt16(output)});
     const auto signedFilter = [](int axis) {
         return forTypes(0, INT8, {forTypes(1, INT8, {scaleForEachChannel(1, axis), symmetric(1)})});
@@ -69,9 +74,10 @@ void addLayers(TargetRecord& target) {
     target.takes({TRANSPOSE_CONV}, {typesAre({2, 1}, {{FLOAT32, FLOAT32}, {UINT8, UINT8}, {INT16, INT16}}),
                                     forTypes(2, FLOAT32, {fusesUpTo(Activation::NONE)}),
                                     forTypes(2, quantizable, {ignores(fusedActivationField)})});
-    target.takes({FULLY_CONNECTED},
-                 {typesAre({0, 1, 2}, {{FLOAT32, {FLOAT32, INT4, UINT4}, FLOAT32}, {UINT8, UINT8, INT32}, {INT8, INT8, INT32}}),
-                  forTypes(0, bytes, {oneScale(0), oneScale(1), oneScale(output)})});
+    target.takes({FULLY_CONNECTED}, {typesAre({0, 1, 2}, {{FLOAT32, {FLOAT32, INT4, UINT4}, FLOAT32},
+                                                          {UINT8, UINT8, INT32},
+                                                          {INT8, INT8, INT32}}),
+                                     forTypes(0, bytes, {oneScale(0), oneScale(1), oneScale(output)})});
     target.takes({BATCH_MATMUL}, {typesAre({0, 1}, {{FLOAT32, FLOAT32}}), rankIn(eachInput, 2, 4)});
     target.takes({SVDF}, {typesAre({0, 1, 2}, {{FLOAT32, FLOAT32, FLOAT32}, {INT8, INT8, {INT8, INT16}}}),
                           forTypes(0, INT8, {optionIs(fusedActivationField, Activation::RELU)})});
@@ -99,16 +105,21 @@ void addQuantization(TargetRecord& target) {
     target.takes({STRIDED_SLICE}, {forTypes(0, UINT8, {quantizedAs(output, 0)})});
     target.takes({DEQUANTIZE}, {forTypes(0, quantizable, {oneScale(0)}), centredInt16(0)});
     target.takes({QUANTIZE}, {forTypes(0, quantizable, {centredInt16(0), centredInt16(output)})});
-    target.takes({PRELU}, {forTypes(0, UINT8, {oneScale(1)}), forTypes(0, INT16, {scaleForEachChannel(1, -1)})});
-    target.takes({MEAN}, {forTypes(0, INT16,
-                                   {advised("run it in float",
-                                            {shapeFits(0, averagesPlanes, "rank 4 and the axes 1 and 2 for INT16"),
-                                             optionIs("keep_dims", true)})})});
+    target.takes({PRELU},
+                 {forTypes(0, UINT8, {oneScale(1)}), forTypes(0, INT16, {scaleForEachChannel(1, -1)})});
+    target.takes({MEAN},
+                 {forTypes(0, INT16,
+                           {advised("run it in float",
+                                    {shapeFits(0, averagesPlanes, "rank 4 and the axes 1 and 2 for INT16"),
+                                     optionIs("keep_dims", true)})})});
     target.takes({L2_NORMALIZATION}, {forTypes(0, UINT8, {quantizedWith(output, 1.0F / 128, 128)})});
     target.takes({LOG_SOFTMAX}, {forTypes(0, UINT8, {quantizedWith(output, 16.0F / 256, 255)})});
     // These two look at only one of the scale and the zero point.
-    const auto hasOtherScale = [](const Candidate& candidate) { return candidate.grid(output).scale != 1.0F / 256; };
-    target.takes({LOGISTIC}, {forTypes(0, UINT8, {where(hasOtherScale, {quantizedWith(output, 1.0F / 256, 0)})})});
+    const auto hasOtherScale = [](const Candidate& candidate) {
+        return candidate.grid(output).scale != 1.0F / 256;
+    };
+    target.takes({LOGISTIC},
+                 {forTypes(0, UINT8, {where(hasOtherScale, {quantizedWith(output, 1.0F / 256, 0)})})});
     const double anyScale = std::numeric_limits<double>::max();
     target.takes({SOFTMAX}, {forTypes(0, UINT8, {quantizedWith(output, 1.0F / 256, 0, anyScale)}),
                              forTypes(0, INT8, {quantizedWith(output, 1.0F / 256, -128, anyScale)})});

@@ -15,12 +15,16 @@ void checkQuantization(const Model& model, TensorId id, Problems& problems) {
     const Tensor& tensor = model.tensor(id);
     const Quantization& quantization = *tensor.quantization;
     if (quantization.details.kind == QuantizationDetails::Kind::Custom) {
-        problems.error(Code::TARGET_QUANTIZATION, placeOf(model, id, "quantization"),
-                       "{} has custom quantisation, which onert cannot read", labelOf(model, id)).notes = {"quantise it with a scale and a zero point"};
+        problems
+            .error(Code::TARGET_QUANTIZATION, placeOf(model, id, "quantization"),
+                   "{} has custom quantisation, which onert cannot read", labelOf(model, id))
+            .notes = {"quantise it with a scale and a zero point"};
     } else if (tensor.type == INT16 &&
                std::ranges::any_of(quantization.zeroPoint, [](std::int64_t zero) { return zero != 0; })) {
-        problems.error(Code::TARGET_QUANTIZATION, placeOf(model, id, "zero_point"),
-                       "{} is INT16 with a zero point; onert needs zero points of 0", labelOf(model, id)).notes = {"quantise INT16 tensors symmetrically"};
+        problems
+            .error(Code::TARGET_QUANTIZATION, placeOf(model, id, "zero_point"),
+                   "{} is INT16 with a zero point; onert needs zero points of 0", labelOf(model, id))
+            .notes = {"quantise INT16 tensors symmetrically"};
     }
 }
 
@@ -31,13 +35,17 @@ void checkStorage(const Model& model, TensorId id, Problems& problems) {
     };
     if (model.contains(tensor.buffer) &&
         model.buffer(tensor.buffer).placement == Placement::AfterFlatBuffer) {
-        problems.error(Code::TARGET_DATA, placeOf(model, id, "buffer"),
-                       "the data of {} lies after the FlatBuffer, where onert does not look",
-                       labelOf(model, id)).notes = {"a model that needs this is too large for one onert file; split it, or quantise its weights"};
+        problems
+            .error(Code::TARGET_DATA, placeOf(model, id, "buffer"),
+                   "the data of {} lies after the FlatBuffer, where onert does not look", labelOf(model, id))
+            .notes = {
+            "a model that needs this is too large for one onert file; split it, or quantise its weights"};
     }
     if (tensor.sparsity && std::ranges::any_of(tensor.sparsity->levels, isWide)) {
-        problems.error(Code::TARGET_DATA, placeOf(model, id, "sparsity"),
-                       "{} has sparse indices of 32 bits; onert needs 8 or 16", labelOf(model, id)).notes = {"export it dense, or with narrower indices"};
+        problems
+            .error(Code::TARGET_DATA, placeOf(model, id, "sparsity"),
+                   "{} has sparse indices of 32 bits; onert needs 8 or 16", labelOf(model, id))
+            .notes = {"export it dense, or with narrower indices"};
     }
     static const schema::Table& fields = schema::table("Tensor");
     if (tensor.name.empty() && !tensor.emptySlots.has(fields.find("name")->slot)) {
@@ -68,7 +76,8 @@ void checkMetadata(const Model& model, Problems& problems) {
 
 void noBias(Candidate& candidate) {
     if (candidate.op.inputs.size() > 3) {
-        candidate.refuse(Code::TARGET_INPUTS, 3, "listed", "three inputs, without a bias").notes = {"add the bias with an ADD after it"};
+        candidate.refuse(Code::TARGET_INPUTS, 3, "listed", "three inputs, without a bias").notes = {
+            "add the bias with an ADD after it"};
     }
 }
 
@@ -79,18 +88,21 @@ void addKernelTypes(TargetRecord& target) {
     kernels(target, 0, FLOAT32, {ATTENTION, REVERSE_V2, RMS_NORM, ROPE, TILE});
     kernels(target, 1, FLOAT32, {SELECT, SELECT_V2});
     kernels(target, 2, FLOAT32, {ONE_HOT});
-    kernels(target, 0, floatOrUnsigned, {LOGISTIC, TANH, LOG_SOFTMAX, L2_NORMALIZATION, MAXIMUM, MEAN, SLICE});
+    kernels(target, 0, floatOrUnsigned,
+            {LOGISTIC, TANH, LOG_SOFTMAX, L2_NORMALIZATION, MAXIMUM, MEAN, SLICE});
     kernels(target, 0, floatOrUnsigned, {BATCH_TO_SPACE_ND, SPACE_TO_BATCH_ND, SPACE_TO_DEPTH});
     kernels(target, 0, floatOrUnsigned | INT32, {MINIMUM, SUM, TOPK_V2, TRANSPOSE});
     kernels(target, 0, floatOrUnsigned | INT16, {DYNAMIC_UPDATE_SLICE});
     kernels(target, 0, floatOrUnsigned | wideIntegers, {SPLIT_V});
     kernels(target, 1, floatOrUnsigned | wideIntegers, {SPLIT});
-    kernels(target, 0, floatOrUnsigned | wideIntegers | BOOL, {EQUAL, NOT_EQUAL, LESS, LESS_EQUAL, GREATER, GREATER_EQUAL});
+    kernels(target, 0, floatOrUnsigned | wideIntegers | BOOL,
+            {EQUAL, NOT_EQUAL, LESS, LESS_EQUAL, GREATER, GREATER_EQUAL});
     kernels(target, 0, floatOrBytes, {AVERAGE_POOL_2D, MAX_POOL_2D, PAD, PADV2, RESIZE_BILINEAR, SOFTMAX});
     kernels(target, 0, floatOrBytes | INT32, {ARG_MAX, ARG_MIN});
     kernels(target, 0, floatOrBytes | wideIntegers, {ADD, SUB, DEPTH_TO_SPACE});
     kernels(target, 0, floatOrBytes | wideIntegers | BOOL, {MUL});
-    kernels(target, 0, {FLOAT32, INT32}, {ADD_N, FLOOR_DIV, PACK, RANGE, REDUCE_MAX, REDUCE_PROD, UNPACK, ZEROS_LIKE});
+    kernels(target, 0, {FLOAT32, INT32},
+            {ADD_N, FLOOR_DIV, PACK, RANGE, REDUCE_MAX, REDUCE_PROD, UNPACK, ZEROS_LIKE});
     kernels(target, 0, {FLOAT32, INT32, UINT32}, {BROADCAST_TO});
     kernels(target, 0, {FLOAT32, INT64}, {FLOOR_MOD});
     kernels(target, 0, wideIntegers | FLOAT32, {NEG});
@@ -102,8 +114,10 @@ void addKernelTypes(TargetRecord& target) {
     kernels(target, 0, {FLOAT32, UINT8, INT32, BOOL, GGML_Q4_0}, {GATHER});
     constexpr TypeSet castable{FLOAT32, UINT8, INT32, UINT32, INT64, BOOL};
     target.takes({CAST}, {typeIn(0, castable), typeIn(output, castable)});
-    target.takes({QUANTIZE}, {advised("of the 8-bit types it quantises floats only to UINT8; go through that",
-                                      {typesAre({0, output}, {{FLOAT32, {UINT8, INT16}}, {UINT8, INT8}, {INT8, UINT8}})})});
+    target.takes(
+        {QUANTIZE},
+        {advised("of the 8-bit types it quantises floats only to UINT8; go through that",
+                 {typesAre({0, output}, {{FLOAT32, {UINT8, INT16}}, {UINT8, INT8}, {INT8, UINT8}})})});
     kernels(target, 0, INT32, {ONE_HOT});
     kernels(target, 1, INT32, {PAD, PADV2, REVERSE_V2});
     kernels(target, {1, true}, INT32, {TOPK_V2});
@@ -119,14 +133,20 @@ void addLayers(TargetRecord& target) {
     target.takes({CONV_2D}, {hybridFilter(0), forTypes(0, bytes, {ungrouped()}),
                              forTypes(0, FLOAT32, {forTypes(1, FLOAT32, {ungrouped()})})});
     target.takes({DEPTHWISE_CONV_2D}, {hybridFilter(3)});
-    target.takes({FULLY_CONNECTED},
-                 {typesAre({0, 1}, {{FLOAT32, floatOrBytes | GGML_Q4_0 | GGML_Q8_0}, {UINT8, UINT8}}), shapeFits(0, [](const Candidate&, const Shape& shape) { return shape.size() >= 2; }, "rank 2 or more")});
-    target.takes({BATCH_MATMUL}, {typesAre({0, 1}, {{FLOAT32, FLOAT32}}), rankIn(eachInput, 2, 4),
-                                  advised("swap the operands, and transpose them and the result", {computed(0)})});
+    target.takes(
+        {FULLY_CONNECTED},
+        {typesAre({0, 1}, {{FLOAT32, floatOrBytes | GGML_Q4_0 | GGML_Q8_0}, {UINT8, UINT8}}),
+         shapeFits(
+             0, [](const Candidate&, const Shape& shape) { return shape.size() >= 2; }, "rank 2 or more")});
+    target.takes({BATCH_MATMUL},
+                 {typesAre({0, 1}, {{FLOAT32, FLOAT32}}), rankIn(eachInput, 2, 4),
+                  advised("swap the operands, and transpose them and the result", {computed(0)})});
     target.takes({UNIDIRECTIONAL_SEQUENCE_LSTM}, {typesAre({0, 4}, {{FLOAT32, FLOAT32}})});
-    target.takes({ATTENTION}, {sizeIs(0, 0, 1, "a batch of 1"), sizeIs(0, 1, 1, "one token"), present(eachInput)});
-    target.takes({ADD, SUB, MUL, DIV, AVERAGE_POOL_2D, MAX_POOL_2D, CONV_2D, DEPTHWISE_CONV_2D, FULLY_CONNECTED},
-                 {fusesUpTo(Activation::RELU6)});
+    target.takes({ATTENTION},
+                 {sizeIs(0, 0, 1, "a batch of 1"), sizeIs(0, 1, 1, "one token"), present(eachInput)});
+    target.takes(
+        {ADD, SUB, MUL, DIV, AVERAGE_POOL_2D, MAX_POOL_2D, CONV_2D, DEPTHWISE_CONV_2D, FULLY_CONNECTED},
+        {fusesUpTo(Activation::RELU6)});
     target.takes({CONCATENATION}, {ignores(fusedActivationField),
                                    forTypes(output, {INT8, INT16}, {quantizedAs(eachInput, output)})});
     target.takes({MAXIMUM, MINIMUM}, {forTypes(0, UINT8, {quantizedAs(eachInput, output)})});
@@ -159,11 +179,14 @@ void addShapes(TargetRecord& target) {
                  {where(hasStaticResult,
                         {rankIn(0, 0, 4),
                          advised("set keep_dims, and drop the axes with a RESHAPE",
-                                 {shapeFits(0, dropsKnownAxes, "keep_dims at rank 4, unless the axes are 1 and 2, or 3")})})});
+                                 {shapeFits(0, dropsKnownAxes,
+                                            "keep_dims at rank 4, unless the axes are 1 and 2, or 3")})})});
     target.takes({ADD, SUB, MUL, DIV}, {broadcastsUpTo(6)});
-    target.takes({EQUAL, NOT_EQUAL, LESS, LESS_EQUAL, GREATER, GREATER_EQUAL, FLOOR_DIV, FLOOR_MOD, LOGICAL_AND, SELECT_V2},
+    target.takes({EQUAL, NOT_EQUAL, LESS, LESS_EQUAL, GREATER, GREATER_EQUAL, FLOOR_DIV, FLOOR_MOD,
+                  LOGICAL_AND, SELECT_V2},
                  {broadcastsUpTo(4)});
-    target.takes({LOGICAL_OR, LOGICAL_NOT, SQUEEZE, EXPAND_DIMS, SHAPE, RANK, IF, WHILE, CALL, CUSTOM, RUN_MODEL});
+    target.takes(
+        {LOGICAL_OR, LOGICAL_NOT, SQUEEZE, EXPAND_DIMS, SHAPE, RANK, IF, WHILE, CALL, CUSTOM, RUN_MODEL});
     target.takes({MAXIMUM, MINIMUM}, {ranksUpTo(4)});
     target.takes({BATCH_TO_SPACE_ND, SPACE_TO_BATCH_ND}, {rankIn(0, 4, 4)});
     target.takes({SPACE_TO_BATCH_ND}, {constant(1), constant(2)});
@@ -174,17 +197,21 @@ void addShapes(TargetRecord& target) {
     target.takes({RESHAPE}, {present(1)});
     target.takes({RMS_NORM}, {rankIn(0, 3, 4)});
     target.takes({ROPE}, {rankIn(eachInput, 4, 4), optionIs("mode", RoPEMode::GPT_NEOX), readsFirstRow(1)});
-    target.takes({STRIDED_SLICE}, {rankIn(0, 0, 5), ignores("ellipsis_mask"), ignores("new_axis_mask"), ignores("offset")});
+    target.takes({STRIDED_SLICE},
+                 {rankIn(0, 0, 5), ignores("ellipsis_mask"), ignores("new_axis_mask"), ignores("offset")});
     target.takes({TOPK_V2}, {constant(1)});
 }
 
 /// The loader reads these, so its limits hold for a profile that brings a kernel.
 void addOtherBackEnds(TargetRecord& target) {
-    for (const Opcode opcode : {EMBEDDING_LOOKUP, HASHTABLE_LOOKUP, INSTANCE_NORM, PRELU, RESIZE_NEAREST_NEIGHBOR, TRANSPOSE_CONV}) {
-        target.withheld[opcode] = "only its ACL back ends have a kernel; if the device has those, name the operator in a profile whose base is onert";
+    for (const Opcode opcode : {EMBEDDING_LOOKUP, HASHTABLE_LOOKUP, INSTANCE_NORM, PRELU,
+                                RESIZE_NEAREST_NEIGHBOR, TRANSPOSE_CONV}) {
+        target.withheld[opcode] = "only its ACL back ends have a kernel; if the device has those, name the "
+                                  "operator in a profile whose base is onert";
     }
     for (const Opcode opcode : {BCQ_FULLY_CONNECTED, BCQ_GATHER}) {
-        target.withheld[opcode] = "it loads the operator, but none of its own back ends has a kernel; use the model as it was before fuse_bcq";
+        target.withheld[opcode] = "it loads the operator, but none of its own back ends has a kernel; use "
+                                  "the model as it was before fuse_bcq";
     }
     target.takes({INSTANCE_NORM}, {rankIn(0, 4, 4)});
     target.takes({RESIZE_NEAREST_NEIGHBOR}, {ignores("half_pixel_centers")});

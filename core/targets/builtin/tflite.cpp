@@ -103,7 +103,8 @@ void checkCustomOperator(Candidate& candidate) {
 /// In the place of the advice that all targets give.
 void advise(Candidate& candidate) {
     for (Diagnostic& problem : candidate.problems.list()) {
-        if (problem.target != Target::None && problem.notes.empty() && problem.code == Code::TARGET_QUANTIZATION) {
+        if (problem.target != Target::None && problem.notes.empty() &&
+            problem.code == Code::TARGET_QUANTIZATION) {
             problem.notes = {"TensorFlow's converter keeps to this limit when it quantises the float model"};
         }
     }
