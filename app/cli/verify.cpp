@@ -2,7 +2,7 @@
 #include "app/cli/terminal.h"
 #include "core/base/text.h"
 #include "core/files/open.h"
-#include "core/targets/record.h"
+#include "core/verify/log_answer.h"
 #include "core/verify/report.h"
 #include "core/verify/weight_health.h"
 
@@ -40,19 +40,18 @@ public:
             "--weights", weights_,
             "Also read the weights, to find NaN, infinities, dead channels, outliers and their like");
         arguments.optional("--log", logPath_,
-                           "Print only what this output of ONE's importer is about; - reads standard input");
+                           "Print only what this output of ONE or TFLite is about; - reads standard input");
     }
 
     Status run() override {
         if (json_ && sarif_) {
             fail<UsageError>("choose either --json or --sarif");
         }
-        const Target target = target_.get();
-        if (!logPath_.empty() && !recordOf(target).usesImporter) {
-            fail<UsageError>(
-                "--log takes the output of ONE's importer, so the target must be luci or luci-interpreter");
+        chosen_ = target_.get();
+        if (!logPath_.empty()) {
+            log_ = readToolLog(readLog(logPath_));
+            chosen_ = target_.given() && !log_.isOfImporter() ? chosen_ : targetFor(log_, chosen_);
         }
-        log_ = logPath_.empty() ? "" : readLog(logPath_);
         if (json_ || sarif_) {
             writer_ = json_ ? ReportWriter::json() : ReportWriter::sarif();
         } else {
@@ -90,7 +89,7 @@ private:
     }
 
     void examine(const Model& model, FileReport& report) {
-        const Verification& verification = report.verification.emplace(verify(model, target_.get()));
+        const Verification& verification = report.verification.emplace(verify(model, chosen_));
         report.diagnostics =
             logPath_.empty() ? verification.diagnostics() : matching(verification, report.path);
         const std::vector<Diagnostic> weights =
@@ -105,18 +104,11 @@ private:
     }
 
     std::vector<Diagnostic> matching(const Verification& verification, const std::string& path) {
-        std::vector<Diagnostic> matches;
-        for (const std::size_t index : matchImporterLog(verification, log_)) {
-            matches.push_back(verification.diagnostics()[index]);
-        }
-        if (matches.empty()) {
-            printMessage(
-                fmt::format("{}: no problem of this model fits the log; it may be about another file, or "
-                            "from another version of ONE",
-                            printable(path)));
-            status_ = std::max(status_, Status::Failure);
-        }
-        return matches;
+        LogAnswer answer = answerLog(verification, log_);
+        printMessage(fmt::format("{}: {}{}", printable(path), lowerAscii(answer.summary[0]),
+                                 answer.summary.substr(1)));
+        status_ = std::max(status_, Status::Failure);
+        return std::move(answer.diagnostics);
     }
 
     std::vector<std::string> paths_;
@@ -126,7 +118,8 @@ private:
     bool strict_ = false;
     bool weights_ = false;
     std::string logPath_;
-    std::string log_;
+    ToolLog log_;
+    Target chosen_ = Target::Luci;
     std::unique_ptr<ReportWriter> writer_;
     Status status_ = Status::Success;
 };

@@ -1,34 +1,12 @@
 #include "core/findings/metadata_health.h"
 
-#include "core/base/error.h"
+#include "core/base/lost_data.h"
 #include "core/base/text.h"
 #include "core/formats/metadata.h"
 #include "core/formats/metadata/entries.h"
 #include "core/formats/source.h"
 
 namespace circlet::verifier {
-namespace {
-
-std::optional<std::uint32_t> findUnknownSource(const Model& model, const Metadata& entry) {
-    using namespace formats;
-    try {
-        const std::optional<Bytes> content = metadataContent(model, sourceTableName);
-        const SourceTable sources = content ? readSourceTable(*content) : SourceTable();
-        for (const auto& row : readWordTable(contentOf(model, entry))) {
-            const auto unknown =
-                std::ranges::find_if(row.second, [&](std::uint32_t id) { return !sources.contains(id); });
-            if (!sources.empty() && unknown != row.second.end()) {
-                return *unknown;
-            }
-        }
-        return std::nullopt;
-    } catch (const Error&) {
-        // One of the two is damaged, and is reported as that.
-        return std::nullopt;
-    }
-}
-
-} // namespace
 
 std::optional<std::string> misfitOfMemoryPlan(const Model& model, const Metadata& entry) {
     using namespace formats;
@@ -56,12 +34,15 @@ std::optional<std::string> misfitOfMemoryPlan(const Model& model, const Metadata
 MetadataHealth healthOfMetadata(const Model& model) {
     MetadataHealth health;
     for (const Metadata& entry : model.info().metadata) {
-        health.push_back({decodeMetadata(model, entry, 0).damage, entry.name == formats::opTableName
-                                                                      ? findUnknownSource(model, entry)
-                                                                      : std::nullopt});
+        health.push_back({.damage = decodeMetadata(model, entry, 0).damage});
         if (const auto misfit = misfitOfMemoryPlan(model, entry)) {
             health.back().damage = "it has " + *misfit + ", which TFLite Micro refuses";
         }
+    }
+    // An entry that is gone with its file predicts nothing.
+    auto refusals = unlessDataIsLost([&] { return refusalsOfOnesTables(model); });
+    for (std::size_t index = 0; index < refusals.size(); ++index) {
+        health[index].refusalByOne = std::move(refusals[index]);
     }
     return health;
 }

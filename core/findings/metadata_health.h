@@ -1,14 +1,13 @@
 #pragma once
 
-#include "core/model/model.h"
+#include "core/findings/one_tables.h"
 
 namespace circlet::verifier {
 
 struct EntryHealth {
     /// Why its content does not fit its name.
     std::optional<std::string> damage;
-    /// For ONE's operator table: a source that ONE's source table lacks.
-    std::optional<std::uint32_t> unknownSource;
+    std::optional<TableRefusal> refusalByOne;
 };
 
 /// One for each metadata entry. Some entries grow with the model, so this is kept between verifications.

@@ -3,6 +3,7 @@
 #include "core/base/lost_data.h"
 #include "core/base/text.h"
 #include "core/findings/problems.h"
+#include "core/formats/codec/dialect.h"
 #include "core/importer/node.h"
 #include "core/model/constants.h"
 
@@ -74,9 +75,14 @@ private:
         const Buffer& buffer = model_.buffer(tensor_.buffer);
         const bool isOutside = buffer.placement == Placement::AfterFlatBuffer;
         if (tensor_.isVariable) {
-            if (!buffer.data.empty() && !isOutside) {
-                stop(Failure::Assertion, "", Code::TARGET_DATA, "buffer",
-                     "is a variable and has data; ONE's importer needs its buffer to be empty");
+            if (!isOutside && (buffer.placement == Placement::Inline || !buffer.data.empty())) {
+                stop(Failure::Assertion,
+                     assertionMessage("reader->buffers()[variable_tensor->buffer()]->data() == nullptr"),
+                     Code::TARGET_DATA, "buffer",
+                     buffer.data.empty()
+                         ? "is a variable whose buffer has an empty data vector; ONE's importer needs it "
+                           "absent"
+                         : "is a variable and has data; ONE's importer needs its buffer to be empty");
             }
         } else if (buffer.strayOffset == 1 || buffer.straySize == 1 ||
                    (isOutside && buffer.data.size() == 1)) {
@@ -165,21 +171,35 @@ void readMetadata(const Model& model, const MetadataHealth& health, std::vector<
     const std::vector<Metadata>& entries = model.info().metadata;
     for (std::size_t index = 0; index < entries.size(); ++index) {
         const Metadata& entry = entries[index];
-        const auto stop = [&](Failure failure, std::string_view what) {
-            into.push_back(stopAt(Phase::Tensors, failure, "", Code::TARGET_METADATA,
+        const auto stop = [&](Failure failure, std::string_view message, std::string_view what) {
+            into.push_back(stopAt(Phase::Tensors, failure, message, Code::TARGET_METADATA,
                                   {.field = fmt::format("metadata[{}]", index)},
                                   fmt::format("metadata {} {}, so ONE's importer refuses the file",
                                               inQuotes(entry.name), what)));
         };
         if (!model.contains(entry.buffer)) {
-            stop(Failure::Exception, "has no buffer");
+            stop(Failure::Assertion, assertionMessage("meta->buffer() < reader.buffers().size()"),
+                 "has no buffer");
+            stop(Failure::Exception, outOfRangeMessage, "has no buffer");
         } else if (entry.name.empty() && !entry.emptySlots.has(nameSlot)) {
-            stop(Failure::Crash, "has no name");
-        } else if (entry.name.starts_with("ONE_") && health[index].damage) {
-            stop(Failure::Exception, "is damaged");
-        } else if (const auto& source = health[index].unknownSource) {
-            stop(Failure::Exception, fmt::format("names source {}, which ONE_source_table lacks", *source));
+            stop(Failure::Assertion, assertionMessage("meta->name() != nullptr"), "has no name");
+            stop(Failure::Crash, "SIGSEGV", "has no name");
+        } else if (const auto& refusal = health[index].refusalByOne; refusal && refusal->isAssertion) {
+            stop(Failure::Assertion, assertionMessage(refusal->message), refusal->reason);
+        } else if (refusal) {
+            stop(Failure::Exception, refusal->message, refusal->reason);
         }
+    }
+}
+
+void requireTensorsVector(const Model& model, int subgraph, std::vector<Stop>& into) {
+    if (!model.subgraph(subgraph).emptySlots.has(formats::slots::subgraph::tensors) &&
+        model.tensors(subgraph).empty()) {
+        into.push_back(
+            stopAt(Phase::Tensors, Failure::Assertion, assertionMessage("!tensors.null()"), Code::TARGET_DATA,
+                   {.subgraph = subgraph, .field = "tensors"},
+                   fmt::format("sg:{} has no tensors vector; ONE's importer needs one, even if it is empty",
+                               subgraph)));
     }
 }
 
@@ -228,6 +248,7 @@ void readModel(const Model& model, const MetadataHealth& metadata, const Diverge
         readMetadata(model, metadata, into);
     }
     for (int subgraph = 0; subgraph < model.subgraphCount(); ++subgraph) {
+        requireTensorsVector(model, subgraph, into);
         readEnds(model, subgraph, true, into);
         readEnds(model, subgraph, false, into);
         for (const TensorId id : model.subgraph(subgraph).outputs) {

@@ -182,6 +182,8 @@ void pack(LuciNode& node) {
 
 void unpack(LuciNode& node) {
     if (node.rank(0) == 0) {
+        // It falls back on the operator's own shape, which one with several outputs does not have.
+        node.setShape({});
         return;
     }
     const std::int64_t axis = node.option("axis") + (node.option("axis") < 0 ? node.rank(0) : 0);

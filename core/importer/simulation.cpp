@@ -3,7 +3,9 @@
 #include "core/base/lost_data.h"
 #include "core/base/text.h"
 #include "core/findings/problems.h"
+#include "core/formats/codec/dialect.h"
 #include "core/importer/container.h"
+#include "core/importer/converter.h"
 #include "core/importer/table.h"
 
 #include <map>
@@ -24,6 +26,13 @@ void convert(LuciNode& node) {
     const bool isImported = ruleFor(opcode) != nullptr;
     const bool hasTable = static_cast<bool>(node.op().options);
     node.enter(Phase::Convert);
+    const Operator& op = node.op();
+    if ((op.inputs.empty() && !op.emptySlots.has(formats::slots::op::inputs)) ||
+        (op.outputs.empty() && !op.emptySlots.has(formats::slots::op::outputs))) {
+        node.note(Failure::Crash, "SIGSEGV", {}, {}, Code::TARGET_DATA).diagnostic.message =
+            fmt::format("{} lacks its inputs or outputs vector; ONE's converter needs both, even if empty",
+                        typeLabelOf(node.model(), node.id()));
+    }
     if (!isImported && (opcode >= firstUnknown || (hasTable && opcode != REDUCE_ALL))) {
         refuseOperator(node, "", "ONE's converter");
     }
@@ -88,7 +97,8 @@ void readOption(LuciNode& node, const schema::Field& field) {
 void readOptions(LuciNode& node) {
     const Opcode opcode = node.opcode();
     const schema::Table* table = definitionOf(opcode).optionsTable;
-    const bool mayBeAbsent = opcode == Opcode::CAST || opcode == Opcode::RESHAPE;
+    const bool mayBeAbsent =
+        opcode == Opcode::CAST || opcode == Opcode::RESHAPE || opcode == Opcode::SPARSE_TO_DENSE;
     if (table == nullptr || table->fields.empty() || opcode == Opcode::GRU ||
         (mayBeAbsent && !node.hasOptions())) {
         return;
@@ -279,9 +289,8 @@ private:
     std::map<Position, OpId> woken_;
 };
 
-} // namespace
-
-Stops simulate(const Model& model, const Survey& survey, Divergences& divergences, const Progress& progress) {
+Stops importModel(const Model& model, const Survey& survey, Divergences& divergences,
+                  const Progress& progress) {
     Stops stops;
     std::vector<Stop> found;
     for (const TensorId id : survey.scope.tensors) {
@@ -292,6 +301,23 @@ Stops simulate(const Model& model, const Survey& survey, Divergences& divergence
     }
     Walk(model, *survey.topology, divergences).run(survey.scope.operators, stops, progress);
     readModel(model, survey.metadata, divergences, stops.model);
+    return stops;
+}
+
+} // namespace
+
+Stops simulate(const Model& model, const Survey& survey, Divergences& divergences, const Progress& progress) {
+    Stops stops;
+    if (const std::optional<Model> converted = withEndsOfSignatures(model)) {
+        divergences.clear();
+        stops = importModel(*converted, surveyOf(*converted, false), divergences, progress);
+        blameSignatures(model, *converted, stops);
+    } else {
+        stops = importModel(model, survey, divergences, progress);
+    }
+    if (model.format() == Format::Tflite) {
+        convertContainer(model, stops.model);
+    }
     return stops;
 }
 

@@ -45,6 +45,14 @@ bool holdsNothing(const Buffer& buffer) {
     return buffer.data.empty() && buffer.strayOffset == 0 && buffer.straySize == 0;
 }
 
+/// ONE's importer asserts that the buffer of a variable has no data vector, not even an empty one.
+BufferId emptyBufferFor(Editor& editor, const Tensor& tensor) {
+    const BufferId shared = editor.emptyBuffer();
+    return tensor.isVariable && editor.model().buffer(shared).placement != Placement::Absent
+               ? editor.addBuffer({.placement = Placement::Absent})
+               : shared;
+}
+
 } // namespace
 
 Editor::Editor(Model base) : base_(std::move(base)), model_(base_) {}
@@ -150,7 +158,7 @@ TensorId Editor::addTensor(int subgraph, Tensor tensor) {
     }
     checkReferences(model_, subgraph, tensor);
     if (tensor.buffer.isNone()) {
-        tensor.buffer = emptyBuffer();
+        tensor.buffer = emptyBufferFor(*this, tensor);
     }
     ModelData& edited = data();
     const TensorId id(narrow<std::uint32_t>(edited.tensors.size()));
@@ -180,7 +188,7 @@ void Editor::setTensor(TensorId id, Tensor tensor) {
     const int subgraph = model_.subgraphOf(id);
     checkReferences(model_, subgraph, tensor);
     if (tensor.buffer.isNone()) {
-        tensor.buffer = emptyBuffer();
+        tensor.buffer = emptyBufferFor(*this, tensor);
     }
     link(data(), subgraph, model_.tensor(id), -1);
     link(data(), subgraph, tensor, 1);

@@ -9,7 +9,8 @@ namespace circlet {
 namespace targets {
 
 // One for each file in builtin/.
-TargetRecord luci();
+TargetRecord circleQuantizer();
+TargetRecord luciWithExporter();
 TargetRecord luciInterpreter();
 TargetRecord onert();
 TargetRecord onertMicro();
@@ -31,7 +32,8 @@ struct TargetList {
     TargetList() {
         using namespace targets;
         // In the order of the members of `Target`; new ones go at the end.
-        for (const auto make : {nobody, luci, luciInterpreter, onert, onertMicro, tflite, tfliteMicro}) {
+        for (const auto make : {nobody, luciWithExporter, luciInterpreter, onert, onertMicro, tflite,
+                                tfliteMicro, circleQuantizer}) {
             add(make());
         }
         builtIn = records.size();

@@ -1,1 +1,1 @@
-circlet_module(verify USES edit targets)
+circlet_module(verify USES edit targets LINKS ${RE2_LIBRARY})

@@ -6,6 +6,7 @@
 
 #include "core/base/text.h"
 #include "core/findings/problems.h"
+#include "core/importer/converter.h"
 #include "core/importer/table.h"
 
 #include <map>
@@ -23,6 +24,18 @@ std::string whatHappens(const Stop& stop) {
     return fmt::format("stops with \"{}\"", stop.message);
 }
 
+/// A size that it gets wrong, not merely one that it fixes at 1 or that the file left out.
+bool isAlarming(const Tensor& tensor, const Divergence& divergence) {
+    const auto isZeroed = [](std::int64_t believed, std::int64_t stored) {
+        return believed == 0 && stored == dynamicDim;
+    };
+    const Shape stored = shapeOf(tensor);
+    if (divergence.contradicts) {
+        return !stored.empty();
+    }
+    return !std::ranges::equal(divergence.shape, stored, std::not_fn(isZeroed));
+}
+
 class Blamer {
 public:
     Blamer(const Model& model, const Divergences& divergences, Causes& causes)
@@ -32,6 +45,10 @@ public:
             if (diagnostic.isWrongForEverybody() && !diagnostic.place.op.valid() &&
                 !diagnostic.place.tensor.valid()) {
                 modelErrors_.emplace(std::pair(diagnostic.place.subgraph, diagnostic.place.field), root);
+            }
+            if (diagnostic.code == Code::SIGNATURE) {
+                modelErrors_.emplace(std::pair(diagnostic.place.subgraph, std::string(signaturesField)),
+                                     root);
             }
         }
     }
@@ -69,23 +86,12 @@ public:
     }
 
 private:
-    using Key = std::tuple<OpId, TensorId, std::string>;
+    using Key = std::tuple<int, OpId, TensorId, std::string>;
 
     static Key keyOf(const Stop& stop) {
         const Place& place = stop.diagnostic.place;
-        return {place.op, place.tensor, place.op.valid() ? stop.diagnostic.code : place.field};
-    }
-
-    /// A size that it gets wrong, not merely one that it fixes at 1 or that the file left out.
-    static bool isAlarming(const Tensor& tensor, const Divergence& divergence) {
-        const auto isZeroed = [](std::int64_t believed, std::int64_t stored) {
-            return believed == 0 && stored == dynamicDim;
-        };
-        const Shape stored = shapeOf(tensor);
-        if (divergence.contradicts) {
-            return !stored.empty();
-        }
-        return !std::ranges::equal(divergence.shape, stored, std::not_fn(isZeroed));
+        return {place.subgraph, place.op, place.tensor,
+                place.op.valid() ? stop.diagnostic.code : place.field};
     }
 
     /// A limit that would remain if everything else about the operator were mended.
@@ -205,9 +211,24 @@ void narrowIndexTypes(const Model& model, std::vector<Diagnostic>& roots) {
     }
 }
 
+/// For each operator at which shapes part, the tensor that shows it best: an output of the subgraph if it
+/// can.
+std::unordered_map<OpId, TensorId> misshapenTensors(const Model& model, const Divergences& divergences) {
+    const auto rank = [&](TensorId id) { return std::pair(!model.isOutput(id), model.indexOf(id)); };
+    std::unordered_map<OpId, TensorId> tensors;
+    for (const auto& [id, divergence] : divergences) {
+        if (divergence.shape != shapeOf(model.tensor(id)) && isAlarming(model.tensor(id), divergence)) {
+            TensorId& best = tensors.try_emplace(divergence.cause, id).first->second;
+            best = rank(id) < rank(best) ? id : best;
+        }
+    }
+    return tensors;
+}
+
 /// Says on each root what the two builds would do, were it the only problem.
 void addNotes(const Model& model, const OrderedStops& stops, const std::vector<std::size_t>& roots,
-              Causes& causes) {
+              const Divergences& divergences, Causes& causes) {
+    const auto misshapen = misshapenTensors(model, divergences);
     std::map<std::size_t, std::pair<const Stop*, const Stop*>> firsts;
     for (std::size_t index = 0; index < stops.size(); ++index) {
         const Stop& stop = stops[index];
@@ -219,7 +240,18 @@ void addNotes(const Model& model, const OrderedStops& stops, const std::vector<s
     for (const auto& [index, first] : firsts) {
         Diagnostic& root = causes.roots[index];
         addNote(model, root, *first.first, "");
-        if (first.second == nullptr) {
+        if (first.first->diagnostic.place.field == signaturesField && root.code == Code::SIGNATURE) {
+            root.notes.push_back(first.first->diagnostic.message);
+        }
+        const auto written = misshapen.find(first.first->cause.valid() ? first.first->cause
+                                                                       : first.first->diagnostic.place.op);
+        if (first.second == nullptr && written != misshapen.end()) {
+            const TensorId id = written->second;
+            root.notes.push_back(fmt::format(
+                "built without assertions, it goes on and writes {} shape: {} for {}, which is stored as {}",
+                root.isWrongForEverybody() ? "another" : "a wrong", formatShape(divergences.at(id).shape),
+                labelOf(model, id), formatShape(model.tensor(id).dims())));
+        } else if (first.second == nullptr) {
             root.notes.emplace_back("built without assertions, it lets this through");
         } else if (first.second != first.first) {
             addNote(model, root, *first.second, "built without assertions, ");
@@ -269,7 +301,7 @@ std::vector<std::size_t> blame(const Model& model, const OrderedStops& stops, co
     }
     blamer.warnOfPartings();
     narrowIndexTypes(model, causes.roots);
-    addNotes(model, stops, roots, causes);
+    addNotes(model, stops, roots, divergences, causes);
     return roots;
 }
 

@@ -4,6 +4,7 @@
 // are reduced to their words, which leaves out paths, line numbers and the spelling of one C library.
 #include "core/base/text.h"
 #include "core/verify/state.h"
+#include "core/verify/tool_log.h"
 
 #include <cctype>
 
@@ -68,7 +69,7 @@ Fit fitOf(const verifier::PredictedMessage& message, std::string_view log) {
 } // namespace
 
 std::vector<std::size_t> matchImporterLog(const Verification& verification, std::string_view log) {
-    const std::string words = wordsOf(log);
+    const std::string words = wordsOf(plainLog(log));
     Fit best = Fit::Kind;
     std::vector<std::size_t> matches;
     std::vector<bool> isListed(verification.diagnostics().size());
@@ -88,13 +89,27 @@ std::vector<std::size_t> matchImporterLog(const Verification& verification, std:
 }
 
 bool looksLikeImporterLog(std::string_view text) {
-    const std::string words = wordsOf(text);
-    return mentionsAssertion(words) ||
-           mentions(words,
-                    {" invalid operator ", " not supported ", " internal exception ", " must_cast ",
-                     " _m_range_check ", " prohibited vector element ", " graph is invalid ", " sigabrt ",
-                     " sigsegv ", " sigfpe ", " segmentation fault ", " floating point exception ",
-                     " core dumped ", " terminate called ", " unsupported tensor type ", " is unsupported "});
+    const std::string words = wordsOf(plainLog(text));
+    return mentionsAssertion(words) || mentions(words, {" invalid operator ",
+                                                        " not supported ",
+                                                        " internal exception ",
+                                                        " must_cast ",
+                                                        " _m_range_check ",
+                                                        " prohibited vector element ",
+                                                        " graph is invalid ",
+                                                        " sigabrt ",
+                                                        " sigsegv ",
+                                                        " sigfpe ",
+                                                        " segmentation fault ",
+                                                        " floating point exception ",
+                                                        " core dumped ",
+                                                        " terminate called ",
+                                                        " unsupported tensor type ",
+                                                        " is unsupported ",
+                                                        " table decode error ",
+                                                        " no origins provided ",
+                                                        " what map at ",
+                                                        " error map at "});
 }
 
 } // namespace circlet

@@ -90,6 +90,18 @@ private slots:
                         "no problem of this model fits the log");
     }
 
+    void findsTheToolOfALog() {
+        const std::string log =
+            scratch_.write("tflite.log", "ERROR: Node number 0 (CONV_2D) failed to invoke.");
+        const Outcome outcome = runCli({"verify", right_, "--log", log});
+        QCOMPARE(outcome.status, 1);
+        VERIFY_CONTAINS(outcome.output, "note[logged]: TFLite reports on op:0 (CONV_2D)");
+        VERIFY_CONTAINS(outcome.messages, "but Circlet sees no error there");
+        const QJsonValue found =
+            parsed(runCli({"verify", right_, "--target", "tflite", "--json", "--log", log}))["files"][0];
+        QCOMPARE(found["diagnostics"][0]["operator"].toInt(-1), 0);
+    }
+
     void refusesWrongUsage() {
         QCOMPARE(runCli({"verify", right_, "--json", "--sarif"}).status, 2);
         QCOMPARE(runCli({"verify", right_, "--log", scratch_.path("absent")}).status, 2);

@@ -13,6 +13,7 @@
 #include "core/scene/scene_maker.h"
 #include "core/scene/svg.h"
 #include "core/targets/profile.h"
+#include "core/verify/log_answer.h"
 #include "core/verify/repair.h"
 #include "tests/support/scratch.h"
 #include "tests/support/torch_archive.h"
@@ -196,11 +197,23 @@ void feedProfile(std::string_view input) {
     });
 }
 
+void feedLog(std::string_view input) {
+    static const Model model = sampleBrokenModel();
+    const ToolLog log = readToolLog(input);
+    const LogAnswer answer = answerLog(verify(model, targetFor(log, Target::Luci)), log);
+    for (const Diagnostic& diagnostic : answer.diagnostics) {
+        if (!exists(model, diagnostic.place.object())) {
+            throw std::logic_error("a log selected what the model does not have");
+        }
+        formatDiagnostic(model, diagnostic);
+    }
+}
+
 } // namespace
 
 std::span<const FuzzTarget> fuzzTargets() {
     // Targets that share a function differ in their seeds, and so in the parser that the content picks.
-    static constexpr std::array<FuzzTarget, 12> targets{{
+    static constexpr std::array<FuzzTarget, 13> targets{{
         {"circle", feedModelBytes},
         {"tflite", feedModelBytes},
         {"json", feedModelBytes},
@@ -213,6 +226,7 @@ std::span<const FuzzTarget> fuzzTargets() {
         {"onnx", feedFile},
         {"script", feedScript},
         {"profile", feedProfile},
+        {"log", feedLog},
     }};
     return targets;
 }

@@ -64,6 +64,18 @@ private slots:
         }
     }
 
+    void damagedLogsAreAnswered() {
+        const std::string seeds = readFile(test::sourcePath("tests/fuzz/log_seeds.txt"));
+        std::mt19937 random(1);
+        for (const std::string_view line : split(trimmed(seeds), '\n')) {
+            std::string damaged(line);
+            for (int round = 0; round < 4; ++round) {
+                QCOMPARE(findingOf("log", damaged), "");
+                damaged[random() % damaged.size()] = static_cast<char>(random());
+            }
+        }
+    }
+
     void theSeedScriptsGoThroughEveryStage() {
         const std::string seeds = readFile(test::sourcePath("tests/fuzz/seeds.circlet"));
         for (const std::string_view line : split(seeds, '\n')) {

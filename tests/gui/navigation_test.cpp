@@ -116,6 +116,19 @@ private slots:
         QVERIFY(f.find<SearchBox>()->results().footer.startsWith("No problem of this model fits"));
     }
 
+    void aPastedTracebackOfTfliteSelectsItsNode() {
+        WindowFixture f;
+        f.open(sampleMobileNet({.width = 0.25, .resolution = 32, .classes = 4}));
+        paste(f,
+              "Traceback (most recent call last):\r\n  File \"run.py\", line 3, in <module>\r\n"
+              "\x1b[1;31mRuntimeError\x1b[0m: tensorflow/lite/kernels/depthwise_conv.cc:150 x was not true."
+              "Node number 1 (DEPTHWISE_CONV_2D) failed to prepare.\r\n");
+        QCOMPARE(currentName(f), "op:1");
+        VERIFY_CONTAINS(f.find<SearchBox>()->results().footer.toStdString(),
+                        "from TFLite is about this, but Circlet sees no error there");
+        f.screenshot("tflite-log");
+    }
+
     void goesToAnIndex() {
         WindowFixture f;
         f.open(sampleBrokenModel());

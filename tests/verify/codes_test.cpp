@@ -5,7 +5,7 @@
 #include "core/model/constants.h"
 #include "core/verify/fixes/advice.h"
 #include "core/verify/fixes/proposal.h"
-#include "core/verify/verify.h"
+#include "core/verify/log_answer.h"
 #include "core/verify/weight_health.h"
 #include "tests/support/checks.h"
 #include "tests/support/generated_docs.h"
@@ -254,6 +254,8 @@ std::map<Code, Trigger> triggersAboutTargets() {
                           },
                           Target::Onert)},
         {TARGET_METADATA, after(R"(set model.metadata["ONE_op_table"] hex:07)")},
+        {LOGGED,
+         [] { return answerLog(verify(network()), readToolLog("Invalid operator: RELU")).diagnostics; }},
         {IMPORTER_SHAPE, after("", computedShape)},
         {OPTION_DROPPED, after("", gathering, Target::Onert)},
     };

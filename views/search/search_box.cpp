@@ -1,8 +1,7 @@
 #include "views/search/search_box.h"
 
 #include "core/base/text.h"
-#include "core/targets/record.h"
-#include "core/verify/verify.h"
+#include "core/verify/log_answer.h"
 #include "views/document.h"
 #include "views/search/document_search.h"
 #include "views/text.h"
@@ -17,7 +16,7 @@ namespace {
 QString searchHelp() {
     return SearchBox::tr("Type a name, an index, or a word such as CONV_2D, float32 or 1x16x32. Or filter:\n"
                          "is:error    scale>0.1    shape:1x*x*x64    stride_w=2    /regular expression/\n"
-                         "Paste the output of ONE's importer to find what it is about.");
+                         "Paste the output of ONE's tools or of TFLite to find what it is about.");
 }
 
 QString matchesFooter(std::size_t count) {
@@ -28,18 +27,11 @@ QString matchesFooter(std::size_t count) {
            SearchBox::tr("  ·  Enter selects one, Shift+Enter all, F3 the next");
 }
 
-QString logFooter(const Verification& verification, std::size_t matches) {
-    if (matches > 0) {
-        return matches == 1
-                   ? SearchBox::tr("This is what the importer's message is about.")
-                   : SearchBox::tr("The importer's message fits these problems, the likeliest first.");
+Tone toneOf(const Diagnostic& problem) {
+    if (problem.severity == Severity::Note) {
+        return Tone::Info;
     }
-    return verification.importer().withAssertions || verification.importer().release
-               ? SearchBox::tr(
-                     "No problem of this model fits that message, although the importer will refuse "
-                     "it too. The Problems panel says why.")
-               : SearchBox::tr("No problem of this model fits that message: the importer should accept it. "
-                               "Is the log from another file?");
+    return problem.severity == Severity::Error ? Tone::Error : Tone::Warning;
 }
 
 } // namespace
@@ -47,7 +39,7 @@ QString logFooter(const Verification& verification, std::size_t matches) {
 SearchBox::SearchBox(QWidget* parent) : QLineEdit(parent), list_(new EntryList(this)) {
     setObjectName("search");
     setAccessibleName(tr("Search"));
-    setPlaceholderText(tr("Search, or paste an importer error"));
+    setPlaceholderText(tr("Search, or paste an error message"));
     setMaxLength(1 << 20);
     setMinimumWidth(160);
     setSizePolicy(QSizePolicy::Preferred, QSizePolicy::Fixed);
@@ -111,7 +103,7 @@ void SearchBox::search() {
     if (typed.empty()) {
         job_.cancel();
         showFound({{.footer = searchHelp()}});
-    } else if (looksLikeImporterLog(typed)) {
+    } else if (looksLikeToolLog(typed)) {
         searchLog(typed);
     } else {
         searchQuery(typed);
@@ -128,29 +120,36 @@ void SearchBox::searchQuery(const std::string& query) {
         [this](const QString& message) { showFound({{.footer = message}}); });
 }
 
-void SearchBox::searchLog(const std::string& log) {
-    const Target target = recordOf(document_->target()).usesImporter ? document_->target() : Target::Luci;
-    const auto known =
-        document_->isVerified() && document_->target() == target ? document_->verification() : nullptr;
-    const auto work = [model = document_->model(), target, known, log](const Progress& progress) {
-        const Verification verification = known ? *known : verify(model, target, progress);
-        const std::vector<std::size_t> matches = matchImporterLog(verification, log);
-        const auto entry = [verification, matches](int row) -> ListEntry {
-            const Diagnostic& problem = verification.diagnostics()[matches[row]];
-            return {toneIcon(problem.severity == Severity::Error ? Tone::Error : Tone::Warning),
+void SearchBox::searchLog(const std::string& pasted) {
+    const auto known = document_->isVerified() ? document_->verification() : nullptr;
+    const auto work = [model = document_->model(), current = document_->target(), known,
+                       pasted](const Progress& progress) {
+        const ToolLog log = readToolLog(pasted);
+        const Target target = targetFor(log, current);
+        return answerLog(known && known->target() == target ? *known : verify(model, target, progress), log);
+    };
+    job_.start(tr("Reading the log"), work, [this](const LogAnswer& answer) {
+        const auto entry = [model = document_->model(), problems = answer.diagnostics](int row) -> ListEntry {
+            const Diagnostic& problem = problems[row];
+            return {toneIcon(toneOf(problem)),
                     circlet::displayText(problem.message),
                     {},
-                    circlet::displayText(circlet::objectName(verification.model(), problem.place.object()))};
+                    circlet::displayText(circlet::objectName(model, problem.place.object()))};
         };
-        Found found{{static_cast<int>(matches.size()), entry, logFooter(verification, matches.size())}};
-        for (const std::size_t match : matches) {
-            found.objects.push_back(verification.diagnostics()[match].place.object());
+        Found found{
+            {static_cast<int>(answer.diagnostics.size()), entry, circlet::displayText(answer.summary)}};
+        for (const Diagnostic& problem : answer.diagnostics) {
+            found.objects.push_back(problem.place.object());
         }
-        return found;
-    };
-    job_.start(tr("Reading the log"), work, [this](Found found) {
         if (!found.objects.empty()) {
-            emit problemFound();
+            const Diagnostic& first = answer.diagnostics.front();
+            if (first.target != Target::None && first.target != document_->target()) {
+                found.entries.footer +=
+                    tr(" Choose the target %1 to see fixes.").arg(circlet::displayText(nameOf(first.target)));
+            }
+            if (first.severity != Severity::Note) {
+                emit problemFound();
+            }
             document_->reveal(found.objects.front());
         }
         showFound(std::move(found));

@@ -44,7 +44,7 @@ private:
     };
 
     void search();
-    void searchLog(const std::string& log);
+    void searchLog(const std::string& pasted);
     void searchQuery(const std::string& query);
     void showFound(Found found);
     void placeList();

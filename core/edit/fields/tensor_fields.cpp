@@ -215,7 +215,9 @@ void setRawData(const Assignment& value, TensorId id) {
     const BufferId old = value.model().tensor(id).buffer;
     if (!bytes.empty()) {
         value.editor().setData(id, Bytes::copyOf(asBytes(bytes)));
-    } else if (!value.model().contains(old) || !value.model().data(id).empty()) {
+    } else if (!value.model().contains(old) || !value.model().data(id).empty() ||
+               (value.model().tensor(id).isVariable &&
+                value.model().buffer(old).placement != Placement::Absent)) {
         removeData(value.editor(), id);
     }
 }
