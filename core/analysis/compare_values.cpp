@@ -2,9 +2,11 @@
 
 #include "core/analysis/drift.h"
 #include "core/analysis/own_error.h"
+#include "core/analysis/port_map.h"
 #include "core/analysis/real_values.h"
 #include "core/analysis/trials.h"
 #include "core/base/text.h"
+#include "core/run/inputs.h"
 
 #include <algorithm>
 
@@ -30,6 +32,12 @@ Shape withoutOnes(Shape shape) {
     return shape;
 }
 
+/// The same inputs, as each model takes them.
+struct Sample {
+    std::vector<Array> forA;
+    std::vector<Array> forB;
+};
+
 /// Compares what one signature computes, and adds that to the result.
 class Comparer {
 public:
@@ -50,7 +58,8 @@ public:
     }
 
     ValueComparison run(const std::vector<std::vector<Array>>& samples) {
-        for (const std::vector<Array>& sample : samples) {
+        for (const std::vector<Array>& given : samples) {
+            const Sample sample = sampleOf(given, false);
             addSample(sample, runFirst(sample));
         }
         for (int index = 0; samples.empty() && index < std::max(options_.randomSamples, 1); ++index) {
@@ -103,7 +112,10 @@ private:
             const TensorId inB = pair_.inB.inputs[inputPositions_.size()];
             inputPositions_.push_back(position.value_or(0));
             origins_[inB] = pair_.inA.inputs[inputPositions_.back()];
-            result_.tensors.push_back(comparisonOf(origins_[inB], inB));
+            note(inputMaps_.emplace_back(a_, origins_[inB], b_, inB, Side::Inputs).text());
+            if (!inputMaps_.back().changesForm()) {
+                result_.tensors.push_back(comparisonOf(origins_[inB], inB));
+            }
         }
         note(std::ranges::is_sorted(inputPositions_)
                  ? ""
@@ -121,6 +133,7 @@ private:
                 outputPositions_.emplace_back(*position, index);
                 result_.outputs.push_back(comparisonOf(inA[*position], inB[index]));
                 origins_.emplace(inB[index], inA[*position]);
+                note(outputMaps_.emplace_back(a_, inA[*position], b_, inB[index], Side::Outputs).text());
             } else {
                 note(fmt::format("Only the second model has the output {}.",
                                  inQuotes(b_.tensor(inB[index]).name)));
@@ -143,6 +156,9 @@ private:
 
     void pairTensors(const ModelMatch& match) {
         origins_ = analysis::findOrigins(a_, b_, pair_, match, origins_);
+        for (const auto* maps : {&inputMaps_, &outputMaps_}) {
+            std::ranges::for_each(*maps, [&](const analysis::PortMap& map) { unpairInTransit(map); });
+        }
         for (const OpId id : b_.operators(pair_.inB.subgraph)) {
             for (const TensorId output : b_.op(id).outputs) {
                 if (origins_.contains(output)) {
@@ -152,9 +168,29 @@ private:
         }
     }
 
-    RunResult runFirst(const std::vector<Array>& inputs) {
+    /// Next to a port of another form, tensors of one name hold other values.
+    void unpairInTransit(const analysis::PortMap& map) {
+        if (map.changesForm()) {
+            hasOtherForms_ = true;
+            std::erase_if(origins_, [inA = map.inTransit(true), inB = map.inTransit(false)](const auto& origin) {
+                return inB.contains(origin.first) || inA.contains(origin.second);
+            });
+        }
+    }
+
+    Sample sampleOf(const std::vector<Array>& inputs, bool isRandom) const {
+        inModel("first", [&] { checkInputs(a_, pair_.inA, inputs); });
+        Sample sample{inputs, std::vector<Array>(inputs.size())};
+        for (std::size_t index = 0; index < inputs.size(); ++index) {
+            const std::size_t position = inputPositions_[index];
+            std::tie(sample.forA[position], sample.forB[index]) = inputMaps_[index].inputsFor(inputs[position], isRandom, {.threads = 1, .referenceKernels = options_.run.referenceKernels});
+        }
+        return sample;
+    }
+
+    RunResult runFirst(const Sample& sample) {
         first_.resetVariables();
-        return inModel("first", [&] { return first_.run(inputs); });
+        return inModel("first", [&] { return first_.run(sample.forA); });
     }
 
     /// Where the first model runs at another size and the second does not, that is a difference.
@@ -162,16 +198,17 @@ private:
         std::exception_ptr failure;
         bool isFirstSize = true;
         note(tryTwoSizes(a_, pair_.inA, seed, [&](const std::vector<Array>& inputs) {
-            const RunResult before = runFirst(inputs);
+            const Sample sample = sampleOf(inputs, true);
+            const RunResult before = runFirst(sample);
             sizes_ = isFirstSize ? "" : " " + describeSizes(inputs);
             try {
-                addSample(inputs, before);
+                addSample(sample, before);
             } catch (const FileError&) {
                 throw;
             } catch (const Error& error) {
                 if (isFirstSize) {
                     failure = std::current_exception();
-                } else if (takes(inputs)) {
+                } else if (secondTakes(sample)) {
                     result_.judgement.add({Agreement::Differs, fmt::format("only the first model runs{}; {}",
                                                                            sizes_, error.what())});
                 } else {
@@ -186,29 +223,19 @@ private:
         }
     }
 
-    bool takes(const std::vector<Array>& inputs) const {
-        for (std::size_t index = 0; index < inputs.size(); ++index) {
-            if (!shapesAgree(b_.tensor(pair_.inB.inputs[index]).dims(),
-                             inputs[inputPositions_[index]].shape())) {
-                return false;
-            }
-        }
-        return true;
+    bool secondTakes(const Sample& sample) const {
+        return std::ranges::equal(pair_.inB.inputs, sample.forB, [&](TensorId id, const Array& given) {
+            return shapesAgree(b_.tensor(id).dims(), given.shape());
+        });
     }
 
-    RunResult runSecond(const std::vector<Array>& inputs) {
-        std::vector<Array> converted(inputs.size());
-        for (std::size_t index = 0; index < inputs.size(); ++index) {
-            const std::size_t position = inputPositions_[index];
-            converted[index] = valuesAsStoredIn(b_.tensor(pair_.inB.inputs[index]),
-                                                a_.tensor(pair_.inA.inputs[position]), inputs[position]);
-        }
-        return inModel("second", [&] { return second_.run(converted); });
+    RunResult runSecond(const Sample& sample) {
+        return inModel("second", [&] { return second_.run(sample.forB); });
     }
 
-    void addSample(const std::vector<Array>& inputs, const RunResult& before) {
+    void addSample(const Sample& sample, const RunResult& before) {
         second_.resetVariables();
-        const RunResult after = runSecond(inputs);
+        const RunResult after = runSecond(sample);
         const PairedRun paired(a_, b_, origins_, before);
         judgeOutputs(before, after, &paired);
         for (std::size_t done = 0; TensorComparison & each : result_.tensors) {
@@ -224,7 +251,7 @@ private:
         }
         if (callsTwice_) {
             // What a call leaves in its variables shows only in the next.
-            judgeOutputs(inModel("first", [&] { return first_.run(inputs); }), runSecond(inputs), nullptr);
+            judgeOutputs(inModel("first", [&] { return first_.run(sample.forA); }), runSecond(sample), nullptr);
         }
     }
 
@@ -245,14 +272,14 @@ private:
             TensorComparison& each = result_.outputs[index];
             const Observed expected =
                 Observed::in(a_, each.inA, before.outputs[outputPositions_[index].first]);
-            const Observed actual = Observed::in(b_, each.inB, after.outputs[outputPositions_[index].second]);
+            const Observed actual = outputMaps_[index].asInFirst(Observed::in(b_, each.inB, after.outputs[outputPositions_[index].second]));
             each.total.add(expected.values, actual.values);
             Judgement judgement = judgeValues(expected, actual, options_.tolerance);
             const bool hasDrifted = !judgement.agrees() && mayDrift_ && isFloat(expected.values.type()) &&
                                     expected.values.shape() == actual.values.shape() &&
-                                    origins_.at(each.inB) == each.inA;
+                                    (!origins_.contains(each.inB) || origins_.at(each.inB) == each.inA);
             if (hasDrifted && paired != nullptr) {
-                operatorsAgree = operatorsAgree ? *operatorsAgree : eachOperatorAgrees(*paired);
+                operatorsAgree = operatorsAgree ? *operatorsAgree : eachOperatorAgrees(*paired, before, after);
             }
             if (hasDrifted && operatorsAgree.value_or(false)) {
                 Deviation drift;
@@ -268,7 +295,7 @@ private:
         }
     }
 
-    bool eachOperatorAgrees(const PairedRun& paired) const {
+    bool eachOperatorAgrees(const PairedRun& paired, const RunResult& before, const RunResult& after) const {
         return std::ranges::all_of(result_.tensors, [&](const TensorComparison& each) {
             options_.run.progress.checkCancelled();
             if (!each.op.valid()) {
@@ -276,10 +303,12 @@ private:
                        !holdsQuantizedValues(b_.tensor(each.inB));
             }
             const auto alone = paired.runAlone(each.inB, PairedRun::Purpose::Proof);
-            if (!alone) {
+            // The first layer behind an input of another form cannot run alone, and inherits no error.
+            if (!alone && (!hasOtherForms_ || !before.tensors.contains(each.inA) || !after.tensors.contains(each.inB))) {
                 return false;
             }
-            const auto [expected, actual] = observeInner(each, alone->expected, alone->actual);
+            const auto [expected, actual] = alone ? observeInner(each, alone->expected, alone->actual)
+                                                  : observeInner(each, before.tensors.at(each.inA), after.tensors.at(each.inB));
             return judgeValues(expected, actual).agrees();
         });
     }
@@ -314,6 +343,10 @@ private:
     bool mayDrift_;
     bool callsTwice_;
     analysis::Origins origins_;
+    /// In B's order, as the positions are.
+    std::vector<analysis::PortMap> inputMaps_;
+    std::vector<analysis::PortMap> outputMaps_;
+    bool hasOtherForms_ = false;
     std::vector<std::size_t> inputPositions_;
     std::vector<std::pair<std::size_t, std::size_t>> outputPositions_;
     /// To follow a reason, while the inputs are not of the first size.

@@ -2,6 +2,7 @@
 
 #include "core/analysis/trials.h"
 #include "core/base/text.h"
+#include "core/edit/ports/record.h"
 
 #include <fmt/core.h>
 
@@ -80,15 +81,23 @@ struct Ports {
     const Model& model;
     const std::vector<TensorId>& ids;
     const std::vector<std::string>& aliases;
+    Side side;
 
     std::vector<std::string> names() const {
         return keysOf(ids, [&](TensorId id) { return model.tensor(id).name; });
+    }
+    std::vector<std::string> firstNames() const {
+        return keysOf(ids, [&](TensorId id) {
+            const std::string former = ports::recordOf(model, side, id).formerName;
+            return former.empty() ? model.tensor(id).name : former;
+        });
     }
 };
 
 Positions pairPorts(const Ports& a, const Ports& b) {
     Positions positions(b.ids.size());
     pairByKey(positions, a.aliases, b.aliases);
+    pairByKey(positions, a.firstNames(), b.firstNames());
     pairByKey(positions, a.names(), b.names());
     if (a.ids.size() == b.ids.size()) {
         const std::vector<std::string> alike(a.ids.size(), "any");
@@ -175,12 +184,12 @@ std::vector<EntryPair> pairEntries(const Model& a, const Model& b) {
 }
 
 Positions pairInputs(const Model& a, const Model& b, const EntryPair& pair) {
-    return pairPorts({a, pair.inA.inputs, pair.inA.inputNames}, {b, pair.inB.inputs, pair.inB.inputNames});
+    return pairPorts({a, pair.inA.inputs, pair.inA.inputNames, Side::Inputs}, {b, pair.inB.inputs, pair.inB.inputNames, Side::Inputs});
 }
 
 Positions pairOutputs(const Model& a, const Model& b, const EntryPair& pair, const ModelMatch& match) {
     Positions positions =
-        pairPorts({a, pair.inA.outputs, pair.inA.outputNames}, {b, pair.inB.outputs, pair.inB.outputNames});
+        pairPorts({a, pair.inA.outputs, pair.inA.outputNames, Side::Outputs}, {b, pair.inB.outputs, pair.inB.outputNames, Side::Outputs});
     const auto slotOf = [](TensorId id) { return id.valid() ? std::to_string(id.slot()) : std::string(); };
     pairByKey(positions, keysOf(pair.inA.outputs, [&](TensorId id) { return slotOf(match.counterpart(id)); }),
               keysOf(pair.inB.outputs, slotOf));

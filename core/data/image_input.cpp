@@ -5,7 +5,6 @@
 #include "core/base/text.h"
 
 namespace circlet {
-namespace {
 
 meta::Normalization normalizationFor(PixelRange range) {
     switch (range) {
@@ -15,8 +14,6 @@ meta::Normalization normalizationFor(PixelRange range) {
     default: return {{0}, {1}};
     }
 }
-
-} // namespace
 
 ImageLayout imageLayoutOf(const Tensor& input) {
     const Shape dims = input.dims();

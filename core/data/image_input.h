@@ -27,6 +27,8 @@ enum class PixelRange : std::uint8_t {
     ImageNet,
 };
 
+meta::Normalization normalizationFor(PixelRange range);
+
 /// `pixels` is UINT8 [height, width, 3], in RGB. It is quantised if the input is, and repeated to fill
 /// a batch. An input of plain integers gets the pixels as they are.
 Array imageAsInput(const Array& pixels, const Tensor& input, PixelRange range);

@@ -7,10 +7,6 @@
 namespace circlet {
 namespace {
 
-const std::vector<TensorId>& boundaryOf(const Model& model, int subgraph, Side side) {
-    return side == Side::Inputs ? model.subgraph(subgraph).inputs : model.subgraph(subgraph).outputs;
-}
-
 void addEntry(const Model& model, std::vector<SignatureEntry>& entries, TensorId id) {
     if (!model.contains(id) || std::ranges::count(entries, id, &SignatureEntry::tensor) > 0) {
         return;
@@ -22,7 +18,16 @@ void addEntry(const Model& model, std::vector<SignatureEntry>& entries, TensorId
     entries.push_back({.alias = aliases.make(model.tensor(id).name), .tensor = id});
 }
 
-/// The tensor that takes the place of one that leaves the list, or else that one itself.
+} // namespace
+
+const std::vector<TensorId>& boundaryOf(const Model& model, int subgraph, Side side) {
+    return side == Side::Inputs ? model.subgraph(subgraph).inputs : model.subgraph(subgraph).outputs;
+}
+
+bool isEntry(const Model& model, int subgraph) {
+    return subgraph == 0 || std::ranges::count(model.info().signatures, subgraph, &Signature::subgraph) > 0;
+}
+
 TensorId heirOf(TensorId id, const std::vector<TensorId>& old, const std::vector<TensorId>& tensors) {
     const auto position = static_cast<std::size_t>(std::ranges::find(old, id) - old.begin());
     const bool hasHeir = position < std::min(old.size(), tensors.size()) && tensors[position].valid() &&
@@ -30,8 +35,6 @@ TensorId heirOf(TensorId id, const std::vector<TensorId>& old, const std::vector
                          std::ranges::count(old, tensors[position]) == 0;
     return hasHeir ? tensors[position] : id;
 }
-
-} // namespace
 
 void setBoundary(Editor& editor, int subgraph, Side side, const std::vector<TensorId>& tensors) {
     const std::vector<TensorId> old = boundaryOf(editor.model(), subgraph, side);
@@ -107,6 +110,27 @@ void setAlias(Editor& editor, Side side, TensorId id, const std::string& alias) 
             }
         }
     });
+}
+
+std::string aliasOf(const Model& model, Side side, TensorId id) {
+    for (const Signature& signature : model.info().signatures) {
+        const std::vector<SignatureEntry>& entries = side == Side::Inputs ? signature.inputs : signature.outputs;
+        if (const auto entry = std::ranges::find(entries, id, &SignatureEntry::tensor); entry != entries.end()) {
+            return entry->alias;
+        }
+    }
+    return {};
+}
+
+void exposeCopy(Editor& editor, Side side, TensorId id, const Model& source, TensorId original) {
+    const Model& model = editor.model();
+    if (!model.contains(id) || (side == Side::Inputs ? model.isInput(id) : model.isOutput(id))) {
+        return;
+    }
+    addToBoundary(editor, side, id);
+    if (const std::string alias = aliasOf(source, side, original); !alias.empty()) {
+        setAlias(editor, side, id, alias);
+    }
 }
 
 Signature signatureOf(const Model& model, int subgraph, std::string key) {

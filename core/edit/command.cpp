@@ -4,6 +4,7 @@
 #include "core/base/text.h"
 #include "core/edit/call.h"
 #include "core/edit/follow_shapes.h"
+#include "core/edit/ports/record.h"
 #include "core/edit/quantized/restore.h"
 #include "core/edit/script/line.h"
 #include "core/formats/tflite_metadata.h"
@@ -59,6 +60,7 @@ void runLine(script::Line& line, Editor& editor, const EditSettings& settings, E
     }
     if (!call.isComplete()) {
         meta::followInterface(editor, call.before());
+    ports::followRecords(editor, call.before());
     }
     if (command.isRecorded) {
         result.script.push_back(line.replayable() + (settings.followShapes || keepsShapes || call.isComplete()

@@ -12,6 +12,8 @@ void addCopyingCommands(std::vector<EditCommand>& commands);
 void addFloatCommands(std::vector<EditCommand>& commands);
 void addRequantizeCommands(std::vector<EditCommand>& commands);
 void addResizeCommands(std::vector<EditCommand>& commands);
+void addInterfaceCommands(std::vector<EditCommand>& commands);
+void addJoinCommands(std::vector<EditCommand>& commands);
 void addRepairCommands(std::vector<EditCommand>& commands);
 void addLegalizeCommands(std::vector<EditCommand>& commands);
 
@@ -28,6 +30,8 @@ std::vector<EditCommand> listCommands() {
     addFloatCommands(commands);
     addRequantizeCommands(commands);
     addResizeCommands(commands);
+    addInterfaceCommands(commands);
+    addJoinCommands(commands);
     addRepairCommands(commands);
     addLegalizeCommands(commands);
     return commands;

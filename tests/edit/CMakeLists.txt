@@ -1,1 +1,1 @@
-circlet_tests(USES verify run)
+circlet_tests(USES analysis run)

@@ -46,19 +46,22 @@ QString summaryOfValues(const Model& second, const ValueComparison& values) {
     if (!values.judgement.reason.empty()) {
         text += "; " + displayText(values.judgement.reason);
     }
-    return values.notes.empty() ? text : text + ". " + displayText(joined(values.notes, " "));
+    return text;
 }
 
 } // namespace
 
 DiffPanel::DiffPanel(GraphView& graph, AskPath askPath, QWidget* parent)
     : QWidget(parent), document_(graph.document()), graph_(&graph), askPath_(std::move(askPath)),
-      tabs_(new QTabBar), valueControls_(new QWidget), status_(new ElidedLabel), pages_(new QStackedWidget),
+      tabs_(new QTabBar), valueControls_(new QWidget), status_(new ElidedLabel), notes_(wrappedLabel()), pages_(new QStackedWidget),
       list_(new DiffList), valuesView_(new ValuesView), empty_(new EmptyState(pages_, "compare")) {
     pages_->addWidget(list_);
     pages_->addWidget(valuesView_);
     QBoxLayout* column = columnLayout(this);
     column->addWidget(makeBar());
+    notes_->setContentsMargins(theme::margin(), 4, theme::margin(), 4);
+    theme::setRole(notes_, "muted");
+    column->addWidget(notes_);
     column->addWidget(empty_, 1);
     setFocusProxy(tabs_);
     connect(list_, &DiffList::placeChosen, this, [this](OpId, OpId after) { reveal(Object::of(after)); });
@@ -315,6 +318,11 @@ void DiffPanel::showValues() {
 
 void DiffPanel::showState() {
     status_->clear();
+    const bool hasValues = showsValues() && hasCurrentValues() && values_->result;
+    const std::string notes = hasValues ? joined(values_->result->notes, " ") : "";
+    notes_->setText(displayText(elided(notes, 600)));
+    notes_->setToolTip(plainToolTip(displayText(notes)));
+    notes_->setVisible(!notes.empty());
     valueControls_->setVisible(showsValues());
     pages_->setCurrentIndex(tabs_->currentIndex());
     showsValues() ? showValues() : showStructure();

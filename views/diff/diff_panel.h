@@ -8,6 +8,7 @@
 
 #include <QPointer>
 
+class QLabel;
 class QPushButton;
 class QStackedWidget;
 class QTabBar;
@@ -88,6 +89,8 @@ private:
     QPushButton* baseButton_ = nullptr;
     QWidget* valueControls_;
     ElidedLabel* status_;
+    /// How the values were compared.
+    QLabel* notes_;
     QStackedWidget* pages_;
     DiffList* list_;
     ValuesView* valuesView_;

@@ -29,24 +29,6 @@ void duplicateOperators(EditCall& call) {
     call.setLabel("Duplicate " + script::summarize(old, part.operators));
 }
 
-/// Makes a pasted tensor an input or output, under the name that its own model's signature has for it.
-void expose(Editor& editor, Side side, TensorId id, const Model& source, TensorId original) {
-    const Model& model = editor.model();
-    if (!model.contains(id) || (side == Side::Inputs ? model.isInput(id) : model.isOutput(id))) {
-        return;
-    }
-    addToBoundary(editor, side, id);
-    for (const Signature& signature : source.info().signatures) {
-        const std::vector<SignatureEntry>& entries =
-            side == Side::Inputs ? signature.inputs : signature.outputs;
-        if (const auto entry = std::ranges::find(entries, original, &SignatureEntry::tensor);
-            entry != entries.end()) {
-            setAlias(editor, side, id, entry->alias);
-            return;
-        }
-    }
-}
-
 void pasteModel(EditCall& call) {
     const Model source =
         convertModel(loadModel(call.file(), {.progress = call.progress()}), call.model().format());
@@ -78,7 +60,7 @@ void pasteModel(EditCall& call) {
     call.scales().baseline = call.model();
     for (std::size_t i = 0; i < inputs.size(); ++i) {
         if (i >= given.size()) {
-            expose(call.editor(), Side::Inputs, inputs[i], source, graph.inputs[i]);
+            exposeCopy(call.editor(), Side::Inputs, inputs[i], source, graph.inputs[i]);
         } else if (inputs[i].valid()) {
             call.editor().replaceConsumers(inputs[i], given[i]);
             std::ranges::replace(outputs, inputs[i], given[i]);
@@ -86,7 +68,7 @@ void pasteModel(EditCall& call) {
         }
     }
     for (std::size_t i = 0; i < outputs.size(); ++i) {
-        expose(call.editor(), Side::Outputs, outputs[i], source, graph.outputs[i]);
+        exposeCopy(call.editor(), Side::Outputs, outputs[i], source, graph.outputs[i]);
     }
     call.setLabel("Paste " + counted(std::ssize(source.operators(0)), "operator"));
 }

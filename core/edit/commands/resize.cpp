@@ -1,4 +1,5 @@
 #include "core/base/text.h"
+#include "core/edit/ports/description.h"
 #include "core/edit/resize/trial.h"
 #include "core/syntax/values.h"
 
@@ -44,6 +45,7 @@ void resizeInputs(EditCall& call) {
     } else if (needsRun) {
         resize::tryNewSizes(call, shapes);
     }
+    ports::followImageSizes(call);
     call.keepShapes();
 }
 

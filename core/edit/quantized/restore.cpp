@@ -7,6 +7,7 @@
 // until an operator takes it as it is. No value is rounded on that way.
 #include "core/edit/quantized/restore.h"
 
+#include "core/edit/boundary.h"
 #include "core/edit/operands.h"
 #include "core/edit/quantized/kernels.h"
 #include "core/edit/quantized/mending.h"
@@ -32,11 +33,6 @@ bool touchesQuantized(const Model& model, OpId id) {
     };
     return model.contains(id) && (std::ranges::any_of(model.op(id).inputs, isQuantized) ||
                                   std::ranges::any_of(model.op(id).outputs, isQuantized));
-}
-
-/// Whoever runs the model reads these scales. Those of a subgraph that an operator calls are the caller's.
-bool isEntry(const Model& model, int subgraph) {
-    return subgraph == 0 || std::ranges::count(model.info().signatures, subgraph, &Signature::subgraph) > 0;
 }
 
 bool sharesOneGrid(const Model& model, OpId id, const OperatorDefinition& definition) {

@@ -4,6 +4,7 @@
 // from NHWC.
 
 #include "core/base/text.h"
+#include "core/edit/ports/layout.h"
 #include "core/passes/layout/relayout.h"
 #include "core/passes/pass_list.h"
 
@@ -15,7 +16,7 @@ namespace circlet::passes {
 namespace {
 
 Permutation toChannelsLast() {
-    return {0, 2, 3, 1};
+    return ports::permutationOfTurns(1);
 }
 
 bool meetsTranspose(const Rewriter& rewriter, TensorId start, bool downstream) {
@@ -52,39 +53,24 @@ bool isChannelsFirst(const Rewriter& rewriter, TensorId id, bool isInput) {
            meetsTranspose(rewriter, id, isInput);
 }
 
-/// The tensor keeps its name and place among the inputs or outputs; the graph gets one in the old layout.
-TensorId splitOff(Rewriter& rewriter, TensorId id) {
-    const Tensor old = rewriter.model().tensor(id);
-    rewriter.note(fmt::format("{} {} becomes {}", inQuotes(old.name), formatShape(old.dims()),
-                              formatShape(permuted(old.dims(), toChannelsLast()))));
+void convert(Rewriter& rewriter, TensorId id) {
+    const Model& model = rewriter.model();
+    const Shape dims = model.tensor(id).dims();
+    rewriter.note(fmt::format("{} {} becomes {}", inQuotes(model.tensor(id).name), formatShape(dims),
+                              formatShape(permuted(dims, toChannelsLast()))));
     rewriter.noteChannelsLast(id);
-    const TensorId inner = rewriter.builderAt(rewriter.model().operators(0).front())
-                               .tensor({}, old.type, old.dims(), old.quantization);
-    rewriter.editor().replaceConsumers(id, inner);
-    rewriter.editor().changeTensor(
-        id, [&](Tensor& tensor) { tensor.setDims(permuted(old.dims(), toChannelsLast())); });
-    return inner;
-}
-
-void convertInput(Rewriter& rewriter, TensorId id) {
-    const TensorId inner = splitOff(rewriter, id);
-    Builder& builder = rewriter.builderAt(rewriter.model().operators(0).front());
-    builder.add(Opcode::TRANSPOSE, {id, builder.integers(inverseOf(toChannelsLast()))}, {}, inner);
-    const auto readers = rewriter.model().consumers(inner);
-    for (const Use& use : std::vector(readers.begin(), readers.end())) {
-        mergeTransposePair(rewriter, use.op);
+    const bool isInput = model.isInput(id);
+    rewriter.editor().setCurrentOrigins(model.op(isInput ? model.consumers(id)[0].op : model.producer(id)).origins);
+    ports::Port port(rewriter.editor(), isInput ? Side::Inputs : Side::Outputs, id, [](const std::string&) { return std::string(); });
+    ports::changeLayout(port, true);
+    if (!isInput) {
+        mergeTransposePair(rewriter, model.producer(id));
+    } else if (const OpId first = port.neighbour(); first.valid()) {
+        const auto readers = model.consumers(model.op(first).output());
+        for (const Use& use : std::vector(readers.begin(), readers.end())) {
+            mergeTransposePair(rewriter, use.op);
+        }
     }
-}
-
-void convertOutput(Rewriter& rewriter, TensorId id) {
-    const OpId producer = rewriter.model().producer(id);
-    const TensorId inner = splitOff(rewriter, id);
-    rewriter.editor().changeOperator(producer,
-                                     [&](Operator& op) { std::ranges::replace(op.outputs, id, inner); });
-    Builder& builder = rewriter.builderAt(producer);
-    builder.insertBefore(rewriter.model().next(producer));
-    builder.add(Opcode::TRANSPOSE, {inner, builder.integers(toChannelsLast())}, {}, id);
-    mergeTransposePair(rewriter, rewriter.model().producer(id));
 }
 
 void makeInterfaceChannelsLast(Rewriter& rewriter) {
@@ -102,7 +88,7 @@ void makeInterfaceChannelsLast(Rewriter& rewriter) {
         }
     }
     for (const TensorId id : chosen) {
-        rewriter.model().isInput(id) ? convertInput(rewriter, id) : convertOutput(rewriter, id);
+        convert(rewriter, id);
     }
 }
 
