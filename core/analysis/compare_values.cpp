@@ -172,9 +172,10 @@ private:
     void unpairInTransit(const analysis::PortMap& map) {
         if (map.changesForm()) {
             hasOtherForms_ = true;
-            std::erase_if(origins_, [inA = map.inTransit(true), inB = map.inTransit(false)](const auto& origin) {
-                return inB.contains(origin.first) || inA.contains(origin.second);
-            });
+            std::erase_if(origins_,
+                          [inA = map.inTransit(true), inB = map.inTransit(false)](const auto& origin) {
+                              return inB.contains(origin.first) || inA.contains(origin.second);
+                          });
         }
     }
 
@@ -183,7 +184,9 @@ private:
         Sample sample{inputs, std::vector<Array>(inputs.size())};
         for (std::size_t index = 0; index < inputs.size(); ++index) {
             const std::size_t position = inputPositions_[index];
-            std::tie(sample.forA[position], sample.forB[index]) = inputMaps_[index].inputsFor(inputs[position], isRandom, {.threads = 1, .referenceKernels = options_.run.referenceKernels});
+            std::tie(sample.forA[position], sample.forB[index]) = inputMaps_[index].inputsFor(
+                inputs[position], isRandom,
+                {.threads = 1, .referenceKernels = options_.run.referenceKernels});
         }
         return sample;
     }
@@ -251,7 +254,8 @@ private:
         }
         if (callsTwice_) {
             // What a call leaves in its variables shows only in the next.
-            judgeOutputs(inModel("first", [&] { return first_.run(sample.forA); }), runSecond(sample), nullptr);
+            judgeOutputs(inModel("first", [&] { return first_.run(sample.forA); }), runSecond(sample),
+                         nullptr);
         }
     }
 
@@ -272,14 +276,16 @@ private:
             TensorComparison& each = result_.outputs[index];
             const Observed expected =
                 Observed::in(a_, each.inA, before.outputs[outputPositions_[index].first]);
-            const Observed actual = outputMaps_[index].asInFirst(Observed::in(b_, each.inB, after.outputs[outputPositions_[index].second]));
+            const Observed actual = outputMaps_[index].asInFirst(
+                Observed::in(b_, each.inB, after.outputs[outputPositions_[index].second]));
             each.total.add(expected.values, actual.values);
             Judgement judgement = judgeValues(expected, actual, options_.tolerance);
             const bool hasDrifted = !judgement.agrees() && mayDrift_ && isFloat(expected.values.type()) &&
                                     expected.values.shape() == actual.values.shape() &&
                                     (!origins_.contains(each.inB) || origins_.at(each.inB) == each.inA);
             if (hasDrifted && paired != nullptr) {
-                operatorsAgree = operatorsAgree ? *operatorsAgree : eachOperatorAgrees(*paired, before, after);
+                operatorsAgree =
+                    operatorsAgree ? *operatorsAgree : eachOperatorAgrees(*paired, before, after);
             }
             if (hasDrifted && operatorsAgree.value_or(false)) {
                 Deviation drift;
@@ -304,11 +310,13 @@ private:
             }
             const auto alone = paired.runAlone(each.inB, PairedRun::Purpose::Proof);
             // The first layer behind an input of another form cannot run alone, and inherits no error.
-            if (!alone && (!hasOtherForms_ || !before.tensors.contains(each.inA) || !after.tensors.contains(each.inB))) {
+            if (!alone && (!hasOtherForms_ || !before.tensors.contains(each.inA) ||
+                           !after.tensors.contains(each.inB))) {
                 return false;
             }
-            const auto [expected, actual] = alone ? observeInner(each, alone->expected, alone->actual)
-                                                  : observeInner(each, before.tensors.at(each.inA), after.tensors.at(each.inB));
+            const auto [expected, actual] =
+                alone ? observeInner(each, alone->expected, alone->actual)
+                      : observeInner(each, before.tensors.at(each.inA), after.tensors.at(each.inB));
             return judgeValues(expected, actual).agrees();
         });
     }

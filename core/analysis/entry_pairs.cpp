@@ -184,12 +184,13 @@ std::vector<EntryPair> pairEntries(const Model& a, const Model& b) {
 }
 
 Positions pairInputs(const Model& a, const Model& b, const EntryPair& pair) {
-    return pairPorts({a, pair.inA.inputs, pair.inA.inputNames, Side::Inputs}, {b, pair.inB.inputs, pair.inB.inputNames, Side::Inputs});
+    return pairPorts({a, pair.inA.inputs, pair.inA.inputNames, Side::Inputs},
+                     {b, pair.inB.inputs, pair.inB.inputNames, Side::Inputs});
 }
 
 Positions pairOutputs(const Model& a, const Model& b, const EntryPair& pair, const ModelMatch& match) {
-    Positions positions =
-        pairPorts({a, pair.inA.outputs, pair.inA.outputNames, Side::Outputs}, {b, pair.inB.outputs, pair.inB.outputNames, Side::Outputs});
+    Positions positions = pairPorts({a, pair.inA.outputs, pair.inA.outputNames, Side::Outputs},
+                                    {b, pair.inB.outputs, pair.inB.outputNames, Side::Outputs});
     const auto slotOf = [](TensorId id) { return id.valid() ? std::to_string(id.slot()) : std::string(); };
     pairByKey(positions, keysOf(pair.inA.outputs, [&](TensorId id) { return slotOf(match.counterpart(id)); }),
               keysOf(pair.inB.outputs, slotOf));

@@ -15,7 +15,8 @@ using End = PortMap::End;
 using quantized::Encoding;
 
 Array turned(const Array& values, int turns) {
-    return turns % 3 != 0 && values.shape().size() == 4 ? values.transposed(ports::permutationOfTurns(turns)) : values;
+    return turns % 3 != 0 && values.shape().size() == 4 ? values.transposed(ports::permutationOfTurns(turns))
+                                                        : values;
 }
 
 /// Moves real values from the form of one record into that of another.
@@ -41,7 +42,8 @@ bool mayReform(const Model& model, OpId id) {
         return model.isConstant(op.input(1)) && holdsQuantizedValues(model.tensor(op.input(1))) &&
                std::ranges::count(model.tensor(op.input(1)).shape, 1) >= 3;
     default:
-        return model.opcode(op) == Opcode::QUANTIZE || model.opcode(op) == Opcode::DEQUANTIZE || hasTrait(model, id, Trait::MovesData) || hasTrait(model, id, Trait::Reshapes) ||
+        return model.opcode(op) == Opcode::QUANTIZE || model.opcode(op) == Opcode::DEQUANTIZE ||
+               hasTrait(model, id, Trait::MovesData) || hasTrait(model, id, Trait::Reshapes) ||
                (hasTrait(model, id, Trait::ElementWise) && op.inputs.size() == 1);
     }
 }
@@ -65,13 +67,15 @@ std::optional<Array> asRoundingOf(const Array& exact, const Array& rounded, cons
     return std::nullopt;
 }
 
-/// With a mean of 127.5 every pixel may lie halfway between two steps of a quantised graph. Both ways to round
-/// are right, so the model that does not normalise gets them as the one that does has rounded them.
-Array withRoundingOf(const End& leader, Array stored, const End& follower, const Array& exact, const RunOptions& options) {
+/// With a mean of 127.5 every pixel may lie halfway between two steps of a quantised graph. Both ways to
+/// round are right, so the model that does not normalise gets them as the one that does has rounded them.
+Array withRoundingOf(const End& leader, Array stored, const End& follower, const Array& exact,
+                     const RunOptions& options) {
     constexpr int mostOperators = 8;
     const Model& model = leader.model;
     const std::optional<Encoding> grid = ports::graphEncodingOf(follower.model, Side::Inputs, follower.id);
-    if (!grid || !grid->isQuantized() || leader.record.scaling.isIdentity() || !follower.record.scaling.isIdentity()) {
+    if (!grid || !grid->isQuantized() || leader.record.scaling.isIdentity() ||
+        !follower.record.scaling.isIdentity()) {
         return exact;
     }
     TensorId id = leader.id;
@@ -79,12 +83,16 @@ Array withRoundingOf(const End& leader, Array stored, const End& follower, const
         const OpId reader = model.consumers(id)[0].op;
         const Operator& op = model.op(reader);
         if (op.input(0) != id || !mayReform(model, reader) ||
-            !std::all_of(op.inputs.begin() + 1, op.inputs.end(), [&](TensorId other) { return model.isConstant(other); })) {
+            !std::all_of(op.inputs.begin() + 1, op.inputs.end(),
+                         [&](TensorId other) { return model.isConstant(other); })) {
             break;
         }
-        stored = runModel(extractPart(model, exactPartOf(model, std::vector{reader})), {stored}, options).at(0);
+        stored =
+            runModel(extractPart(model, exactPartOf(model, std::vector{reader})), {stored}, options).at(0);
         id = op.output();
-        if (const auto found = quantized::encodingOf(model, id) == grid ? asRoundingOf(exact, realValuesOf(model.tensor(id), stored), *grid) : std::nullopt) {
+        if (const auto found = quantized::encodingOf(model, id) == grid
+                                   ? asRoundingOf(exact, realValuesOf(model.tensor(id), stored), *grid)
+                                   : std::nullopt) {
             return *found;
         }
     }
@@ -93,7 +101,8 @@ Array withRoundingOf(const End& leader, Array stored, const End& follower, const
 
 Array following(const End& leader, const Array& stored, const End& follower, const RunOptions& options) {
     const Array exact = reformed(realValuesOf(leader.tensor(), stored), leader.record, follower.record);
-    return valuesAsStoredIn(follower.tensor(), Tensor(), withRoundingOf(leader, stored, follower, exact, options));
+    return valuesAsStoredIn(follower.tensor(), Tensor(),
+                            withRoundingOf(leader, stored, follower, exact, options));
 }
 
 std::string formOf(const End& end, const End& other, Side side) {
@@ -113,7 +122,9 @@ std::string formOf(const End& end, const End& other, Side side) {
 PortMap::PortMap(const Model& a, TensorId inA, const Model& b, TensorId inB, Side side)
     : side_(side), a_{a, inA, ports::recordOf(a, side, inA)}, b_{b, inB, ports::recordOf(b, side, inB)} {
     // The two do not come from one model, or one was changed in another way since.
-    if (!shapesAgree(ports::reordered(a_.tensor().dims(), ports::permutationOfTurns(b_.record.turns - a_.record.turns)), b_.tensor().dims())) {
+    if (!shapesAgree(ports::reordered(a_.tensor().dims(),
+                                      ports::permutationOfTurns(b_.record.turns - a_.record.turns)),
+                     b_.tensor().dims())) {
         a_.record = b_.record = {};
     }
 }
@@ -123,11 +134,13 @@ std::string PortMap::text() const {
     if (!isMapped() && (!isInput || a_.tensor().type == b_.tensor().type)) {
         return {};
     }
-    return fmt::format("{} {} was mapped: the first model {} {}; the second {}.", isInput ? "Input" : "Output", inQuotes(b_.tensor().name),
-                       isInput ? "takes" : "gives", formOf(a_, b_, side_), formOf(b_, a_, side_));
+    return fmt::format("{} {} was mapped: the first model {} {}; the second {}.",
+                       isInput ? "Input" : "Output", inQuotes(b_.tensor().name), isInput ? "takes" : "gives",
+                       formOf(a_, b_, side_), formOf(b_, a_, side_));
 }
 
-std::pair<Array, Array> PortMap::inputsFor(const Array& stored, bool isRandom, const RunOptions& options) const {
+std::pair<Array, Array> PortMap::inputsFor(const Array& stored, bool isRandom,
+                                           const RunOptions& options) const {
     if (!isMapped()) {
         return {stored, valuesAsStoredIn(b_.tensor(), a_.tensor(), stored)};
     }
@@ -135,7 +148,8 @@ std::pair<Array, Array> PortMap::inputsFor(const Array& stored, bool isRandom, c
         return {stored, following(a_, stored, b_, options)};
     }
     Array real = reformed(realValuesOf(a_.tensor(), stored), a_.record, b_.record);
-    if (const auto grid = quantized::quantizedEncodingOf(b_.model, b_.id); grid && isRandom && isFloat(stored.type())) {
+    if (const auto grid = quantized::quantizedEncodingOf(b_.model, b_.id);
+        grid && isRandom && isFloat(stored.type())) {
         const quantized::Range range = grid->range();
         const ports::Scaling toUnit{{(range.lowest + range.highest) / 2}, {range.width() / 2}};
         real = toUnit.inverse().apply(turned(stored, b_.record.turns - a_.record.turns), 0);
@@ -161,7 +175,8 @@ std::unordered_set<TensorId> PortMap::inTransit(bool inFirst) const {
         std::vector<TensorId> next;
         if (const OpId producer = end.model.producer(id); side_ == Side::Outputs && producer.valid()) {
             const Opcode opcode = end.model.opcode(producer);
-            if (opcode == Opcode::QUANTIZE || opcode == Opcode::DEQUANTIZE || opcode == Opcode::TRANSPOSE || opcode == Opcode::REVERSE_V2) {
+            if (opcode == Opcode::QUANTIZE || opcode == Opcode::DEQUANTIZE || opcode == Opcode::TRANSPOSE ||
+                opcode == Opcode::REVERSE_V2) {
                 next.push_back(end.model.op(producer).input(0));
             }
         }
@@ -170,7 +185,8 @@ std::unordered_set<TensorId> PortMap::inTransit(bool inFirst) const {
                 next.push_back(end.model.op(use.op).output());
             }
         }
-        std::ranges::copy_if(next, std::back_inserter(pending), [&](TensorId each) { return found.insert(each).second; });
+        std::ranges::copy_if(next, std::back_inserter(pending),
+                             [&](TensorId each) { return found.insert(each).second; });
     }
     return found;
 }

@@ -1,5 +1,5 @@
-// How the values of an input or an output in one model stand for those in another, by what the two have recorded
-// about changes of their interfaces (core/edit/ports/record.h).
+// How the values of an input or an output in one model stand for those in another, by what the two have
+// recorded about changes of their interfaces (core/edit/ports/record.h).
 #pragma once
 
 #include "core/analysis/agreement.h"
@@ -19,9 +19,9 @@ public:
     /// A sentence, or nothing if there is nothing to tell.
     std::string text() const;
 
-    /// What A and B get for stored values of A. They are moved to the nearest that a changed input of B can hold, so
-    /// that its rounding does not count as a difference. Random floats are spread over all that it can hold.
-    /// `options` name the kernels that will run, since the fast ones round in their own way.
+    /// What A and B get for stored values of A. They are moved to the nearest that a changed input of B can
+    /// hold, so that its rounding does not count as a difference. Random floats are spread over all that it
+    /// can hold. `options` name the kernels that will run, since the fast ones round in their own way.
     std::pair<Array, Array> inputsFor(const Array& stored, bool isRandom, const RunOptions& options) const;
     /// An output of B, in the form of A's.
     Observed asInFirst(Observed output) const;

@@ -114,8 +114,10 @@ void setAlias(Editor& editor, Side side, TensorId id, const std::string& alias) 
 
 std::string aliasOf(const Model& model, Side side, TensorId id) {
     for (const Signature& signature : model.info().signatures) {
-        const std::vector<SignatureEntry>& entries = side == Side::Inputs ? signature.inputs : signature.outputs;
-        if (const auto entry = std::ranges::find(entries, id, &SignatureEntry::tensor); entry != entries.end()) {
+        const std::vector<SignatureEntry>& entries =
+            side == Side::Inputs ? signature.inputs : signature.outputs;
+        if (const auto entry = std::ranges::find(entries, id, &SignatureEntry::tensor);
+            entry != entries.end()) {
             return entry->alias;
         }
     }

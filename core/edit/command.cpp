@@ -60,7 +60,7 @@ void runLine(script::Line& line, Editor& editor, const EditSettings& settings, E
     }
     if (!call.isComplete()) {
         meta::followInterface(editor, call.before());
-    ports::followRecords(editor, call.before());
+        ports::followRecords(editor, call.before());
     }
     if (command.isRecorded) {
         result.script.push_back(line.replayable() + (settings.followShapes || keepsShapes || call.isComplete()

@@ -1,5 +1,5 @@
-// Changes of inputs and outputs, and joins: each is held against values that are worked out by hand, and Compare
-// must find the same.
+// Changes of inputs and outputs, and joins: each is held against values that are worked out by hand, and
+// Compare must find the same.
 #include "core/analysis/compare_values.h"
 #include "core/base/text.h"
 #include "core/builder/builder.h"
@@ -34,7 +34,8 @@ Model firstLayer(const std::string& kind) {
     Builder b;
     TensorId x = b.input("x", FLOAT32, {1, 6, 6, 3});
     const auto convolve = [&](std::int64_t window, Padding padding, std::int64_t stride = 1) {
-        return b.add(Opcode::CONV_2D, {x, b.weights("w", ramp({4, window, window, 3}, 0.1)), b.weights("b", ramp({4}, 0.2))},
+        return b.add(Opcode::CONV_2D,
+                     {x, b.weights("w", ramp({4, window, window, 3}, 0.1)), b.weights("b", ramp({4}, 0.2))},
                      {{"padding", padding}, {"stride_h", stride}, {"stride_w", stride}});
     };
     if (kind == "padded") {
@@ -42,13 +43,18 @@ Model firstLayer(const std::string& kind) {
     } else if (kind == "rescaled") {
         x = b.add(Opcode::ADD, {b.add(Opcode::MUL, {x, b.scalar(FLOAT32, 2)}), b.scalar(FLOAT32, -1)});
     }
-    b.output(kind == "same"        ? convolve(3, Padding::SAME)
-             : kind == "patches"   ? convolve(2, Padding::SAME, 2)
-             : kind == "tanh"      ? b.add(Opcode::TANH, {x})
-             : kind == "dense"     ? b.add(Opcode::FULLY_CONNECTED, {b.add(Opcode::RESHAPE, {x, b.integers({1, 108})}), b.weights("w", ramp({5, 108}, 0.1)), {}})
-             : kind == "depthwise" ? b.add(Opcode::DEPTHWISE_CONV_2D, {x, b.weights("w", ramp({1, 3, 3, 6}, 0.1)), b.weights("b", ramp({6}, 0.2))},
-                                           {{"padding", Padding::VALID}, {"depth_multiplier", 2}})
-                                   : convolve(3, Padding::VALID),
+    b.output(kind == "same"      ? convolve(3, Padding::SAME)
+             : kind == "patches" ? convolve(2, Padding::SAME, 2)
+             : kind == "tanh"    ? b.add(Opcode::TANH, {x})
+             : kind == "dense"
+                 ? b.add(Opcode::FULLY_CONNECTED, {b.add(Opcode::RESHAPE, {x, b.integers({1, 108})}),
+                                                   b.weights("w", ramp({5, 108}, 0.1)),
+                                                   {}})
+             : kind == "depthwise"
+                 ? b.add(Opcode::DEPTHWISE_CONV_2D,
+                         {x, b.weights("w", ramp({1, 3, 3, 6}, 0.1)), b.weights("b", ramp({6}, 0.2))},
+                         {{"padding", Padding::VALID}, {"depth_multiplier", 2}})
+                 : convolve(3, Padding::VALID),
              "y");
     return b.finish();
 }
@@ -77,17 +83,20 @@ double largestError(const Array& a, const Array& b) {
 std::string disagreement(const Model& a, const Model& b) {
     for (const ValueComparison& found : {compareValues(a, b), compareValues(b, a)}) {
         if (!found.outputsAgree() || found.firstDivergence() != nullptr) {
-            return found.verdict() + "; " + (found.outputsAgree() ? found.firstDivergence()->judgement.reason : found.judgement.reason);
+            return found.verdict() + "; " +
+                   (found.outputsAgree() ? found.firstDivergence()->judgement.reason
+                                         : found.judgement.reason);
         }
     }
     return {};
 }
 
 Model described(const Model& model) {
-    meta::TensorMetadata image{.name = "x",
-                               .dimensionNames = {"n", "h", "w", "c"},
-                               .content = meta::Content{.properties = meta::Image{meta::ColorSpace::Rgb, meta::ImageSize{6, 6}}},
-                               .stats = meta::Stats{{1}, {-1}}};
+    meta::TensorMetadata image{
+        .name = "x",
+        .dimensionNames = {"n", "h", "w", "c"},
+        .content = meta::Content{.properties = meta::Image{meta::ColorSpace::Rgb, meta::ImageSize{6, 6}}},
+        .stats = meta::Stats{{1}, {-1}}};
     image.setNormalization(meta::Normalization{{127.5F}, {127.5F}});
     Editor editor(model);
     meta::store(editor, {.subgraphs = {{.inputs = {image}, .outputs = {{.name = "features"}}}}});
@@ -97,7 +106,8 @@ Model described(const Model& model) {
 Model scaledIdentity(const char* input, const char* output, const Grid& grid) {
     Builder b;
     const TensorId x = b.input(input, INT8, {1, 8}, grid.quantization());
-    b.output(b.add(Opcode::REVERSE_V2, {x, b.integers({1})}, {}, b.tensor(output, INT8, {1, 8}, grid.quantization())));
+    b.output(b.add(Opcode::REVERSE_V2, {x, b.integers({1})}, {},
+                   b.tensor(output, INT8, {1, 8}, grid.quantization())));
     return edited(b.finish(), "add-signature \"serve\"");
 }
 
@@ -123,7 +133,8 @@ private slots:
         QTest::newRow("patches") << "patches" << true << "DEQUANTIZE CONV_2D";
         QTest::newRow("one mean") << "padded" << false << "DEQUANTIZE PADV2 CONV_2D";
         QTest::newRow("three means") << "padded" << true << "DEQUANTIZE SUB PAD CONV_2D";
-        QTest::newRow("depthwise") << "depthwise" << true << "DEQUANTIZE SUB MUL REVERSE_V2 DEPTHWISE_CONV_2D";
+        QTest::newRow("depthwise") << "depthwise" << true
+                                   << "DEQUANTIZE SUB MUL REVERSE_V2 DEPTHWISE_CONV_2D";
         QTest::newRow("dense") << "dense" << true << "DEQUANTIZE RESHAPE FULLY_CONNECTED";
         QTest::newRow("rescaled") << "rescaled" << true << "DEQUANTIZE CONV_2D";
         QTest::newRow("no layer") << "tanh" << true << "DEQUANTIZE SUB MUL REVERSE_V2 TANH";
@@ -133,9 +144,12 @@ private slots:
         QFETCH(const QString, kind);
         QFETCH(const bool, perChannel);
         QFETCH(const QString, operators);
-        const std::array<double, 3> mean = perChannel ? std::array{104.0, 116.5, 124.0} : std::array{127.5, 127.5, 127.5};
+        const std::array<double, 3> mean =
+            perChannel ? std::array{104.0, 116.5, 124.0} : std::array{127.5, 127.5, 127.5};
         const std::array<double, 3> deviation{57, 60, 64};
-        const std::string line = fmt::format("interface sg:0.inputs[0] type=uint8 channels=reversed mean=[{}, {}, {}] deviation=[57, 60, 64]", mean[0], mean[1], mean[2]);
+        const std::string line = fmt::format(
+            "interface sg:0.inputs[0] type=uint8 channels=reversed mean=[{}, {}, {}] deviation=[57, 60, 64]",
+            mean[0], mean[1], mean[2]);
         const Model old = firstLayer(kind.toStdString());
         const Model model = edited(old, line);
         QCOMPARE(typesOf(model), operators.toStdString());
@@ -150,7 +164,8 @@ private slots:
         QCOMPARE(disagreement(old, model), "");
         QVERIFY(edited(model, line).isSameValue(model));
 
-        const Model back = edited(model, "interface sg:0.inputs[0] type=float32 channels=original mean=0 deviation=1");
+        const Model back =
+            edited(model, "interface sg:0.inputs[0] type=float32 channels=original mean=0 deviation=1");
         QCOMPARE_LT(largestError(resultOf(back, normalised), resultOf(old, normalised)), 1e-4);
         QCOMPARE_LE(back.operatorCount(), old.operatorCount());
         QVERIFY(back.info().metadata.empty());
@@ -161,17 +176,27 @@ private slots:
         const Model model = edited(old, "interface sg:0.inputs[0] mean=[1, 2, 3] deviation=[2, 4, 8]");
         QCOMPARE(typesOf(model), "DEPTHWISE_CONV_2D");
         const Array ones = Array::filled(FLOAT32, {1, 6, 6, 3}, 1);
-        QCOMPARE_LT(largestError(resultOf(model, Array::of<float>({3}, {3, 6, 11}).strided(ones.shape(), {0, 0, 0, 1})), resultOf(old, ones)), 1e-5);
+        QCOMPARE_LT(
+            largestError(
+                resultOf(model, Array::of<float>({3}, {3, 6, 11}).strided(ones.shape(), {0, 0, 0, 1})),
+                resultOf(old, ones)),
+            1e-5);
     }
 
     void compareSaysHowItMappedAndStillFindsAFault() {
         const Model old = firstLayer("valid");
-        const Model model = edited(old, "interface sg:0.inputs[0] type=uint8 mean=127.5 deviation=127.5 layout=NCHW");
+        const Model model =
+            edited(old, "interface sg:0.inputs[0] type=uint8 mean=127.5 deviation=127.5 layout=NCHW");
         QCOMPARE(joined(compareValues(old, model).notes, " "),
-                 "Input \"x\" was mapped: the first model takes FLOAT32, as NHWC; the second UINT8 with scale 1 and zero point 0, "
+                 "Input \"x\" was mapped: the first model takes FLOAT32, as NHWC; the second UINT8 with "
+                 "scale 1 and zero point 0, "
                  "which it normalises by mean 127.5 and deviation 127.5, as NCHW.");
         QVERIFY(!compareValues(old, edited(model, "set tensor:\"b\".values[1] 0")).outputsAgree());
-        QVERIFY(!compareValues(old, edited(model, R"(set model.metadata[0] "0 input 0 mean=127 deviation=127.5 turns=2 axis=1")")).outputsAgree());
+        QVERIFY(
+            !compareValues(
+                 old, edited(model,
+                             R"(set model.metadata[0] "0 input 0 mean=127 deviation=127.5 turns=2 axis=1")"))
+                 .outputsAgree());
     }
 
     void aQuantisedModelLosesAndGainsItsFloatEnds() {
@@ -183,16 +208,20 @@ private slots:
 
         const Model bytes = edited(floating, "interface sg:0 type=UINT8");
         QCOMPARE(typesOf(bytes), "QUANTIZE " + typesOf(integer) + " QUANTIZE");
-        QCOMPARE(inputOf(bytes).quantization->zeroPoint[0], inputOf(integer).quantization->zeroPoint[0] + 128);
+        QCOMPARE(inputOf(bytes).quantization->zeroPoint[0],
+                 inputOf(integer).quantization->zeroPoint[0] + 128);
         QCOMPARE(bytes.info().signatures, integer.info().signatures);
         QCOMPARE(disagreement(floating, bytes), "");
     }
 
     void aQuantisedModelNormalisesWithoutFloats() {
-        const Model old = edited(int8Network(), "set sg:0.inputs[0].quantization {scale: [0.007843138], zero_point: [-1]} keep-values");
+        const Model old =
+            edited(int8Network(),
+                   "set sg:0.inputs[0].quantization {scale: [0.007843138], zero_point: [-1]} keep-values");
         // The second mean puts every pixel halfway between two steps.
-        const Model model = edited(old, "interface sg:0.inputs[0] type=UINT8 mean=[120, 125, 130] deviation=[128, 130, 126]\n"
-                                        "interface sg:0.inputs[0] mean=127.5 deviation=127.5 channels=reversed");
+        const Model model =
+            edited(old, "interface sg:0.inputs[0] type=UINT8 mean=[120, 125, 130] deviation=[128, 130, 126]\n"
+                        "interface sg:0.inputs[0] mean=127.5 deviation=127.5 channels=reversed");
         QCOMPARE(typesOf(model), "QUANTIZE DEPTHWISE_CONV_2D " + typesOf(old));
         const Array pixels = randomInputs(model, 1).at(0);
         const Array read = resultOf(edited(model, "extract op:0,op:1"), pixels);
@@ -201,7 +230,10 @@ private slots:
         }
         QCOMPARE(disagreement(old, model), "");
         QCOMPARE(disagreement(edited(old, "interface sg:0 type=FLOAT32"), model), "");
-        QVERIFY(diffModels(old, edited(model, "interface sg:0.inputs[0] type=INT8 mean=0 deviation=1 channels=original")).empty());
+        QVERIFY(
+            diffModels(
+                old, edited(model, "interface sg:0.inputs[0] type=INT8 mean=0 deviation=1 channels=original"))
+                .empty());
     }
 
     void aLayoutComesAndGoesEvenWhereShapesCannotTell() {
@@ -210,7 +242,8 @@ private slots:
         QCOMPARE(typesOf(model), "TRANSPOSE CONV_2D TRANSPOSE");
         QCOMPARE(shapeAt(model, "sg:0.outputs[0]"), "[-1, 4, 3, 3]");
         const Array input = ramp({2, 3, 3, 3}, 0.1);
-        QCOMPARE(resultOf(model, input.transposed({0, 3, 1, 2})), resultOf(old, input).transposed({0, 3, 1, 2}));
+        QCOMPARE(resultOf(model, input.transposed({0, 3, 1, 2})),
+                 resultOf(old, input).transposed({0, 3, 1, 2}));
         QCOMPARE(disagreement(old, model), "");
         QVERIFY(diffModels(old, edited(model, "interface sg:0 layout=NHWC")).empty());
     }
@@ -220,14 +253,18 @@ private slots:
         const TensorId left = b.input("a", FLOAT32, {4});
         b.output(b.add(Opcode::SUB, {left, b.input("b", FLOAT32, {4})}), "y");
         const Model old = b.finish();
-        const Model model = edited(old, "interface tensor:\"a\" name=\"p\" mean=5\ninterface tensor:\"b\" name=\"q\" type=int8 range=[-2, 2]\n"
+        const Model model = edited(old, "interface tensor:\"a\" name=\"p\" mean=5\ninterface tensor:\"b\" "
+                                        "name=\"q\" type=int8 range=[-2, 2]\n"
                                         "set sg:0.inputs [sg:0.inputs[1], sg:0.inputs[0]]");
         saveModel(model, scratch_.path("m.tflite"));
         const Model saved = loadModel(scratch_.path("m.tflite"));
-        QCOMPARE(ports::recordOf(saved, Side::Inputs, saved.subgraph(0).inputs[1]).scaling.mean, std::vector{5.0});
+        QCOMPARE(ports::recordOf(saved, Side::Inputs, saved.subgraph(0).inputs[1]).scaling.mean,
+                 std::vector{5.0});
         QCOMPARE(disagreement(old, saved), "");
-        for (const char* damage : {"x y z", "0 input 1 mean=[1,2] axis=7", "0 input 1 deviation=[]", "0 input -1 turns=1"}) {
-            const Model damaged = edited(model, fmt::format("set model.metadata[\"CIRCLET_interface\"] \"{}\"", damage));
+        for (const char* damage :
+             {"x y z", "0 input 1 mean=[1,2] axis=7", "0 input 1 deviation=[]", "0 input -1 turns=1"}) {
+            const Model damaged =
+                edited(model, fmt::format("set model.metadata[\"CIRCLET_interface\"] \"{}\"", damage));
             QVERIFY(ports::recordOf(damaged, Side::Inputs, model.subgraph(0).inputs[1]).isBlank());
         }
     }
@@ -235,7 +272,8 @@ private slots:
     void theMetadataFollows() {
         const Model model = edited(described(firstLayer("valid")),
                                    "resize sg:0.inputs[0] 1x8x10x3\n"
-                                   "interface sg:0.inputs[0] type=UINT8 mean=127.5 deviation=127.5 channels=reversed layout=NCHW name=\"frame\"");
+                                   "interface sg:0.inputs[0] type=UINT8 mean=127.5 deviation=127.5 "
+                                   "channels=reversed layout=NCHW name=\"frame\"");
         const meta::TensorMetadata entry = meta::read(model).value().subgraphs[0].inputs[0];
         QCOMPARE(entry.name, "frame");
         QCOMPARE(entry.normalization().value().mean, std::vector{0.0F});
@@ -245,7 +283,11 @@ private slots:
         const auto image = std::get<meta::Image>(entry.content.value().properties);
         QCOMPARE(image.colorSpace, meta::ColorSpace::Unknown);
         QCOMPARE(image.defaultSize.value().width, 10U);
-        const meta::Normalization half = meta::normalizationOf(edited(model, "interface sg:0.inputs[0] mean=0.5 deviation=0.5 type=FLOAT32"), model.subgraph(0).inputs[0]).value();
+        const meta::Normalization half =
+            meta::normalizationOf(
+                edited(model, "interface sg:0.inputs[0] mean=0.5 deviation=0.5 type=FLOAT32"),
+                model.subgraph(0).inputs[0])
+                .value();
         QCOMPARE_LT(std::abs(half.apply(255, 0) - 1) + std::abs(half.apply(0, 0)), 1e-6F);
     }
 
@@ -275,12 +317,18 @@ private slots:
     void aJoinComputesWhatTheTwoDoInTurn() {
         QFETCH(const QString, given);
         QFETCH(const QString, taken);
-        const Model head = edited(scaledIdentity("x", "h", {0.5F, 0}), "interface sg:0.outputs type=" + given.toStdString());
-        const auto tail = [&](const Grid& grid) { return edited(scaledIdentity("t", "y", grid), "interface sg:0.inputs type=" + taken.toStdString()); };
+        const Model head =
+            edited(scaledIdentity("x", "h", {0.5F, 0}), "interface sg:0.outputs type=" + given.toStdString());
+        const auto tail = [&](const Grid& grid) {
+            return edited(scaledIdentity("t", "y", grid),
+                          "interface sg:0.inputs type=" + taken.toStdString());
+        };
         QCOMPARE(typesOf(edited(head, joinLine(tail({0.5F, 0})))), "REVERSE_V2 REVERSE_V2");
         const EditResult result = applyScript(head, joinLine(tail({0.25F, 10})));
         QCOMPARE(typesOf(result.model), "REVERSE_V2 QUANTIZE REVERSE_V2");
-        QCOMPARE(formatValues(resultOf(result.model, Array::ofIntegers(INT8, {1, 8}, {-100, -3, 0, 1, 2, 50, 58, 59}))), "[-128, 4, 10, 12, 14, 110, 126, 127]");
+        QCOMPARE(formatValues(resultOf(result.model,
+                                       Array::ofIntegers(INT8, {1, 8}, {-100, -3, 0, 1, 2, 50, 58, 59}))),
+                 "[-128, 4, 10, 12, 14, 110, 126, 127]");
         VERIFY_CONTAINS(joined(result.notes, "; "), "clips the rest of -64 to 63.5");
         QCOMPARE(result.model.info().signatures[0].outputs.size(), 1U);
         QCOMPARE(result.model.info().signatures[0].outputs[0].alias, "y");
@@ -293,12 +341,16 @@ private slots:
         const Model second = b.finish();
         const Model first = described(firstLayer("valid"));
         VERIFY_FAILS(edited(first, joinLine(second)), "say it");
-        VERIFY_FAILS(edited(first, joinLine(second, "sg:0.inputs[0] to a")), "its shape is 1×6×6×3, not 1×4×4×4");
+        VERIFY_FAILS(edited(first, joinLine(second, "sg:0.inputs[0] to a")),
+                     "its shape is 1×6×6×3, not 1×4×4×4");
         const Model model = edited(first, joinLine(second, "sg:0.outputs[0] to \"b\""));
         const Array x = ramp({1, 6, 6, 3}, 0.1);
-        QCOMPARE(runModel(model, {x, Array(FLOAT32, {1, 4, 4, 4})}).at(0).real(5), -resultOf(first, x).real(5));
+        QCOMPARE(runModel(model, {x, Array(FLOAT32, {1, 4, 4, 4})}).at(0).real(5),
+                 -resultOf(first, x).real(5));
         QCOMPARE(meta::read(model).value().subgraphs[0].outputs.at(0).name, "");
-        QCOMPARE(edited(first, joinLine(second, "sg:0.outputs[0] to 0 keep-outputs")).subgraph(0).outputs.size(), 2U);
+        QCOMPARE(
+            edited(first, joinLine(second, "sg:0.outputs[0] to 0 keep-outputs")).subgraph(0).outputs.size(),
+            2U);
     }
 };
 

@@ -75,7 +75,8 @@ private slots:
         QCOMPARE(document.stepsDone(), 0);
         ui.clickButton("apply-ports");
         QCOMPARE(document.stepsDone(), 1);
-        QCOMPARE(joined(document.step(0).script, "\n"), "interface sg:0.inputs[0] signature_name=\"pixels\" type=UINT8 mean=127.5 deviation=127.5");
+        QCOMPARE(joined(document.step(0).script, "\n"),
+                 "interface sg:0.inputs[0] signature_name=\"pixels\" type=UINT8 mean=127.5 deviation=127.5");
         QCOMPARE(inputAt(document, 0).type, TensorType::UINT8);
         QCOMPARE(ui.find<QLineEdit>("port-mean")->text(), "127.5");
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Callable, Mapping
 
 from .case import Generator
-from .checks import fix, lower, optimize, resize, run, surgery, verdict, written
+from .checks import fix, interface, lower, optimize, resize, run, surgery, verdict, written
 from .generators import chains, control, converted, exported, single, special
 from .trial import Trial
 
@@ -40,10 +40,12 @@ CHECKS = {
     "prune": Check(surgery.check_prune, 0.8),
     "paste": Check(surgery.check_paste, 0.8),
     "float": Check(surgery.check_float, 0.8),
+    "interface": Check(interface.check_interface, 0.8),
+    "join": Check(interface.check_join, 0.8),
 }
 MODELS_THAT_MEET_EVERY_CHECK = 300
 SURGERY = {"insert": 0.3, "activation": 0.2, "bypass": 0.4, "load": 0.15, "extract": 0.2, "prune": 0.1, "paste": 0.1,
-           "float": 0.4}
+           "float": 0.4, "interface": 0.25, "join": 0.15}
 VERDICT = {"refusal": 0.25, "acceptance": 0.25}
 
 FAMILIES = {

@@ -53,8 +53,9 @@ QString summaryOfValues(const Model& second, const ValueComparison& values) {
 
 DiffPanel::DiffPanel(GraphView& graph, AskPath askPath, QWidget* parent)
     : QWidget(parent), document_(graph.document()), graph_(&graph), askPath_(std::move(askPath)),
-      tabs_(new QTabBar), valueControls_(new QWidget), status_(new ElidedLabel), notes_(wrappedLabel()), pages_(new QStackedWidget),
-      list_(new DiffList), valuesView_(new ValuesView), empty_(new EmptyState(pages_, "compare")) {
+      tabs_(new QTabBar), valueControls_(new QWidget), status_(new ElidedLabel), notes_(wrappedLabel()),
+      pages_(new QStackedWidget), list_(new DiffList), valuesView_(new ValuesView),
+      empty_(new EmptyState(pages_, "compare")) {
     pages_->addWidget(list_);
     pages_->addWidget(valuesView_);
     QBoxLayout* column = columnLayout(this);

@@ -12,7 +12,8 @@ namespace circlet::ports {
 namespace {
 
 /// Of an `interface` line, in the order of the fields. The shape has a line of its own.
-constexpr std::array words{"name", "signature_name", "type", "range", "mean", "deviation", "layout", "channels"};
+constexpr std::array words{"name", "signature_name", "type",   "range",
+                           "mean", "deviation",      "layout", "channels"};
 
 std::string argumentOf(Field field, std::string text) {
     if (field == Field::Name || field == Field::SignatureName) {
@@ -25,12 +26,14 @@ std::string argumentOf(Field field, std::string text) {
         text.replace(to, 4, ", ");
     }
     const std::vector<float> numbers = script::parseFloats(text);
-    return numbers.empty() ? (field == Field::Deviation ? "1" : "0") : numbersText({numbers.begin(), numbers.end()});
+    return numbers.empty() ? (field == Field::Deviation ? "1" : "0")
+                           : numbersText({numbers.begin(), numbers.end()});
 }
 
 } // namespace
 
-Draft::Row::Row(const Model& model, Side ofSide, std::size_t atPosition, TensorId tensor) : side(ofSide), position(atPosition), id(tensor) {
+Draft::Row::Row(const Model& model, Side ofSide, std::size_t atPosition, TensorId tensor)
+    : side(ofSide), position(atPosition), id(tensor) {
     const Shape dims = model.tensor(id).dims();
     const PortRecord record = recordOf(model, side, id);
     const int axis = channelAxisOf(model, side, id);
@@ -45,7 +48,8 @@ Draft::Row::Row(const Model& model, Side ofSide, std::size_t atPosition, TensorI
     offer(Field::Mean, isReal && side == Side::Inputs, fieldText(record.scaling.mean));
     offer(Field::Deviation, isReal && side == Side::Inputs, fieldText(record.scaling.deviation));
     offer(Field::Layout, dims.size() == 4, axis == 1 ? "NCHW" : "NHWC");
-    offer(Field::Channels, dims.size() >= 3 && dims[static_cast<std::size_t>(axis)] == 3, record.reversed ? "reversed" : "original");
+    offer(Field::Channels, dims.size() >= 3 && dims[static_cast<std::size_t>(axis)] == 3,
+          record.reversed ? "reversed" : "original");
     offer(Field::Shape, side == Side::Inputs, script::shapeArgument(dims));
 }
 
@@ -90,25 +94,31 @@ std::size_t Draft::move(std::size_t row, int step) {
 }
 
 bool Draft::isReordered(Side side) const {
-    const auto isOutOfOrder = [side](const Row& a, const Row& b) { return a.side == side && b.side == side && a.position > b.position; };
+    const auto isOutOfOrder = [side](const Row& a, const Row& b) {
+        return a.side == side && b.side == side && a.position > b.position;
+    };
     return std::ranges::adjacent_find(rows_, isOutOfOrder) != rows_.end();
 }
 
 bool Draft::isChanged() const {
-    return isReordered(Side::Inputs) || isReordered(Side::Outputs) || std::ranges::any_of(rows_, [](const Row& row) { return row.isChanged(); });
+    return isReordered(Side::Inputs) || isReordered(Side::Outputs) ||
+           std::ranges::any_of(rows_, [](const Row& row) { return row.isChanged(); });
 }
 
 std::string Draft::referenceTo(const Row& row) const {
-    return fmt::format("sg:{}.{}[{}]", subgraph_, row.side == Side::Inputs ? "inputs" : "outputs", row.position);
+    return fmt::format("sg:{}.{}[{}]", subgraph_, row.side == Side::Inputs ? "inputs" : "outputs",
+                       row.position);
 }
 
-// Sizes come first, since they were entered in the present layout, and the order last, since lines go by position.
+// Sizes come first, since they were entered in the present layout, and the order last, since lines go by
+// position.
 std::vector<std::string> Draft::lines() const {
     std::vector<std::string> lines;
     std::string sizes;
     for (const Row& row : rows_) {
         if (row.isChanged(Field::Shape)) {
-            sizes += fmt::format(" {} {}", referenceTo(row), script::shapeArgument(parseShape(row.text(Field::Shape))));
+            sizes += fmt::format(" {} {}", referenceTo(row),
+                                 script::shapeArgument(parseShape(row.text(Field::Shape))));
         }
         std::string changes;
         for (std::size_t index = 0; index < words.size(); ++index) {
@@ -131,7 +141,8 @@ std::vector<std::string> Draft::lines() const {
             }
         }
         if (isReordered(side)) {
-            lines.push_back(fmt::format("set sg:{}.{} [{}]", subgraph_, side == Side::Inputs ? "inputs" : "outputs", joined(order, ", ")));
+            lines.push_back(fmt::format("set sg:{}.{} [{}]", subgraph_,
+                                        side == Side::Inputs ? "inputs" : "outputs", joined(order, ", ")));
         }
     }
     return lines;

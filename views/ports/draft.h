@@ -7,7 +7,17 @@
 
 namespace circlet::ports {
 
-enum class Field : std::uint8_t { Name, SignatureName, Type, Range, Mean, Deviation, Layout, Channels, Shape };
+enum class Field : std::uint8_t {
+    Name,
+    SignatureName,
+    Type,
+    Range,
+    Mean,
+    Deviation,
+    Layout,
+    Channels,
+    Shape
+};
 inline constexpr std::size_t fieldCount = static_cast<std::size_t>(Field::Shape) + 1;
 
 class Draft {
@@ -18,7 +28,9 @@ public:
 
         bool has(Field field) const { return now_[index(field)].has_value(); }
         /// As entered, or else as the model has it.
-        std::string text(Field field) const { return entered_[index(field)].value_or(now_[index(field)].value_or("")); }
+        std::string text(Field field) const {
+            return entered_[index(field)].value_or(now_[index(field)].value_or(""));
+        }
         bool isChanged(Field field) const { return text(field) != now_[index(field)].value_or(""); }
         bool isChanged() const;
         /// It does nothing for a field that the row does not have.

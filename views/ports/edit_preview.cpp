@@ -16,7 +16,8 @@ constexpr std::size_t mostLines = 12;
 
 QString firstOf(std::vector<std::string> lines) {
     if (lines.size() > mostLines) {
-        lines[mostLines - 1] = "and " + formatCount(std::ssize(lines) - std::int64_t{mostLines} + 1) + " more";
+        lines[mostLines - 1] =
+            "and " + formatCount(std::ssize(lines) - std::int64_t{mostLines} + 1) + " more";
         lines.resize(mostLines);
     }
     return displayLines(joined(lines, "\n"));
@@ -25,7 +26,8 @@ QString firstOf(std::vector<std::string> lines) {
 } // namespace
 
 EditPreview::EditPreview(QWidget* parent)
-    : QWidget(parent), script_(wrappedLabel()), strip_(frameWithRole(toneRole(Tone::Info))), outcome_(wrappedLabel()) {
+    : QWidget(parent), script_(wrappedLabel()), strip_(frameWithRole(toneRole(Tone::Info))),
+      outcome_(wrappedLabel()) {
     script_->setObjectName("preview-script");
     script_->setFont(theme::font(Font::Mono));
     theme::setRole(script_, "muted");
@@ -59,7 +61,8 @@ void EditPreview::tryLines(const Model& model, const std::vector<std::string>& l
         return notes;
     };
     job_.start(
-        tr("Trying the change"), work, [this](std::vector<std::string> notes) { showOutcome(firstOf(std::move(notes)), true); },
+        tr("Trying the change"), work,
+        [this](std::vector<std::string> notes) { showOutcome(firstOf(std::move(notes)), true); },
         [this](const QString& message) { showOutcome(message, false); });
 }
 

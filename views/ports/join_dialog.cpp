@@ -26,16 +26,18 @@ QString titleOf(const Model& model, Side side, TensorId id) {
     }
     const Tensor& tensor = model.tensor(id);
     const std::string alias = aliasOf(model, side, id);
-    return displayText(fmt::format("{}  ·  {} {}", elided(alias.empty() ? tensor.name : alias, 20), nameOf(tensor.type), formatShape(tensor.dims())));
+    return displayText(fmt::format("{}  ·  {} {}", elided(alias.empty() ? tensor.name : alias, 20),
+                                   nameOf(tensor.type), formatShape(tensor.dims())));
 }
 
 } // namespace
 
 JoinDialog::JoinDialog(const Model& first, const Model& second, const QString& path, QWidget* parent)
-    : QDialog(parent), first_(first), path_(toPath(path)), keepsOutputs_(new QCheckBox(tr("Keep the wired outputs as outputs too"))),
-      preview_(new EditPreview) {
+    : QDialog(parent), first_(first), path_(toPath(path)),
+      keepsOutputs_(new QCheckBox(tr("Keep the wired outputs as outputs too"))), preview_(new EditPreview) {
     setWindowTitle(tr("Join Another Model"));
-    auto* title = new ElidedLabel(tr("Put %1 behind this model").arg(displayText(toPath(QFileInfo(path).fileName()))));
+    auto* title =
+        new ElidedLabel(tr("Put %1 behind this model").arg(displayText(toPath(QFileInfo(path).fileName()))));
     theme::setRole(title, "title");
     auto* buttons = new QDialogButtonBox(QDialogButtonBox::Cancel);
     QPushButton* join = buttons->addButton(tr("Join"), QDialogButtonBox::AcceptRole);
@@ -111,7 +113,9 @@ std::string JoinDialog::line() const {
             wires += fmt::format(" sg:0.outputs[{}] to {}", output.toInt(), input);
         }
     }
-    return wires.empty() ? "" : fmt::format("join {}{}{}", inQuotes(path_), wires, keepsOutputs_->isChecked() ? " keep-outputs" : "");
+    return wires.empty() ? ""
+                         : fmt::format("join {}{}{}", inQuotes(path_), wires,
+                                       keepsOutputs_->isChecked() ? " keep-outputs" : "");
 }
 
 void JoinDialog::tryLine() {

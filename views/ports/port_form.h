@@ -27,7 +27,8 @@ signals:
 private:
     void addText(Field field, const QString& name, const QString& label, const QString& help);
     /// Each item is a text and the word that a script has for it.
-    void addChoice(Field field, const QString& name, const QString& label, const QString& help, const QList<std::pair<QString, QString>>& items);
+    void addChoice(Field field, const QString& name, const QString& label, const QString& help,
+                   const QList<std::pair<QString, QString>>& items);
     void addRow(QWidget* control, const QString& name, const QString& label, const QString& help);
     void showPresets(const Model& model, const Draft::Row& row);
 

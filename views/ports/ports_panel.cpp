@@ -25,9 +25,12 @@ RowList::Cell cellOf(const Model& model, const Draft::Row& row, int column) {
     const Color color = row.isChanged() ? Color::Accent : Color::Text;
     const std::string alias = row.text(Field::SignatureName);
     switch (column) {
-    case 0: return {row.side == Side::Inputs ? PortsPanel::tr("in") : PortsPanel::tr("out"), {}, Color::MutedText};
+    case 0:
+        return {
+            row.side == Side::Inputs ? PortsPanel::tr("in") : PortsPanel::tr("out"), {}, Color::MutedText};
     case 1: return {displayText(alias.empty() ? row.text(Field::Name) : alias), {}, color};
-    case 2: return {displayText(row.has(Field::Type) ? row.text(Field::Type) : nameOf(tensor.type)), {}, color};
+    case 2:
+        return {displayText(row.has(Field::Type) ? row.text(Field::Type) : nameOf(tensor.type)), {}, color};
     default: return {displayText(formatShape(tensor.dims())), {}, color};
     }
 }
@@ -40,7 +43,8 @@ int subgraphToShow(const Document& document) {
 } // namespace
 
 PortsPanel::PortsPanel(QWidget* parent)
-    : DocumentPanel(parent), list_(new RowList(tr("Inputs and outputs"), {{"", 3}, {tr("Name")}, {tr("Type"), 7}, {tr("Shape"), 12}})),
+    : DocumentPanel(parent), list_(new RowList(tr("Inputs and outputs"),
+                                               {{"", 3}, {tr("Name")}, {tr("Type"), 7}, {tr("Shape"), 12}})),
       form_(new PortForm), preview_(new EditPreview) {
     list_->setObjectName("ports");
     list_->setSortingEnabled(false);
@@ -81,7 +85,8 @@ PortsPanel::PortsPanel(QWidget* parent)
         showDraft();
     });
     connect(form_, &PortForm::accepted, this, &PortsPanel::apply);
-    connect(preview_, &EditPreview::judged, this, [this](bool works) { apply_->setEnabled(works && draft_.isChanged()); });
+    connect(preview_, &EditPreview::judged, this,
+            [this](bool works) { apply_->setEnabled(works && draft_.isChanged()); });
     forget();
 }
 
@@ -106,7 +111,8 @@ QWidget* PortsPanel::makeBar() {
     theme::setRole(label, "muted");
 
     QFrame* bar = frameWithRole("bar");
-    QBoxLayout* row = rowLayout(bar, {theme::margin(), theme::spacing(), theme::margin(), theme::spacing()}, theme::spacing());
+    QBoxLayout* row = rowLayout(bar, {theme::margin(), theme::spacing(), theme::margin(), theme::spacing()},
+                                theme::spacing());
     row->addWidget(label);
     row->addWidget(allTypes_);
     row->addStretch();
@@ -132,7 +138,8 @@ QWidget* PortsPanel::makeFooter() {
     connect(apply_, &QPushButton::clicked, this, &PortsPanel::apply);
 
     QFrame* footer = frameWithRole("section");
-    QBoxLayout* row = rowLayout(footer, {theme::spacing(), theme::spacing(), theme::margin(), theme::spacing()}, theme::spacing());
+    QBoxLayout* row = rowLayout(
+        footer, {theme::spacing(), theme::spacing(), theme::margin(), theme::spacing()}, theme::spacing());
     row->addWidget(compare_);
     row->addStretch();
     row->addWidget(revert_);
@@ -144,7 +151,8 @@ void PortsPanel::forget() {
     list_->clearRows();
     draft_ = {};
     preview_->tryLines({}, {});
-    empty_->showMessage(tr("No inputs or outputs"), tr("Their types, normalisation, layout, sizes and names are changed here."));
+    empty_->showMessage(tr("No inputs or outputs"),
+                        tr("Their types, normalisation, layout, sizes and names are changed here."));
 }
 
 void PortsPanel::attach(Document& document, QObject* context) {
@@ -168,7 +176,9 @@ void PortsPanel::refresh() {
         return;
     }
     row_ = std::min(row_, draft_.rows().size() - 1);
-    list_->setRows(count, [this](int row, int column) { return cellOf(draft_.model(), draft_.rows()[static_cast<std::size_t>(row)], column); });
+    list_->setRows(count, [this](int row, int column) {
+        return cellOf(draft_.model(), draft_.rows()[static_cast<std::size_t>(row)], column);
+    });
     list_->setFixedHeight(list_->sizeHintForRow(0) * std::min(count, mostRowsInSight));
     form_->setEnabled(!document()->isReadOnly());
     compare_->setEnabled(!model.isSameValue(document()->openedModel()));
@@ -180,7 +190,8 @@ void PortsPanel::refresh() {
 void PortsPanel::followSelection() {
     const std::vector<Draft::Row>& rows = draft_.rows();
     const TensorId selected = document()->current().tensor;
-    if (const auto found = std::ranges::find(rows, selected, &Draft::Row::id); found != rows.end() && rows[row_].id != selected) {
+    if (const auto found = std::ranges::find(rows, selected, &Draft::Row::id);
+        found != rows.end() && rows[row_].id != selected) {
         row_ = static_cast<std::size_t>(found - rows.begin());
         showRow();
     }

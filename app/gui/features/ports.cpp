@@ -20,12 +20,14 @@ void askForWires(Workbench& workbench, Document& document, const Model& second, 
     // Its lists go by position, so they are void once the model changes.
     QObject::connect(&document, &Document::modelChanged, dialog, &QDialog::reject);
     QObject::connect(&document, &QObject::destroyed, dialog, &QDialog::reject);
-    QObject::connect(dialog, &QDialog::accepted, &document, [&workbench, &document, dialog] { runEdit(workbench, document, dialog->line()); });
+    QObject::connect(dialog, &QDialog::accepted, &document,
+                     [&workbench, &document, dialog] { runEdit(workbench, document, dialog->line()); });
     dialog->open();
 }
 
 void joinModel(Workbench& workbench, Document& document, Job& job) {
-    const QString path = workbench.askOpenPath(Text::tr("Model to Put Behind This One"), Text::tr("Models (*.circle *.tflite);;All files (*)"));
+    const QString path = workbench.askOpenPath(Text::tr("Model to Put Behind This One"),
+                                               Text::tr("Models (*.circle *.tflite);;All files (*)"));
     if (path.isEmpty()) {
         return;
     }
@@ -36,27 +38,42 @@ void joinModel(Workbench& workbench, Document& document, Job& job) {
         }
         return model;
     };
-    job.start(Text::tr("Opening the other model"), load, [&workbench, open = QPointer(&document), path](const Model& second) {
-        if (open && open->model().subgraphCount() > 0) {
-            askForWires(workbench, *open, second, path);
-        }
-    });
+    job.start(Text::tr("Opening the other model"), load,
+              [&workbench, open = QPointer(&document), path](const Model& second) {
+                  if (open && open->model().subgraphCount() > 0) {
+                      askForWires(workbench, *open, second, path);
+                  }
+              });
 }
 
 void installPorts(Workbench& workbench) {
     auto* panel = new ports::PortsPanel;
-    workbench.addPanel({panelId, Text::tr("Inputs and Outputs"), Qt::RightDockWidgetArea, QKeySequence("Ctrl+Shift+I")}, panel);
+    workbench.addPanel(
+        {panelId, Text::tr("Inputs and Outputs"), Qt::RightDockWidgetArea, QKeySequence("Ctrl+Shift+I")},
+        panel);
     QObject::connect(&workbench, &Workbench::currentDocumentChanged, panel, &ports::PortsPanel::setDocument);
-    QObject::connect(panel, &ports::PortsPanel::actionRequested, &workbench, [&workbench](const QString& id) { workbench.action(id)->trigger(); });
+    QObject::connect(panel, &ports::PortsPanel::actionRequested, &workbench,
+                     [&workbench](const QString& id) { workbench.action(id)->trigger(); });
 
     auto& actions = *new EditActions(workbench);
-    actions.add({.id = "edit-ports", .text = Text::tr("Edit Inputs and Outputs"), .icon = "input", .needs = ActionSpec::Needs::EditableModel},
-                always, [](Workbench& bench, Document&) { bench.showPanel(panelId); }, false);
-    actions.add({.id = "join", .text = Text::tr("&Join Another Model…"), .icon = "link", .needs = ActionSpec::Needs::EditableModel}, always,
-                [job = new Job(&actions)](Workbench& bench, Document& document) { joinModel(bench, document, *job); }, false);
+    actions.add(
+        {.id = "edit-ports",
+         .text = Text::tr("Edit Inputs and Outputs"),
+         .icon = "input",
+         .needs = ActionSpec::Needs::EditableModel},
+        always, [](Workbench& bench, Document&) { bench.showPanel(panelId); }, false);
+    actions.add(
+        {.id = "join",
+         .text = Text::tr("&Join Another Model…"),
+         .icon = "link",
+         .needs = ActionSpec::Needs::EditableModel},
+        always,
+        [job = new Job(&actions)](Workbench& bench, Document& document) { joinModel(bench, document, *job); },
+        false);
     QObject::connect(&workbench, &Workbench::contextMenuOpening, panel, [&workbench](QMenu* menu) {
         const Document& document = *workbench.document();
-        if (const TensorId id = document.current().tensor; document.model().isInput(id) || document.model().isOutput(id)) {
+        if (const TensorId id = document.current().tensor;
+            document.model().isInput(id) || document.model().isOutput(id)) {
             menu->addAction(workbench.action("edit-ports"));
         }
     });

@@ -31,7 +31,8 @@ std::vector<ChosenPort> readPorts(EditCall& call) {
         script::expectEnd(path.subspan(namesList ? 1 : 0));
         for (const Side side : {Side::Inputs, Side::Outputs}) {
             for (const TensorId id : boundaryOf(model, subject.object.subgraph, side)) {
-                if (quantized::encodingOf(model, id) && (!namesList || path[0].is("inputs") == (side == Side::Inputs))) {
+                if (quantized::encodingOf(model, id) &&
+                    (!namesList || path[0].is("inputs") == (side == Side::Inputs))) {
                     chosen.push_back({side, id});
                 }
             }
@@ -44,7 +45,8 @@ std::vector<ChosenPort> readPorts(EditCall& call) {
 }
 
 /// Whether the word, if it is there, has the first of two values.
-std::optional<bool> readChoice(EditCall& call, std::string_view word, std::string_view first, std::string_view second) {
+std::optional<bool> readChoice(EditCall& call, std::string_view word, std::string_view first,
+                               std::string_view second) {
     const std::optional<std::string_view> value = call.named(word);
     if (value && !equalsIgnoringCase(*value, first) && !equalsIgnoringCase(*value, second)) {
         fail("{} is {} or {}, not {}", word, first, second, script::shown(*value));
@@ -108,7 +110,8 @@ void changeInterface(EditCall& call) {
     const ports::PortChange change = readChange(call);
     std::string described;
     for (const auto& [side, id] : chosen) {
-        described = fmt::format("{} {}", side == Side::Inputs ? "input" : "output", script::shown(call.before().tensor(id).name));
+        described = fmt::format("{} {}", side == Side::Inputs ? "input" : "output",
+                                script::shown(call.before().tensor(id).name));
         try {
             // A misspelt word is the likelier cause of whatever would fail here.
             if (call.atEnd()) {
@@ -123,14 +126,16 @@ void changeInterface(EditCall& call) {
         }
     }
     call.keepShapes();
-    call.setLabel("Change " + (chosen.size() == 1 ? described : fmt::format("{} inputs and outputs", chosen.size())));
+    call.setLabel("Change " +
+                  (chosen.size() == 1 ? described : fmt::format("{} inputs and outputs", chosen.size())));
 }
 
 } // namespace
 
 void addInterfaceCommands(std::vector<EditCommand>& commands) {
     commands.push_back({"interface",
-                        "TENSORS [type=TYPE] [range=[LOW, HIGH]] [mean=VALUES] [deviation=VALUES] [channels=reversed|original] "
+                        "TENSORS [type=TYPE] [range=[LOW, HIGH]] [mean=VALUES] [deviation=VALUES] "
+                        "[channels=reversed|original] "
                         "[layout=NHWC|NCHW] [from=NHWC|NCHW] [name=\"NAME\"] [signature_name=\"NAME\"]",
                         "Changes how inputs are given and outputs are read", changeInterface});
 }

@@ -1,6 +1,7 @@
 // Puts another model behind this one. The result computes what the two do in turn:
 //
-//   i8 → DEQUANTIZE → f32 │ f32 → QUANTIZE → i8   becomes   i8 → QUANTIZE → i8, or nothing if the scales agree
+//   i8 → DEQUANTIZE → f32 │ f32 → QUANTIZE → i8   becomes   i8 → QUANTIZE → i8, or nothing if the scales
+//   agree
 #include "core/base/text.h"
 #include "core/edit/call.h"
 #include "core/edit/graph_copier.h"
@@ -26,12 +27,14 @@ std::size_t readInputOf(EditCall& call, const Model& second) {
     std::vector<std::string> names;
     for (std::size_t index = 0; index < inputs.size(); ++index) {
         names.push_back(second.contains(inputs[index]) ? second.tensor(inputs[index]).name : "");
-        if (const auto position = parseInteger(word); position ? std::cmp_equal(*position, index)
-                                                               : name == names.back() || name == aliasOf(second, Side::Inputs, inputs[index])) {
+        if (const auto position = parseInteger(word);
+            position ? std::cmp_equal(*position, index)
+                     : name == names.back() || name == aliasOf(second, Side::Inputs, inputs[index])) {
             return index;
         }
     }
-    fail("{} is not among the {} of the other model{}", script::shown(name), counted(std::ssize(inputs), "input"), script::suggestion(name, names));
+    fail("{} is not among the {} of the other model{}", script::shown(name),
+         counted(std::ssize(inputs), "input"), script::suggestion(name, names));
 }
 
 ports::Wires readWires(EditCall& call, const Model& second) {
@@ -55,8 +58,11 @@ ports::Wires readWires(EditCall& call, const Model& second) {
         fail("neither names nor shapes tell what is to be wired; say it, as in: sg:0.outputs[0] to 0");
     }
     for (std::size_t index = 0; index < wires.size(); ++index) {
-        if (const auto reason = wires[index].valid() ? ports::whyUnfit(first, wires[index], second, inputs[index]) : std::nullopt) {
-            fail("{} cannot feed input {} of the other model: {}", script::summarize(first, wires[index]), index, *reason);
+        if (const auto reason = wires[index].valid()
+                                    ? ports::whyUnfit(first, wires[index], second, inputs[index])
+                                    : std::nullopt) {
+            fail("{} cannot feed input {} of the other model: {}", script::summarize(first, wires[index]),
+                 index, *reason);
         }
     }
     return wires;
@@ -76,11 +82,13 @@ void refuseSharedState(const Model& first, const Model& second) {
         return handles;
     };
     const auto isSame = [](const Options& a, const Options& b) {
-        return a == b || (a.has("table_id") && b.has("table_id") && a.integer("table_id") == b.integer("table_id"));
+        return a == b ||
+               (a.has("table_id") && b.has("table_id") && a.integer("table_id") == b.integer("table_id"));
     };
     const std::vector<Options> ours = handlesOf(first);
     if (std::ranges::find_first_of(ours, handlesOf(second), isSame) != ours.end()) {
-        fail("both models have a variable or a table of the same name; first change its shared_name or table_id in one");
+        fail("both models have a variable or a table of the same name; first change its shared_name or "
+             "table_id in one");
     }
 }
 
@@ -93,20 +101,26 @@ std::string sew(EditCall& call, TensorId output, TensorId input) {
     std::string seam = "directly";
     if (given && taken) {
         const OpId producer = model.producer(output);
-        const bool isConverted = producer.valid() && (model.opcode(producer) == Opcode::DEQUANTIZE || model.opcode(producer) == Opcode::QUANTIZE);
-        if (const auto before = isConverted ? encodingOf(model, model.op(producer).input(0)) : std::nullopt; before && ports::losesNothing(*before, *given)) {
+        const bool isConverted = producer.valid() && (model.opcode(producer) == Opcode::DEQUANTIZE ||
+                                                      model.opcode(producer) == Opcode::QUANTIZE);
+        if (const auto before = isConverted ? encodingOf(model, model.op(producer).input(0)) : std::nullopt;
+            before && ports::losesNothing(*before, *given)) {
             source = model.op(producer).input(0);
         }
         const Encoding from = encodingOf(model, source).value_or(*given);
-        ports::Port port(call.editor(), Side::Inputs, input, [&call](const std::string& name) { return call.freshName(name); });
-        if (ports::losesNothing(from, *taken) || ports::losesNothing(ports::graphEncodingOf(model, Side::Inputs, input).value_or(*taken), *taken)) {
+        ports::Port port(call.editor(), Side::Inputs, input,
+                         [&call](const std::string& name) { return call.freshName(name); });
+        if (ports::losesNothing(from, *taken) ||
+            ports::losesNothing(ports::graphEncodingOf(model, Side::Inputs, input).value_or(*taken),
+                                *taken)) {
             port.absorbConversion();
         }
         if (const Encoding read = port.encoding().value_or(*taken); read != from) {
             port.convertTo(from);
             seam = read.isQuantized() ? "through a QUANTIZE" : "through a DEQUANTIZE";
             if (read.isQuantized() && from.isQuantized() && !read.covers(from.range())) {
-                seam += fmt::format(", which holds {} and clips the rest of {}", read.range().text(), from.range().text());
+                seam += fmt::format(", which holds {} and clips the rest of {}", read.range().text(),
+                                    from.range().text());
             }
         }
     }
@@ -128,7 +142,8 @@ void describe(EditCall& call, const Model& second, const std::vector<Newcomer>& 
     std::optional<meta::ModelMetadata> ours = meta::read(model);
     const std::optional<meta::ModelMetadata> theirs = meta::read(second);
     if (theirs && theirs->hasUnknownFields) {
-        call.addNote("the other model's TFLITE_METADATA has fields of a later version, which are left behind");
+        call.addNote(
+            "the other model's TFLITE_METADATA has fields of a later version, which are left behind");
     }
     if (!ours && theirs) {
         ours = meta::ModelMetadata{.subgraphs = {{}}, .minimumParserVersion = theirs->minimumParserVersion};
@@ -144,18 +159,23 @@ void describe(EditCall& call, const Model& second, const std::vector<Newcomer>& 
         std::vector<std::optional<std::size_t>> from;
         for (const TensorId id : now) {
             const auto found = std::ranges::find(old, id);
-            from.push_back(found == old.end() ? std::nullopt : std::optional<std::size_t>(found - old.begin()));
+            from.push_back(found == old.end() ? std::nullopt
+                                              : std::optional<std::size_t>(found - old.begin()));
         }
         graph.rearrange(end, from);
         for (const Newcomer& each : newcomers) {
-            const meta::TensorMetadata* said = theirs && each.side == side ? meta::find(*theirs, second, end, each.original) : nullptr;
+            const meta::TensorMetadata* said =
+                theirs && each.side == side ? meta::find(*theirs, second, end, each.original) : nullptr;
             if (said == nullptr) {
                 continue;
             }
-            meta::TensorMetadata& entry = (side == Side::Inputs ? graph.inputs : graph.outputs).at(static_cast<std::size_t>(std::ranges::find(now, each.id) - now.begin()));
+            meta::TensorMetadata& entry =
+                (side == Side::Inputs ? graph.inputs : graph.outputs)
+                    .at(static_cast<std::size_t>(std::ranges::find(now, each.id) - now.begin()));
             entry = *said;
             for (const meta::AssociatedFile& file : std::exchange(entry.files, {})) {
-                call.addNote(fmt::format("the other model's file {} is left behind", script::shown(file.name)));
+                call.addNote(
+                    fmt::format("the other model's file {} is left behind", script::shown(file.name)));
             }
         }
     }
@@ -173,7 +193,8 @@ void joinModel(EditCall& call) {
     const ports::Wires wires = readWires(call, second);
     refuseSharedState(model, second);
     const Subgraph& graph = second.subgraph(0);
-    GraphCopier copier(second, editor, false, [&call](const std::string& name) { return call.freshName(name); });
+    GraphCopier copier(second, editor, false,
+                       [&call](const std::string& name) { return call.freshName(name); });
     const std::vector<TensorId> inputs = copier.copy(graph.inputs, 0);
     for (const OpId id : second.operators(0)) {
         copier.copy(id, 0);
@@ -194,7 +215,8 @@ void joinModel(EditCall& call) {
         }
         const std::string seam = sew(call, wires[index], inputs[index]);
         std::ranges::replace(outputs, inputs[index], wires[index]);
-        call.addNote(fmt::format("{} feeds {} {}", script::shown(model.tensor(wires[index]).name), name, seam));
+        call.addNote(
+            fmt::format("{} feeds {} {}", script::shown(model.tensor(wires[index]).name), name, seam));
     }
     for (const TensorId id : wires) {
         if (keepsOutputs || !model.isOutput(id) || std::ranges::count(outputs, id) > 0) {
@@ -204,8 +226,9 @@ void joinModel(EditCall& call) {
         const Model listed = model;
         removeFromBoundary(editor, Side::Outputs, id);
         ports::followRecords(editor, listed);
-        if (const OpId producer = model.producer(id); producer.valid() && model.consumers(id).empty() && model.op(producer).outputs.size() == 1 &&
-                                                      (model.opcode(producer) == Opcode::DEQUANTIZE || model.opcode(producer) == Opcode::QUANTIZE)) {
+        if (const OpId producer = model.producer(id);
+            producer.valid() && model.consumers(id).empty() && model.op(producer).outputs.size() == 1 &&
+            (model.opcode(producer) == Opcode::DEQUANTIZE || model.opcode(producer) == Opcode::QUANTIZE)) {
             removeWithLeftovers(editor, producer);
         }
     }
@@ -228,7 +251,8 @@ void joinModel(EditCall& call) {
 } // namespace
 
 void addJoinCommands(std::vector<EditCommand>& commands) {
-    commands.push_back({"join", "\"FILE\" [TENSOR to INPUT...] [keep-outputs]", "Puts another model behind this one", joinModel});
+    commands.push_back({"join", "\"FILE\" [TENSOR to INPUT...] [keep-outputs]",
+                        "Puts another model behind this one", joinModel});
 }
 
 } // namespace circlet

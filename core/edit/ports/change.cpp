@@ -39,13 +39,15 @@ public:
           reverses_(change.reversed.value_or(record_.reversed) != record_.reversed),
           turns_(change.channelsLast && *change.channelsLast != (axis_ == 3)),
           former_(reverses_ ? record_.scaling.reversed() : record_.scaling),
-          wanted_(Scaling::of(change.mean.value_or(asFloats(former_.mean)), change.deviation.value_or(asFloats(former_.deviation)))) {}
+          wanted_(Scaling::of(change.mean.value_or(asFloats(former_.mean)),
+                              change.deviation.value_or(asFloats(former_.deviation)))) {}
 
     void run() {
         checkRequest();
         const bool moves = reverses_ || turns_;
-        const bool retypes = change_.type.value_or(port_.tensor().type) != port_.tensor().type ||
-                             (change_.range && old_ != Encoding::covering(*change_.range, port_.tensor().type));
+        const bool retypes =
+            change_.type.value_or(port_.tensor().type) != port_.tensor().type ||
+            (change_.range && old_ != Encoding::covering(*change_.range, port_.tensor().type));
         if (!moves && !retypes && wanted_ == former_) {
             return;
         }
@@ -74,7 +76,9 @@ public:
 
 private:
     bool isInput() const { return port_.side() == Side::Inputs; }
-    void note(const std::string& text) { call_.addNote(fmt::format("{} {}", script::shown(port_.tensor().name), text)); }
+    void note(const std::string& text) {
+        call_.addNote(fmt::format("{} {}", script::shown(port_.tensor().name), text));
+    }
 
     void checkRequest() const {
         const Shape dims = port_.tensor().dims();
@@ -83,17 +87,21 @@ private:
         }
         const std::int64_t channels = axis_ < 0 ? 1 : dims[static_cast<std::size_t>(axis_)];
         if (reverses_ && (dims.size() < 3 || channels != 3)) {
-            fail("has the shape {}, and only an image of three channels has them reversed", formatShape(dims));
+            fail("has the shape {}, and only an image of three channels has them reversed",
+                 formatShape(dims));
         }
-        if (!old_ && (change_.type.value_or(port_.tensor().type) != port_.tensor().type || change_.range || !wanted_.isIdentity())) {
-            fail("is {}, and holds no real values: those are FLOAT32, or integers with one scale", nameOf(port_.tensor().type));
+        if (!old_ && (change_.type.value_or(port_.tensor().type) != port_.tensor().type || change_.range ||
+                      !wanted_.isIdentity())) {
+            fail("is {}, and holds no real values: those are FLOAT32, or integers with one scale",
+                 nameOf(port_.tensor().type));
         }
         if (!isInput() && !wanted_.isIdentity()) {
             fail("is an output, and only inputs have a mean and a deviation");
         }
         for (const std::vector<double>* list : {&wanted_.mean, &wanted_.deviation}) {
             if (list->size() > 1 && std::ssize(*list) != channels) {
-                fail("has the shape {} with its channels in dimension {}, which does not fit {}", formatShape(dims), axis_,
+                fail("has the shape {} with its channels in dimension {}, which does not fit {}",
+                     formatShape(dims), axis_,
                      counted(std::ssize(*list), list == &wanted_.mean ? "mean" : "deviation"));
             }
         }
@@ -120,7 +128,8 @@ private:
         const OpId producer = model_.producer(port_.id());
         const OperatorDefinition* definition = producer.valid() ? findDefinition(model_, producer) : nullptr;
         if (const auto prescribed = definition != nullptr && definition->opcode != Opcode::LOG_SOFTMAX
-                                        ? quantized::prescribedEncoding(*definition, type) : std::nullopt) {
+                                        ? quantized::prescribedEncoding(*definition, type)
+                                        : std::nullopt) {
             return prescribed;
         }
         const std::optional<Range> range = quantized::knownRange(model_, port_.id());
@@ -139,23 +148,28 @@ private:
             return type != old.type && type == inner.type && scaling.isIdentity() ? inner : old.as(type);
         }
         const std::optional<Range> needed = inner.isQuantized() ? scaling.inverse().apply(inner.range())
-                                            : old.isQuantized() ? former_.then(wanted_.inverse()).apply(old.range())
-                                                                : std::optional<Range>();
+                                            : old.isQuantized()
+                                                ? former_.then(wanted_.inverse()).apply(old.range())
+                                                : std::optional<Range>();
         if (!wanted_.isIdentity()) {
             if (needed && !suitsPixels(*needed)) {
-                fail("would run from {} with this mean and deviation, which are no pixels; give its range, as in range=[{:.4g}, {:.4g}]",
+                fail("would run from {} with this mean and deviation, which are no pixels; give its range, "
+                     "as in range=[{:.4g}, {:.4g}]",
                      needed->text(), needed->lowest, needed->highest);
             }
             return Encoding::covering(pixels, type);
         }
-        if (inner.isQuantized() && std::abs(needed.value_or(Range()).width() - inner.range().width()) < inner.grid.scale &&
+        if (inner.isQuantized() &&
+            std::abs(needed.value_or(Range()).width() - inner.range().width()) < inner.grid.scale &&
             inner.covers(needed.value_or(Range()))) {
             return inner.as(type);
         }
-        if (const std::optional<Encoding> found = needed ? Encoding::covering(*needed, type) : encodingByGraph(type)) {
+        if (const std::optional<Encoding> found =
+                needed ? Encoding::covering(*needed, type) : encodingByGraph(type)) {
             return *found;
         }
-        fail("needs a range to be {}, since the model does not tell which values it has; give one, as in range=[-1, 1]{}",
+        fail("needs a range to be {}, since the model does not tell which values it has; give one, as in "
+             "range=[-1, 1]{}",
              nameOf(type), isInput() ? ", or a mean and a deviation for pixels" : "");
     }
 
@@ -175,15 +189,19 @@ private:
         } else if (isInput() && foldReversal(call_, port_.id(), axis_)) {
             note("has its channels reversed in the weights of the first layer");
         } else {
-            port_.insert(Opcode::REVERSE_V2, {port_.constant("channel_axis", Array::ofIntegers(TensorType::INT32, {1}, {axis_}))}, "reversed");
+            port_.insert(Opcode::REVERSE_V2,
+                         {port_.constant("channel_axis", Array::ofIntegers(TensorType::INT32, {1}, {axis_}))},
+                         "reversed");
             note("has its channels reversed by a REVERSE_V2");
         }
     }
 
     void record(const Encoding& inner, const Encoding& outer) {
         if (old_ && *old_ != outer) {
-            note(fmt::format("is {} now{}", outer.text(), outer.isQuantized() ? ", which holds " + outer.range().text() : ""));
-            record_.rounded = isInput() && !losesNothing(inner, outer) && (record_.rounded || !losesNothing(*old_, outer));
+            note(fmt::format("is {} now{}", outer.text(),
+                             outer.isQuantized() ? ", which holds " + outer.range().text() : ""));
+            record_.rounded =
+                isInput() && !losesNothing(inner, outer) && (record_.rounded || !losesNothing(*old_, outer));
         }
         record_.scaling = wanted_;
         record_.reversed = record_.reversed != reverses_;
@@ -214,11 +232,13 @@ void rename(EditCall& call, Side side, TensorId id, const std::string& name) {
     if (name == old) {
         return;
     }
-    if (std::ranges::any_of(model.tensors(model.subgraphOf(id)), [&](TensorId other) { return model.tensor(other).name == name; })) {
+    if (std::ranges::any_of(model.tensors(model.subgraphOf(id)),
+                            [&](TensorId other) { return model.tensor(other).name == name; })) {
         fail("cannot be named {}, since another tensor is", script::shown(name));
     }
     // The only one of its side needs no name to be recognised by.
-    if (PortRecord record = recordOf(model, side, id); neighbours.size() > 1 && (record.formerName.empty() || record.formerName == name)) {
+    if (PortRecord record = recordOf(model, side, id);
+        neighbours.size() > 1 && (record.formerName.empty() || record.formerName == name)) {
         record.formerName = record.formerName.empty() ? old : "";
         storeRecord(call.editor(), side, id, record);
     }
@@ -229,7 +249,8 @@ void nameInSignatures(EditCall& call, Side side, TensorId id, const std::string&
     const Model& model = call.model();
     const int subgraph = model.subgraphOf(id);
     if (subgraph == 0 && model.info().signatures.empty()) {
-        call.editor().changeInfo([&](ModelInfo& info) { info.signatures.push_back(signatureOf(model, 0, "serving_default")); });
+        call.editor().changeInfo(
+            [&](ModelInfo& info) { info.signatures.push_back(signatureOf(model, 0, "serving_default")); });
         call.addNote("the model had no signature, so it got one named \"serving_default\"");
     }
     if (aliasOf(model, side, id).empty()) {

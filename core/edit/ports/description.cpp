@@ -10,7 +10,8 @@ namespace {
 /// The schema has no colour space for it.
 constexpr std::string_view reversedRemark = " The channels are in the order blue, green, red.";
 
-using Rewrite = std::function<void(meta::SubgraphMetadata& graph, std::size_t position, meta::TensorMetadata& entry)>;
+using Rewrite =
+    std::function<void(meta::SubgraphMetadata& graph, std::size_t position, meta::TensorMetadata& entry)>;
 
 void rewrite(EditCall& call, Side side, TensorId id, const Rewrite& change) {
     const Model& model = call.model();
@@ -26,7 +27,8 @@ void rewrite(EditCall& call, Side side, TensorId id, const Rewrite& change) {
     meta::SubgraphMetadata& graph = metadata->subgraphs[subgraph];
     std::vector<meta::TensorMetadata>& entries = side == Side::Inputs ? graph.inputs : graph.outputs;
     const std::vector<TensorId>& list = boundaryOf(model, model.subgraphOf(id), side);
-    if (const auto position = static_cast<std::size_t>(std::ranges::find(list, id) - list.begin()); position < entries.size()) {
+    if (const auto position = static_cast<std::size_t>(std::ranges::find(list, id) - list.begin());
+        position < entries.size()) {
         const Bytes old = meta::encode(*metadata);
         change(graph, position, entries[position]);
         if (meta::encode(*metadata) != old) {
@@ -58,7 +60,8 @@ void reverseChannels(meta::TensorMetadata& entry) {
     }
 }
 
-/// The caller is left with the part that the model does not do. `unscale` takes former values to present ones.
+/// The caller is left with the part that the model does not do. `unscale` takes former values to present
+/// ones.
 void followNormalization(meta::TensorMetadata& entry, const Scaling& unscale) {
     const std::optional<meta::Normalization> stated = entry.normalization();
     if (!stated || stated->mean.empty() || stated->deviation.empty()) {
@@ -73,13 +76,18 @@ void followNormalization(meta::TensorMetadata& entry, const Scaling& unscale) {
 }
 
 /// Writers of metadata give the ends of the type for a quantised tensor, and real values for a float one.
-void followStats(meta::Stats& stats, const quantized::Encoding& was, const quantized::Encoding& is, const Scaling& unscale) {
+void followStats(meta::Stats& stats, const quantized::Encoding& was, const quantized::Encoding& is,
+                 const Scaling& unscale) {
     if (stats.min.empty() || stats.max.empty()) {
         return;
     }
-    const quantized::Range real = was.isQuantized() ? was.range() : quantized::Range{std::ranges::min(stats.min), std::ranges::max(stats.max)};
-    const quantized::Range range = is.isQuantized() ? quantized::Range{static_cast<double>(rangeOf(is.type).minimum), static_cast<double>(rangeOf(is.type).maximum)}
-                                                    : unscale.apply(real);
+    const quantized::Range real =
+        was.isQuantized() ? was.range()
+                          : quantized::Range{std::ranges::min(stats.min), std::ranges::max(stats.max)};
+    const quantized::Range range = is.isQuantized()
+                                       ? quantized::Range{static_cast<double>(rangeOf(is.type).minimum),
+                                                          static_cast<double>(rangeOf(is.type).maximum)}
+                                       : unscale.apply(real);
     stats = {.max = {static_cast<float>(range.highest)}, .min = {static_cast<float>(range.lowest)}};
 }
 
@@ -93,41 +101,46 @@ void followDescription(EditCall& call, const Model& before, Side side, TensorId 
     const Scaling unscale = (reverses ? old.scaling.reversed() : old.scaling).then(now.scaling.inverse());
     const auto was = quantized::encodingOf(before, id);
     const auto is = quantized::encodingOf(model, id);
-    rewrite(call, side, id, [&](meta::SubgraphMetadata& graph, std::size_t position, meta::TensorMetadata& entry) {
-        if (reverses) {
-            reverseChannels(entry);
-        }
-        if (!unscale.isIdentity()) {
-            followNormalization(entry, unscale);
-        }
-        if (entry.stats && was && is && (was->type != is->type || !unscale.isIdentity())) {
-            followStats(*entry.stats, *was, *is, unscale);
-        }
-        if (old.turns != now.turns) {
-            entry.dimensionNames = reordered(entry.dimensionNames, permutationOfTurns(now.turns - old.turns));
-        }
-        // A name of its own, such as "probability", stays.
-        const meta::End end = side == Side::Inputs ? meta::End::Inputs : meta::End::Outputs;
-        if (entry.name == before.tensor(id).name && entry.name != model.tensor(id).name) {
-            graph.rename(end, position, model.tensor(id).name);
-        } else if (!entry.name.empty() && entry.name == aliasOf(before, side, id)) {
-            graph.rename(end, position, aliasOf(model, side, id));
-        }
-    });
+    rewrite(call, side, id,
+            [&](meta::SubgraphMetadata& graph, std::size_t position, meta::TensorMetadata& entry) {
+                if (reverses) {
+                    reverseChannels(entry);
+                }
+                if (!unscale.isIdentity()) {
+                    followNormalization(entry, unscale);
+                }
+                if (entry.stats && was && is && (was->type != is->type || !unscale.isIdentity())) {
+                    followStats(*entry.stats, *was, *is, unscale);
+                }
+                if (old.turns != now.turns) {
+                    entry.dimensionNames =
+                        reordered(entry.dimensionNames, permutationOfTurns(now.turns - old.turns));
+                }
+                // A name of its own, such as "probability", stays.
+                const meta::End end = side == Side::Inputs ? meta::End::Inputs : meta::End::Outputs;
+                if (entry.name == before.tensor(id).name && entry.name != model.tensor(id).name) {
+                    graph.rename(end, position, model.tensor(id).name);
+                } else if (!entry.name.empty() && entry.name == aliasOf(before, side, id)) {
+                    graph.rename(end, position, aliasOf(model, side, id));
+                }
+            });
 }
 
 void followImageSizes(EditCall& call) {
     const Model& model = call.model();
     for (const Side side : {Side::Inputs, Side::Outputs}) {
         for (const TensorId id : std::vector(boundaryOf(model, 0, side))) {
-            const Shape dims = model.contains(id) && call.before().contains(id) ? model.tensor(id).dims() : Shape();
+            const Shape dims =
+                model.contains(id) && call.before().contains(id) ? model.tensor(id).dims() : Shape();
             if (dims.size() != 4 || dims == call.before().tensor(id).dims()) {
                 continue;
             }
             const std::size_t height = channelAxisOf(model, side, id) == 1 ? 2 : 1;
             rewrite(call, side, id, [&](meta::SubgraphMetadata&, std::size_t, meta::TensorMetadata& entry) {
-                if (meta::Image* image = imageOf(entry); image != nullptr && image->defaultSize && dims[height] > 0 && dims[height + 1] > 0) {
-                    image->defaultSize = {static_cast<std::uint32_t>(dims[height + 1]), static_cast<std::uint32_t>(dims[height])};
+                if (meta::Image* image = imageOf(entry);
+                    image != nullptr && image->defaultSize && dims[height] > 0 && dims[height + 1] > 0) {
+                    image->defaultSize = {static_cast<std::uint32_t>(dims[height + 1]),
+                                          static_cast<std::uint32_t>(dims[height])};
                 }
             });
         }

@@ -1,7 +1,8 @@
 //   CONV_2D((x - m) / d, w, b)   =   CONV_2D(x, w / d, b - Σ w m / d)
 //
-// The sum takes every place of the window to hold a value of x. Where the layer pads, it holds a 0 that was never
-// shifted, so a mean cannot be folded there. A PAD in front is no obstacle if it can pad with the mean instead.
+// The sum takes every place of the window to hold a value of x. Where the layer pads, it holds a 0 that was
+// never shifted, so a mean cannot be folded there. A PAD in front is no obstacle if it can pad with the mean
+// instead.
 #include "core/edit/ports/first_layers.h"
 
 #include "core/edit/operands.h"
@@ -19,7 +20,8 @@ constexpr int biasSlot = 2;
 constexpr int padValueSlot = 2;
 
 struct FirstLayers {
-    /// CONV_2D, DEPTHWISE_CONV_2D and FULLY_CONNECTED. The channels repeat along the last axis of what they read.
+    /// CONV_2D, DEPTHWISE_CONV_2D and FULLY_CONNECTED. The channels repeat along the last axis of what they
+    /// read.
     std::vector<OpId> layers;
     std::vector<OpId> pads;
 };
@@ -27,8 +29,8 @@ struct FirstLayers {
 /// Follows an input to the layers that read it, through operators that leave each value to its channel.
 class Search {
 public:
-    /// With one channel, the axis does not matter. `crossesArithmetic` also lets operators pass that treat all
-    /// channels alike.
+    /// With one channel, the axis does not matter. `crossesArithmetic` also lets operators pass that treat
+    /// all channels alike.
     Search(const Model& model, std::int64_t channels, bool crossesArithmetic)
         : model_(model), channels_(channels), crossesArithmetic_(crossesArithmetic) {}
 
@@ -62,7 +64,8 @@ private:
         if (use.slot != 0 || !model_.contains(op.output())) {
             return false;
         }
-        if (opcode == Opcode::CONV_2D || opcode == Opcode::DEPTHWISE_CONV_2D || opcode == Opcode::FULLY_CONNECTED) {
+        if (opcode == Opcode::CONV_2D || opcode == Opcode::DEPTHWISE_CONV_2D ||
+            opcode == Opcode::FULLY_CONNECTED) {
             found_.layers.push_back(use.op);
             return isLast && hasPlainWeights(use.op, dims);
         }
@@ -70,7 +73,8 @@ private:
             axis = std::ranges::find(*permutation, axis) - permutation->begin();
         } else if (opcode == Opcode::PAD || opcode == Opcode::PADV2) {
             const auto amounts = constantIntegers(model_, op.input(1)).value_or(Shape());
-            if (!isUniform && (2 * axis + 1 >= std::ssize(amounts) || amounts[2 * axis] != 0 || amounts[2 * axis + 1] != 0)) {
+            if (!isUniform && (2 * axis + 1 >= std::ssize(amounts) || amounts[2 * axis] != 0 ||
+                               amounts[2 * axis + 1] != 0)) {
                 return false;
             }
             found_.pads.push_back(use.op);
@@ -98,7 +102,8 @@ private:
 
     bool hasPlainWeights(OpId id, const Shape& dims) const {
         const TensorId weights = model_.op(id).input(weightsSlot);
-        if (!model_.isConstant(weights) || whyUnreadable(model_, weights) || model_.tensor(weights).sparsity) {
+        if (!model_.isConstant(weights) || whyUnreadable(model_, weights) ||
+            model_.tensor(weights).sparsity) {
             return false;
         }
         const Shape& shape = model_.tensor(weights).shape;
@@ -106,10 +111,12 @@ private:
             return false;
         }
         if (model_.opcode(id) == Opcode::FULLY_CONNECTED) {
-            return shape.size() == 2 && shape[1] % channels_ == 0 && effectiveOptions(model_, id).integer("weights_format") == 0;
+            return shape.size() == 2 && shape[1] % channels_ == 0 &&
+                   effectiveOptions(model_, id).integer("weights_format") == 0;
         }
         return shape.size() == 4 && dims.size() == 4 && dims[3] > 0 &&
-               (model_.opcode(id) == Opcode::CONV_2D ? shape[3] == dims[3] || channels_ == 1 : shape[3] % dims[3] == 0);
+               (model_.opcode(id) == Opcode::CONV_2D ? shape[3] == dims[3] || channels_ == 1
+                                                     : shape[3] % dims[3] == 0);
     }
 
     const Model& model_;
@@ -143,29 +150,35 @@ bool padsNow(const Model& model, OpId layer) {
         const std::int64_t stride = options.integer(strideField);
         const std::int64_t dilation = options.integer(dilationField);
         return size <= 0 || stride <= 0 || dilation <= 0 ||
-               windowAxis(Padding::SAME, size, weightsOf(model, layer).shape[axis], stride, dilation).padAfter > 0;
+               windowAxis(Padding::SAME, size, weightsOf(model, layer).shape[axis], stride, dilation)
+                       .padAfter > 0;
     };
-    return mayPad(model, layer) && (padsAlong(1, "stride_h", "dilation_h_factor") || padsAlong(2, "stride_w", "dilation_w_factor"));
+    return mayPad(model, layer) &&
+           (padsAlong(1, "stride_h", "dilation_h_factor") || padsAlong(2, "stride_w", "dilation_w_factor"));
 }
 
 bool takesScaling(const Model& model, OpId layer, const Scaling& scaling) {
     const TensorId bias = model.op(layer).input(biasSlot);
-    const bool takesShift = bias.isNone() || (model.isConstant(bias) && !whyUnreadable(model, bias) &&
-                                              model.tensor(bias).type == TensorType::FLOAT32 &&
-                                              elementCount(model.tensor(bias).shape) == outputChannelsOf(model, layer));
-    return weightsOf(model, layer).type == TensorType::FLOAT32 && (!scaling.shifts() || (takesShift && !padsNow(model, layer)));
+    const bool takesShift =
+        bias.isNone() || (model.isConstant(bias) && !whyUnreadable(model, bias) &&
+                          model.tensor(bias).type == TensorType::FLOAT32 &&
+                          elementCount(model.tensor(bias).shape) == outputChannelsOf(model, layer));
+    return weightsOf(model, layer).type == TensorType::FLOAT32 &&
+           (!scaling.shifts() || (takesShift && !padsNow(model, layer)));
 }
 
 /// What scales to the value that the operator pads with. Nothing unless that is the same for all channels.
 std::optional<double> unscaledPadValue(const Model& model, OpId pad, const Scaling& scaling) {
-    const std::optional<Array> value = model.opcode(pad) == Opcode::PAD ? Array(TensorType::FLOAT32, {})
-                                                                        : smallConstant(model, model.op(pad).input(padValueSlot), 1);
+    const std::optional<Array> value = model.opcode(pad) == Opcode::PAD
+                                           ? Array(TensorType::FLOAT32, {})
+                                           : smallConstant(model, model.op(pad).input(padValueSlot), 1);
     if (!value || value->size() != 1) {
         return std::nullopt;
     }
     const quantized::Range range = scaling.inverse().apply(quantized::Range{value->real(0), value->real(0)});
     const double noise = 1e-6 * std::ranges::min(scaling.deviation);
-    return range.width() <= noise ? std::optional(std::abs(range.lowest) <= noise ? 0 : range.lowest) : std::nullopt;
+    return range.width() <= noise ? std::optional(std::abs(range.lowest) <= noise ? 0 : range.lowest)
+                                  : std::nullopt;
 }
 
 void setPadValue(EditCall& call, OpId id, double value) {
@@ -188,14 +201,17 @@ void scaleLayer(EditCall& call, OpId layer, const Scaling& scaling) {
     const auto outputs = static_cast<std::size_t>(outputChannelsOf(model, layer));
     Array weights = readConstant(model, op.input(weightsSlot));
     const auto row = static_cast<std::size_t>(weights.shape().back());
-    const std::size_t multiplier = isDepthwise ? row / static_cast<std::size_t>(model.tensor(op.input(0)).dims().back()) : 1;
-    std::vector<double> bias = scaling.shifts() && op.input(biasSlot).valid() ? readConstant(model, op.input(biasSlot)).toDoubles()
-                                                                              : std::vector<double>(outputs);
+    const std::size_t multiplier =
+        isDepthwise ? row / static_cast<std::size_t>(model.tensor(op.input(0)).dims().back()) : 1;
+    std::vector<double> bias = scaling.shifts() && op.input(biasSlot).valid()
+                                   ? readConstant(model, op.input(biasSlot)).toDoubles()
+                                   : std::vector<double>(outputs);
     const std::span<float> values = weights.mutableValues<float>();
     for (std::size_t index = 0; index < values.size(); ++index) {
         const std::size_t channel = index % row / multiplier;
         values[index] = static_cast<float>(values[index] / scaling.deviationAt(channel));
-        bias[isDepthwise ? index % row : index / (values.size() / outputs)] -= values[index] * scaling.meanAt(channel);
+        bias[isDepthwise ? index % row : index / (values.size() / outputs)] -=
+            values[index] * scaling.meanAt(channel);
     }
     if (scaling.scales()) {
         setOperand(call, {layer, weightsSlot}, weights);
@@ -205,24 +221,30 @@ void scaleLayer(EditCall& call, OpId layer, const Scaling& scaling) {
     }
     // It pads nothing now, and must not begin to after a resize.
     if (scaling.shifts() && mayPad(model, layer)) {
-        call.editor().changeOperator(layer, [](Operator& edited) { edited.options.set("padding", Padding::VALID); });
+        call.editor().changeOperator(layer,
+                                     [](Operator& edited) { edited.options.set("padding", Padding::VALID); });
     }
 }
 
 bool takesReversal(const Model& model, OpId layer) {
     const Tensor& weights = weightsOf(model, layer);
-    const bool hasRowScales = weights.isQuantized() && (weights.type == TensorType::INT8 || weights.type == TensorType::UINT8) &&
-                              (weights.quantization->scale.size() == 1 || weights.quantization->quantizedDimension == 0);
-    return model.opcode(layer) != Opcode::DEPTHWISE_CONV_2D && (weights.type == TensorType::FLOAT32 || hasRowScales);
+    const bool hasRowScales =
+        weights.isQuantized() && (weights.type == TensorType::INT8 || weights.type == TensorType::UINT8) &&
+        (weights.quantization->scale.size() == 1 || weights.quantization->quantizedDimension == 0);
+    return model.opcode(layer) != Opcode::DEPTHWISE_CONV_2D &&
+           (weights.type == TensorType::FLOAT32 || hasRowScales);
 }
 
 } // namespace
 
 bool foldScaling(EditCall& call, TensorId input, int axis, const Scaling& scaling) {
     const Model& model = call.model();
-    const std::optional<FirstLayers> found = Search(model, static_cast<std::int64_t>(scaling.size()), false).from(input, axis);
-    if (!found || !std::ranges::all_of(found->layers, [&](OpId id) { return takesScaling(model, id, scaling); }) ||
-        !std::ranges::all_of(found->pads, [&](OpId id) { return unscaledPadValue(model, id, scaling).has_value(); })) {
+    const std::optional<FirstLayers> found =
+        Search(model, static_cast<std::int64_t>(scaling.size()), false).from(input, axis);
+    if (!found ||
+        !std::ranges::all_of(found->layers, [&](OpId id) { return takesScaling(model, id, scaling); }) ||
+        !std::ranges::all_of(found->pads,
+                             [&](OpId id) { return unscaledPadValue(model, id, scaling).has_value(); })) {
         return false;
     }
     for (const OpId id : found->pads) {
@@ -244,7 +266,9 @@ bool foldReversal(EditCall& call, TensorId input, int axis) {
     for (const OpId id : found->layers) {
         const TensorId own = ownOperand(call, {id, weightsSlot});
         const Array weights = readConstant(model, own);
-        storeValues(call.editor(), own, reversedAlong(weights.reshaped({weights.size() / channels, channels}), 1).reshaped(weights.shape()));
+        storeValues(call.editor(), own,
+                    reversedAlong(weights.reshaped({weights.size() / channels, channels}), 1)
+                        .reshaped(weights.shape()));
     }
     return true;
 }

@@ -23,7 +23,8 @@ std::optional<int> axisByGraph(const Model& model, Side side, TensorId id) {
     constexpr int farthestLook = 16;
     // For each dimension of the tensor that was reached, that of the port.
     Permutation axes{0, 1, 2, 3};
-    for (int distance = 0; distance < farthestLook && model.contains(id) && model.tensor(id).shape.size() == 4; ++distance) {
+    for (int distance = 0;
+         distance < farthestLook && model.contains(id) && model.tensor(id).shape.size() == 4; ++distance) {
         const OpId next = nextInwards(model, side, id);
         const OperatorDefinition* definition = next.valid() ? findDefinition(model, next) : nullptr;
         if (definition == nullptr) {
@@ -102,10 +103,12 @@ void changeLayout(Port& port, bool toChannelsLast) {
     const int inwards = port.side() == Side::Inputs ? -turns : turns;
     const OpId neighbour = port.neighbour();
     if (permutationAt(model, neighbour) == permutationOfTurns(-inwards) &&
-        quantized::encodingOf(model, model.op(neighbour).input(0)) == quantized::encodingOf(model, model.op(neighbour).output())) {
+        quantized::encodingOf(model, model.op(neighbour).input(0)) ==
+            quantized::encodingOf(model, model.op(neighbour).output())) {
         port.absorb(neighbour);
     } else {
-        const TensorId permutation = port.constant("permutation", Array::ofIntegers(TensorType::INT32, {4}, permutationOfTurns(inwards)));
+        const TensorId permutation = port.constant(
+            "permutation", Array::ofIntegers(TensorType::INT32, {4}, permutationOfTurns(inwards)));
         port.insert(Opcode::TRANSPOSE, {permutation}, toChannelsLast ? "nchw" : "nhwc", [&](Tensor& tensor) {
             tensor.shape = reordered(tensor.shape, permutationOfTurns(turns));
             tensor.shapeSignature = reordered(tensor.shapeSignature, permutationOfTurns(turns));

@@ -54,7 +54,9 @@ OpId Port::firstReader() const {
 }
 
 OpId Port::neighbour() const {
-    const OpId id = side_ == Side::Outputs ? model().producer(id_) : model().consumers(id_).size() == 1 ? firstReader() : OpId();
+    const OpId id = side_ == Side::Outputs               ? model().producer(id_)
+                    : model().consumers(id_).size() == 1 ? firstReader()
+                                                         : OpId();
     return canAbsorb(model(), side_, id_, id) ? id : OpId();
 }
 
@@ -64,7 +66,9 @@ void Port::absorb(OpId id) {
     const Tensor form = model().tensor(other);
     editor().removeOperator(id);
     if (side_ == Side::Outputs) {
-        editor().changeOperator(model().producer(other), [&](Operator& producer) { std::ranges::replace(producer.outputs, other, id_); });
+        editor().changeOperator(model().producer(other), [&](Operator& producer) {
+            std::ranges::replace(producer.outputs, other, id_);
+        });
     }
     editor().replaceConsumers(other, id_);
     editor().changeTensor(id_, [&](Tensor& port) {
@@ -89,8 +93,10 @@ void Port::absorbConversion() {
 void Port::insert(Opcode opcode, const std::vector<TensorId>& constants, const std::string& suffix,
                   const std::function<void(Tensor&)>& change, const std::vector<NamedValue>& options) {
     const bool restores = (opcode == Opcode::QUANTIZE || opcode == Opcode::DEQUANTIZE) && absorbed_ &&
-                          absorbed_->type == tensor().type && absorbed_->quantization == tensor().quantization;
-    const std::string name = restores ? std::exchange(absorbed_, std::nullopt)->name : namer_(tensor().name + "/" + suffix);
+                          absorbed_->type == tensor().type &&
+                          absorbed_->quantization == tensor().quantization;
+    const std::string name =
+        restores ? std::exchange(absorbed_, std::nullopt)->name : namer_(tensor().name + "/" + suffix);
     const TensorId inner = builder_.tensor(name, tensor().type, tensor().dims(), tensor().quantization);
     editor().changeTensor(inner, [&](Tensor& twin) {
         twin.shape = tensor().shape;
@@ -99,7 +105,9 @@ void Port::insert(Opcode opcode, const std::vector<TensorId>& constants, const s
     const bool isInput = side_ == Side::Inputs;
     builder_.insertBefore(isInput ? firstReader() : model().next(model().producer(id_)));
     if (!isInput) {
-        editor().changeOperator(model().producer(id_), [&](Operator& producer) { std::ranges::replace(producer.outputs, id_, inner); });
+        editor().changeOperator(model().producer(id_), [&](Operator& producer) {
+            std::ranges::replace(producer.outputs, id_, inner);
+        });
     }
     editor().replaceConsumers(id_, inner);
     if (change) {
@@ -123,7 +131,8 @@ void Port::convertTo(const Encoding& wanted) {
         return;
     }
     // TFLite has no QUANTIZE between UINT8 and INT16.
-    const auto [narrow, wide] = present.type == TensorType::UINT8 ? std::pair(present, wanted) : std::pair(wanted, present);
+    const auto [narrow, wide] =
+        present.type == TensorType::UINT8 ? std::pair(present, wanted) : std::pair(wanted, present);
     if (narrow.type == TensorType::UINT8 && wide.type == TensorType::INT16) {
         insertConversion(narrow.as(TensorType::INT8));
     }
@@ -141,7 +150,8 @@ std::optional<Encoding> graphEncodingOf(const Model& model, Side side, TensorId 
 
 bool losesNothing(const Encoding& source, const Encoding& middle) {
     return !middle.isQuantized() ||
-           (source.isQuantized() && elementSize(source.type) == elementSize(middle.type) && source.as(middle.type) == middle);
+           (source.isQuantized() && elementSize(source.type) == elementSize(middle.type) &&
+            source.as(middle.type) == middle);
 }
 
 } // namespace circlet::ports

@@ -1,5 +1,5 @@
-// An input or an output of a model, in front of which operators come and go. The tensor itself stays, with its
-// name, its position and its place in the signatures; only its form changes.
+// An input or an output of a model, in front of which operators come and go. The tensor itself stays, with
+// its name, its position and its place in the signatures; only its form changes.
 #pragma once
 
 #include "core/builder/builder.h"
@@ -30,8 +30,8 @@ public:
     /// Absorbs the QUANTIZE or DEQUANTIZE next to it, if there is one.
     void absorbConversion();
 
-    /// Puts an operator between the port and the graph, which keeps the present form in a tensor that is named
-    /// after the port and `suffix`. `change` gives the port its new form.
+    /// Puts an operator between the port and the graph, which keeps the present form in a tensor that is
+    /// named after the port and `suffix`. `change` gives the port its new form.
     void insert(Opcode opcode, const std::vector<TensorId>& constants, const std::string& suffix,
                 const std::function<void(Tensor&)>& change = {}, const std::vector<NamedValue>& options = {});
     /// Inserts what it takes for the port to hold its real values in this encoding.

@@ -22,10 +22,12 @@ bool fits(const PortRecord& record, const Shape& dims) {
     const bool hasAxis = record.axis >= 0 && record.axis < std::ssize(dims);
     const auto fitsChannels = [&](const std::vector<double>& numbers) {
         return std::ranges::all_of(numbers, [](double each) { return std::isfinite(each); }) &&
-               (numbers.size() == 1 || (hasAxis && !numbers.empty() && std::ssize(numbers) == dims[record.axis]));
+               (numbers.size() == 1 ||
+                (hasAxis && !numbers.empty() && std::ssize(numbers) == dims[record.axis]));
     };
     return fitsChannels(record.scaling.mean) && fitsChannels(record.scaling.deviation) &&
-           std::ranges::min(record.scaling.deviation) > 0 && (hasAxis || (record.axis == -1 && !record.reversed)) &&
+           std::ranges::min(record.scaling.deviation) > 0 &&
+           (hasAxis || (record.axis == -1 && !record.reversed)) &&
            (record.turns == 0 || (dims.size() == 4 && (record.turns == 1 || record.turns == 2)));
 }
 
@@ -36,9 +38,11 @@ PortRecord parseRecord(std::span<const std::string_view> words) {
         const std::string_view value = word.substr(std::min(key.size() + 1, word.size()));
         if (key == "mean" || key == "deviation") {
             const std::vector<float> numbers = script::parseFloats(value);
-            (key == "mean" ? record.scaling.mean : record.scaling.deviation).assign(numbers.begin(), numbers.end());
+            (key == "mean" ? record.scaling.mean : record.scaling.deviation)
+                .assign(numbers.begin(), numbers.end());
         } else if (key == "turns" || key == "axis") {
-            (key == "turns" ? record.turns : record.axis) = static_cast<int>(std::clamp<std::int64_t>(script::parseWhole(value), -2, 1000));
+            (key == "turns" ? record.turns : record.axis) =
+                static_cast<int>(std::clamp<std::int64_t>(script::parseWhole(value), -2, 1000));
         } else if (key == "was") {
             record.formerName = script::parseText(value);
         }
@@ -54,7 +58,8 @@ std::optional<Entry> parseEntry(const Model& model, std::string_view line) {
         return std::nullopt;
     }
     const Side side = words[1] == "input" ? Side::Inputs : Side::Outputs;
-    const std::vector<TensorId>& list = boundaryOf(model, static_cast<int>(script::parseWhole(words[0])), side);
+    const std::vector<TensorId>& list =
+        boundaryOf(model, static_cast<int>(script::parseWhole(words[0])), side);
     const auto position = static_cast<std::size_t>(script::parseWhole(words[2]));
     if (position >= list.size() || !model.contains(list[position])) {
         return std::nullopt;
@@ -87,9 +92,11 @@ std::string lineOf(const Model& model, const Entry& entry) {
     if (found == list.end() || record.isBlank()) {
         return {};
     }
-    std::string line = fmt::format("{} {} {}", subgraph, entry.side == Side::Inputs ? "input" : "output", found - list.begin());
+    std::string line = fmt::format("{} {} {}", subgraph, entry.side == Side::Inputs ? "input" : "output",
+                                   found - list.begin());
     if (record.scaling != Scaling()) {
-        line += fmt::format(" mean={} deviation={}", numbersText(record.scaling.mean), numbersText(record.scaling.deviation));
+        line += fmt::format(" mean={} deviation={}", numbersText(record.scaling.mean),
+                            numbersText(record.scaling.deviation));
     }
     line += record.reversed ? " reversed" : "";
     line += record.turns != 0 ? fmt::format(" turns={}", record.turns) : "";
@@ -133,7 +140,8 @@ PortRecord recordOf(const Model& model, Side side, TensorId id) {
 
 void storeRecord(Editor& editor, Side side, TensorId id, const PortRecord& record) {
     std::vector<Entry> entries = readEntries(editor.model());
-    const auto known = std::ranges::find_if(entries, [&](const Entry& entry) { return entry.side == side && entry.id == id; });
+    const auto known = std::ranges::find_if(
+        entries, [&](const Entry& entry) { return entry.side == side && entry.id == id; });
     (known != entries.end() ? *known : entries.emplace_back()) = {side, id, record};
     writeEntries(editor, entries);
 }
@@ -145,8 +153,10 @@ void followRecords(Editor& editor, const Model& before) {
     }
     std::vector<Entry> entries = readEntries(before);
     for (Entry& entry : entries) {
-        if (const int subgraph = before.subgraphOf(entry.id); model.subgraphCount() == before.subgraphCount()) {
-            entry.id = heirOf(entry.id, boundaryOf(before, subgraph, entry.side), boundaryOf(model, subgraph, entry.side));
+        if (const int subgraph = before.subgraphOf(entry.id);
+            model.subgraphCount() == before.subgraphCount()) {
+            entry.id = heirOf(entry.id, boundaryOf(before, subgraph, entry.side),
+                              boundaryOf(model, subgraph, entry.side));
         }
     }
     if (!entries.empty()) {

@@ -54,7 +54,8 @@ Scaling Scaling::then(const Scaling& next) const {
 }
 
 Scaling Scaling::inverse() const {
-    return byChannel(size(), [&](std::size_t channel) { return std::pair(apply(0, channel), 1 / deviationAt(channel)); });
+    return byChannel(
+        size(), [&](std::size_t channel) { return std::pair(apply(0, channel), 1 / deviationAt(channel)); });
 }
 
 Scaling Scaling::reversed() const {
@@ -73,7 +74,8 @@ Array Scaling::apply(const Array& values, int axis) const {
     if (isIdentity()) {
         return values;
     }
-    const auto stride = static_cast<std::size_t>(size() > 1 ? stridesOf(values.shape()).at(static_cast<std::size_t>(axis)) : 1);
+    const auto stride = static_cast<std::size_t>(
+        size() > 1 ? stridesOf(values.shape()).at(static_cast<std::size_t>(axis)) : 1);
     std::vector<float> results = values.toFloats();
     for (std::size_t index = 0; index < results.size(); ++index) {
         results[index] = static_cast<float>(apply(results[index], index / stride));

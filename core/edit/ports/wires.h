@@ -5,7 +5,8 @@
 
 namespace circlet::ports {
 
-/// For each input of the second model's first subgraph, the output that it reads; none where it stays an input.
+/// For each input of the second model's first subgraph, the output that it reads; none where it stays an
+/// input.
 using Wires = std::vector<TensorId>;
 
 /// "its shape is 1×8, not 1×4", or nothing if the output can feed the input.

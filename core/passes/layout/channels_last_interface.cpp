@@ -60,8 +60,10 @@ void convert(Rewriter& rewriter, TensorId id) {
                               formatShape(permuted(dims, toChannelsLast()))));
     rewriter.noteChannelsLast(id);
     const bool isInput = model.isInput(id);
-    rewriter.editor().setCurrentOrigins(model.op(isInput ? model.consumers(id)[0].op : model.producer(id)).origins);
-    ports::Port port(rewriter.editor(), isInput ? Side::Inputs : Side::Outputs, id, [](const std::string&) { return std::string(); });
+    rewriter.editor().setCurrentOrigins(
+        model.op(isInput ? model.consumers(id)[0].op : model.producer(id)).origins);
+    ports::Port port(rewriter.editor(), isInput ? Side::Inputs : Side::Outputs, id,
+                     [](const std::string&) { return std::string(); });
     ports::changeLayout(port, true);
     if (!isInput) {
         mergeTransposePair(rewriter, model.producer(id));
