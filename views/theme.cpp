@@ -240,6 +240,8 @@ QFont font(Font role) {
     const Look& look = currentLook();
     QFont font(look.values.value(role == Font::Mono ? "monoFont" : "font"));
     font.setStyleHint(role == Font::Mono ? QFont::Monospace : QFont::SansSerif);
+    // Shaping would let Inter draw the x of "conv3x3" as ×.
+    font.setStyleStrategy(QFont::PreferNoShaping);
     const bool small = role == Font::Small || role == Font::Mono;
     font.setPixelSize(look.pixels(small ? "smallSize" : role == Font::Title ? "titleSize" : "bodySize"));
     font.setWeight(role == Font::Strong || role == Font::Title ? QFont::DemiBold : QFont::Normal);

@@ -80,6 +80,9 @@ public:
         for (int node = 0; node < task.nodeCount(); ++node) {
             nodes_.push_back(addNode(std::max(2, task.widthOf(node))));
         }
+        for (const int node : task.orderedNodes) {
+            setAttribute(nodes_[node], "ordering", "in");
+        }
         for (const int weight : weightsOf(task)) {
             const Task::Link& link = task.links[edges_.size()];
             edges_.push_back(addEdge(nodes_[link.from], nodes_[link.to], weight));

@@ -135,7 +135,9 @@ private:
             failure_ = failure_.empty() ? solution->failure : failure_;
         }
         Placement placement = solution->placement;
-        if (task.inPorts > 1 && placement.xs[task.portOrder.front()] > placement.xs[task.portOrder.back()]) {
+        // One crossing at the cut is better than one before each ordered box.
+        if (task.inPorts > 1 && task.orderedNodes.empty() &&
+            placement.xs[task.portOrder.front()] > placement.xs[task.portOrder.back()]) {
             placement.mirror();
         }
         return placement;

@@ -33,6 +33,9 @@ Branch branchOf(const Task& whole, std::span<const int> boxes, std::span<const i
             task.portOrder.push_back(task.inPorts++);
             branch.side += sides[node];
         } else if (whole.isBox(node)) {
+            if (std::ranges::binary_search(whole.orderedNodes, node)) {
+                task.orderedNodes.push_back(task.firstOutPort());
+            }
             task.widths.push_back(whole.widthOf(node));
             task.ranks.push_back(whole.ranks[node - whole.inPorts]);
         } else {

@@ -20,6 +20,8 @@ struct Box {
     float footroom = 0;
     /// Any number that is the same for like boxes. It keeps cuts where they are when the graph is edited.
     std::uint32_t kind = 0;
+    /// Its edges arrive from left to right, or from the top down, in the order in which they are listed.
+    bool ordered = false;
 
     bool operator==(const Box&) const = default;
 };

@@ -94,7 +94,9 @@ private:
         std::vector<int> edges;
         for (int box = 0; box < arriving.count(); ++box) {
             edges.assign(arriving[box].begin(), arriving[box].end());
-            std::ranges::sort(edges, {}, [&](int edge) { return std::pair(comesFrom(edge), edge); });
+            if (!graph_.boxes[box].ordered) {
+                std::ranges::sort(edges, {}, [&](int edge) { return std::pair(comesFrom(edge), edge); });
+            }
             spreadInlets(box, edges);
         }
     }

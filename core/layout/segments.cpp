@@ -88,6 +88,9 @@ private:
         std::ranges::sort(segment.boxes);
         for (const int box : segment.boxes) {
             nodeOfBox_[box] = segment.task.firstOutPort();
+            if (graph_.boxes[box].ordered) {
+                segment.task.orderedNodes.push_back(nodeOfBox_[box]);
+            }
             segment.task.widths.push_back(2 * static_cast<int>(std::ceil(graph_.boxes[box].width / 2)));
             segment.task.ranks.push_back(ranked_.ranks[box] - start);
             for (const int bundle : leaving_[box]) {

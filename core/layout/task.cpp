@@ -86,6 +86,7 @@ Message encode(const Task& task) {
     appendList(message, task.widths);
     appendList(message, task.ranks);
     appendList(message, task.portOrder);
+    appendList(message, task.orderedNodes);
     message.push_back(countOf(task.links));
     for (const Task::Link& link : task.links) {
         message.push_back(link.from);
@@ -102,12 +103,16 @@ Task decodeTask(const Message& message) {
     task.widths = reader.list();
     task.ranks = reader.list();
     task.portOrder = reader.list();
+    task.orderedNodes = reader.list();
     // Each port has a link, so the message bounds their number.
     requireSound(std::min(task.inPorts, task.outPorts) >= 0 &&
                  std::max(task.inPorts, task.outPorts) <= countOf(message));
     requireSound(task.ranks.size() == task.widths.size());
     for (const int port : task.portOrder) {
         requireSound(port >= 0 && port < task.inPorts);
+    }
+    for (const int node : task.orderedNodes) {
+        requireSound(task.isBox(node));
     }
     for (int left = reader.number(); left > 0; --left) {
         const Task::Link link{reader.number(), reader.number()};

@@ -27,6 +27,8 @@ struct Task {
     std::vector<Link> links;
     /// The in-ports from left to right; empty if any order will do.
     std::vector<int> portOrder;
+    /// The nodes whose links should arrive from left to right in the order of `links`. Ascending.
+    std::vector<int> orderedNodes;
 
     int boxCount() const { return countOf(widths); }
     int firstOutPort() const { return inPorts + boxCount(); }

@@ -70,7 +70,7 @@ std::string formatShape(std::span<const std::int64_t> shape) {
         text += text.empty() ? "" : "×";
         text += size == dynamicDim ? "?" : std::to_string(size);
     }
-    return shape.empty() ? "scalar" : text;
+    return shape.empty() ? "scalar" : shape.size() == 1 ? "[" + text + "]" : text;
 }
 
 Shape parseShape(std::string_view text) {

@@ -25,7 +25,7 @@ std::optional<Shape> broadcastShapes(std::span<const std::int64_t> a, std::span<
 /// `axis` in [0, rank), counting from the end if negative; nothing if out of range.
 std::optional<int> normalizedAxis(std::int64_t axis, std::size_t rank);
 
-/// "1×?×224×3", or "scalar".
+/// "1×?×224×3", "[48]" or "scalar".
 std::string formatShape(std::span<const std::int64_t> shape);
 /// Reads `1x3x224x224`, `1,3,224,224`, `[1, 3, 224, 224]` and what `formatShape` writes; `?` and -1 are
 /// dynamic. Throws an `Error` that names the bad part.

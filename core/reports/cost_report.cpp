@@ -1,29 +1,44 @@
 #include "core/reports/cost_report.h"
 
+#include "core/base/text.h"
+
+#include <fmt/format.h>
+
 namespace circlet {
+
+std::string CostMeasure::describe(std::int64_t value) const {
+    return isBytes ? formatBytes(value) : formatMagnitude(value);
+}
+
+std::string CostMeasure::share(const OperatorCost& part, const OperatorCost& whole) const {
+    const double percent =
+        100 * static_cast<double>(part.*amount) / std::max(static_cast<double>(whole.*amount), 1.0);
+    return percent > 0 && percent < 0.05 ? "<0.1%" : fmt::format("{:.1f}%", percent);
+}
+
+OperatorCost totalCost(std::span<const OperatorCost> costs, std::span<const int> indices) {
+    OperatorCost total;
+    for (const int index : indices) {
+        total += costs[index];
+    }
+    return total;
+}
 
 std::vector<CostReport::Part> CostReport::partsOf(int group) const {
     std::vector<Part> parts;
-    const int end = group < 0 ? static_cast<int>(operators.size()) : groups.all[group].end;
-    for (int index = group < 0 ? 0 : groups.all[group].begin; index < end; index = parts.back().end) {
-        int child = -1;
-        for (int holder = groups.innermost[index]; holder != group; holder = groups.all[holder].parent) {
-            child = holder;
-        }
-        const int partEnd = child < 0 ? index + 1 : groups.all[child].end;
+    for (const scene::Groups::Part& part : groups.partsOf(group)) {
         parts.push_back(
-            {child, index, partEnd, totalCost(std::span(operators).subspan(index, partEnd - index))});
+            {part, totalCost(operators, std::span(groups.order).subspan(part.begin, part.end - part.begin))});
     }
     return parts;
 }
 
-CostReport reportCost(const Model& model, int subgraph, const Progress& progress) {
-    CostReport report{.model = model, .subgraph = subgraph};
+CostReport reportCost(const Model& model, int subgraph, scene::Grouping grouping, const Progress& progress) {
+    CostReport report{.model = model, .subgraph = subgraph, .scopes = scene::ScopeTree(model, subgraph)};
     if (model.hasSubgraph(subgraph)) {
         report.operators = operatorCosts(model, subgraph, progress);
         report.total = totalCost(report.operators);
-        report.groups = scene::findGroups(model, subgraph, scene::Grouping::Automatic);
-        report.groups.innermost.resize(report.operators.size(), -1);
+        report.groups = scene::findGroups(model, subgraph, grouping);
         progress.checkCancelled();
         report.memory = memoryProfile(model, subgraph);
     }

@@ -54,8 +54,11 @@ struct Card {
     struct Label {
         TensorId tensor;
         std::string text;
+        /// A second line, or empty.
+        std::string scale;
         float width = 0;
 
+        float height() const { return (scale.empty() ? 1.0F : 2.0F) * metrics::labelHeight; }
         bool operator==(const Label&) const = default;
     };
 
@@ -66,6 +69,8 @@ struct Card {
     std::vector<Row> rows;
     /// For the edges that leave it.
     std::vector<Label> labels;
+    /// By slot, where their order matters: what is written at the arrowheads of its inputs.
+    std::map<int, std::string> operands;
     layout::Box box;
 
     bool operator==(const Card&) const = default;
@@ -73,6 +78,15 @@ struct Card {
 
 /// "1×56×56×64", with the type in front unless it is FLOAT32.
 std::string shapeLabel(const Tensor& tensor);
+/// "0.0235 × (q + 128)": the real value of a stored q. Empty unless the tensor is quantised.
+std::string scaleLabel(const Tensor& tensor);
+
+/// The real values of a small quantised constant, to four digits: "0.1667", "[0.5, -1]". Nothing for any
+/// other tensor.
+std::optional<std::string> realValuesText(const Model& model, TensorId id, std::int64_t mostValues);
+
+/// That of the operator; of several, the first in the list of families, where layers precede reshapes.
+Family familyOf(const Model& model, std::span<const OpId> operators);
 
 /// Without a size.
 Card describeNode(const Model& model, const Settings& settings, const Structure& structure, int node);

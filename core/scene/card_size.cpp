@@ -10,6 +10,8 @@ constexpr float narrowestCard = 80;
 /// Widths come in steps: cards line up, and most edits leave the layout alone.
 constexpr float widthStep = 16;
 constexpr float columnGap = 12;
+/// Before a card whose inputs are marked, edges run straight for so long.
+constexpr float operandRoom = 12;
 /// How far a label may reach into the gap beside its card.
 constexpr float overhang = 18;
 
@@ -50,22 +52,26 @@ void measureCard(Card& card, const Structure& structure, int node, const TextMea
     box.height = metrics::headerHeight + (rows > 0 ? rows * metrics::rowHeight + 2 * metrics::rowMargin : 0);
 
     float widest = 0;
+    float tallest = 0;
     for (Card::Label& label : card.labels) {
-        label.width = measure.widthOf(label.text, TextStyle::Label);
+        label.width = std::max(measure.widthOf(label.text, TextStyle::Label),
+                               measure.widthOf(label.scale, TextStyle::Label));
+        tallest = std::max(tallest, label.height());
         widest = std::max(widest, label.width + metrics::labelGap);
     }
     const auto labels = static_cast<float>(card.labels.size());
     if (horizontal) {
-        box.height = std::max(box.height, labels * (metrics::labelHeight + 4));
+        box.height = std::max(box.height, labels * (tallest + 4));
         box.tail = std::ceil(widest / widthStep) * widthStep;
     } else {
         box.width =
             std::max(box.width, labels * std::max(widest + metrics::labelGap, 2 * (widest - overhang)));
-        box.tail = labels > 0 ? metrics::labelHeight : 0;
+        box.tail = tallest;
     }
     box.width = std::ceil(box.width / widthStep) * widthStep;
     box.headroom = framesAt(structure, node, structure.arriving[node]) *
                    (horizontal ? metrics::frameMargin : metrics::frameHeadroom);
+    box.headroom += card.operands.empty() ? 0 : operandRoom;
     box.footroom = framesAt(structure, node, structure.leaving[node]) * metrics::frameMargin;
 }
 

@@ -1,12 +1,14 @@
 #include "core/base/lost_data.h"
 #include "core/base/text.h"
 #include "core/model/constants.h"
+#include "core/model/quantization.h"
 #include "core/scene/card.h"
 #include "core/scene/names.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 
 namespace circlet::scene {
 namespace {
@@ -19,34 +21,51 @@ constexpr std::size_t mostStubRows = 6;
 /// More outputs than this would make a card too wide for their labels.
 constexpr std::size_t mostLabels = 4;
 constexpr std::size_t kindsListed = 3;
+/// More edges than this into one card are left to find their own order, and have no room for marks.
+constexpr std::size_t mostOrdered = 10;
+/// An input or output is told from so many of the others.
+constexpr std::size_t mostNamesCompared = 64;
 
-std::string nameOrIndex(const Model& model, TensorId id) {
-    const Tensor* tensor = model.findTensor(id);
-    return tensor == nullptr || tensor->name.empty() ? fmt::format("tensor {}", model.indexOf(id))
-                                                     : tellingName(tensor->name, longestValue);
+std::string nameOrIndex(const Model& model, TensorId id, std::span<const std::string> others = {}) {
+    const std::string_view name = publicName(model, id);
+    return name.empty() ? fmt::format("tensor {}", model.indexOf(id))
+                        : tellingName(name, longestValue, others);
 }
 
 std::string typePrefix(const Tensor& tensor) {
-    return tensor.type == TensorType::FLOAT32 ? "" : shortName(tensor.type) + " ";
+    return tensor.type == TensorType::FLOAT32 ? "" : nameOf(tensor.type) + " ";
 }
 
 std::string dimsText(const Tensor& tensor) {
     return tensor.hasShape ? elided(formatShape(tensor.dims()), longestShape) : "?";
 }
 
+std::optional<Array> valuesOf(const Model& model, TensorId id, std::int64_t most) {
+    return unlessDataIsLost([&] { return smallConstant(model, id, most); });
+}
+
 std::string constantText(const Model& model, TensorId id) {
     const Tensor& tensor = model.tensor(id);
-    if (const std::optional<Array> values = tensor.shape.size() <= 2 ? unlessDataIsLost([&] {
-            return smallConstant(model, id, mostValuesShown);
-        })
-                                                                     : std::nullopt) {
-        std::string text = printable(tensor.shape.empty() ? values->text(0) : formatValues(*values));
+    if (const std::optional<Array> values =
+            tensor.shape.size() <= 2 ? valuesOf(model, id, mostValuesShown) : std::nullopt) {
+        std::string text =
+            realValuesText(model, id, mostValuesShown)
+                .value_or(printable(tensor.shape.empty() ? values->text(0) : formatValues(*values)));
         if (text.size() <= longestValue) {
             return text;
         }
     }
-    // In brackets, or a bias of 64 elements would read as the number 64.
-    return typePrefix(tensor) + "⟨" + dimsText(tensor) + "⟩";
+    // In brackets of its own, or a bias of 64 elements would read as the list [64].
+    const std::string dims = dimsText(tensor);
+    return typePrefix(tensor) + "⟨" + (dims.starts_with('[') ? dims.substr(1, dims.size() - 2) : dims) + "⟩";
+}
+
+bool isCommutative(Opcode opcode) {
+    constexpr std::array commutative{
+        Opcode::ADD,         Opcode::ADD_N,      Opcode::MUL,        Opcode::SQUARED_DIFFERENCE,
+        Opcode::MAXIMUM,     Opcode::MINIMUM,    Opcode::EQUAL,      Opcode::NOT_EQUAL,
+        Opcode::LOGICAL_AND, Opcode::LOGICAL_OR, Opcode::BITWISE_XOR};
+    return std::ranges::count(commutative, opcode) > 0;
 }
 
 /// Ends the rows from `first` on with a count of those that are left out.
@@ -95,11 +114,38 @@ private:
             addInputRow(slot, op.inputs[slot]);
         }
         limitRows(card_.rows, first, mostInputRows);
+        markOperands();
         if (op.options) {
             for (const schema::Field& field : op.options.table()->fields) {
                 addOptionRow(field, op.options.value(field));
             }
         }
+    }
+
+    /// Weights that are only being unpacked, and shapes, are not mistaken for the data.
+    bool isData(const Link& link) const {
+        const Operand* operand = definition_ == nullptr ? nullptr : definition_->input(link.slot);
+        const OpId producer = model_.producer(link.tensor);
+        const bool isUnpacked = producer.valid() && model_.opcode(producer) == Opcode::DEQUANTIZE &&
+                                operand != nullptr && operand->role == Role::Weights;
+        return !isUnpacked && (operand == nullptr || (!operand->isIndex() && operand->role != Role::Bias));
+    }
+
+    void markOperands() {
+        const std::span<const int> arriving = structure_.arriving[index_];
+        if (arriving.size() < 2 || arriving.size() > mostOrdered || isCommutative(model_.opcode(node_.op))) {
+            return;
+        }
+        for (const int index : arriving) {
+            if (const Link& link = structure_.links[index]; !link.stub && isData(link)) {
+                std::string name = inputName(link.slot);
+                card_.operands[link.slot] = name.size() == 1 ? std::move(name) : std::to_string(link.slot);
+            }
+        }
+        if (card_.operands.size() < 2) {
+            card_.operands.clear();
+        }
+        card_.box.ordered = !card_.operands.empty();
     }
 
     std::string inputName(int slot) const {
@@ -173,8 +219,8 @@ private:
     void writeGroup() {
         const Group& group = structure_.groups->all[node_.group];
         card_.title = group.title;
-        card_.box.kind = static_cast<std::uint32_t>(group.end - group.begin);
-        card_.rows.push_back({.label = counted(group.end - group.begin, "operator")});
+        card_.box.kind = static_cast<std::uint32_t>(group.size());
+        card_.rows.push_back({.label = counted(group.size(), "operator")});
         struct Kind {
             OpId first;
             int count = 0;
@@ -182,9 +228,9 @@ private:
         // Layers say more about a group than the reshapes between them, and their families come first.
         std::map<std::pair<Family, Opcode>, Kind> kinds;
         const auto ops = model_.operators(settings_.subgraph);
-        for (int index = group.begin; index < group.end; ++index) {
+        for (const int index : structure_.groups->membersOf(node_.group)) {
             const OperatorDefinition* definition = findDefinition(model_, ops[index]);
-            if (definition != nullptr && definition->opcode != Opcode::CUSTOM) {
+            if (definition != nullptr) {
                 ++kinds.try_emplace({definition->family, definition->opcode}, Kind{ops[index]})
                       .first->second.count;
             }
@@ -196,6 +242,22 @@ private:
         }
     }
 
+    std::vector<std::string> otherTerminalNames(TensorId id) const {
+        std::vector<std::string> names;
+        if (publicName(model_, id).size() > longestValue) {
+            for (const auto& entry :
+                 node_.kind == Node::Kind::Input ? structure_.inputNodes : structure_.outputNodes) {
+                if (names.size() == mostNamesCompared) {
+                    break;
+                }
+                if (entry.first != id) {
+                    names.emplace_back(firstName(publicName(model_, entry.first)));
+                }
+            }
+        }
+        return names;
+    }
+
     void writeTerminal() {
         const bool isInput = node_.kind == Node::Kind::Input;
         if (node_.tensors.size() > 1) {
@@ -203,14 +265,14 @@ private:
             return;
         }
         const TensorId id = node_.tensors.front();
-        card_.title = nameOrIndex(model_, id);
+        card_.title = nameOrIndex(model_, id, otherTerminalNames(id));
         const Tensor* tensor = model_.findTensor(id);
         if (tensor == nullptr) {
             card_.detail = isInput ? "missing input" : "missing output";
         } else if ((isInput ? structure_.leaving : structure_.arriving)[index_].empty()) {
             card_.detail = (isInput ? "unused input " : "output ") + shapeLabel(*tensor);
         } else {
-            card_.detail = shortName(tensor->type);
+            card_.detail = nameOf(tensor->type);
         }
     }
 
@@ -253,8 +315,16 @@ private:
 
     void addLabels() {
         for (const int index : structure_.leaving[index_]) {
-            if (const Link& link = structure_.links[index]; link.labelled && settings_.show.shapes) {
-                card_.labels.push_back({link.tensor, shapeLabel(model_.tensor(link.tensor))});
+            if (const Link& link = structure_.links[index]; link.labelled) {
+                const Tensor& tensor = model_.tensor(link.tensor);
+                Card::Label label{link.tensor, settings_.show.shapes ? shapeLabel(tensor) : "",
+                                  settings_.show.scales ? scaleLabel(tensor) : ""};
+                if (label.text.empty()) {
+                    std::swap(label.text, label.scale);
+                }
+                if (!label.text.empty()) {
+                    card_.labels.push_back(std::move(label));
+                }
             }
         }
         if (card_.labels.size() > mostLabels) {
@@ -275,6 +345,47 @@ private:
 
 std::string shapeLabel(const Tensor& tensor) {
     return typePrefix(tensor) + dimsText(tensor);
+}
+
+std::string scaleLabel(const Tensor& tensor) {
+    if (!tensor.isQuantized()) {
+        return {};
+    }
+    if (tensor.quantization->scale.size() > 1) {
+        return counted(countOf(tensor.quantization->scale), "scale");
+    }
+    const Grid grid = Grid::of(*tensor.quantization);
+    const std::string offset = std::to_string(grid.zeroPoint);
+    return fmt::format("{:.4g} × {}", grid.scale,
+                       grid.zeroPoint == 0  ? "q"
+                       : grid.zeroPoint < 0 ? "(q + " + offset.substr(1) + ")"
+                                            : "(q − " + offset + ")");
+}
+
+std::optional<std::string> realValuesText(const Model& model, TensorId id, std::int64_t mostValues) {
+    const Tensor* tensor = model.findTensor(id);
+    if (tensor == nullptr || !tensor->isQuantized() || !isInteger(tensor->type)) {
+        return std::nullopt;
+    }
+    const std::optional<Array> stored = valuesOf(model, id, mostValues);
+    if (!stored || ChannelGrids::whyUnfit(*tensor->quantization, stored->shape())) {
+        return std::nullopt;
+    }
+    const Array real = dequantize(*stored, *tensor->quantization);
+    std::vector<std::string> values;
+    for (const float value : real.values<float>()) {
+        values.push_back(fmt::format("{:.4g}", value));
+    }
+    return tensor->shape.empty() ? values.front() : "[" + joined(values, ", ") + "]";
+}
+
+Family familyOf(const Model& model, std::span<const OpId> operators) {
+    Family family = Family::Other;
+    for (const OpId id : operators) {
+        const OperatorDefinition* definition = model.contains(id) ? findDefinition(model, id) : nullptr;
+        family = definition == nullptr ? family : std::min(family, definition->family);
+    }
+    return family;
 }
 
 Card describeNode(const Model& model, const Settings& settings, const Structure& structure, int node) {

@@ -39,15 +39,13 @@ std::vector<std::optional<Rect>> contentsOf(const Scene& scene, const Geometry& 
 
 /// Graphviz knows nothing of groups, so it may set other cards between the members.
 void patchIfMixed(Frame& frame, const Rect& content, const Scene& scene, const Geometry& geometry) {
-    const Group& group = scene.group(frame.group);
     bool mixed = false;
     for (const SpatialIndex::Entry& entry : geometry.nodes.query(content)) {
         const Node& node = scene.node(entry.item);
         if (node.isTerminal()) {
             continue;
         }
-        if (const std::int64_t index = scene.model.indexOf(node.op);
-            index < group.begin || index >= group.end) {
+        if (!scene.structure->groups->holds(frame.group, scene.model.indexOf(node.op))) {
             mixed = true;
         } else {
             frame.patches.push_back(extentOf(scene, geometry, entry.item).grown(metrics::frameMargin / 2));

@@ -1,18 +1,26 @@
+// Groups come from names (scopes.h), completed along the edges (gathering.h), or from repeats of structure
+// (repeats.h), within and between which names are used again. Each level costs time linear in its operators.
 #include "core/scene/groups.h"
 
 #include "core/base/text.h"
+#include "core/scene/gathering.h"
+#include "core/scene/layer_parts.h"
+#include "core/scene/name_blocks.h"
 #include "core/scene/names.h"
 #include "core/scene/repeats.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cctype>
 #include <map>
+#include <unordered_set>
 
 namespace circlet::scene {
 namespace {
 
 constexpr int fewestInScope = 3;
+constexpr int fewestInInnerScope = 4;
 constexpr int fewestLikeScopes = 3;
 constexpr int fewestNestedRepeats = 4;
 constexpr std::size_t longestTitle = 36;
@@ -21,112 +29,196 @@ constexpr int middlingGraph = 300;
 constexpr int largeGraph = 1000;
 constexpr int oneScreen = 16;
 
-struct Branch {
-    std::string title;
-    int begin = 0;
-    int end = 0;
-    int repeats = 0;
-    std::vector<Branch> children;
-};
-using Forest = std::vector<Branch>;
-
-/// "layers" from "layers.3", "block" from "block_12".
-std::string stemOf(std::string title) {
-    title.erase(title.find_last_not_of("0123456789_./- ") + 1);
-    return title.empty() ? "block" : title;
+std::string nounOf(std::string_view title) {
+    return std::string(stemOf(title).empty() ? "block" : stemOf(title));
 }
 
-Branch repeatOf(Forest blocks, std::string_view noun) {
-    const int count = static_cast<int>(blocks.size());
-    return {fmt::format("{} × {}", count, noun), blocks.front().begin, blocks.back().end, count,
-            std::move(blocks)};
+bool isAboutAll(int part, int whole) {
+    return 10 * part >= 9 * whole;
+}
+
+/// "block2b–2g", "cell_5–8".
+std::string rangeOf(const std::string& first, const std::string& last) {
+    const std::size_t number = std::min(last.find_first_of("0123456789"), last.size());
+    return first + "–" + last.substr(first.compare(0, number, last, 0, number) == 0 ? number : 0);
+}
+
+Branch runOf(Forest blocks, std::string_view noun, bool areNamed) {
+    const int count = layout::countOf(blocks);
+    Branch run{fmt::format("{} × {}", count, noun), blocks.front().begin, blocks.back().end, count};
+    run.range = areNamed ? rangeOf(blocks.front().title, blocks.back().title) : "";
+    run.children = std::move(blocks);
+    return run;
+}
+
+/// A count says most, but runs that differ by a letter or share their noun need their blocks' names.
+void tellRunsApart(Forest& forest) {
+    const auto nounOfRun = [](const Branch& run) { return nounOf(run.children.front().title); };
+    std::map<std::string, int> runs;
+    for (const Branch& branch : forest) {
+        if (!branch.range.empty()) {
+            ++runs[nounOfRun(branch)];
+        }
+    }
+    for (Branch& branch : forest) {
+        if (!branch.range.empty() && (runs[nounOfRun(branch)] > 1 ||
+                                      std::islower(static_cast<unsigned char>(branch.range.back())) != 0)) {
+            branch.title = branch.range;
+        }
+    }
 }
 
 /// Puts "layers.0", "layers.1", … under one "32 × layers".
 Forest gatherLikeScopes(Forest scopes) {
     Forest gathered;
     for (auto first = scopes.begin(); first != scopes.end();) {
-        const std::string stem = stemOf(first->title);
+        const std::string noun = nounOf(first->title);
         auto end = first + 1;
-        while (end != scopes.end() && end->title != end[-1].title && stemOf(end->title) == stem &&
-               end->begin - end[-1].end < end->end - end->begin) {
+        while (end != scopes.end() && end->title != end[-1].title && nounOf(end->title) == noun &&
+               end->begin - end[-1].end < end->size()) {
             ++end;
         }
         if (end - first >= fewestLikeScopes) {
-            gathered.push_back(repeatOf({std::move_iterator(first), std::move_iterator(end)}, stem));
+            gathered.push_back(runOf({std::move_iterator(first), std::move_iterator(end)}, noun, true));
         } else {
             std::move(first, end, std::back_inserter(gathered));
         }
         first = end;
     }
+    tellRunsApart(gathered);
     return gathered;
 }
 
+struct Folding {
+    Forest forest;
+    Arrangement arrangement;
+
+    int size() const { return layout::countOf(arrangement.order); }
+
+    int cardsWhenClosed() const {
+        int cards = size();
+        for (const Branch& branch : forest) {
+            cards -= branch.size() - 1;
+        }
+        return cards;
+    }
+
+    bool isMostlyRepeats() const {
+        int repeated = 0;
+        for (const Branch& branch : forest) {
+            repeated += branch.repeats > 0 ? branch.size() : 0;
+        }
+        return 2 * repeated > size();
+    }
+};
+
 class Grouper {
 public:
-    Grouper(const Model& model, int subgraph) : model_(model), subgraph_(subgraph) {
-        for (const OpId id : model.operators(subgraph)) {
-            scopes_.push_back(scopesOf(model, id));
+    Grouper(const Model& model, int subgraph)
+        : model_(model), subgraph_(subgraph), scopes_(model, subgraph), wiring_(model, subgraph),
+          arrangement_(0), counts_(scopes_.count()), entered_(scopes_.count()) {}
+
+    Folding byNames() {
+        arrangement_ = Arrangement(size());
+        Forest forest = scopesIn(0, size(), size());
+        return {std::move(forest), std::move(arrangement_)};
+    }
+
+    Folding byBlocks() {
+        arrangement_ = Arrangement(size());
+        const RepeatFinder finder(model_, subgraph_);
+        Forest forest = repeatsIn(0, size(), finder.find(0, size(), 2), finder);
+        return {std::move(forest), std::move(arrangement_)};
+    }
+
+    Folding best() {
+        Folding names = byNames();
+        if (names.cardsWhenClosed() <= oneScreen && names.isMostlyRepeats()) {
+            return names;
+        }
+        Folding blocks = byBlocks();
+        // Names that hide the repetition in a few large scopes say less than the blocks do.
+        const bool preferNames = names.cardsWhenClosed() <= std::max(oneScreen, blocks.cardsWhenClosed()) &&
+                                 (names.isMostlyRepeats() || !blocks.isMostlyRepeats());
+        return preferNames ? std::move(names) : std::move(blocks);
+    }
+
+private:
+    int size() const { return wiring_.size(); }
+    std::string titleOf(int scope) const { return shortened(printable(scopes_[scope].title), longestTitle); }
+
+    void addAlongPath(std::vector<int>& counts, int scope, int amount) const {
+        for (; scope > 0; scope = scopes_[scope].parent) {
+            counts[scope] += amount;
         }
     }
 
-    Forest byNames() const { return scopesIn(0, size(), 0); }
-
-    Forest byBlocks() const {
-        const RepeatFinder finder(model_, subgraph_);
-        Forest forest;
-        int done = 0;
-        const auto addScopesUpTo = [&](int end) {
-            std::ranges::move(scopesIn(done, end, 0), std::back_inserter(forest));
-        };
-        for (const Repeat& repeat : finder.find(0, size(), 2)) {
-            addScopesUpTo(repeat.begin);
-            forest.push_back(blocksOf(repeat, finder));
-            done = repeat.end();
+    void countMembers(int begin, int end, int amount) {
+        for (int place = begin; place < end; ++place) {
+            addAlongPath(counts_, scopes_.innermost(arrangement_.order[place]), amount);
         }
-        addScopesUpTo(size());
+    }
+
+    /// For each operator, the outermost scope that would make a group here. One that holds about all of the
+    /// group around it only costs a click, and a scrap of one does not deserve its name.
+    std::vector<int> ownersIn(int begin, int end, int whole) {
+        countMembers(begin, end, 1);
+        std::vector<int> owners(end - begin, -1);
+        for (int place = begin; place < end; ++place) {
+            for (int scope = scopes_.innermost(arrangement_.order[place]); scope > 0 && entered_[scope] == 0;
+                 scope = scopes_[scope].parent) {
+                if (!isAboutAll(counts_[scope], whole) && !scopes_.isAllAround(scope) &&
+                    2 * counts_[scope] >= scopes_[scope].size) {
+                    owners[place - begin] = scope;
+                }
+            }
+        }
+        countMembers(begin, end, -1);
+        return owners;
+    }
+
+    /// `whole` is the size of the group around these places, or of the subgraph.
+    Forest scopesIn(int begin, int end, int whole) {
+        Forest forest;
+        if (const std::vector<int> owners = ownersIn(begin, end, whole);
+            std::ranges::any_of(owners, [](int scope) { return scope >= 0; })) {
+            Gathering gathering(wiring_, scopes_, arrangement_, begin, owners);
+            gathering.absorb();
+            gathering.bringTogether(whole == size() ? fewestInScope : fewestInInnerScope);
+            for (int first = begin, next = begin; first < end; first = next) {
+                const int scope = gathering.ownerAt(first - begin);
+                while (next < end && gathering.ownerAt(next - begin) == scope) {
+                    ++next;
+                }
+                if (scope < 0 || next - first < fewestInScope) {
+                    continue;
+                }
+                if (isAboutAll(next - first, whole)) {
+                    return scopesWithin(scope, first, next);
+                }
+                forest.push_back(branchOf(scope, first, next));
+            }
+        }
+        addLayerParts(forest, wiring_, arrangement_.order, begin, end);
+        return gatherLikeScopes(std::move(forest));
+    }
+
+    Forest scopesWithin(int scope, int begin, int end) {
+        addAlongPath(entered_, scope, 1);
+        Forest forest = scopesIn(begin, end, end - begin);
+        addAlongPath(entered_, scope, -1);
         return forest;
     }
 
-    int size() const { return static_cast<int>(scopes_.size()); }
-
-private:
-    std::string_view scopeAt(int index, std::size_t depth) const {
-        return depth < scopes_[index].size() ? scopes_[index][depth] : std::string_view();
-    }
-
-    /// Converters leave some operators nameless; between two of one scope, they belong to it.
-    int endOfScope(int first, int end, std::size_t depth) const {
-        int last = first;
-        for (int i = first + 1; i < end; ++i) {
-            if (scopeAt(i, depth) == scopeAt(first, depth)) {
-                last = i;
-            } else if (!scopes_[i].empty()) {
-                break;
-            }
+    /// A scope that is one run of blocks stands for that run.
+    Branch branchOf(int scope, int begin, int end) {
+        Branch branch{titleOf(scope), begin, end, 0, scopesWithin(scope, begin, end)};
+        if (branch.children.size() == 1 && isAboutAll(branch.children.front().size(), branch.size())) {
+            Branch only = std::move(branch.children.front());
+            branch.repeats = only.repeats;
+            branch.children = std::move(only.children);
         }
-        return last + 1;
-    }
-
-    Forest scopesIn(int begin, int end, std::size_t depth) const {
-        Forest forest;
-        for (int first = begin; first < end;) {
-            const std::string_view scope = scopeAt(first, depth);
-            const int next = scope.empty() ? first + 1 : endOfScope(first, end, depth);
-            if (next - first >= fewestInScope) {
-                Forest inner = scopesIn(first, next, depth + 1);
-                // A scope that holds about everything only costs a click.
-                const int whole = depth == 0 ? size() : end - begin;
-                if (10 * (next - first) >= 9 * whole) {
-                    std::ranges::move(inner, std::back_inserter(forest));
-                } else {
-                    forest.push_back(
-                        {elided(printable(scope), longestTitle), first, next, 0, std::move(inner)});
-                }
-            }
-            first = next;
-        }
-        return gatherLikeScopes(std::move(forest));
+        return branch;
     }
 
     /// The innermost scope of a block's last operator is its own if it names a layer or a block.
@@ -134,102 +226,222 @@ private:
         if (repeat.period == 1) {
             return operatorTitle(model_, model_.operators(subgraph_)[repeat.begin]);
         }
-        const auto& scopes = scopes_[repeat.begin + repeat.period - 1];
-        const std::string scope = scopes.empty() ? "" : elided(printable(scopes.back()), longestTitle);
-        const std::string lower = lowercased(stemOf(scope));
-        const bool telling =
-            lower.ends_with("layer") || lower.ends_with("layers") || lower.ends_with("block");
-        return telling ? stemOf(scope) : "block";
+        std::string noun = nounOf(titleOf(scopes_.innermost(repeat.begin + repeat.period - 1)));
+        const std::string lower = lowercased(noun);
+        return lower.ends_with("layer") || lower.ends_with("layers") || lower.ends_with("block") ? noun
+                                                                                                 : "block";
     }
 
-    Branch blocksOf(const Repeat& repeat, const RepeatFinder& finder) const {
-        const std::string noun = nounFor(repeat);
-        const std::vector<Repeat> nested =
+    /// The outermost scope that lies mostly in this block and is most of it; 0 if there is none. A named
+    /// block may be on fewer operators, or on the last alone.
+    int scopeOfBlock(int begin, int end) {
+        countMembers(begin, end, 1);
+        int found = 0;
+        for (int index = begin; index < end && found == 0; ++index) {
+            for (int scope = scopes_.innermost(index); scope > 0; scope = scopes_[scope].parent) {
+                const int count = counts_[scope];
+                const bool isMost = scopes_[scope].kind == Scope::Kind::Block
+                                        ? 2 * count > end - begin || index + 1 == end
+                                        : 3 * count >= 2 * (end - begin);
+                found = isMost && 3 * count >= 2 * scopes_[scope].size ? scope : found;
+            }
+        }
+        countMembers(begin, end, -1);
+        return found;
+    }
+
+    /// Empty unless each block has a scope with a name of its own.
+    std::vector<int> scopesOfBlocks(const Repeat& repeat) {
+        std::vector<int> scopes;
+        for (int begin = repeat.begin; begin < repeat.end(); begin += repeat.period) {
+            const int scope = scopeOfBlock(begin, begin + repeat.period);
+            if (scope == 0 || (!scopes.empty() && scopes_[scope].title == scopes_[scopes.back()].title)) {
+                return {};
+            }
+            scopes.push_back(scope);
+        }
+        return scopes;
+    }
+
+    /// Whether the names show a shorter period, with blocks that differ a little: "enc0", "enc1", "enc2".
+    bool spansNamedBlocks(const Repeat& repeat) {
+        struct Series {
+            std::set<std::string_view> titles;
+            int operators = 0;
+        };
+        std::map<std::string_view, Series> byStem;
+        for (const int scope : ownersIn(repeat.begin, repeat.begin + repeat.period, repeat.period)) {
+            if (scope > 0 && scopes_[scope].kind == Scope::Kind::Block) {
+                Series& series = byStem[stemOf(scopes_[scope].title)];
+                series.titles.insert(scopes_[scope].title);
+                ++series.operators;
+            }
+        }
+        return std::ranges::any_of(byStem, [&](const auto& entry) {
+            return entry.second.titles.size() > 1 && 4 * entry.second.operators >= 3 * repeat.period;
+        });
+    }
+
+    Branch blocksOf(const Repeat& repeat, const RepeatFinder& finder) {
+        if (repeat.period == 1) {
+            return {fmt::format("{} × {}", repeat.count, nounFor(repeat)), repeat.begin, repeat.end(),
+                    repeat.count};
+        }
+        const std::vector<int> scopes = scopesOfBlocks(repeat);
+        const std::string noun = scopes.empty() ? nounFor(repeat) : nounOf(titleOf(scopes.front()));
+        std::vector<Repeat> nested =
             finder.find(repeat.begin, repeat.begin + repeat.period, fewestNestedRepeats);
         Forest blocks;
         for (int i = 0; i < repeat.count; ++i) {
             const int begin = repeat.begin + i * repeat.period;
-            blocks.push_back({fmt::format("{} {}", noun, i), begin, begin + repeat.period});
-            for (Repeat inner : nested) {
-                inner.begin += i * repeat.period;
-                blocks.back().children.push_back(blocksOf(inner, finder));
+            const int end = begin + repeat.period;
+            const int scope = scopes.empty() ? 0 : scopes[i];
+            addAlongPath(entered_, scope, 1);
+            blocks.push_back({scope == 0 ? fmt::format("{} {}", noun, i) : titleOf(scope), begin, end, 0,
+                              repeatsIn(begin, end, nested, finder)});
+            addAlongPath(entered_, scope, -1);
+            for (Repeat& inner : nested) {
+                inner.begin += repeat.period;
             }
         }
-        Branch all = repeatOf(std::move(blocks), noun);
-        if (repeat.period == 1) {
-            all.children.clear();
+        return runOf(std::move(blocks), noun, !scopes.empty());
+    }
+
+    /// These operators have not been moved yet, so their places are their indices.
+    Forest repeatsIn(int begin, int end, const std::vector<Repeat>& repeats, const RepeatFinder& finder) {
+        Forest forest;
+        int done = begin;
+        for (const Repeat& repeat : repeats) {
+            if (spansNamedBlocks(repeat)) {
+                continue;
+            }
+            std::ranges::move(scopesIn(done, repeat.begin, end - begin), std::back_inserter(forest));
+            forest.push_back(blocksOf(repeat, finder));
+            done = repeat.end();
         }
-        return all;
+        std::ranges::move(scopesIn(done, end, end - begin), std::back_inserter(forest));
+        tellRunsApart(forest);
+        return forest;
     }
 
     const Model& model_;
     int subgraph_;
-    std::vector<std::vector<std::string_view>> scopes_;
+    ScopeTree scopes_;
+    Wiring wiring_;
+    Arrangement arrangement_;
+    // By scope: its operators in the stretch at hand, and how many of the groups around that lie in it.
+    std::vector<int> counts_;
+    std::vector<int> entered_;
 };
 
-int cardsWhenClosed(const Forest& forest, int operators) {
-    for (const Branch& branch : forest) {
-        operators -= branch.end - branch.begin - 1;
-    }
-    return operators;
-}
-
-bool isMostlyRepeats(const Forest& forest, int operators) {
-    int repeated = 0;
-    for (const Branch& branch : forest) {
-        repeated += branch.repeats > 0 ? branch.end - branch.begin : 0;
-    }
-    return 2 * repeated > operators;
-}
-
-Forest bestForest(const Grouper& grouper) {
-    Forest names = grouper.byNames();
-    Forest blocks = grouper.byBlocks();
-    const int withNames = cardsWhenClosed(names, grouper.size());
-    const int withBlocks = cardsWhenClosed(blocks, grouper.size());
-    // Names that hide the repetition in a few large scopes say less than the blocks do.
-    const bool preferNames =
-        withNames <= std::max(oneScreen, withBlocks) &&
-        (isMostlyRepeats(names, grouper.size()) || !isMostlyRepeats(blocks, grouper.size()));
-    Forest best = preferNames ? std::move(names) : std::move(blocks);
-    const int cards = preferNames ? withNames : withBlocks;
-    const bool pays = grouper.size() < largeGraph
-                          ? cards <= oneScreen && isMostlyRepeats(best, grouper.size())
-                          : cards <= grouper.size() / 4;
-    return pays ? std::move(best) : Forest();
-}
-
 void flatten(const Forest& forest, int parent, Groups& groups) {
-    std::map<std::string, int> namesakes;
+    std::map<std::string_view, int> namesakes;
     for (const Branch& branch : forest) {
-        const int index = static_cast<int>(groups.all.size());
+        const int index = layout::countOf(groups.all);
         std::string key = fmt::format("{}/{}#{}", parent < 0 ? "" : groups.all[parent].key, branch.title,
                                       namesakes[branch.title]++);
         groups.all.push_back(
             {std::move(key), branch.title, branch.begin, branch.end, parent, branch.repeats});
-        std::fill(groups.innermost.begin() + branch.begin, groups.innermost.begin() + branch.end, index);
+        for (const int member : groups.membersOf(index)) {
+            groups.innermost[member] = index;
+        }
         flatten(branch.children, index, groups);
     }
 }
 
+Groups groupsOf(Folding folding) {
+    Groups groups{.order = std::move(folding.arrangement.order),
+                  .places = std::move(folding.arrangement.places)};
+    groups.innermost.resize(groups.order.size(), -1);
+    flatten(folding.forest, -1, groups);
+    return groups;
+}
+
+bool paysToFold(const Folding& folding) {
+    const int cards = folding.cardsWhenClosed();
+    return folding.size() < largeGraph ? cards <= oneScreen && folding.isMostlyRepeats()
+                                       : cards <= folding.size() / 4;
+}
+
 } // namespace
 
+std::vector<Groups::Part> Groups::partsOf(int group) const {
+    return group < 0 ? partsOf(group, 0, layout::countOf(order))
+                     : partsOf(group, all[group].begin, all[group].end);
+}
+
+std::vector<Groups::Part> Groups::partsOf(int group, int begin, int end) const {
+    std::vector<Part> parts;
+    for (int place = begin; place < end; place = parts.back().end) {
+        int child = -1;
+        for (int holder = innermost[order[place]]; holder != group; holder = all[holder].parent) {
+            child = holder;
+        }
+        parts.push_back({child, place, child < 0 ? place + 1 : all[child].end});
+    }
+    return parts;
+}
+
 Groups findGroups(const Model& model, int subgraph, Grouping grouping) {
-    if (!model.hasSubgraph(subgraph)) {
-        return {};
+    const int size = model.hasSubgraph(subgraph) ? layout::countOf(model.operators(subgraph)) : 0;
+    if (size > 0 && grouping == Grouping::Names) {
+        return groupsOf(Grouper(model, subgraph).byNames());
     }
-    Groups groups{.innermost = std::vector<int>(model.operators(subgraph).size(), -1)};
-    if (grouping == Grouping::None ||
-        (grouping == Grouping::Automatic && groups.innermost.size() < middlingGraph)) {
-        return groups;
+    if (size > 0 && grouping == Grouping::Blocks) {
+        return groupsOf(Grouper(model, subgraph).byBlocks());
     }
-    const Grouper grouper(model, subgraph);
-    if (grouping == Grouping::Automatic) {
-        flatten(bestForest(grouper), -1, groups);
-    } else {
-        flatten(grouping == Grouping::Names ? grouper.byNames() : grouper.byBlocks(), -1, groups);
+    if (size >= middlingGraph && grouping == Grouping::Automatic) {
+        if (Folding best = Grouper(model, subgraph).best(); paysToFold(best)) {
+            return groupsOf(std::move(best));
+        }
     }
-    return groups;
+    return groupsOf({{}, Arrangement(size)});
+}
+
+Groups findBestGroups(const Model& model, int subgraph) {
+    return model.hasSubgraph(subgraph) ? groupsOf(Grouper(model, subgraph).best()) : Groups();
+}
+
+int groupOf(const Model& model, int subgraph, const Groups& groups, std::span<const Object> objects) {
+    const auto isHere = [&](const Object& object) {
+        return model.contains(object.op) && model.subgraphOf(object.op) == subgraph;
+    };
+    if (objects.empty() || !isHere(objects.front())) {
+        return -1;
+    }
+    int found = -1;
+    for (int group = groups.innermost[model.indexOf(objects.front().op)]; group >= 0;
+         group = groups.all[group].parent) {
+        found = groups.all[group].size() == std::ssize(objects) ? group : found;
+    }
+    const auto isMember = [&](const Object& object) {
+        return isHere(object) && groups.holds(found, model.indexOf(object.op));
+    };
+    return found >= 0 && std::ranges::all_of(objects, isMember) ? found : -1;
+}
+
+Interface interfaceOf(const Model& model, int subgraph, const Groups& groups, int group) {
+    const IdList<OpId> ops = model.operators(subgraph);
+    const auto isOutside = [&](OpId id) {
+        return !id.valid() || model.subgraphOf(id) != subgraph || !groups.holds(group, model.indexOf(id));
+    };
+    Interface interface;
+    std::unordered_set<TensorId> listed;
+    for (const int index : groups.membersOf(group)) {
+        const Operator& op = model.op(ops[index]);
+        for (const TensorId input : op.inputs) {
+            if (model.contains(input) && isOutside(model.producer(input)) && !model.isConstant(input) &&
+                listed.insert(input).second) {
+                interface.inputs.push_back(input);
+            }
+        }
+        for (const TensorId output : op.outputs) {
+            if (model.isOutput(output) || std::ranges::any_of(model.consumers(output), isOutside, &Use::op)) {
+                interface.outputs.push_back(output);
+            }
+        }
+    }
+    return interface;
 }
 
 } // namespace circlet::scene

@@ -3,89 +3,98 @@
 #include "core/base/text.h"
 
 #include <algorithm>
+#include <numeric>
 
 namespace circlet::scene {
 namespace {
 
 constexpr std::size_t none = std::string_view::npos;
-constexpr std::size_t deepestScope = 12;
+constexpr std::string_view separators = "_/.:- ";
+/// Of a longer name, the middle goes before words are weighed.
+constexpr std::size_t longestWeighed = 200;
 
-bool isDigit(char c) {
-    return c >= '0' && c <= '9';
+std::size_t charactersIn(std::string_view text) {
+    return std::ranges::count_if(text,
+                                 [](char c) { return (static_cast<unsigned char>(c) & 0xc0U) != 0x80U; });
 }
 
-/// TensorFlow joins the names of fused operators with semicolons; the first is that of the result.
+/// Each without the separators that follow it.
+std::vector<std::string_view> wordsOf(std::string_view name) {
+    std::vector<std::string_view> words;
+    for (std::size_t start = name.find_first_not_of(separators); start != none;) {
+        const std::size_t end = name.find_first_of(separators, start);
+        words.push_back(name.substr(start, end - start));
+        start = name.find_first_not_of(separators, end);
+    }
+    return words;
+}
+
+/// An ellipsis takes the place of each run of dropped words, and of the separators around it.
+std::string withoutWords(const std::vector<std::string_view>& words, const std::vector<bool>& dropped) {
+    std::string text;
+    for (std::size_t i = 0; i < words.size(); ++i) {
+        const bool joined = i > 0 && dropped[i - 1] == dropped[i];
+        if (dropped[i]) {
+            text += joined ? "" : "…";
+        } else {
+            text.append(joined ? words[i - 1].data() + words[i - 1].size() : words[i].data(),
+                        words[i].data() + words[i].size());
+        }
+    }
+    return text;
+}
+
+} // namespace
+
 std::string_view firstName(std::string_view name) {
     const std::size_t start = name.find_first_not_of(';');
     return start == none ? name : name.substr(start, name.find(';', start) - start);
 }
 
-/// "Linear::mul" from "torch.nn.Linear::mul".
 std::string_view withoutPackage(std::string_view name) {
     const std::size_t colons = name.find("::");
     const std::size_t dot = colons == none ? none : name.rfind('.', colons);
     return dot == none ? name : name.substr(dot + 1);
 }
 
-/// Keras has flat names, whose numbered beginnings are scopes: "conv3", "block12" in "conv3_block12_relu".
-void addNumberedPrefixes(std::vector<std::string_view>& scopes, std::string_view& name) {
-    for (std::size_t end = name.find('_'); end != none; end = name.find('_', end + 1)) {
-        const std::string_view rest = name.substr(end + 1);
-        if (std::ranges::any_of(name.substr(0, end), isDigit) &&
-            rest.find_first_not_of("0123456789_") != none && !isDigit(name.front())) {
-            scopes.push_back(name.substr(0, end));
-            name = rest;
-            end = 0;
+std::string shortened(std::string_view name, std::size_t limit, std::span<const std::string> others) {
+    if (charactersIn(name) <= limit) {
+        return std::string(name);
+    }
+    std::string text = elided(name, std::max(limit, longestWeighed));
+    const std::string whole = text;
+    const std::vector<std::string_view> words = wordsOf(whole);
+    std::vector<int> sharers(words.size());
+    for (const std::string& other : others) {
+        const std::vector<std::string_view> theirs = wordsOf(other);
+        for (std::size_t i = 0; i < words.size(); ++i) {
+            sharers[i] += std::ranges::find(theirs, words[i]) != theirs.end() ? 1 : 0;
         }
     }
+    std::vector<std::size_t> turns(words.size());
+    std::iota(turns.begin(), turns.end(), 0);
+    std::ranges::stable_sort(turns, {}, [&](std::size_t i) {
+        // A number tells a name from those of other blocks, but not if it is all that would be left.
+        const bool isOwn = !others.empty() && sharers[i] == 0;
+        const bool isLast = others.empty() && i + 1 == words.size();
+        return std::tuple(isOwn || isLast, words[i].find_first_of("0123456789") != none, -sharers[i]);
+    });
+    std::vector<bool> dropped(words.size());
+    for (std::size_t turn = 0; turn + 1 < turns.size() && charactersIn(text) > limit; ++turn) {
+        dropped[turns[turn]] = true;
+        std::string shorter = withoutWords(words, dropped);
+        // Part of a long word says more than none of it.
+        if (2 * charactersIn(shorter) < limit) {
+            break;
+        }
+        text = std::move(shorter);
+    }
+    return elided(text, limit);
 }
 
-/// A bare number belongs to the scope before it, which is in the same string: "layers.3".
-void addScope(std::vector<std::string_view>& scopes, std::string_view part) {
-    if (part.empty()) {
-        return;
-    }
-    if (!scopes.empty() && std::ranges::all_of(part, isDigit) && !isDigit(scopes.back().back())) {
-        scopes.back() = {scopes.back().data(), part.data() + part.size()};
-    } else {
-        scopes.push_back(part);
-    }
-}
-
-std::vector<std::string_view> modulesOf(std::string_view path) {
-    std::vector<std::string_view> scopes;
-    for (const std::string_view part : split(path, '.')) {
-        addScope(scopes, part);
-    }
-    return scopes;
-}
-
-std::vector<std::string_view> scopesInName(std::string_view name) {
-    name = withoutPackage(firstName(name));
-    if (const std::size_t colons = name.find("::"); colons != none && colons > 0) {
-        return {name.substr(0, colons)};
-    }
-    std::vector<std::string_view> scopes;
-    for (std::size_t slash = name.find('/'); slash != none; slash = name.find('/')) {
-        std::string_view part = name.substr(0, slash);
-        name.remove_prefix(slash + 1);
-        addNumberedPrefixes(scopes, part);
-        addScope(scopes, part);
-    }
-    return scopes;
-}
-
-/// "2D", "L2" and "LSTM" stay as they are.
-bool isAbbreviation(std::string_view word) {
-    constexpr std::array known{"LSTM", "RNN", "GRU", "SVDF", "RMS", "ND", "BCQ", "LSH", "GELU", "ELU"};
-    return std::ranges::any_of(word, isDigit) ? word.size() <= 2 : std::ranges::count(known, word) > 0;
-}
-
-} // namespace
-
-std::string tellingName(std::string_view name, std::size_t limit) {
+std::string tellingName(std::string_view name, std::size_t limit, std::span<const std::string> others) {
     std::string_view part = withoutPackage(firstName(name));
-    while (part.size() > limit) {
+    while (part.size() > limit && others.empty()) {
         const std::size_t slash = part.find('/');
         // The last part alone is only the kind of operator, which the card says anyway.
         if (slash == none || part.find('/', slash + 1) == none) {
@@ -93,34 +102,29 @@ std::string tellingName(std::string_view name, std::size_t limit) {
         }
         part.remove_prefix(slash + 1);
     }
-    return elided(printable(part), limit);
+    return shortened(printable(part), limit, others);
 }
 
 std::string operatorTitle(const Model& model, OpId id) {
-    const Opcode opcode = model.opcode(id);
-    const std::string name = model.typeName(id);
-    if (opcode == Opcode::CUSTOM || !opcodeNamed(name)) {
-        return elided(printable(name), 40);
-    }
-    if (opcode == Opcode::PADV2) {
-        return "PadV2";
-    }
-    std::string title;
-    for (const std::string_view word : split(name, '_')) {
-        title += isAbbreviation(word) || word.empty() ? std::string(word)
-                                                      : word.front() + lowercased(word.substr(1));
-    }
-    return title;
+    return elided(printable(model.typeName(id)), 40);
 }
 
-std::vector<std::string_view> scopesOf(const Model& model, OpId id) {
-    const auto& origins = model.op(id).origins;
-    const auto origin =
-        std::ranges::find_if(origins, [](const auto& each) { return !each->modulePath.empty(); });
-    std::vector<std::string_view> scopes =
-        origin == origins.end() ? scopesInName(model.name(id)) : modulesOf((*origin)->modulePath);
-    scopes.resize(std::min(scopes.size(), deepestScope));
-    return scopes;
+std::string_view signatureName(const Model& model, TensorId id) {
+    for (const Signature& signature : model.info().signatures) {
+        for (const auto* entries : {&signature.inputs, &signature.outputs}) {
+            if (const auto found = std::ranges::find(*entries, id, &SignatureEntry::tensor);
+                found != entries->end()) {
+                return found->alias;
+            }
+        }
+    }
+    return {};
+}
+
+std::string_view publicName(const Model& model, TensorId id) {
+    const Tensor* tensor = model.findTensor(id);
+    const std::string_view alias = signatureName(model, id);
+    return alias.empty() && tensor != nullptr ? tensor->name : alias;
 }
 
 } // namespace circlet::scene

@@ -1,5 +1,8 @@
 #include "core/scene/painter.h"
 
+#include "core/scene/landmarks.h"
+#include "core/scene/plates.h"
+
 #include <algorithm>
 #include <cmath>
 
@@ -11,22 +14,22 @@ constexpr double overreach = 240;
 /// In square pixels: cards that together cover less are painted as one.
 constexpr double finestGrain = 60;
 constexpr double leastZoomForEdges = 0.03;
+constexpr double leastZoomForCaptions = 0.11;
+/// Marks that lie so close together are painted as one.
+constexpr double markGrainInPixels = 6;
 constexpr double fading = 0.75;
 constexpr double arrowLength = 7;
 constexpr double arrowHalfWidth = 3.4;
 constexpr double markRadius = 8;
-
-Rgb textColorOn(Rgb color) {
-    const auto linear = [&](int shift) { return std::pow((color >> shift & 0xffU) / 255.0, 2.2); };
-    return 0.2126 * linear(16) + 0.7152 * linear(8) + 0.0722 * linear(0) > 0.18 ? 0x000000 : 0xffffff;
-}
+constexpr double operandRadius = 6;
 
 class ScenePainter {
 public:
     ScenePainter(const Scene& scene, const View& view, const Palette& palette, const Looks& looks,
                  Surface& surface)
         : scene_(scene), palette_(palette), looks_(looks), surface_(surface), area_(view.area),
-          zoom_(view.zoom), pixel_(1 / view.zoom) {}
+          zoom_(view.zoom), pixel_(1 / view.zoom),
+          captions_(scene.geometry->nodes, scene.settings.horizontal, pixel_, surface) {}
 
     void paint() {
         const Geometry& geometry = *scene_.geometry;
@@ -36,10 +39,18 @@ public:
         if (zoom_ >= leastZoomForEdges) {
             paintLinks();
         }
-        for (const auto& entry :
-             geometry.nodes.query(area_.grown(2 * markRadius), finestGrain * pixel_ * pixel_)) {
-            if (zoom_ >= leastZoomForShapes) {
+        if (zoom_ < leastZoomForShapes) {
+            for (const auto& entry : looks_.selection.queryCoarsely(area_, markGrain())) {
+                surface_.fill(entry.bounds.grown(2.5 * pixel_), 0, palette_.accent);
+            }
+        }
+        const auto cards = geometry.nodes.query(area_.grown(2 * markRadius), finestGrain * pixel_ * pixel_);
+        for (const auto& entry : cards) {
+            content_ = content_.value_or(entry.bounds).united(entry.bounds);
+            if (hasText()) {
                 paintCard(entry.item);
+            } else if (zoom_ >= leastZoomForShapes) {
+                paintPlate(entry.item);
             } else {
                 paintSpeck(entry);
             }
@@ -47,7 +58,15 @@ public:
         for (const Frame& frame : geometry.frames) {
             paintTab(frame);
         }
-        paintProblems();
+        if (hasText()) {
+            paintProblems();
+            paintHandles();
+        } else {
+            paintLandmarks(scene_, {area_, zoom_}, content_.value_or(area_), palette_, surface_);
+            paintProblems();
+            // They are smaller, so a problem still shows behind one.
+            paintBeacons();
+        }
     }
 
 private:
@@ -112,11 +131,16 @@ private:
     void paintLinks() {
         std::vector<std::pair<LinkLook, int>> links;
         for (const auto& entry : scene_.geometry->links.query(area_.grown(hasText() ? overreach : 0))) {
+            content_ = content_.value_or(entry.bounds).united(entry.bounds);
             links.emplace_back(looks_.ofLink(entry.item), entry.item);
         }
         std::ranges::sort(links);
         for (const auto& [look, link] : links) {
             paintLink(link, look);
+        }
+        for (const auto& [look, link] : std::span(links).first(hasText() ? links.size() : 0)) {
+            faded_ = look == LinkLook::Faded;
+            paintOperand(link);
         }
     }
 
@@ -164,8 +188,23 @@ private:
             if (looks_.isSelected(label->tensor)) {
                 surface_.fill({rect.x - 3, rect.y, rect.width + 6, rect.height}, 3, palette_.selection);
             }
-            text({rect.x, rect.center().y}, label->text, TextStyle::Label, Align::Left,
-                 look > LinkLook::Faded ? colorOf(look) : palette_.edgeText);
+            const Rgb color = look > LinkLook::Faded ? colorOf(look) : palette_.edgeText;
+            constexpr double half = metrics::labelHeight / 2;
+            text({rect.x, rect.y + half}, label->text, TextStyle::Label, Align::Left, color);
+            text({rect.x, rect.bottom() - half}, label->scale, TextStyle::Label, Align::Left, color);
+        }
+    }
+
+    /// On the edge, just before its arrowhead.
+    void paintOperand(int link) {
+        const Point tip = scene_.pathOf(link).back();
+        const double back = (scene_.runsBackward(link) ? -1 : 1) * (arrowLength + operandRadius - 1);
+        const Point anchor =
+            scene_.settings.horizontal ? Point{tip.x - back, tip.y} : Point{tip.x, tip.y - back};
+        const auto& operands = scene_.card(scene_.link(link).to).operands;
+        if (const auto found = operands.find(scene_.link(link).slot); found != operands.end()) {
+            surface_.fill(Rect::around(anchor, operandRadius), operandRadius, shade(palette_.raised));
+            text(anchor, found->second, TextStyle::Label, Align::Center, palette_.text);
         }
     }
 
@@ -179,24 +218,80 @@ private:
                                                                  : mix(palette_.node, family, 0.22));
     }
 
+    Rgb titleColor(int node, const NodeLook& look) const {
+        if (look.tint) {
+            return textColorOn(*look.tint);
+        }
+        return scene_.node(node).kind == Node::Kind::Operator ? palette_.headerText : palette_.text;
+    }
+
     void paintSpeck(const SpatialIndex::Entry& entry) {
-        const NodeLook look = looks_.ofNode(entry.item);
+        const NodeLook look = looks_.ofNode(entry.item, palette_);
         faded_ = look.faded;
         Rect rect = entry.bounds;
         rect.width = std::max(rect.width, pixel_);
         rect.height = std::max(rect.height, pixel_);
-        if (look.selected) {
-            surface_.fill(rect.grown(2 * pixel_), 0, palette_.accent);
+        surface_.fill(rect, 0, shade(speckColor(scene_, entry.item, look, palette_)));
+        if (zoom_ >= leastZoomForCaptions) {
+            captions_.paint(rect, scene_.card(entry.item).title, shade(palette_.mutedText));
         }
-        const Rgb family = scene_.node(entry.item).isTerminal() ? palette_.edge
-                                                                : palette_.of(scene_.card(entry.item).family);
-        surface_.fill(rect, 0, shade(look.tint.value_or(family)));
+    }
+
+    void paintPlate(int node) {
+        const NodeLook look = looks_.ofNode(node, palette_);
+        faded_ = look.faded;
+        const Rect plate = plateOf(scene_.rectOf(node), pixel_);
+        const double radius =
+            scene_.node(node).isTerminal() ? std::min(plate.height / 2, 7 * pixel_) : 3 * pixel_;
+        surface_.fill(plate, radius, shade(headerColor(node, look)));
+        if (scene_.node(node).kind != Node::Kind::Operator) {
+            surface_.outline(plate, radius, {shade(palette_.edge), pixel_});
+        }
+        const std::string& title = scene_.card(node).title;
+        if (!paintTitleOn(plate, title, shade(titleColor(node, look)), pixel_, surface_)) {
+            captions_.paint(plate, title, shade(palette_.mutedText));
+        }
+        paintRing(plate.grown(2 * pixel_), radius + 2 * pixel_, look);
+    }
+
+    void paintRing(const Rect& rect, double radius, const NodeLook& look) {
+        if (look.selected || look.hovered) {
+            const Rgb ring = look.selected ? palette_.accent : mix(palette_.accent, palette_.canvas, 0.55);
+            surface_.outline(rect, radius, {ring, std::max(2.0, 2 * pixel_)});
+        }
+    }
+
+    void paintDot(Point center, double radius, Rgb color, Rgb rim) {
+        const double outer = 1.35 * radius;
+        surface_.fill(Rect::around(center, outer), outer, rim);
+        surface_.fill(Rect::around(center, radius), radius, color);
+    }
+
+    void paintHandles() {
+        for (const Handle& handle :
+             looks_.handled < 0 ? std::vector<Handle>() : scene_.handlesOf(looks_.handled)) {
+            paintDot(handle.at, 3.4, palette_.node, palette_.accent);
+        }
+    }
+
+    Rect asPainted(const Rect& card) const {
+        return hasText() || zoom_ < leastZoomForShapes ? card : plateOf(card, pixel_);
+    }
+
+    Point markGrain() const { return {markGrainInPixels * pixel_, markGrainInPixels * pixel_}; }
+
+    void paintBeacons() {
+        for (const auto& entry : looks_.beacons.queryCoarsely(area_, markGrain())) {
+            const Rect rect = asPainted(entry.bounds);
+            paintDot({rect.right(), rect.y}, 4 * pixel_,
+                     looks_.ofNode(entry.item, palette_).beacon.value_or(palette_.accent), palette_.canvas);
+        }
     }
 
     void paintCard(int node) {
         const Card& card = scene_.card(node);
         const Rect& rect = scene_.rectOf(node);
-        const NodeLook look = looks_.ofNode(node);
+        const NodeLook look = looks_.ofNode(node, palette_);
         faded_ = look.faded;
         const bool pill = scene_.node(node).isTerminal() && card.rows.empty();
         const double radius = pill ? metrics::headerHeight / 2 : metrics::cornerRadius;
@@ -216,19 +311,12 @@ private:
         if (!plain) {
             surface_.outline(rect.grown(-thin() / 2), radius, border);
         }
-        if (hasText()) {
-            paintHeader(node, look.tint ? textColorOn(header) : plain ? palette_.headerText : palette_.text);
-            for (int row = 0; row < countOf(card.rows); ++row) {
-                paintRow(card.rows[row], scene_.rowRect(node, row));
-            }
+        paintHeader(node, titleColor(node, look));
+        for (int row = 0; row < countOf(card.rows); ++row) {
+            paintRow(card.rows[row], scene_.rowRect(node, row));
         }
-        if (look.selected || look.hovered) {
-            const Rgb ring = look.selected ? palette_.accent : mix(palette_.accent, palette_.canvas, 0.55);
-            surface_.outline(rect.grown(3), radius + 3, {ring, std::max(2.0, 1.5 * pixel_)});
-        }
-        if (hasText()) {
-            paintBadge(rect, looks_.badgeOf(node));
-        }
+        paintRing(rect.grown(3), radius + 3, look);
+        paintBadge(rect, looks_.badgeOf(node), look.beacon);
     }
 
     /// More cards show behind a group: one, or two if it repeats.
@@ -274,16 +362,16 @@ private:
              row.isLink() ? palette_.accent : quiet);
     }
 
-    void paintBadge(const Rect& card, const std::string& badge) {
-        static const TextMeasure measure;
+    void paintBadge(const Rect& card, const std::string& badge, std::optional<Rgb> color) {
         if (badge.empty()) {
             return;
         }
-        const double width = measure.widthOf(badge, TextStyle::Label) + 8;
+        const double width = usualMeasure().widthOf(badge, TextStyle::Label) + 10;
         const Rect rect{card.right() + 10 - width, card.y - 11, width, 15};
-        surface_.fill(rect, rect.height / 2, shade(palette_.node));
-        surface_.outline(rect, rect.height / 2, {shade(palette_.edge), thin()});
-        text(rect.center(), badge, TextStyle::Label, Align::Center, palette_.text);
+        surface_.fill(rect, rect.height / 2, shade(color.value_or(palette_.node)));
+        surface_.outline(rect, rect.height / 2, {shade(color ? palette_.canvas : palette_.edge), thin()});
+        text(rect.center(), badge, TextStyle::Label, Align::Center,
+             color ? textColorOn(*color) : palette_.text);
     }
 
     /// Where marks would hide each other, only the first is painted.
@@ -295,7 +383,7 @@ private:
             if (rect.grown(radius).touches(area_) &&
                 taken.emplace(severity, std::lround(rect.x / radius / 2), std::lround(rect.y / radius / 2))
                     .second) {
-                paintProblem(rect, severity, radius);
+                paintProblem(asPainted(rect), severity, radius);
             }
         }
     }
@@ -306,7 +394,7 @@ private:
         const Rgb color = isError ? palette_.error : palette_.warning;
         const Stroke sign{palette_.canvas, radius / 4.5};
         const auto at = [&](double x, double y) { return Point{card.x + x * radius, card.y + y * radius}; };
-        if (zoom_ >= leastZoomForShapes) {
+        if (hasText()) {
             surface_.outline(card, metrics::cornerRadius, {color, std::max(isError ? 2 : 1.5, pixel_)});
         }
         surface_.fill(Rect::around(at(0, 0), 1.2 * radius), 1.2 * radius, palette_.canvas);
@@ -329,6 +417,9 @@ private:
     double zoom_;
     /// The size of a pixel, in points.
     double pixel_;
+    Captions captions_;
+    /// Around the cards and edges that were painted.
+    std::optional<Rect> content_;
     /// Of what is being painted.
     bool faded_ = false;
     std::vector<Point> shaft_;
@@ -341,8 +432,9 @@ void paintScene(const Scene& scene, const View& view, const Palette& palette, co
     ScenePainter(scene, view, palette, looks, surface).paint();
 }
 
-Rect pageOf(const Scene& scene) {
-    return scene.geometry->bounds.grown(28);
+Rgb speckColor(const Scene& scene, int node, const NodeLook& look, const Palette& palette) {
+    return look.tint.value_or(scene.node(node).isTerminal() ? palette.edge
+                                                            : palette.of(scene.card(node).family));
 }
 
 } // namespace circlet::scene

@@ -1,7 +1,9 @@
 #include "core/scene/palette.h"
 
 #include "core/base/error.h"
+#include "core/base/text.h"
 
+#include <algorithm>
 #include <charconv>
 #include <cmath>
 
@@ -12,12 +14,6 @@ std::string_view themeFile();
 
 namespace scene {
 namespace {
-
-/// In the order of `Family`.
-constexpr std::array familyKeys{"convolution",  "matrix",        "pooling",   "activation", "arithmetic",
-                                "logic",        "normalization", "reduction", "shape",      "indexing",
-                                "quantization", "recurrent",     "control",   "collective", "other"};
-static_assert(familyKeys.size() == familyCount);
 
 /// From the line "@name light dark", where one colour may serve both.
 Rgb themeColor(std::string_view name, bool dark) {
@@ -35,7 +31,8 @@ Rgb themeColor(std::string_view name, bool dark) {
 
 Palette readPalette(bool dark) {
     const auto color = [dark](std::string_view name) { return themeColor(name, dark); };
-    Palette palette{.canvas = color("canvas"),
+    Palette palette{.dark = dark,
+                    .canvas = color("canvas"),
                     .node = color("node"),
                     .nodeBorder = color("nodeBorder"),
                     .headerText = color("nodeHeaderText"),
@@ -51,9 +48,11 @@ Palette readPalette(bool dark) {
                     .error = color("error"),
                     .warning = color("warning"),
                     .upstream = color("upstream"),
-                    .downstream = color("downstream")};
+                    .downstream = color("downstream"),
+                    .floatParts = color("class.float"),
+                    .heat = {color("heat0"), color("heat1"), color("heat2"), color("heat3")}};
     for (int family = 0; family < familyCount; ++family) {
-        palette.families[family] = color(std::string("family.") + familyKeys[family]);
+        palette.families[family] = palette.of(Hue::of(static_cast<Family>(family)));
     }
     return palette;
 }
@@ -67,6 +66,27 @@ Rgb mix(Rgb from, Rgb to, double share) {
                  << shift;
     }
     return mixed;
+}
+
+Hue Hue::named(std::string_view name) {
+    return {themeColor(name, false), themeColor(name, true)};
+}
+
+Hue Hue::of(Family family) {
+    return named("family." + lowercased(nameOf(family)));
+}
+
+Rgb textColorOn(Rgb color) {
+    const auto linear = [&](int shift) { return std::pow((color >> shift & 0xffU) / 255.0, 2.2); };
+    return 0.2126 * linear(16) + 0.7152 * linear(8) + 0.0722 * linear(0) > 0.18 ? 0x000000 : 0xffffff;
+}
+
+/// A few operators often hold most of an amount: the root keeps the others apart.
+Rgb Palette::heatColor(double share) const {
+    const double place = (std::isfinite(share) ? std::sqrt(std::clamp(share, 0.0, 1.0)) : 1) *
+                         static_cast<double>(heat.size() - 1);
+    const std::size_t low = std::min(static_cast<std::size_t>(place), heat.size() - 2);
+    return mix(heat[low], heat[low + 1], place - static_cast<double>(low));
 }
 
 const Palette& paletteFor(bool dark) {

@@ -9,7 +9,7 @@ namespace circlet::scene {
 namespace {
 
 constexpr double reachInPixels = 5;
-constexpr double arrowReach = 11;
+constexpr double handleReach = 7;
 constexpr double longestLabel = 240;
 
 double distanceBetween(Point a, Point b) {
@@ -40,7 +40,6 @@ Pick pickInCard(const Scene& scene, int node, Point point) {
     }
     if (pick.row >= 0) {
         pick.onValue = scene.valueRect(node, pick.row).contains(point);
-        pick.atEnd = scene.card(node).rows[pick.row].slot >= 0 && point.x < rect.x + 3 * metrics::padding;
     }
     return pick;
 }
@@ -61,7 +60,7 @@ Pick pickLink(const Scene& scene, Point point, double zoom) {
         if (const double distance = distanceToPath(point, layout::flattened(path, scene.settings.horizontal));
             distance < nearest) {
             nearest = distance;
-            pick = {.link = link, .atEnd = distanceBetween(point, path.back()) <= arrowReach};
+            pick = {.link = link};
         }
     }
     return pick;
@@ -126,6 +125,14 @@ Pick pickAt(const Scene& scene, Point point, double zoom) {
         return detailed ? pickInCard(scene, cards.front().item, point) : Pick{.node = cards.front().item};
     }
     return zoom >= leastZoomForShapes ? pickLink(scene, point, zoom) : Pick();
+}
+
+int handleAt(const Scene& scene, int node, Point point, double zoom) {
+    Nearest nearest{.cost = zoom >= leastZoomForText ? handleReach : 0};
+    for (const Handle& handle : scene.handlesOf(node)) {
+        nearest.consider(handle.slot, distanceBetween(point, handle.at));
+    }
+    return nearest.node;
 }
 
 int stepFrom(const Scene& scene, int node, Step step) {

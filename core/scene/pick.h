@@ -10,8 +10,6 @@ struct Pick {
     /// Of that node.
     int row = -1;
     int link = -1;
-    /// On the link's arrowhead, or on the start of the row of an input.
-    bool atEnd = false;
     /// On the right half of the row, where its value is.
     bool onValue = false;
     /// The plus of a closed group or the title of an open one.
@@ -22,6 +20,9 @@ struct Pick {
 
 /// What is too small to be painted at this zoom cannot be picked.
 Pick pickAt(const Scene& scene, Point point, double zoom);
+
+/// The slot of the node's handle that lies under a point, or -1.
+int handleAt(const Scene& scene, int node, Point point, double zoom);
 
 enum class Step : std::uint8_t { Upstream, Downstream, Before, After };
 

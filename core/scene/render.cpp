@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/scene/marks.h"
 #include "core/scene/scene_maker.h"
 #include "core/scene/svg.h"
 
@@ -26,19 +27,26 @@ Order orderFor(const Model& model, const Settings& settings) {
     return {.model = model, .settings = settings};
 }
 
-class PictureLooks final : public Looks {
+class PictureLooks final : public Marks {
 public:
-    PictureLooks(const Scene& scene, const PictureStyle& style) {
+    PictureLooks(const std::shared_ptr<const Scene>& scene, const PictureStyle& style) : Marks(scene) {
+        std::vector<Problem> errors;
+        errors.reserve(style.errors.size());
         for (const OpId id : style.errors) {
-            problems[scene.structure->nodeOf(id)] = Severity::Error;
+            errors.push_back({Object::of(id)});
         }
-        problems.erase(-1);
+        setProblems(errors);
+        setColoring(style.coloring);
         for (const OpId id : style.outlined) {
-            outlined_.insert(scene.structure->nodeOf(id));
+            outlined_.insert(scene->structure->nodeOf(id));
         }
     }
 
-    NodeLook ofNode(int node) const override { return {.selected = outlined_.contains(node)}; }
+    NodeLook ofNode(int node, const Palette& palette) const override {
+        NodeLook look = Marks::ofNode(node, palette);
+        look.selected = outlined_.contains(node);
+        return look;
+    }
 
 private:
     std::set<int> outlined_;
@@ -55,7 +63,7 @@ std::string dotEscaped(std::string_view text) {
     return escaped;
 }
 
-std::string dotNode(const Scene& scene, int node) {
+std::string dotNode(const Scene& scene, const Looks& looks, int node) {
     const Card& card = scene.card(node);
     std::string label = dotEscaped(trimmed(card.title + " " + card.detail));
     for (const Row& row : card.rows) {
@@ -65,32 +73,46 @@ std::string dotNode(const Scene& scene, int node) {
         }
     }
     const Palette& palette = paletteFor(false);
-    const Rgb color = palette.of(card.family);
+    const Rgb color = looks.ofNode(node, palette).tint.value_or(palette.of(card.family));
     return fmt::format("  n{} [label=\"{}\", color=\"#{:06x}\", fillcolor=\"#{:06x}\"{}];\n", node, label,
                        color, mix(palette.node, color, 0.15),
                        scene.node(node).isTerminal() ? ", shape=ellipse" : "");
+}
+
+std::string dotEdge(const Scene& scene, const Link& link) {
+    const Tensor& tensor = scene.model.tensor(link.tensor);
+    std::string label = scene.settings.show.shapes ? dotEscaped(shapeLabel(tensor)) : "";
+    if (scene.settings.show.scales && tensor.isQuantized()) {
+        label += (label.empty() ? "" : "\\n") + scaleLabel(tensor);
+    }
+    const auto& operands = scene.card(link.to).operands;
+    const auto operand = operands.find(link.slot);
+    return fmt::format("  n{} -> n{} [label=\"{}\"{}];\n", link.from, link.to, label,
+                       operand == operands.end() ? "" : ", headlabel=\"" + operand->second + "\"");
 }
 
 } // namespace
 
 Picture renderSvg(const Model& model, const Settings& settings, const PictureStyle& style,
                   const Progress& progress) {
-    const Scene scene = sharedMaker().make(orderFor(model, settings), progress);
-    return {svgOf(scene, paletteFor(style.dark), PictureLooks(scene, style)), layoutWarning(scene)};
+    const auto scene = std::make_shared<const Scene>(sharedMaker().make(orderFor(model, settings), progress));
+    return {svgOf(*scene, paletteFor(style.dark), PictureLooks(scene, style)), layoutWarning(*scene)};
 }
 
-std::string renderDot(const Model& model, const Settings& settings) {
-    const Scene scene = sharedMaker().sketch(orderFor(model, settings));
+std::string renderDot(const Model& model, const Settings& settings,
+                      std::shared_ptr<const Coloring> coloring) {
+    const auto sketch = std::make_shared<const Scene>(sharedMaker().sketch(orderFor(model, settings)));
+    const Scene& scene = *sketch;
+    Marks marks(sketch);
+    marks.setColoring(std::move(coloring));
     std::string dot = fmt::format("digraph {{\n  rankdir={};\n", settings.horizontal ? "LR" : "TB");
     dot += "  node [shape=box, style=\"rounded,filled\", fontname=\"sans-serif\", fontsize=11];\n"
            "  edge [fontname=\"sans-serif\", fontsize=9];\n";
     for (int node = 0; node < scene.nodeCount(); ++node) {
-        dot += dotNode(scene, node);
+        dot += dotNode(scene, marks, node);
     }
     for (int index = 0; index < countOf(scene.structure->edges); ++index) {
-        const Link& link = scene.link(index);
-        const std::string label = settings.show.shapes ? shapeLabel(model.tensor(link.tensor)) : "";
-        dot += fmt::format("  n{} -> n{} [label=\"{}\"];\n", link.from, link.to, dotEscaped(label));
+        dot += dotEdge(scene, scene.link(index));
     }
     return dot + "}\n";
 }

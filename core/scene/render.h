@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/base/progress.h"
+#include "core/scene/coloring.h"
 #include "core/scene/settings.h"
 
 namespace circlet::scene {
@@ -19,12 +20,15 @@ struct PictureStyle {
     std::vector<OpId> errors;
     /// These get the selection's outline.
     std::vector<OpId> outlined;
+    /// Null for the colours of the families. It comes with a legend.
+    std::shared_ptr<const Coloring> coloring;
 };
 
 /// Throws if the model has subgraphs, but not `settings.subgraph`.
 Picture renderSvg(const Model& model, const Settings& settings = {}, const PictureStyle& style = {},
                   const Progress& progress = {});
-/// The same cards and edges in Graphviz's language, without positions.
-std::string renderDot(const Model& model, const Settings& settings = {});
+/// The same cards and edges in Graphviz's language, without positions or a legend.
+std::string renderDot(const Model& model, const Settings& settings = {},
+                      std::shared_ptr<const Coloring> coloring = {});
 
 } // namespace circlet::scene

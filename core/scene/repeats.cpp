@@ -5,6 +5,7 @@
 #include <queue>
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <numeric>
 #include <unordered_map>
@@ -12,6 +13,7 @@
 namespace circlet::scene {
 namespace {
 
+constexpr std::array gramLengths{3, 16};
 constexpr int fewestCovered = 8;
 /// Pairs and triples of one or two operators are chance.
 constexpr int fewestTinyBlocks = 6;
@@ -78,6 +80,19 @@ void RepeatFinder::addRuns(std::vector<Run>& runs, int begin, int end, int gramL
     }
 }
 
+/// Two stages of seven blocks are better seen as blocks than as two stages.
+bool RepeatFinder::hidesShorterPeriod(const Run& run) const {
+    std::vector<Run> inner;
+    for (const int gramLength : gramLengths) {
+        addRuns(inner, run.begin, run.begin + 2 * run.period, gramLength);
+    }
+    return std::ranges::any_of(inner, [&](const Run& each) {
+        const int length = each.end - each.begin;
+        return each.period > 2 && each.period < run.period && length >= 3 * each.period &&
+               length > run.period - each.period;
+    });
+}
+
 /// Blocks should meet where the fewest tensors pass, even at the price of one repetition.
 Repeat RepeatFinder::bestPhase(const Run& run) const {
     Repeat best{run.begin, run.period, (run.end - run.begin) / run.period};
@@ -116,7 +131,7 @@ std::vector<Repeat> RepeatFinder::splitByWiring(const Repeat& repeat) const {
 
 std::vector<Repeat> RepeatFinder::find(int begin, int end, int leastCount) const {
     std::vector<Run> runs;
-    for (const int gramLength : {3, 16}) {
+    for (const int gramLength : gramLengths) {
         addRuns(runs, begin, end, gramLength);
     }
     const auto worse = [](const Run& a, const Run& b) {
@@ -135,6 +150,9 @@ std::vector<Repeat> RepeatFinder::find(int begin, int end, int leastCount) const
             taken != takenByEnd.end() && taken->second.begin < run.end) {
             queue.push({run.begin, taken->second.begin, run.period});
             queue.push({taken->first, run.end, run.period});
+            continue;
+        }
+        if (hidesShorterPeriod(run)) {
             continue;
         }
         for (const Repeat& repeat : splitByWiring(bestPhase(run))) {

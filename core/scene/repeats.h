@@ -18,7 +18,8 @@ class RepeatFinder {
 public:
     RepeatFinder(const Model& model, int subgraph);
 
-    /// Those among the operators from `begin` up to `end`, in order and without overlap. Longer ones win.
+    /// Those among the operators from `begin` up to `end`, in order and without overlap. Longer ones
+    /// win, unless their blocks are themselves little more than repeats.
     std::vector<Repeat> find(int begin, int end, int leastCount) const;
 
 private:
@@ -30,6 +31,7 @@ private:
     };
 
     void addRuns(std::vector<Run>& runs, int begin, int end, int gramLength) const;
+    bool hidesShorterPeriod(const Run& run) const;
     Repeat bestPhase(const Run& run) const;
     std::vector<Repeat> splitByWiring(const Repeat& repeat) const;
     bool wiredAlike(int first, int second, int period) const;

@@ -82,13 +82,31 @@ const Card::Label* Scene::labelOf(int link) const {
 
 Rect Scene::labelRect(int link) const {
     const Point start = pathOf(link).front();
+    const Card::Label& label = *labelOf(link);
     return {start.x + metrics::labelGap, start.y + (settings.horizontal ? -metrics::labelHeight - 1 : 2),
-            labelOf(link)->width, metrics::labelHeight};
+            label.width, label.height()};
 }
 
 int Scene::nodeOf(const Object& object) const {
     const int terminal = object.kind == Object::Kind::Tensor ? terminalOf(*structure, object.tensor) : -1;
     return terminal >= 0 ? terminal : structure->nodeOf(homeOf(model, object));
+}
+
+std::vector<int> Scene::nodesHolding(const Object& object) const {
+    if (const int index = nodeOf(object); index >= 0) {
+        return {index};
+    }
+    const std::span<const int> nodes = callersOf(exists(model, object) ? subgraphOf(model, object) : -1);
+    return {nodes.begin(), nodes.end()};
+}
+
+SpatialIndex Scene::indexOf(std::span<const int> nodes) const {
+    std::vector<SpatialIndex::Entry> entries;
+    entries.reserve(nodes.size());
+    for (const int index : nodes) {
+        entries.push_back({rectOf(index), index});
+    }
+    return {std::move(entries), settings.horizontal};
 }
 
 bool Scene::hides(const Object& object) const {
@@ -114,25 +132,22 @@ std::optional<Rect> Scene::rectOf(const Object& object) const {
     return rectOfTensor(*this, index, object.tensor);
 }
 
-std::optional<Point> Scene::inputEnd(OpId op, int slot) const {
-    const int index = structure->nodeOf(op);
-    if (index < 0 || node(index).kind != Node::Kind::Operator) {
-        return std::nullopt;
+std::vector<Handle> Scene::handlesOf(int node) const {
+    std::vector<Handle> handles;
+    if (structure->nodes[node].kind != Node::Kind::Operator) {
+        return handles;
     }
-    for (const int arriving : structure->arriving[index]) {
-        if (link(arriving).slot == slot && !link(arriving).stub) {
-            const Point tip = pathOf(arriving).back();
-            const double back = runsBackward(arriving) ? -4 : 4;
-            return settings.horizontal ? Point{tip.x - back, tip.y} : Point{tip.x, tip.y - back};
+    for (const int arriving : structure->arriving[node]) {
+        if (!link(arriving).stub) {
+            handles.push_back({pathOf(arriving).back(), link(arriving).slot});
         }
     }
-    const std::vector<Row>& rows = card(index).rows;
-    const auto row = std::ranges::find(rows, slot, &Row::slot);
-    if (row == rows.end()) {
-        return std::nullopt;
+    for (int row = 0; row < countOf(card(node).rows); ++row) {
+        if (const int slot = card(node).rows[row].slot; slot >= 0) {
+            handles.push_back({{rectOf(node).x, rowRect(node, row).center().y}, slot});
+        }
     }
-    const Rect rect = rowRect(index, static_cast<int>(row - rows.begin()));
-    return Point{rect.x + metrics::padding, rect.center().y};
+    return handles;
 }
 
 std::vector<Object> Scene::objectsOf(int node) const {
@@ -150,10 +165,9 @@ std::vector<Object> Scene::objectsOf(int node) const {
 }
 
 std::vector<Object> Scene::objectsOfGroup(int group) const {
-    const Group& range = structure->groups->all[group];
     const auto ops = model.operators(settings.subgraph);
     std::vector<Object> objects;
-    for (int index = range.begin; index < range.end; ++index) {
+    for (const int index : structure->groups->membersOf(group)) {
         objects.push_back(Object::of(ops[index]));
     }
     return objects;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/scene/card.h"
+#include "core/scene/precision.h"
 #include "core/scene/spatial_index.h"
 
 namespace circlet::scene {
@@ -17,11 +18,28 @@ struct Frame {
     bool operator==(const Frame&) const = default;
 };
 
+/// Where a group of `Structure::landmarks` lies.
+struct Landmark {
+    /// Nothing if it is closed, or within a closed one.
+    std::optional<Rect> bounds;
+    /// The first group after those within it.
+    int next = 0;
+    /// Those within it hold most of its operators.
+    bool isMadeOfParts = false;
+};
+
+/// Where an input of an operator can be picked up: at an arrowhead, or beside a row.
+struct Handle {
+    Point at;
+    int slot = 0;
+};
+
 struct Geometry {
     /// Its boxes are the nodes, and its edges the first links.
     layout::Drawing drawing;
     /// Outer ones first.
     std::vector<Frame> frames;
+    std::vector<Landmark> landmarks;
     Rect bounds;
     SpatialIndex nodes;
     SpatialIndex links;
@@ -35,6 +53,9 @@ struct Scene {
     std::shared_ptr<const Structure> structure;
     std::vector<std::shared_ptr<const Card>> cards;
     std::shared_ptr<const Geometry> geometry;
+    std::shared_ptr<const Precision> precision;
+    /// By subgraph: the nodes that call it, directly or through others. Empty if the model has only one.
+    std::vector<std::vector<int>> callers;
     /// In a draft: some cards have changed their size, and still have their old boxes.
     bool resized = false;
 
@@ -59,12 +80,19 @@ struct Scene {
     /// The node that shows the object, or a closed group that holds it. For a tensor: its own node, else
     /// its producer's, else its first reader's. -1 if there is none.
     int nodeOf(const Object& object) const;
+    std::span<const int> callersOf(int subgraph) const {
+        return subgraph >= 0 && subgraph < countOf(callers) ? callers[subgraph] : std::span<const int>();
+    }
+    /// Its node, or for an object of another subgraph the callers of that. Takes any object.
+    std::vector<int> nodesHolding(const Object& object) const;
+    /// Of the cards of these nodes.
+    SpatialIndex indexOf(std::span<const int> nodes) const;
     /// Whether a closed group or `Settings::only` hides an object of this subgraph.
     bool hides(const Object& object) const;
     /// What a click on it selects: the card of an operator; a tensor's node, label, edge or row.
     std::optional<Rect> rectOf(const Object& object) const;
-    /// An arrowhead, or a row.
-    std::optional<Point> inputEnd(OpId op, int slot) const;
+    /// Only an operator has any.
+    std::vector<Handle> handlesOf(int node) const;
     /// An operator, the operators of a group, or tensors.
     std::vector<Object> objectsOf(int node) const;
     std::vector<Object> objectsOfGroup(int group) const;

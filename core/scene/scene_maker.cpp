@@ -2,6 +2,7 @@
 
 #include "core/model/change_set.h"
 #include "core/scene/frames.h"
+#include "core/scene/landmarks.h"
 
 #include <algorithm>
 
@@ -19,6 +20,47 @@ std::shared_ptr<const Groups> groupsFor(const Order& order) {
     return std::make_shared<const Groups>(findGroups(order.model, order.settings.subgraph, grouping));
 }
 
+std::shared_ptr<const Groups> landmarksFor(const Order& order, std::shared_ptr<const Groups> groups) {
+    return groups->all.empty() && order.settings.only.empty()
+               ? std::make_shared<const Groups>(findBestGroups(order.model, order.settings.subgraph))
+               : std::move(groups);
+}
+
+std::vector<std::vector<int>> callersIn(const Scene& scene) {
+    const Model& model = scene.model;
+    const int shown = scene.settings.subgraph;
+    if (model.subgraphCount() < 2 || !model.hasSubgraph(shown)) {
+        return {};
+    }
+    // By subgraph: its operators that call, each with a subgraph that it calls.
+    std::vector<std::vector<std::pair<OpId, int>>> calls(model.subgraphCount());
+    for (int subgraph = 0; subgraph < model.subgraphCount(); ++subgraph) {
+        for (const OpId id : model.operators(subgraph)) {
+            for (const std::int64_t called : calledSubgraphs(model.op(id))) {
+                if (model.hasSubgraph(called) && called != shown) {
+                    calls[subgraph].emplace_back(id, static_cast<int>(called));
+                }
+            }
+        }
+    }
+    std::vector<std::vector<int>> callers(calls.size());
+    std::set<std::pair<int, int>> known;
+    for (const auto& [id, first] : calls[shown]) {
+        const int node = scene.structure->nodeOf(id);
+        for (std::vector<int> waiting{first}; node >= 0 && !waiting.empty();) {
+            const int subgraph = waiting.back();
+            waiting.pop_back();
+            if (known.emplace(subgraph, node).second) {
+                callers[subgraph].push_back(node);
+                for (const auto& call : calls[subgraph]) {
+                    waiting.push_back(call.second);
+                }
+            }
+        }
+    }
+    return callers;
+}
+
 void openAround(int group, const Groups& groups, Settings& settings) {
     for (; group >= 0; group = groups.all[group].parent) {
         settings.openGroups.insert(groups.all[group].key);
@@ -31,16 +73,15 @@ bool groupAlike(const Settings& a, const Settings& b) {
 
 /// Whether nodes, links and groups stay as they are.
 bool keepsStructure(const Scene& previous, const Model& model, const ChangeSet& changes) {
-    const bool grouped = previous.settings.grouping != Grouping::None;
     const auto keepsKind = [&](OpId id) {
         const Operator& before = previous.model.op(id);
-        return before.code == model.op(id).code && (!grouped || before.origins == model.op(id).origins);
+        return before.code == model.op(id).code && before.origins == model.op(id).origins;
     };
     const auto keepsScope = [&](TensorId id) {
-        return !grouped || previous.model.tensor(id).name == model.tensor(id).name;
+        return previous.model.tensor(id).name == model.tensor(id).name;
     };
-    return !changes.structure && changes.subgraphs.empty() && changes.codes.changed.empty() &&
-           std::ranges::all_of(changes.operators.changed, keepsKind) &&
+    return !changes.structure && !changes.info && changes.subgraphs.empty() &&
+           changes.codes.changed.empty() && std::ranges::all_of(changes.operators.changed, keepsKind) &&
            std::ranges::all_of(changes.tensors.changed, keepsScope);
 }
 
@@ -80,8 +121,7 @@ void reopen(const Scene& previous, const Groups& groups, Order& order) {
             // Only the groups that have become much larger than the closed one.
             const Group& closed = previous.group(before.nodes[node].group);
             while (group >= 0 &&
-                   (before.nodes[node].parent < 0 ||
-                    groups.all[group].end - groups.all[group].begin < 2 * (closed.end - closed.begin))) {
+                   (before.nodes[node].parent < 0 || groups.all[group].size() < 2 * closed.size())) {
                 group = groups.all[group].parent;
             }
         }
@@ -129,7 +169,7 @@ SceneMaker::SceneMaker(const TextMeasure& measure, std::shared_ptr<const layout:
     : measure_(measure), engine_(std::move(engine)) {}
 
 Scene SceneMaker::make(const Order& order, const Progress& progress) const {
-    return placed(sketch(order, groupsFor(order), progress), order, progress);
+    return placed(sketch(order, groupsFor(order), nullptr, progress), order, progress);
 }
 
 Scene SceneMaker::update(const Scene& previous, const Order& order, const Progress& progress) const {
@@ -143,13 +183,18 @@ Scene SceneMaker::update(const Scene& previous, const Order& order, const Progre
         if (groups->all != previous.structure->groups->all) {
             reopen(previous, *groups, adjusted);
         }
-        return placed(sketch(adjusted, groups, progress), order, progress);
+        return placed(sketch(adjusted, groups, nullptr, progress), order, progress);
     }
     if (previous.settings != order.settings || (order.uncover && previous.hides(*order.uncover))) {
-        return placed(sketch(order, previous.structure->groups, progress), order, progress);
+        return placed(sketch(order, previous.structure->groups, previous.structure->landmarks, progress),
+                      order, progress);
     }
     Scene scene = previous;
     scene.model = order.model;
+    scene.callers = callersIn(scene);
+    if (!changes.tensors.changed.empty()) {
+        scene.precision = std::make_shared<const Precision>(precisionOf(scene.model));
+    }
     for (const int node : nodesTouched(scene, changes)) {
         scene.cards[node] = cardOf(scene, node);
         scene.resized = scene.resized || scene.card(node).box != previous.card(node).box;
@@ -159,18 +204,21 @@ Scene SceneMaker::update(const Scene& previous, const Order& order, const Progre
 }
 
 Scene SceneMaker::sketch(const Order& order) const {
-    return sketch(order, groupsFor(order), {});
+    return sketch(order, groupsFor(order), nullptr, {});
 }
 
 Scene SceneMaker::sketch(const Order& order, std::shared_ptr<const Groups> groups,
-                         const Progress& progress) const {
+                         std::shared_ptr<const Groups> landmarks, const Progress& progress) const {
     Scene scene{.model = order.model, .settings = order.settings};
     const OpId home = order.uncover ? homeOf(order.model, *order.uncover) : OpId();
     if (home.valid() && order.model.subgraphOf(home) == order.settings.subgraph) {
         openAround(groups->innermost[order.model.indexOf(home)], *groups, scene.settings);
     }
-    scene.structure =
-        std::make_shared<const Structure>(structureOf(scene.model, scene.settings, std::move(groups)));
+    Structure structure = structureOf(scene.model, scene.settings, groups);
+    structure.landmarks = landmarks ? std::move(landmarks) : landmarksFor(order, std::move(groups));
+    scene.structure = std::make_shared<const Structure>(std::move(structure));
+    scene.precision = std::make_shared<const Precision>(precisionOf(scene.model));
+    scene.callers = callersIn(scene);
     for (int node = 0; node < countOf(scene.structure->nodes); ++node) {
         if (node % cardsBetweenChecks == 0) {
             progress.checkCancelled();
@@ -194,6 +242,7 @@ Scene SceneMaker::placed(Scene scene, const Order& order, const Progress& progre
     geometry.nodes = indexNodes(geometry.drawing);
     geometry.links = indexLinks(scene, geometry.drawing);
     geometry.frames = framesAround(scene, geometry, measure_);
+    geometry.landmarks = landmarksOf(scene, geometry.drawing);
     geometry.bounds = geometry.drawing.bounds;
     for (const Frame& frame : geometry.frames) {
         geometry.bounds = geometry.bounds.united(frame.bounds).united(frame.tab);

@@ -31,7 +31,9 @@ public:
     const layout::Engine& engine() const { return *engine_; }
 
 private:
-    Scene sketch(const Order& order, std::shared_ptr<const Groups> groups, const Progress& progress) const;
+    /// It finds the landmarks itself if they are null.
+    Scene sketch(const Order& order, std::shared_ptr<const Groups> groups,
+                 std::shared_ptr<const Groups> landmarks, const Progress& progress) const;
     std::shared_ptr<const Card> cardOf(const Scene& scene, int node) const;
     Scene placed(Scene scene, const Order& order, const Progress& progress) const;
 

@@ -20,6 +20,8 @@ struct Switches {
     bool shapes = true;
     bool constants = true;
     bool options = false;
+    /// Under the shape, on the edges of quantised tensors.
+    bool scales = false;
 
     bool operator==(const Switches&) const = default;
 };

@@ -32,24 +32,37 @@ SpatialIndex::SpatialIndex(std::vector<Entry> entries, bool horizontal) {
 std::vector<SpatialIndex::Entry> SpatialIndex::query(const Rect& area, double grain) const {
     std::vector<Entry> found;
     if (!levels_.empty()) {
-        collect(levels_.size() - 1, 0, area, grain, found);
+        collect(
+            levels_.size() - 1, 0, area,
+            [grain](const Rect& rect) { return rect.width * rect.height < grain; }, found);
     }
     return found;
 }
 
-void SpatialIndex::collect(std::size_t level, std::size_t index, const Rect& area, double grain,
+std::vector<SpatialIndex::Entry> SpatialIndex::queryCoarsely(const Rect& area, Point grain) const {
+    std::vector<Entry> found;
+    if (!levels_.empty()) {
+        collect(
+            levels_.size() - 1, 0, area,
+            [grain](const Rect& rect) { return rect.width < grain.x && rect.height < grain.y; }, found);
+    }
+    return found;
+}
+
+template <class IsFine>
+void SpatialIndex::collect(std::size_t level, std::size_t index, const Rect& area, const IsFine& isFine,
                            std::vector<Entry>& found) const {
     const Entry& entry = levels_[level][index];
     if (!entry.bounds.touches(area)) {
         return;
     }
-    if (level == 0 || entry.bounds.width * entry.bounds.height < grain) {
+    if (level == 0 || isFine(entry.bounds)) {
         found.push_back(entry);
         return;
     }
     const std::size_t end = std::min((index + 1) * fanOut, levels_[level - 1].size());
     for (std::size_t child = index * fanOut; child < end; ++child) {
-        collect(level - 1, child, area, grain, found);
+        collect(level - 1, child, area, isFine, found);
     }
 }
 

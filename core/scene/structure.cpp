@@ -43,19 +43,20 @@ private:
 
     void addOperators() {
         structure_.operatorNodes.assign(model_.operatorSlots(), -1);
-        for (int index = 0; index < countOf(ops_);) {
+        for (int place = 0; place < countOf(ops_);) {
+            const int index = groups_.order[place];
             Node node{.op = ops_[index], .parent = groups_.innermost[index]};
             while (node.parent >= 0 && !structure_.open[node.parent]) {
                 node.kind = Node::Kind::Group;
                 node.group = std::exchange(node.parent, groups_.all[node.parent].parent);
             }
             if (isFiltered() && !std::ranges::binary_search(settings_.only, node.op)) {
-                ++index;
+                ++place;
                 continue;
             }
-            for (const int end = node.group < 0 ? index + 1 : groups_.all[node.group].end; index < end;
-                 ++index) {
-                structure_.operatorNodes[ops_[index].slot()] = countOf(structure_.nodes);
+            for (const int end = node.group < 0 ? place + 1 : groups_.all[node.group].end; place < end;
+                 ++place) {
+                structure_.operatorNodes[ops_[groups_.order[place]].slot()] = countOf(structure_.nodes);
             }
             structure_.nodes.push_back(std::move(node));
         }

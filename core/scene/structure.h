@@ -45,6 +45,8 @@ struct Link {
 
 struct Structure {
     std::shared_ptr<const Groups> groups;
+    /// What is named beside the graph from afar: the same, or without those, the groups that it could have.
+    std::shared_ptr<const Groups> landmarks;
     std::vector<Node> nodes;
     std::vector<Link> links;
     /// For the links that have both ends, which come first.

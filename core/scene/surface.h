@@ -28,7 +28,12 @@ public:
     /// See `layout::curveBetween`.
     virtual void path(std::span<const Point> points, bool horizontal, const Stroke& stroke) = 0;
     /// `anchor` is at half the height of a capital.
-    virtual void text(Point anchor, const std::string& text, TextStyle style, Align align, Rgb color) = 0;
+    virtual void scaledText(Point anchor, const std::string& text, TextStyle style, double scale, Align align,
+                            Rgb color) = 0;
+
+    void text(Point anchor, const std::string& text, TextStyle style, Align align, Rgb color) {
+        scaledText(anchor, text, style, 1, align, color);
+    }
 };
 
 /// From a text's anchor down to its baseline.

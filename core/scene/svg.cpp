@@ -1,6 +1,7 @@
 #include "core/scene/svg.h"
 
 #include "core/base/text.h"
+#include "core/scene/page.h"
 
 #include <fmt/format.h>
 
@@ -19,7 +20,9 @@ public:
     explicit SvgSurface(const Rect& page) : origin_{page.x, page.y} {
         write(
             "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{0}\" height=\"{1}\" viewBox=\"0 0 {0} {1}\" "
-            "font-family=\"Inter, 'Segoe UI', Helvetica, Arial, sans-serif\" stroke-linecap=\"round\">\n",
+            "font-family=\"Inter, 'Segoe UI', Helvetica, Arial, sans-serif\" stroke-linecap=\"round\" "
+            // Inter would draw the x of "3x3" as ×.
+            "style=\"font-variant-ligatures:none\">\n",
             std::ceil(page.width), std::ceil(page.height));
     }
 
@@ -62,11 +65,12 @@ public:
         write("\" {}/>\n", penOf(stroke));
     }
 
-    void text(Point anchor, const std::string& text, TextStyle style, Align align, Rgb color) override {
+    void scaledText(Point anchor, const std::string& text, TextStyle style, double scale, Align align,
+                    Rgb color) override {
         constexpr std::array anchors{"", " text-anchor=\"middle\"", " text-anchor=\"end\""};
         write("<text x=\"{}\" y=\"{}\" font-size=\"{}\"{}{} fill=\"#{:06x}\">{}</text>\n",
-              tenths(anchor.x - origin_.x), tenths(anchor.y - origin_.y + baselineDrop(style)),
-              fontSize(style), style == TextStyle::Title ? " font-weight=\"600\"" : "",
+              tenths(anchor.x - origin_.x), tenths(anchor.y - origin_.y + scale * baselineDrop(style)),
+              tenths(scale * fontSize(style)), style == TextStyle::Title ? " font-weight=\"600\"" : "",
               anchors[static_cast<std::size_t>(align)], color, xmlEscaped(text));
     }
 
@@ -99,10 +103,9 @@ private:
 } // namespace
 
 std::string svgOf(const Scene& scene, const Palette& palette, const Looks& looks) {
-    const Rect page = pageOf(scene);
+    const Rect page = pageOf(scene, looks);
     SvgSurface surface(page);
-    surface.fill(page.grown(1), 0, palette.canvas);
-    paintScene(scene, {.area = page}, palette, looks, surface);
+    paintPage(scene, {.area = page}, palette, looks, surface);
     return surface.finish();
 }
 

@@ -30,4 +30,10 @@ private:
     std::array<std::array<float, 256>, textStyles.size()> advances_{};
 };
 
+/// For what is painted without a layout, such as badges.
+inline const TextMeasure& usualMeasure() {
+    static const TextMeasure measure;
+    return measure;
+}
+
 } // namespace circlet::scene

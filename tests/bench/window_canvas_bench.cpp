@@ -61,7 +61,7 @@ public:
     }
 
     void setGrouping(scene::Grouping grouping) const {
-        view().parts().source.setGrouping(grouping);
+        view().parts().presentation.setGrouping(grouping);
         drawWhen([&] { return view().isSettled(); });
     }
 

@@ -24,7 +24,7 @@ private slots:
         const Outcome outcome = runCli({"render", model_, "-o", scratch_.path("all.svg")});
         QCOMPARE(outcome.status, 0);
         QCOMPARE(outcome.output + outcome.messages, std::string());
-        VERIFY_CONTAINS(readFile(scratch_.path("all.svg")), ">Softmax</text>");
+        VERIFY_CONTAINS(readFile(scratch_.path("all.svg")), ">SOFTMAX</text>");
 
         QCOMPARE(
             runCli({"render", model_, "-o", scratch_.path("top.DOT"), "--groups", "names", "--horizontal"})
@@ -32,6 +32,21 @@ private slots:
             0);
         VERIFY_CONTAINS(readFile(scratch_.path("top.DOT")), "rankdir=LR");
         VERIFY_CONTAINS(readFile(scratch_.path("top.DOT")), " × layers");
+    }
+
+    void coloursWithALegend() {
+        const auto picture = [&](std::vector<std::string> arguments) {
+            arguments.insert(arguments.begin(), {"render", model_, "-o", scratch_.path("colour.svg")});
+            const Outcome outcome = runCli(arguments);
+            return outcome.status == 0 ? readFile(scratch_.path("colour.svg")) : outcome.messages;
+        };
+        VERIFY_CONTAINS(picture({"--color", "type"}), ">Element type</text>");
+        VERIFY_CONTAINS(picture({"--color", "multiply-adds", "--groups", "auto"}), ">Multiply-adds</text>");
+        VERIFY_CONTAINS(picture({"--target", "onert-micro"}), ">The target refuses it</text>");
+        VERIFY_CONTAINS(picture({"--search", "type:SOFTMAX"}), ">Matches</text>");
+        VERIFY_CONTAINS(picture({"--search", "is:error", "--target", "onert-micro"}), ">Matches</text>");
+        VERIFY_CONTAINS(picture({"--color", "search"}), "go together");
+        VERIFY_CONTAINS(picture({"--color", "size"}), "--color takes family, type");
     }
 
     void writesNothingIfItCannotDraw() {

@@ -1,6 +1,8 @@
+#include "app/gui/banners.h"
 #include "core/base/input_file.h"
 #include "core/builder/builder.h"
 #include "core/builder/samples.h"
+#include "core/scene/page.h"
 #include "tests/gui/window_fixture.h"
 #include "tests/support/checks.h"
 #include "tests/support/corpus.h"
@@ -13,7 +15,7 @@
 #include <QClipboard>
 #include <QLabel>
 #include <QMenu>
-#include <QSignalSpy>
+#include <QPushButton>
 #include <QTextDocument>
 #include <QWheelEvent>
 
@@ -292,17 +294,32 @@ private slots:
         QVERIFY(!window.view().rectOf(window.op(4)).isEmpty());
     }
 
-    void draggingAnInputEndAsksToReconnect() {
+    void onlyAHandleOfTheSelectedCardRewires() {
         const CanvasWindow window(diamond());
-        QSignalSpy asked(&window.view(), &GraphView::reconnectRequested);
-        const QPoint end = window.view().inputEndOf(window.op(3).op, 1).value_or(QPoint());
-        QCOMPARE(window.view().hitAt(end).kind, GraphHit::Kind::InputEnd);
-        window.drag(end, {40, 40});
-        QCOMPARE(asked.size(), 0);
-        window.drag(end, window.centerOf(window.op(0)));
-        QCOMPARE(asked.size(), 1);
-        QCOMPARE(asked[0][1].toInt(), 1);
-        QVERIFY(asked[0][2].value<TensorId>() == window.outputOf(0).tensor);
+        const Document& document = window.document();
+        const auto handle = [&](std::size_t op) {
+            return window.view().inputEndOf(window.op(op).op, 1).value_or(QPoint());
+        };
+        for (const std::size_t op : {3U, 4U}) {
+            const QPoint before = window.centerOf(window.op(0));
+            const QPoint from = handle(op);
+            window.drag(from, before);
+            QVERIFY(near(window.centerOf(window.op(0)), before + before - from));
+            window.press("Space");
+        }
+        QCOMPARE(document.stepsDone(), 0);
+
+        window.clickObject(window.op(3));
+        QCOMPARE(window.view().hitAt(handle(3)).kind, GraphHit::Kind::InputEnd);
+        window.drag(handle(3), {40, 40});
+        QCOMPARE(document.stepsDone(), 0);
+        window.drag(handle(3), window.centerOf(window.op(0)));
+        QVERIFY(document.model().op(window.op(3).op).input(1) == window.outputOf(0).tensor);
+        VERIFY_CONTAINS(window.banners(), "Input 1 of ADD op:3 now reads");
+        window.screenshot("canvas-rewired");
+        window.click(window.find<Banners>()->findChild<QPushButton*>());
+        QCOMPARE(document.stepsDone(), 0);
+        QCOMPARE(window.banners(), "");
     }
 
     void showsAnOverlayWithItsLegend() {
@@ -313,11 +330,11 @@ private slots:
         overlay.marks[window.op(1).op] = {.tint = Qt::green, .badge = "new"};
         window.view().setOverlay(overlay);
         window.settle();
-        QCOMPARE(window.headerColorOf(window.op(0)).rgb(), canvas::Emphasis::heatColor(1).rgb());
+        QCOMPARE(window.headerColorOf(window.op(0)), QColor::fromRgb(canvas::currentPalette().heatColor(1)));
         QCOMPARE(window.headerColorOf(window.op(1)), QColor(Qt::green));
         QCOMPARE(window.view().parts().emphasis.badgeOf(0), "8 ms");
         window.screenshot("canvas-overlay");
-        window.clickButton("Hide the overlay");
+        window.clickButton("Hide the colours");
         QVERIFY(window.view().overlayId().isEmpty() &&
                 window.headerColorOf(window.op(1)) != QColor(Qt::green));
     }
@@ -352,7 +369,7 @@ private slots:
             window.trigger(action);
             return readFile(window.scratch().path(name));
         };
-        VERIFY_CONTAINS(exported("all.svg", "export-picture"), ">Mul</text>");
+        VERIFY_CONTAINS(exported("all.svg", "export-picture"), ">MUL</text>");
         QVERIFY(exported("all.pdf", "export-picture").starts_with("%PDF"));
         const QImage image =
             QImage::fromData(QByteArray::fromStdString(exported("all.png", "export-picture")));
@@ -364,7 +381,7 @@ private slots:
         VERIFY_CONTAINS(window.banners(), "Select the operators");
         window.document().select({window.op(0), window.op(1)});
         const std::string part = exported("part.svg", "export-selection-picture");
-        QVERIFY(part.find(">Tanh<") != std::string::npos && part.find(">Mul<") == std::string::npos);
+        QVERIFY(part.find(">TANH<") != std::string::npos && part.find(">MUL<") == std::string::npos);
     }
 };
 

@@ -177,7 +177,7 @@ private slots:
         window.clickButton("memory-peak");
         QVERIFY(document.current() == opAt(document, memoryProfile(document.model(), 0).peakStep));
         choose(window, "cost-overlay", 1);
-        QCOMPARE(window.workbench().graphView()->overlayId(), "cost");
+        QCOMPARE(window.workbench().graphView()->overlayId(), "multiply-adds");
         window.screenshot("cost");
         auto* tree = window.find<CostTree>();
         window.click(tree->viewport(), tree->visualItemRect(tree->topLevelItem(0)).center());

@@ -9,6 +9,7 @@
 #include "views/outline/outline_model.h"
 #include "views/search/picker.h"
 #include "views/search/search_box.h"
+#include "views/widgets/name_delegate.h"
 
 #include <QAbstractItemModelTester>
 #include <QApplication>
@@ -227,7 +228,7 @@ private slots:
         QCOMPARE(currentName(f), "op:3");
         document.apply({"insert TANH op:0.outputs[0]"});
         f.settle();
-        QCOMPARE(outline->currentIndex().data().toString(), "Tanh");
+        QCOMPARE(outline->currentIndex().data(NameDelegate::detailRole).toString(), "TANH");
     }
 
     void theOutlineListsEveryOperatorOnceInShortBranches_data() {
@@ -241,7 +242,7 @@ private slots:
         const Model model = sampleTransformer(700);
         OutlineModel tree;
         const QAbstractItemModelTester tester(&tree);
-        tree.setContent(model, {scene::findGroups(model, 0, static_cast<scene::Grouping>(grouping))});
+        tree.setContent(model, {{model, 0, static_cast<scene::Grouping>(grouping)}});
         for (const OpId id : model.operators(0)) {
             const QModelIndex index = tree.indexOf(Object::of(id));
             QVERIFY(tree.objectsAt(index) == std::vector{Object::of(id)});

@@ -113,6 +113,7 @@ private slots:
         WindowFixture ui;
         const Document& document = ui.open(chain());
         const GraphView* view = ui.workbench().graphView();
+        ui.clickObject(objectIn(document, "op:2"));
         const QPoint from = view->inputEndOf(objectIn(document, "op:2").op, 0).value_or(QPoint());
         const QPoint to = view->rectOf(objectIn(document, "op:0")).center();
         QTest::mousePress(view->viewport(), Qt::LeftButton, {}, from);

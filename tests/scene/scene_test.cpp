@@ -1,7 +1,10 @@
 #include "core/builder/builder.h"
 #include "core/builder/samples.h"
 #include "core/formats/model_file.h"
+#include "core/model/constants.h"
+#include "core/scene/marks.h"
 #include "core/scene/names.h"
+#include "core/scene/overview.h"
 #include "core/scene/pick.h"
 #include "core/scene/reach.h"
 #include "core/scene/render.h"
@@ -75,7 +78,9 @@ bool sameScenes(const Scene& a, const Scene& b) {
            std::ranges::equal(a.cards, b.cards, [](const auto& x, const auto& y) { return *x == *y; }) &&
            a.geometry->drawing.boxes == b.geometry->drawing.boxes &&
            a.geometry->drawing.points == b.geometry->drawing.points &&
-           a.geometry->frames == b.geometry->frames;
+           a.geometry->frames == b.geometry->frames &&
+           a.structure->landmarks->all == b.structure->landmarks->all &&
+           a.precision->floats == b.precision->floats && a.callers == b.callers;
 }
 
 Model randomlyEdited(const Model& model, std::mt19937& random) {
@@ -121,6 +126,43 @@ std::string textsOf(const std::string& svg) {
         }
     }
     return reader.hasError() ? "malformed" : texts;
+}
+
+/// Keeps what can be read, with the size of its letters on the screen, and the colours that were filled in.
+class Reader final : public Surface {
+public:
+    void fill(const Rect& /*rect*/, double /*radius*/, Rgb color) override { fills.push_back(color); }
+    void fillTop(const Rect& /*rect*/, double /*radius*/, Rgb /*color*/) override {}
+    void outline(const Rect& /*rect*/, double /*radius*/, const Stroke& /*stroke*/) override {}
+    void triangle(const std::array<Point, 3>& /*corners*/, Rgb /*color*/) override {}
+    void line(Point /*from*/, Point /*to*/, const Stroke& /*stroke*/) override {}
+    void path(std::span<const Point> /*points*/, bool /*horizontal*/, const Stroke& /*stroke*/) override {}
+    void scaledText(Point /*anchor*/, const std::string& text, TextStyle style, double scale, Align /*align*/,
+                    Rgb /*color*/) override {
+        texts.emplace(text, scale * fontSize(style));
+    }
+
+    std::multimap<std::string, double> texts;
+    std::vector<Rgb> fills;
+};
+
+Reader seenAt(const Scene& scene, double zoom, const Looks& looks = {}) {
+    Reader reader;
+    paintScene(scene, {scene.geometry->bounds.grown(200 / zoom), zoom}, paletteFor(false), looks, reader);
+    return reader;
+}
+
+/// All in INT8, but for the operator with this index.
+Model withOneFloat(const Model& model, std::size_t index) {
+    Editor editor(model);
+    for (const TensorId id : model.tensors(0)) {
+        editor.changeTensor(id, [&](Tensor& tensor) {
+            const bool staysFloat = id == model.op(model.operators(0)[index]).output();
+            tensor.type = staysFloat ? TensorType::FLOAT32 : TensorType::INT8;
+            tensor.quantization = Quantization{.scale = {0.25F}, .zeroPoint = {-128}};
+        });
+    }
+    return editor.model();
 }
 
 Model withTensorNamed(const std::string& name) {
@@ -188,7 +230,7 @@ private slots:
             return scene.card(scene.structure->nodeOf(conv));
         };
         const Card card = cardWith({});
-        QCOMPARE(card.title + " " + card.detail, "Conv2D RELU6");
+        QCOMPARE(card.title + " " + card.detail, "CONV_2D RELU6");
         QCOMPARE(card.rows.at(0).label + " " + card.rows.at(0).value, "filter ⟨16×3×3×3⟩");
         QCOMPARE(card.labels.at(0).text, "1×48×48×16");
         const Card bare = cardWith({.shapes = false, .constants = false});
@@ -196,6 +238,103 @@ private slots:
         const Card full = cardWith({.names = true, .options = true});
         QCOMPARE(full.rows.at(0).label, tellingName(model.name(conv)));
         QCOMPARE(std::ranges::find(full.rows, "stride_w", &scene::Row::label)->value, "2");
+    }
+
+    void cardsShowRealValuesAndEdgesScales() {
+        Builder builder;
+        const TensorId sixth = builder.scalar(TensorType::FLOAT32, 1);
+        builder.output(builder.add(Opcode::MUL, {builder.input("x", TensorType::FLOAT32, {48}), sixth}), "y");
+        Editor editor(builder.finish());
+        writeConstant(editor, sixth, Array::filled(TensorType::INT8, {}, 127));
+        editor.changeTensor(sixth, [](Tensor& t) {
+            t.quantization = Quantization{.scale = {1.0F / 6 / 255}, .zeroPoint = {-128}};
+        });
+        VERIFY_CONTAINS(textsOf(renderSvg(editor.model()).svg), "\n0.1667\n");
+        VERIFY_CONTAINS(textsOf(renderSvg(editor.model()).svg), "\n[48]\n");
+        const Model quantized = withOneFloat(residualModel(1), 0);
+        VERIFY_CONTAINS(textsOf(renderSvg(quantized, {.show = {.scales = true}}).svg),
+                        "INT8 1×8\n0.25 × (q + 128)\n");
+    }
+
+    void operandsArriveInTheirOrder() {
+        for (const std::vector<int>& order : {std::vector{0, 1, 2}, {2, 0, 1}, {2, 1, 0}, {1, 0}, {0, 1}}) {
+            Builder builder;
+            const TensorId x = builder.input("x", TensorType::FLOAT32, {1, 8});
+            std::vector<TensorId> inputs(order.size());
+            for (const int slot : order) {
+                inputs[slot] = builder.add(Opcode::TANH, {x});
+            }
+            builder.output(builder.add(order.size() == 2 ? Opcode::SUB : Opcode::CONCATENATION, inputs), "y");
+            const Scene scene = maker_.make({builder.finish()});
+            const int join = countOf(order);
+            const std::vector<Handle> handles = scene.handlesOf(join);
+            QVERIFY(std::ranges::is_sorted(handles, {}, [](const Handle& handle) { return handle.at.x; }));
+            QVERIFY(std::ranges::is_sorted(
+                inputs, {}, [&](TensorId id) { return scene.rectOf(scene.nodeOf(Object::of(id))).x; }));
+            QCOMPARE(scene.card(join).operands.at(1), order.size() == 2 ? "y" : "1");
+        }
+        QVERIFY(maker_.sketch({residualModel(1)}).card(4).operands.empty());
+    }
+
+    void inputsAndOutputsGoByTheirSignatureNames() {
+        REQUIRE_CORPUS();
+        const Model model = loadModel(corpusPath("networks/mobilenet_v3_int8.tflite"));
+        const std::vector<std::string> titles = titlesOf(maker_.sketch({model}));
+        QCOMPARE(titles.back(), model.info().signatures.at(0).outputs.at(0).alias);
+    }
+
+    void readsFromAfar() {
+        const Scene scene = maker_.make({residualModel(9, true)});
+        for (const double zoom : {0.38, 0.25, 0.15}) {
+            const Reader seen = seenAt(scene, zoom);
+            QVERIFY(seen.texts.count("LOGISTIC") >= 5 && seen.texts.contains("layers/4"));
+            QVERIFY(
+                std::ranges::all_of(seen.texts, [&](const auto& text) { return text.second * zoom > 7.99; }));
+        }
+        QVERIFY(seenAt(scene, 0.08).texts.contains("layers/4"));
+        QVERIFY(seenAt(scene, 0.01).texts.contains("9 × layers"));
+    }
+
+    void marksShowAtEveryZoomAndOnGroups() {
+        const Model model = withOneFloat(residualModel(500), 1002);
+        const Palette& palette = paletteFor(false);
+        for (const Grouping grouping : {Grouping::None, Grouping::Blocks}) {
+            const auto scene = std::make_shared<const Scene>(maker_.make({model, {.grouping = grouping}}));
+            Marks marks(scene);
+            marks.setColoring(nullptr);
+            marks.setProblems(std::vector<Problem>{{Object::of(model.operators(0)[77])}});
+            QCOMPARE(marks.badgeOf(scene->nodeOf(Object::of(model.operators(0)[1002]))),
+                     grouping == Grouping::None ? "float" : "2 in float");
+            std::vector<Reader> views(1);
+            Overview(*scene, {0, 0, 80, 220}).paint(palette, marks, views.back());
+            QVERIFY(views.back().fills.size() < 1000);
+            for (const double zoom : {1.0, 0.3, 0.05, 0.001}) {
+                views.push_back(seenAt(*scene, zoom, marks));
+            }
+            for (const Reader& view : views) {
+                QVERIFY(std::ranges::count(view.fills, palette.floatParts) > 0);
+                QVERIFY(std::ranges::count(view.fills, palette.error) > 0);
+            }
+        }
+    }
+
+    void aLoopCarriesTheMarksOfItsBody() {
+        REQUIRE_CORPUS();
+        const Model model = loadModel(corpusPath("published/litert_nested_while.tflite"));
+        const auto scene = std::make_shared<const Scene>(maker_.make({model}));
+        for (int subgraph = 1; subgraph < model.subgraphCount(); ++subgraph) {
+            const OpId inner = model.operators(subgraph).front();
+            Marks marks(scene);
+            marks.setProblems(std::vector<Problem>{{Object::of(inner), Severity::Warning}});
+            QCOMPARE(marks.problems.size(), 1U);
+            const int loop = marks.problems.begin()->first;
+            QCOMPARE(scene->card(loop).title, "WHILE");
+            marks.setColoring(std::make_shared<const Coloring>(
+                Coloring{.classes = {{"odd", {1, 2}, true}}, .marks = {{inner, {.kind = 0}}}}));
+            QCOMPARE(marks.ofNode(loop, paletteFor(true)).beacon, std::optional<Rgb>(2));
+            QCOMPARE(marks.badgeOf(loop), "1 inside");
+        }
+        QVERIFY(model.subgraphCount() > 3);
     }
 
     void drawsWhatIsBroken() {
@@ -228,7 +367,7 @@ private slots:
                  {"입력 🙂", "입력 🙂"}}) {
             VERIFY_CONTAINS(textsOf(renderSvg(withTensorNamed(name)).svg), "\n" + shown + "\n");
         }
-        VERIFY_CONTAINS(renderDot(withTensorNamed("a\"]\\N&lt")), "label=\"a\\\"]\\\\N&amp;lt f32\"");
+        VERIFY_CONTAINS(renderDot(withTensorNamed("a\"]\\N&lt")), "label=\"a\\\"]\\\\N&amp;lt FLOAT32\"");
     }
 
     void findsGroupsByNameAndByStructure() {
@@ -306,12 +445,16 @@ private slots:
     }
 
     void anOptionEditKeepsTheGeometry() {
-        const Scene before = maker_.make({sampleMobileNet({.width = 0.35, .resolution = 96, .classes = 10})});
-        Editor editor(before.model);
-        editor.changeOperator(before.node(0).op, [](Operator& op) {
-            op.options.set("fused_activation_function", Activation::RELU);
-        });
-        const Scene after = maker_.update(before, {editor.model()});
+        const auto withActivation = [](const Model& model, Activation activation) {
+            Editor editor(model);
+            editor.changeOperator(model.operators(0).front(), [&](Operator& op) {
+                op.options.set("fused_activation_function", activation);
+            });
+            return editor.model();
+        };
+        const Model model = sampleMobileNet({.width = 0.35, .resolution = 96, .classes = 10});
+        const Scene before = maker_.make({withActivation(model, Activation::TANH)});
+        const Scene after = maker_.update(before, {withActivation(before.model, Activation::RELU)});
         QCOMPARE(after.card(0).detail, "RELU");
         QVERIFY(after.geometry == before.geometry && after.cards[1] == before.cards[1]);
     }
@@ -340,7 +483,7 @@ private slots:
                  (std::vector{ops[6], ops[7]}));
 
         const Scene near = maker_.make({model, {.only = neighbourhood(model, neg, 1)}});
-        QCOMPARE(titlesOf(near), (std::vector<std::string>{"Tanh", "Neg", "Logistic"}));
+        QCOMPARE(titlesOf(near), (std::vector<std::string>{"TANH", "NEG", "LOGISTIC"}));
         QVERIFY(hasRow(near, 0, scene::Row::Kind::StubIn, model.op(ops[5]).input(0)));
         QVERIFY(hasRow(near, 2, scene::Row::Kind::StubOut, model.op(ops[7]).output()));
     }

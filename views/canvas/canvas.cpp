@@ -59,8 +59,21 @@ scene::Pick Canvas::pickAt(QPointF position) const {
                             : scene::pickAt(*scene, parts_.camera.toScene(position), parts_.camera.zoom());
 }
 
+std::optional<GraphHit> Canvas::handleAt(QPointF position) const {
+    const int node = parts_.emphasis.handled;
+    const int slot = node < 0 ? -1
+                              : scene::handleAt(*parts_.scene(), node, parts_.camera.toScene(position),
+                                                parts_.camera.zoom());
+    if (slot < 0) {
+        return std::nullopt;
+    }
+    const OpId op = parts_.scene()->node(node).op;
+    return GraphHit{GraphHit::Kind::InputEnd, op, parts_.scene()->model.op(op).input(slot), slot};
+}
+
 GraphHit Canvas::hitAt(QPointF position) const {
-    return parts_.scene() == nullptr ? GraphHit() : hitOf(*parts_.scene(), pickAt(position));
+    return parts_.scene() == nullptr ? GraphHit()
+                                     : handleAt(position).value_or(hitOf(*parts_.scene(), pickAt(position)));
 }
 
 std::vector<Object> Canvas::objectsAt(const scene::Pick& pick) const {
@@ -76,7 +89,9 @@ bool Canvas::event(QEvent* event) {
     if (event->type() == QEvent::ToolTip && parts_.scene() != nullptr) {
         const auto* help = static_cast<QHelpEvent*>(event);
         const QString text =
-            toolTipFor(*parts_.scene(), pickAt(help->pos()), parts_.document.verification().get());
+            handleAt(help->pos())
+                ? tr("Drag to another tensor or operator to reconnect this input")
+                : toolTipFor(*parts_.scene(), pickAt(help->pos()), parts_.document.verification().get());
         QToolTip::showText(help->globalPos(), text, this, QRect(help->pos(), QSize()).adjusted(-8, -8, 8, 8));
         return true;
     }
@@ -148,7 +163,7 @@ void Canvas::mousePressEvent(QMouseEvent* event) {
         const bool left = event->button() == Qt::LeftButton;
         if (left && event->modifiers().testAnyFlags(Qt::ShiftModifier | Qt::ControlModifier)) {
             drag.kind = Drag::Kind::Band;
-        } else if (left && drag.hit.kind == GraphHit::Kind::InputEnd && !parts_.document.isReadOnly()) {
+        } else if (left && drag.hit.kind == GraphHit::Kind::InputEnd) {
             drag.kind = Drag::Kind::Wire;
         }
         drag_ = drag;
@@ -158,7 +173,7 @@ void Canvas::mousePressEvent(QMouseEvent* event) {
 void Canvas::mouseMoveEvent(QMouseEvent* event) {
     const QPointF at = event->position();
     if (!drag_) {
-        hover(pickAt(at));
+        hover(pickAt(at), handleAt(at).has_value());
         return;
     }
     Drag& drag = *drag_;
@@ -205,7 +220,7 @@ void Canvas::mouseReleaseEvent(QMouseEvent* event) {
     drag.at = event->position();
     endDrag();
     if (!drag.moving) {
-        if (event->button() == Qt::LeftButton) {
+        if (event->button() == Qt::LeftButton && drag.kind != Drag::Kind::Wire) {
             click(*event);
         }
     } else if (drag.kind == Drag::Kind::Band) {
@@ -284,17 +299,15 @@ void Canvas::mouseDoubleClickEvent(QMouseEvent* event) {
     }
 }
 
-void Canvas::hover(const scene::Pick& pick) {
-    if (pick == parts_.emphasis.hover()) {
-        return;
-    }
-    parts_.emphasis.setHover(pick);
+void Canvas::hover(const scene::Pick& pick, bool onHandle) {
     const bool acts = pick.toggledGroup >= 0 ||
                       (pick.onValue && (linkRowOf(*parts_.scene(), pick) != nullptr ||
                                         parts_.scene()->card(pick.node).rows[pick.row].tensor.valid()));
-    const bool rewires = pick.atEnd && !parts_.document.isReadOnly();
-    setCursor(acts ? Qt::PointingHandCursor : rewires ? Qt::CrossCursor : Qt::ArrowCursor);
-    update();
+    setCursor(onHandle ? Qt::CrossCursor : acts ? Qt::PointingHandCursor : Qt::ArrowCursor);
+    if (pick != parts_.emphasis.hover()) {
+        parts_.emphasis.setHover(pick);
+        update();
+    }
 }
 
 void Canvas::leaveEvent(QEvent* /*event*/) {

@@ -48,10 +48,12 @@ private:
     };
 
     scene::Pick pickAt(QPointF position) const;
+    /// Of the selected card, which alone has any.
+    std::optional<GraphHit> handleAt(QPointF position) const;
     std::vector<Object> objectsAt(const scene::Pick& pick) const;
     /// The tensor that a wire would be connected to there; none if there is none.
     TensorId sourceAt(QPointF position) const;
-    void hover(const scene::Pick& pick);
+    void hover(const scene::Pick& pick, bool onHandle = false);
     void click(const QMouseEvent& event);
     void follow(const std::vector<Object>& destinations, QPoint globalPosition);
     void selectBand(const Drag& drag, bool adding);

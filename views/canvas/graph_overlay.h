@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/model/model.h"
+#include "core/scene/coloring.h"
 
 #include <QColor>
 #include <QString>
@@ -12,12 +12,12 @@
 
 namespace circlet {
 
-/// Colours and short texts on the operators of a graph: cost, run time, differences, origins.
+/// Colours and short texts on the operators of a graph, as a panel has found them: run time, differences.
 struct GraphOverlay {
     struct Mark {
         /// An amount, in any unit. The largest on show is the hottest.
         std::optional<double> heat;
-        /// Used if there is no heat. A closed group takes the tint of its first tinted operator.
+        /// Used if there is no heat. A closed group takes the tint that comes first in the legend.
         QColor tint;
         /// A few characters of plain text. If empty, `describe` gives it from the heat.
         QString badge;
@@ -27,7 +27,7 @@ struct GraphOverlay {
         QString text;
     };
 
-    /// Who set it, such as "cost".
+    /// Who set it, such as "run".
     QString id;
     /// Heads the legend.
     QString title;
@@ -40,5 +40,7 @@ struct GraphOverlay {
     /// What the tints mean.
     std::vector<LegendEntry> legend;
 };
+
+scene::Coloring coloringOf(const GraphOverlay& overlay);
 
 } // namespace circlet

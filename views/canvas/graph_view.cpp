@@ -1,5 +1,6 @@
 #include "views/canvas/graph_view.h"
 
+#include "core/reports/colorings.h"
 #include "views/canvas/canvas.h"
 #include "views/canvas/legend.h"
 #include "views/canvas/minimap.h"
@@ -13,13 +14,31 @@
 #include <QBoxLayout>
 
 namespace circlet {
+namespace {
+
+/// From the last to the first, which is so the current one.
+std::vector<Object> operatorsOfClass(const Model& model, const scene::Coloring& coloring, int kind) {
+    std::vector<Object> objects;
+    for (int subgraph = 0; subgraph < model.subgraphCount(); ++subgraph) {
+        for (const OpId id : model.operators(subgraph)) {
+            if (const auto mark = coloring.marks.find(id);
+                mark != coloring.marks.end() && mark->second.kind == kind) {
+                objects.push_back(Object::of(id));
+            }
+        }
+    }
+    std::ranges::reverse(objects);
+    return objects;
+}
+
+} // namespace
 
 GraphView::GraphView(Document& document, QWidget* parent)
     : QWidget(parent), parts_(std::make_unique<canvas::Parts>(document)) {
     auto* surface = new canvas::Canvas(*parts_, this);
     parts_->canvas = surface;
     parts_->legend = new canvas::Legend(surface);
-    auto* minimap = new canvas::Minimap(*parts_, surface);
+    parts_->minimap = new canvas::Minimap(*parts_, surface);
     QBoxLayout* column = columnLayout(this);
     column->addWidget(new canvas::PathBar(*parts_, this));
     column->addWidget(surface, 1);
@@ -28,22 +47,29 @@ GraphView::GraphView(Document& document, QWidget* parent)
     connect(surface, &canvas::Canvas::contextMenuRequested, this, &GraphView::contextMenuRequested);
     connect(surface, &canvas::Canvas::reconnectRequested, this, &GraphView::reconnectRequested);
     connect(&parts_->source, &canvas::SceneSource::settled, this, &GraphView::settled);
-    const auto clear = [this] { clearOverlay(overlayId()); };
-    connect(parts_->legend, &canvas::Legend::closeRequested, this, clear);
-    connect(&document, &Document::modelReset, this, clear);
+    connect(parts_->legend, &canvas::Legend::closeRequested, &parts_->presentation,
+            &Presentation::clearColoring);
+    connect(parts_->legend, &canvas::Legend::classChosen, this, [this](int kind) {
+        parts_->document.reveal(
+            operatorsOfClass(parts_->document.model(), *parts_->presentation.coloring(), kind));
+    });
+    connect(&parts_->presentation, &Presentation::coloringChanged, this, [this] {
+        parts_->showColoring();
+        emit overlayChanged();
+    });
 
     const auto showScene = [this] {
-        parts_->emphasis.setScene(parts_->source.scene());
+        parts_->emphasis = canvas::Emphasis(parts_->source.scene());
         parts_->showSelection();
         parts_->showProblems();
-        parts_->showOverlay();
+        parts_->showColoring();
     };
     connect(&parts_->source, &canvas::SceneSource::sceneChanged, this, showScene);
     connect(&document, &Document::selectionChanged, this, [this] { parts_->showSelection(); });
     connect(&document, &Document::verified, this, [this] { parts_->showProblems(); });
-    connect(&canvas::Preferences::instance(), &canvas::Preferences::changed, this, [this, minimap] {
+    connect(&canvas::Preferences::instance(), &canvas::Preferences::changed, this, [this] {
         parts_->showSelection();
-        minimap->refresh();
+        parts_->minimap->refresh();
     });
 }
 
@@ -81,54 +107,75 @@ QRect GraphView::rectOf(const Object& object) const {
 }
 
 std::optional<QPoint> GraphView::inputEndOf(OpId op, int slot) const {
-    const std::optional<scene::Point> end =
-        parts_->scene() == nullptr ? std::nullopt : parts_->scene()->inputEnd(op, slot);
-    return end ? std::optional(parts_->camera.toScreen(*end).toPoint()) : std::nullopt;
+    const scene::Scene* scene = parts_->scene();
+    const int node = scene == nullptr ? -1 : scene->structure->nodeOf(op);
+    for (const scene::Handle& handle : node < 0 ? std::vector<scene::Handle>() : scene->handlesOf(node)) {
+        if (handle.slot == slot) {
+            return parts_->camera.toScreen(handle.at).toPoint();
+        }
+    }
+    return std::nullopt;
 }
 
 GraphHit GraphView::hitAt(QPoint position) const {
     return parts_->canvas->hitAt(position);
 }
 
-void GraphView::setOverlay(GraphOverlay overlay) {
-    parts_->overlay = std::make_shared<const GraphOverlay>(std::move(overlay));
-    parts_->showOverlay();
-    emit overlayChanged();
+void GraphView::setOverlay(const GraphOverlay& overlay) {
+    parts_->presentation.showColoring(overlay.id,
+                                      std::make_shared<const scene::Coloring>(coloringOf(overlay)));
 }
 
 void GraphView::clearOverlay(const QString& id) {
-    if (parts_->overlay && parts_->overlay->id == id) {
-        parts_->overlay.reset();
-        parts_->showOverlay();
-        emit overlayChanged();
+    if (overlayId() == id) {
+        parts_->presentation.clearColoring();
     }
 }
 
 QString GraphView::overlayId() const {
-    return parts_->overlay ? parts_->overlay->id : QString();
+    return parts_->presentation.coloringId();
 }
 
 void canvas::Parts::showSelection() {
     if (scene() != nullptr) {
         emphasis.setSelection(document.selection(), preferences().upstream, preferences().downstream);
+        const bool rewires = !document.isReadOnly() && document.selection().size() == 1;
+        emphasis.handled = rewires ? scene()->structure->nodeOf(document.current().op) : -1;
         canvas->setAccessibleDescription(objectTitle(document.model(), document.current()));
         canvas->update();
+        minimap->redraw();
     }
 }
 
 void canvas::Parts::showProblems() {
     if (scene() != nullptr) {
-        emphasis.setProblems(document.verification().get());
+        emphasis.setVerification(document.verification().get());
         canvas->update();
+        minimap->redraw();
     }
 }
 
-void canvas::Parts::showOverlay() {
+void canvas::Parts::showColoring() {
     if (scene() != nullptr) {
-        emphasis.setOverlay(overlay);
-        legend->show(overlay.get(), emphasis.hottest());
+        emphasis.setColoring(presentation.coloring());
+        legend->show(emphasis.legend);
         canvas->update();
+        minimap->redraw();
     }
+}
+
+void canvas::Parts::showFloatParts() {
+    presentation.colorBy(*findColoring("type"));
+    const scene::Precision& precision = *scene()->precision;
+    std::optional<Rect> bounds;
+    for (const OpId id : precision.floats) {
+        for (const int node : scene()->nodesHolding(Object::of(id))) {
+            bounds = bounds.value_or(scene()->rectOf(node)).united(scene()->rectOf(node));
+        }
+    }
+    // With room for the legend and for what lies around them.
+    constexpr double surroundings = 120;
+    camera.fit(bounds ? bounds->grown(surroundings) : scene()->geometry->bounds);
 }
 
 } // namespace circlet

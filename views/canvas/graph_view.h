@@ -24,7 +24,7 @@ struct GraphHit {
         /// An edge, its label, an input or output of the subgraph, or a stub: `tensor`.
         /// On an edge that ends at an operator, `op` and `slot` are that reader.
         Tensor,
-        /// An edge's arrowhead, or the start of a constant's row: input `slot` of `op`, which reads `tensor`.
+        /// A handle of the selected card: input `slot` of `op`, which reads `tensor`.
         InputEnd,
         /// A closed group, or the title of an open one.
         Group,
@@ -59,15 +59,16 @@ public:
     /// An operator's card; for a tensor its own card, its label or its row. Empty if it is not drawn.
     /// A click on the centre selects the object.
     QRect rectOf(const Object& object) const;
-    /// Where a drag of this input starts. Nothing if it is not drawn.
+    /// Where the handle of this input is while its card is selected. Nothing if it is not drawn.
     std::optional<QPoint> inputEndOf(OpId op, int slot) const;
     GraphHit hitAt(QPoint position) const;
 
-    /// One shows at a time: it replaces the one before. Edits leave it; a reset of the model clears it.
-    void setOverlay(GraphOverlay overlay);
+    /// One shows at a time: it replaces the one before, or what Colour By shows. Edits leave it; a reset of
+    /// the model clears it.
+    void setOverlay(const GraphOverlay& overlay);
     /// Does nothing unless the overlay on show has this id.
     void clearOverlay(const QString& id);
-    /// Empty if there is none.
+    /// Also the name of what Colour By shows. Empty if there is none.
     QString overlayId() const;
 
     /// For the graph's own actions and tests.
@@ -79,7 +80,7 @@ signals:
     void overlayChanged();
     /// By the right button or the menu key. What was hit is selected by now.
     void contextMenuRequested(QPoint globalPosition, const circlet::GraphHit& hit);
-    /// An input end was dropped on a tensor, or on the operator that makes it. Never for a read-only
+    /// A handle was dropped on a tensor, or on the operator that makes it. Never for a read-only
     /// document.
     void reconnectRequested(circlet::OpId op, int slot, circlet::TensorId tensor);
 

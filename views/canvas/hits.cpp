@@ -13,9 +13,8 @@ GraphHit hitInCard(const scene::Scene& scene, const scene::Pick& pick) {
         return {.kind = Kind::Group};
     }
     const scene::Row* row = pick.row < 0 ? nullptr : &scene.card(pick.node).rows[pick.row];
-    if (row != nullptr && (pick.atEnd || (pick.onValue && row->tensor.valid()))) {
-        return {pick.atEnd ? Kind::InputEnd : Kind::Tensor, row->slot < 0 ? OpId() : node.op, row->tensor,
-                row->slot};
+    if (row != nullptr && pick.onValue && row->tensor.valid()) {
+        return {Kind::Tensor, row->slot < 0 ? OpId() : node.op, row->tensor, row->slot};
     }
     return {.kind = Kind::Operator, .op = node.op};
 }
@@ -33,8 +32,7 @@ GraphHit hitOf(const scene::Scene& scene, const scene::Pick& pick) {
     if (scene.node(link.to).kind != scene::Node::Kind::Operator) {
         return {.kind = GraphHit::Kind::Tensor, .tensor = link.tensor};
     }
-    return {pick.atEnd ? GraphHit::Kind::InputEnd : GraphHit::Kind::Tensor, link.reader, link.tensor,
-            link.slot};
+    return {GraphHit::Kind::Tensor, link.reader, link.tensor, link.slot};
 }
 
 std::vector<Object> objectsOf(const scene::Scene& scene, const scene::Pick& pick) {

@@ -1,5 +1,6 @@
 #include "views/canvas/legend.h"
 
+#include "core/base/text.h"
 #include "views/canvas/emphasis.h"
 #include "views/text.h"
 #include "views/widgets/controls.h"
@@ -15,11 +16,12 @@ namespace {
 /// One colour, or without one the scale of heat.
 class Swatch : public QWidget {
 public:
-    explicit Swatch(const QColor& color = {}) : color_(color) {
-        if (color.isValid()) {
+    explicit Swatch(std::optional<scene::Hue> hue) : hue_(hue) {
+        if (hue) {
             setFixedSize(12, 12);
         } else {
-            setMinimumSize(150, 8);
+            setMinimumWidth(150);
+            setFixedHeight(8);
         }
     }
 
@@ -29,7 +31,8 @@ protected:
         QLinearGradient scale(0, 0, width(), 0);
         for (int i = 0; i <= stops; ++i) {
             const double share = static_cast<double>(i) / stops;
-            scale.setColorAt(share, color_.isValid() ? color_ : Emphasis::heatColor(share));
+            scale.setColorAt(share, QColor::fromRgb(hue_ ? currentPalette().of(*hue_)
+                                                         : currentPalette().heatColor(share)));
         }
         QPainter painter(this);
         painter.setRenderHint(QPainter::Antialiasing);
@@ -39,7 +42,7 @@ protected:
     }
 
 private:
-    QColor color_;
+    std::optional<scene::Hue> hue_;
 };
 
 QBoxLayout* endsOf(QWidget* left, QWidget* right) {
@@ -52,6 +55,14 @@ QBoxLayout* endsOf(QWidget* left, QWidget* right) {
 
 } // namespace
 
+QWidget* swatchOf(scene::Hue hue) {
+    return new Swatch(hue);
+}
+
+QWidget* heatScale() {
+    return new Swatch(std::nullopt);
+}
+
 Legend::Legend(QWidget* canvas) : QFrame(canvas) {
     setObjectName("legend");
     setAccessibleName(tr("Legend"));
@@ -63,34 +74,40 @@ Legend::Legend(QWidget* canvas) : QFrame(canvas) {
     hide();
 }
 
-void Legend::show(const GraphOverlay* overlay, std::optional<double> hottest) {
+void Legend::show(const std::optional<scene::Legend>& legend) {
     if (content_ != nullptr) {
         // Later, since its button may be the caller.
         content_->hide();
         std::exchange(content_, nullptr)->deleteLater();
     }
-    setVisible(overlay != nullptr);
-    if (overlay == nullptr) {
+    setVisible(legend.has_value());
+    if (!legend) {
         return;
     }
     content_ = new QWidget;
-    QBoxLayout* column = columnLayout(content_, {}, 4);
-    QLabel* title = plainLabel(overlay->title);
+    QBoxLayout* column = columnLayout(content_, {}, legend->hottest.empty() ? 0 : 4);
+    QLabel* title = plainLabel(displayText(legend->title));
     theme::setRole(title, "heading");
-    QToolButton* close = iconButton("close", tr("Hide the overlay"));
+    QToolButton* close = iconButton("close", tr("Hide the colours"));
     connect(close, &QToolButton::clicked, this, &Legend::closeRequested);
     column->addLayout(endsOf(title, close));
-    if (hottest) {
-        const auto describe = [&](double amount) {
-            return plainLabel(overlay->describe ? overlay->describe(amount) : QString::number(amount));
-        };
-        column->addWidget(new Swatch);
-        column->addLayout(endsOf(describe(0), describe(*hottest)));
+    if (!legend->hottest.empty()) {
+        column->addWidget(heatScale());
+        column->addLayout(
+            endsOf(plainLabel(displayText(legend->coldest)), plainLabel(displayText(legend->hottest))));
     }
-    for (const GraphOverlay::LegendEntry& entry : overlay->legend) {
-        QBoxLayout* row = rowLayout(nullptr, {}, theme::spacing());
-        row->addWidget(new Swatch(entry.color));
-        row->addWidget(plainLabel(entry.text), 1);
+    for (const scene::Legend::Entry& entry : legend->entries) {
+        auto* name = new QToolButton;
+        name->setText(withoutMnemonics(displayText(entry.name)));
+        name->setToolTip(tr("Select these operators"));
+        name->setFocusPolicy(Qt::TabFocus);
+        name->setFixedHeight(21);
+        connect(name, &QToolButton::clicked, this, [this, kind = entry.kind] { emit classChosen(kind); });
+        QLabel* count = plainLabel(displayText(formatCount(entry.count)));
+        theme::setRole(count, "muted");
+        QBoxLayout* row = rowLayout(nullptr, {0, 0, 5, 0});
+        row->addWidget(swatchOf(entry.hue));
+        row->addLayout(endsOf(name, count), 1);
         column->addLayout(row);
     }
     layout()->addWidget(content_);

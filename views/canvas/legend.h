@@ -1,26 +1,33 @@
 #pragma once
 
-#include "views/canvas/graph_overlay.h"
+#include "core/scene/coloring.h"
 
 #include <QFrame>
 
 namespace circlet::canvas {
 
-/// Says what an overlay's colours mean, in a corner of the canvas.
+/// Says what a colouring's colours mean, in a corner of the canvas.
 class Legend : public QFrame {
     Q_OBJECT
 
 public:
     explicit Legend(QWidget* canvas);
 
-    /// Null hides it. `hottest` is the top of the scale, if there is one.
-    void show(const GraphOverlay* overlay, std::optional<double> hottest);
+    /// Nothing hides it.
+    void show(const std::optional<scene::Legend>& legend);
 
 signals:
     void closeRequested();
+    /// An index into the colouring's classes.
+    void classChosen(int kind);
 
 private:
     QWidget* content_ = nullptr;
 };
+
+/// A square of a colour, which follows the theme.
+QWidget* swatchOf(scene::Hue hue);
+/// The colours of heat, from little to much.
+QWidget* heatScale();
 
 } // namespace circlet::canvas

@@ -10,33 +10,10 @@
 namespace circlet::canvas {
 namespace {
 
-constexpr QSize uprightMap(112, 208);
+constexpr QSize uprightMap(96, 240);
 constexpr int mapMargin = 12;
-constexpr double mapPadding = 6;
-constexpr double largestScale = 0.09;
-constexpr double smallestScale = 0.035;
-
-/// One direction of the map. If the scene is longer than the map shows, the map scrolls by the same share
-/// of its way as the view has come.
-struct MapAxis {
-    double start = 0;
-    double length = 0;
-    double shown = 0;
-
-    bool scrolls() const { return length > shown; }
-    double origin(double viewCenter) const {
-        return start +
-               (length - shown) * (scrolls() ? std::clamp((viewCenter - start) / length, 0.0, 1.0) : 0.5);
-    }
-    double viewCenterAt(double offset) const {
-        return scrolls() ? start + length * offset / shown : origin(0) + offset;
-    }
-};
-
-std::array<MapAxis, 2> axesOf(const Rect& bounds, QSizeF map, double scale) {
-    const Rect all = bounds.grown(mapPadding / scale);
-    return {MapAxis{all.x, all.width, map.width() / scale}, MapAxis{all.y, all.height, map.height() / scale}};
-}
+constexpr double mapPadding = 8;
+constexpr double smallestViewMark = 6;
 
 } // namespace
 
@@ -47,6 +24,7 @@ Minimap::Minimap(Parts& parts, QWidget* canvas) : QWidget(canvas), parts_(parts)
     setAttribute(Qt::WA_NoMousePropagation);
     hide();
     connect(&parts.camera, &Camera::moved, this, &Minimap::refresh);
+    connect(&Theme::instance(), &Theme::changed, this, &Minimap::redraw);
 }
 
 void Minimap::refresh() {
@@ -55,56 +33,61 @@ void Minimap::refresh() {
     const QSize room = parentWidget()->size();
     setGeometry(
         {QPoint(room.width() - size.width() - mapMargin, room.height() - size.height() - mapMargin), size});
-    setVisible(scene != nullptr && preferences().minimap && room.width() > 4 * size.width() &&
+    setVisible(scene != nullptr && preferences().minimap && room.width() > 2 * size.width() + 200 &&
                room.height() > size.height() + 2 * mapMargin &&
                (grip_ || !parts_.camera.visible().contains(scene->geometry->bounds)));
     update();
 }
 
-double Minimap::scale() const {
-    const Rect& all = parts_.scene()->geometry->bounds;
-    const double across = (width() - 2 * mapPadding) / std::max(1.0, all.width);
-    const double down = (height() - 2 * mapPadding) / std::max(1.0, all.height);
-    // The map is never closer than the canvas: the view's mark must fit into it.
-    const double farthest = std::min(smallestScale, parts_.camera.zoom() / 12);
-    return std::min(largestScale, std::max(std::min(across, down), farthest));
+void Minimap::redraw() {
+    picture_ = {};
+    update();
 }
 
-Rect Minimap::area() const {
-    const auto [x, y] = axesOf(parts_.scene()->geometry->bounds, size(), scale());
-    const Point center = parts_.camera.visible().center();
-    return {x.origin(center.x), y.origin(center.y), x.shown, y.shown};
-}
-
-Point Minimap::centerFor(QPointF position) const {
-    const auto [x, y] = axesOf(parts_.scene()->geometry->bounds, size(), scale());
-    return {x.viewCenterAt(position.x() / scale()), y.viewCenterAt(position.y() / scale())};
+scene::Overview Minimap::overview() const {
+    return {*parts_.scene(), {mapPadding, mapPadding, width() - 2 * mapPadding, height() - 2 * mapPadding}};
 }
 
 QRectF Minimap::viewMark() const {
-    const Rect view = parts_.camera.visible();
-    const Rect shown = area();
-    return {QPointF(view.x - shown.x, view.y - shown.y) * scale(), QSizeF(view.width, view.height) * scale()};
+    const Rect view = overview().toMap(parts_.camera.visible());
+    QRectF mark(0, 0, std::max(view.width, smallestViewMark), std::max(view.height, smallestViewMark));
+    mark.moveCenter({view.center().x, view.center().y});
+    return mark;
 }
 
-void Minimap::paintEvent(QPaintEvent* /*event*/) {
-    QPainter painter(this);
+QPixmap Minimap::drawn() const {
+    QPixmap picture(size() * devicePixelRatio());
+    picture.setDevicePixelRatio(devicePixelRatio());
+    picture.fill(Qt::transparent);
+    QPainter painter(&picture);
     painter.setRenderHint(QPainter::Antialiasing);
     painter.setPen(theme::color(Color::Border));
     painter.setBrush(theme::color(Color::Surface));
     painter.drawRoundedRect(QRectF(rect()).adjusted(0.5, 0.5, -0.5, -0.5), 6, 6);
-    const QRect inner = rect().adjusted(3, 3, -3, -3);
-    painter.setClipRect(inner);
-    {
-        const Rect shown = area();
-        QtSurface surface(painter, {shown.x, shown.y}, scale(), parts_.fonts);
-        scene::paintScene(*parts_.scene(), {shown, scale()}, currentPalette(), parts_.emphasis, surface);
+    QtSurface surface(painter, {}, 1, parts_.fonts);
+    overview().paint(currentPalette(), parts_.emphasis, surface);
+    return picture;
+}
+
+void Minimap::paintEvent(QPaintEvent* /*event*/) {
+    if (picture_.size() != size() * devicePixelRatio()) {
+        picture_ = drawn();
     }
+    QPainter painter(this);
+    painter.drawPixmap(0, 0, picture_);
+    painter.setRenderHint(QPainter::Antialiasing);
     QColor accent = theme::color(Color::Accent);
     painter.setPen(accent);
     accent.setAlphaF(0.1F);
     painter.setBrush(accent);
-    painter.drawRoundedRect(QRectF(viewMark().toRect() & inner).adjusted(0.5, 0.5, -0.5, -0.5), 2, 2);
+    const QRect mark = (viewMark() & rect().adjusted(3, 3, -3, -3)).toRect();
+    painter.drawRoundedRect(QRectF(mark).adjusted(0.5, 0.5, -0.5, -0.5), 2, 2);
+}
+
+void Minimap::centerViewAt(QPointF position) {
+    const Rect& all = parts_.scene()->geometry->bounds;
+    const Point point = overview().toScene({position.x(), position.y()});
+    parts_.camera.jumpTo({std::clamp(point.x, all.x, all.right()), std::clamp(point.y, all.y, all.bottom())});
 }
 
 void Minimap::mousePressEvent(QMouseEvent* event) {
@@ -112,16 +95,14 @@ void Minimap::mousePressEvent(QMouseEvent* event) {
         return;
     }
     if (!viewMark().contains(event->position())) {
-        const Rect shown = area();
-        parts_.camera.jumpTo(
-            {shown.x + event->position().x() / scale(), shown.y + event->position().y() / scale()});
+        centerViewAt(event->position());
     }
     grip_ = viewMark().center() - event->position();
 }
 
 void Minimap::mouseMoveEvent(QMouseEvent* event) {
     if (grip_) {
-        parts_.camera.jumpTo(centerFor(event->position() + *grip_));
+        centerViewAt(event->position() + *grip_);
     }
 }
 

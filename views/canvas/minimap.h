@@ -1,16 +1,15 @@
 #pragma once
 
-#include "views/canvas/camera.h"
+#include "core/scene/overview.h"
 
+#include <QPixmap>
 #include <QWidget>
 
 namespace circlet::canvas {
 
 struct Parts;
 
-/// A small picture of the graph in a corner of the canvas, shown while some of the graph is out of sight.
-/// A long graph would shrink to a line, so the picture scrolls instead, and the map works as a scroll bar:
-/// its top stands for the start and its bottom for the end.
+/// The whole graph in a corner of the canvas, shown while some of it is out of sight.
 class Minimap : public QWidget {
     Q_OBJECT
 
@@ -19,6 +18,8 @@ public:
 
     /// Shows, hides and places it.
     void refresh();
+    /// The scene or its marks have changed.
+    void redraw();
 
 protected:
     void paintEvent(QPaintEvent* event) override;
@@ -27,14 +28,14 @@ protected:
     void mouseReleaseEvent(QMouseEvent* event) override;
 
 private:
-    double scale() const;
-    /// The part of the scene that the map shows.
-    Rect area() const;
-    /// Where the view must be centred for its mark to lie at this position.
-    Point centerFor(QPointF position) const;
+    scene::Overview overview() const;
     QRectF viewMark() const;
+    QPixmap drawn() const;
+    void centerViewAt(QPointF position);
 
     Parts& parts_;
+    /// Null while it is out of date.
+    QPixmap picture_;
     /// From the pointer to the middle of the view's mark, while that is dragged.
     std::optional<QPointF> grip_;
 };

@@ -34,8 +34,8 @@ std::optional<Rect> rectOfGroup(const Scene& scene, const std::string& key) {
     if (frame != frames.end()) {
         return frame->bounds;
     }
-    return scene.rectOf(
-        scene.structure->nodeOf(scene.model.operators(scene.settings.subgraph)[group->begin]));
+    const int first = scene.structure->groups->order[group->begin];
+    return scene.rectOf(scene.structure->nodeOf(scene.model.operators(scene.settings.subgraph)[first]));
 }
 
 Object objectFor(const Node& node) {

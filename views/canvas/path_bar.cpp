@@ -1,5 +1,7 @@
 #include "views/canvas/path_bar.h"
 
+#include "core/base/text.h"
+#include "core/reports/colorings.h"
 #include "views/canvas/parts.h"
 #include "views/document.h"
 #include "views/object_text.h"
@@ -22,6 +24,31 @@ QString percent(double zoom) {
     return zoom >= 0.01 ? QString("%1%").arg(qRound(100 * zoom)) : QString("<1%");
 }
 
+QString floatPartsText(const scene::Precision& precision) {
+    if (precision.floats.empty()) {
+        return precision.conversions > 0 ? PathBar::tr("Float only in conversions")
+                                         : PathBar::tr("Nothing in float");
+    }
+    return precision.quantized == 0
+               ? PathBar::tr("Not quantised")
+               : PathBar::tr("%1 in float").arg(displayText(formatCount(std::ssize(precision.floats))));
+}
+
+void fillColorMenu(QMenu& menu, Presentation& presentation) {
+    const auto add = [&](const QString& text, const QString& id, const std::function<void()>& choose) {
+        QAction* action = menu.addAction(text, &presentation, choose);
+        action->setCheckable(true);
+        action->setChecked(presentation.coloringId() == id);
+    };
+    menu.clear();
+    add(PathBar::tr("Usual colours"), {}, [&presentation] { presentation.clearColoring(); });
+    menu.addSeparator();
+    for (const ColoringKind& kind : coloringKinds()) {
+        add(displayText(kind.title), displayText(kind.name),
+            [&presentation, &kind] { presentation.colorBy(kind); });
+    }
+}
+
 } // namespace
 
 PathBar::PathBar(Parts& parts, QWidget* parent)
@@ -38,6 +65,7 @@ PathBar::PathBar(Parts& parts, QWidget* parent)
     row->addWidget(notice_);
     theme::setRole(remedy_, "link");
     row->addWidget(remedy_);
+    addColorButtons();
     addZoomButtons();
 
     connect(remedy_, &QPushButton::clicked, this, [this] {
@@ -67,6 +95,30 @@ void PathBar::addTravelButtons() {
     enable();
     layout()->addWidget(back);
     layout()->addWidget(forward);
+}
+
+void PathBar::addColorButtons() {
+    auto* floats = new QPushButton;
+    floats->setObjectName("float-parts");
+    floats->setToolTip(tr("Show which operators compute in float"));
+    floats->setFocusPolicy(Qt::TabFocus);
+    theme::setRole(floats, "link");
+    layout()->addWidget(floats);
+    floats->hide();
+    connect(floats, &QPushButton::clicked, this, [this] { parts_.showFloatParts(); });
+    connect(&parts_.source, &SceneSource::sceneChanged, floats, [this, floats] {
+        floats->setText(floatPartsText(*parts_.scene()->precision));
+        floats->setVisible(!parts_.document.isReadOnly() && parts_.scene()->model.operatorCount() > 0);
+    });
+
+    QToolButton* colors = iconButton("palette", tr("Colour by"));
+    colors->setFocusPolicy(Qt::TabFocus);
+    auto* menu = new QMenu(this);
+    connect(colors, &QToolButton::clicked, this, [this, menu, colors] {
+        fillColorMenu(*menu, parts_.presentation);
+        menu->popup(colors->mapToGlobal(colors->rect().bottomLeft()));
+    });
+    layout()->addWidget(colors);
 }
 
 void PathBar::addZoomButtons() {

@@ -12,7 +12,8 @@ namespace circlet::canvas {
 
 struct Parts;
 
-/// The strip above the canvas: back and forward, the breadcrumb, what is amiss with the picture, and zoom.
+/// The strip above the canvas: back and forward, the breadcrumb, what is amiss with the picture, the float
+/// parts, colours and zoom.
 class PathBar : public QFrame {
     Q_OBJECT
 
@@ -32,6 +33,7 @@ private:
     };
 
     void addTravelButtons();
+    void addColorButtons();
     void addZoomButtons();
     void findCallers();
     std::vector<Crumb> wantedCrumbs() const;

@@ -25,12 +25,12 @@ constexpr double leastImageScale = 0.6;
 
 void paintPart(QPainter& painter, const Picture& picture, const Rect& part, double scale, SceneFonts& fonts) {
     QtSurface surface(painter, {part.x, part.y}, scale, fonts);
-    surface.fill(part.grown(2), 0, picture.palette.canvas);
-    scene::paintScene(*picture.scene, {part, std::min(scale, 1.0)}, picture.palette, picture.looks, surface);
+    scene::paintPage(*picture.scene, {part.grown(1), std::min(scale, 1.0)}, picture.palette, picture.looks,
+                     surface);
 }
 
 void writePdf(const Picture& picture, QIODevice& device, const Progress& progress) {
-    const Rect all = scene::pageOf(*picture.scene);
+    const Rect all = scene::pageOf(*picture.scene, picture.looks);
     const int columns = static_cast<int>(std::ceil(all.width / longestPageSide));
     const int rows = static_cast<int>(std::ceil(all.height / longestPageSide));
     const QSizeF page(std::ceil(all.width / columns), std::ceil(all.height / rows));
@@ -55,16 +55,18 @@ void writePdf(const Picture& picture, QIODevice& device, const Progress& progres
 
 } // namespace
 
-StillLooks::StillLooks(const scene::Scene& scene, const scene::Looks& looks) {
+StillLooks::StillLooks(const scene::Scene& scene, const scene::Looks& looks, const scene::Palette& palette) {
+    legend = looks.legend;
     problems = looks.problems;
     for (int node = 0; node < scene.nodeCount(); ++node) {
-        tints_.push_back(looks.ofNode(node).tint);
+        const scene::NodeLook look = looks.ofNode(node, palette);
+        nodes_.push_back({.tint = look.tint, .beacon = look.beacon});
         badges_.push_back(looks.badgeOf(node));
     }
 }
 
 QImage imageOf(const Picture& picture) {
-    const Rect page = scene::pageOf(*picture.scene);
+    const Rect page = scene::pageOf(*picture.scene, picture.looks);
     const double scale = std::min({2.0, longestImageSide / std::max(page.width, page.height),
                                    std::sqrt(mostPixels / (page.width * page.height))});
     if (scale < leastImageScale) {

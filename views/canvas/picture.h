@@ -2,23 +2,25 @@
 #pragma once
 
 #include "core/base/progress.h"
-#include "core/scene/painter.h"
+#include "core/scene/page.h"
 
 #include <QImage>
 
 namespace circlet::canvas {
 
-/// The tints, badges and problems that some looks give a scene, without selection or pointer, and with no
-/// tie to the window.
+/// The tints, badges, problems and legend that some looks give a scene, without selection or pointer, and
+/// with no tie to the window.
 class StillLooks final : public scene::Looks {
 public:
-    StillLooks(const scene::Scene& scene, const scene::Looks& looks);
+    StillLooks(const scene::Scene& scene, const scene::Looks& looks, const scene::Palette& palette);
 
-    scene::NodeLook ofNode(int node) const override { return {.tint = tints_[node]}; }
+    scene::NodeLook ofNode(int node, const scene::Palette& /*palette*/) const override {
+        return nodes_[node];
+    }
     std::string badgeOf(int node) const override { return badges_[node]; }
 
 private:
-    std::vector<std::optional<scene::Rgb>> tints_;
+    std::vector<scene::NodeLook> nodes_;
     std::vector<std::string> badges_;
 };
 

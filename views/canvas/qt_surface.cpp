@@ -25,7 +25,8 @@ SceneFonts::SceneFonts() {
         font.setWeight(style == scene::TextStyle::Title ? QFont::DemiBold : QFont::Normal);
         font.setHintingPreference(QFont::PreferNoHinting);
         font.setKerning(false);
-        font.setStyleStrategy(QFont::NoSubpixelAntialias);
+        font.setStyleStrategy(
+            static_cast<QFont::StyleStrategy>(font.styleStrategy() | QFont::NoSubpixelAntialias));
         fonts_[static_cast<std::size_t>(style)] = font;
     }
 }
@@ -146,20 +147,27 @@ void QtSurface::path(std::span<const scene::Point> points, bool horizontal, cons
     painter_.drawPath(shape);
 }
 
-void QtSurface::text(scene::Point anchor, const std::string& text, scene::TextStyle style, scene::Align align,
-                     scene::Rgb color) {
+void QtSurface::scaledText(scene::Point anchor, const std::string& text, scene::TextStyle style, double scale,
+                           scene::Align align, scene::Rgb color) {
     const SceneFonts::Shaped& shaped = fonts_.shaped(text, style);
-    const QPointF start(anchor.x - origin_.x - shaped.width * static_cast<int>(align) / 2,
-                        anchor.y - origin_.y + scene::baselineDrop(style));
+    const QPointF start((anchor.x - origin_.x) / scale - shaped.width * static_cast<int>(align) / 2,
+                        (anchor.y - origin_.y) / scale + scene::baselineDrop(style));
+    const QTransform usual = painter_.transform();
+    if (scale != 1) {
+        painter_.scale(scale, scale);
+    }
     painter_.setPen(QColor::fromRgb(color));
     // As text, so that it can be searched for and copied.
     if (painter_.paintEngine()->type() == QPaintEngine::Pdf) {
         painter_.setFont(fonts_.font(style));
         painter_.drawText(start, QString::fromStdString(text));
-        return;
+    } else {
+        for (const QGlyphRun& run : shaped.runs) {
+            painter_.drawGlyphRun(start - QPointF(0, shaped.ascent), run);
+        }
     }
-    for (const QGlyphRun& run : shaped.runs) {
-        painter_.drawGlyphRun(start - QPointF(0, shaped.ascent), run);
+    if (scale != 1) {
+        painter_.setTransform(usual);
     }
 }
 

@@ -47,8 +47,8 @@ public:
     void triangle(const std::array<scene::Point, 3>& corners, scene::Rgb color) override;
     void line(scene::Point from, scene::Point to, const scene::Stroke& stroke) override;
     void path(std::span<const scene::Point> points, bool horizontal, const scene::Stroke& stroke) override;
-    void text(scene::Point anchor, const std::string& text, scene::TextStyle style, scene::Align align,
-              scene::Rgb color) override;
+    void scaledText(scene::Point anchor, const std::string& text, scene::TextStyle style, double scale,
+                    scene::Align align, scene::Rgb color) override;
 
 private:
     QRectF local(const scene::Rect& rect) const;

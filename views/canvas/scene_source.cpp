@@ -2,6 +2,7 @@
 
 #include "views/canvas/preferences.h"
 #include "views/document.h"
+#include "views/presentation.h"
 #include "views/text.h"
 
 #include <algorithm>
@@ -34,6 +35,10 @@ SceneSource::SceneSource(Document& document, const scene::TextMeasure& measure)
         setOnly({});
     });
     connect(&document, &Document::subgraphChanged, this, [this] { setOnly({}); });
+    connect(&Presentation::of(document), &Presentation::groupingChanged, this, [this] {
+        openGroups_.clear();
+        setOnly({});
+    });
     connect(&Preferences::instance(), &Preferences::changed, this, [this] {
         if (!current_ || scene_->settings != wantedSettings()) {
             refresh();
@@ -44,12 +49,6 @@ SceneSource::SceneSource(Document& document, const scene::TextMeasure& measure)
                            : tr("The layout was cancelled: this is not the present graph."));
     });
     refresh();
-}
-
-void SceneSource::setGrouping(scene::Grouping grouping) {
-    grouping_ = grouping;
-    openGroups_.clear();
-    setOnly({});
 }
 
 void SceneSource::setOpenGroups(std::set<std::string> keys) {
@@ -77,7 +76,7 @@ scene::Settings SceneSource::wantedSettings() const {
     return {.subgraph = document_.subgraph(),
             .show = preferences().show,
             .horizontal = preferences().horizontal,
-            .grouping = grouping_,
+            .grouping = Presentation::of(document_).grouping(),
             .openGroups = open == openGroups_.end() ? std::set<std::string>() : open->second,
             .only = only_};
 }
@@ -101,6 +100,7 @@ void SceneSource::accept(ScenePointer scene) {
     uncover_.reset();
     openGroups_[scene_->settings.subgraph] = scene_->settings.openGroups;
     setNotice(displayText(scene::layoutWarning(*scene_)));
+    Presentation::of(document_).setScene(scene_);
     emit sceneChanged(std::exchange(related_, true) ? previous : nullptr);
     if (job_.running()) {
         return;

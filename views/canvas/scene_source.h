@@ -30,8 +30,6 @@ public:
     bool canResume() const { return !notice_.isEmpty() && !job_.running() && interrupted_; }
 
     scene::Settings wantedSettings() const;
-    scene::Grouping grouping() const { return grouping_; }
-    void setGrouping(scene::Grouping grouping);
     void setOpenGroups(std::set<std::string> keys);
     /// Empty for the whole subgraph.
     const std::vector<OpId>& only() const { return only_; }
@@ -61,7 +59,6 @@ private:
     bool related_ = false;
     bool current_ = false;
     bool interrupted_ = false;
-    scene::Grouping grouping_ = scene::Grouping::Automatic;
     std::map<int, std::set<std::string>> openGroups_;
     std::vector<OpId> only_;
     std::optional<Object> uncover_;

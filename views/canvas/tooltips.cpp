@@ -3,6 +3,7 @@
 #include "core/base/lost_data.h"
 #include "core/base/text.h"
 #include "core/model/constants.h"
+#include "core/scene/names.h"
 #include "core/verify/verify.h"
 
 #include <QObject>
@@ -47,6 +48,9 @@ void describeTensor(ToolTip& tip, const Model& model, TensorId id) {
     }
     tip.heading(elided(typeAndDims(*tensor), longestName), objectName(model, Object::of(id)));
     tip.line(tensor->name);
+    if (const std::string_view alias = scene::signatureName(model, id); !alias.empty()) {
+        tip.line("In the signature: " + std::string(alias));
+    }
     if (tensor->isQuantized()) {
         const Quantization& quantization = *tensor->quantization;
         tip.line(quantization.scale.size() > 1
@@ -55,7 +59,8 @@ void describeTensor(ToolTip& tip, const Model& model, TensorId id) {
                                    quantization.zeroPoint.empty() ? 0 : quantization.zeroPoint.front()));
     }
     if (const std::optional<Array> values = unlessDataIsLost([&] { return smallConstant(model, id, 16); })) {
-        tip.line(formatValues(*values));
+        const std::optional<std::string> real = scene::realValuesText(model, id, 16);
+        tip.line(real ? *real + ", stored as " + formatValues(*values) : formatValues(*values));
     }
 }
 
@@ -78,7 +83,7 @@ void describeNode(ToolTip& tip, const scene::Scene& scene, int index) {
         describeOperator(tip, scene.model, node.op);
     } else if (node.kind == scene::Node::Kind::Group) {
         const scene::Group& group = scene.group(node.group);
-        tip.heading(group.title, fmt::format("op:{} to op:{}", group.begin, group.end - 1));
+        tip.heading(group.title, counted(group.size(), "operator"));
         tip.hint(QObject::tr("Double-click to open"));
     } else if (node.tensors.size() == 1) {
         describeTensor(tip, scene.model, node.tensors.front());
@@ -86,7 +91,7 @@ void describeNode(ToolTip& tip, const scene::Scene& scene, int index) {
     } else {
         tip.heading(scene.card(index).title);
         for (int i = 0; i < std::min(mostListed, scene::countOf(node.tensors)); ++i) {
-            tip.line(scene.model.tensor(node.tensors[i]).name);
+            tip.line(scene::publicName(scene.model, node.tensors[i]));
         }
         tip.line(scene::countOf(node.tensors) > mostListed ? "…" : "");
     }
@@ -95,7 +100,8 @@ void describeNode(ToolTip& tip, const scene::Scene& scene, int index) {
 void listProblems(ToolTip& tip, const scene::Scene& scene, int node, const Verification& verification) {
     int listed = 0;
     for (const Diagnostic& diagnostic : verification.diagnostics()) {
-        if (scene.nodeOf(diagnostic.place.object()) == node && ++listed <= mostListed) {
+        if (std::ranges::count(scene.nodesHolding(diagnostic.place.object()), node) > 0 &&
+            ++listed <= mostListed) {
             tip.line(nameOf(diagnostic.severity) + ": " + diagnostic.message, longestMessage);
         }
     }

@@ -1,9 +1,11 @@
 #include "views/cost/cost_panel.h"
 
-#include "views/canvas/graph_view.h"
+#include "core/base/text.h"
+#include "core/reports/colorings.h"
 #include "views/cost/cost_tree.h"
-#include "views/cost/measures.h"
 #include "views/empty_state.h"
+#include "views/presentation.h"
+#include "views/text.h"
 #include "views/widgets/bar_plot.h"
 #include "views/widgets/controls.h"
 #include "views/widgets/elided_label.h"
@@ -15,8 +17,6 @@
 
 namespace circlet {
 namespace {
-
-const char* const costOverlayId = "cost";
 
 /// The largest tensors that are alive at a step.
 QString largestAlive(const CostReport& report, std::size_t step) {
@@ -52,19 +52,6 @@ BarPlot::Series memorySeries(const std::shared_ptr<const CostReport>& report) {
     return series;
 }
 
-GraphOverlay costOverlay(const CostReport& report, const CostMeasure& measure) {
-    GraphOverlay overlay{.id = costOverlayId, .title = measure.title};
-    overlay.describe = [measure](double amount) {
-        return measure.describe(static_cast<std::int64_t>(std::min(amount, 9e18)));
-    };
-    for (std::size_t index = 0; index < report.operators.size(); ++index) {
-        if (const std::int64_t amount = report.operators[index].*measure.amount; amount > 0) {
-            overlay.marks[report.model.operators(report.subgraph)[index]].heat = static_cast<double>(amount);
-        }
-    }
-    return overlay;
-}
-
 } // namespace
 
 CostPanel::CostPanel(QWidget* parent)
@@ -84,10 +71,7 @@ CostPanel::CostPanel(QWidget* parent)
     connect(tree_, &CostTree::picked, this, &CostPanel::reveal);
     connect(memory_, &BarPlot::picked, this, &CostPanel::revealStep);
     connect(peak_, &QPushButton::clicked, this, [this] { revealStep(report_->memory.peakStep); });
-    connect(measure_, &QComboBox::currentIndexChanged, this, [this] {
-        refreshIfDue();
-        updateOverlay();
-    });
+    connect(measure_, &QComboBox::currentIndexChanged, this, &CostPanel::colorBy);
     CostPanel::forget();
 }
 
@@ -99,7 +83,7 @@ QWidget* CostPanel::makeBar() {
     measure_->setAccessibleName(tr("Colour the graph"));
     measure_->addItem(tr("No colour on the graph"));
     for (const CostMeasure& measure : costMeasures) {
-        measure_->addItem(tr("Colour by %1").arg(QString(measure.title).toLower()));
+        measure_->addItem(tr("Colour by %1").arg(QString(measure.title).toLower()), measure.name);
     }
     QFrame* bar = frameWithRole("bar");
     QBoxLayout* row =
@@ -111,27 +95,21 @@ QWidget* CostPanel::makeBar() {
     return bar;
 }
 
-void CostPanel::setGraphView(GraphView* view) {
-    colorBy(-1);
-    if (graph_ != nullptr) {
-        graph_->disconnect(this);
+void CostPanel::colorBy(int item) {
+    if (document() == nullptr) {
+        return;
     }
-    graph_ = view;
-    if (view != nullptr) {
-        connect(view, &GraphView::overlayChanged, this, [this] {
-            if (graph_->overlayId() != costOverlayId) {
-                colorBy(-1);
-            }
-        });
+    Presentation& presentation = Presentation::of(*document());
+    if (item > 0) {
+        presentation.colorBy(*findColoring(costMeasures[item - 1].name));
+    } else {
+        presentation.clearColoring();
     }
 }
 
-void CostPanel::colorBy(int measure) {
-    measure_->setCurrentIndex(measure + 1);
-}
-
-bool CostPanel::isWanted() const {
-    return isVisible() || measure_->currentIndex() > 0;
+void CostPanel::showColoring() {
+    const QSignalBlocker quiet(measure_);
+    measure_->setCurrentIndex(std::max(0, measure_->findData(Presentation::of(*document()).coloringId())));
 }
 
 void CostPanel::forget() {
@@ -151,13 +129,18 @@ void CostPanel::forget() {
 void CostPanel::attach(Document& document, QObject* context) {
     connect(&document, &Document::subgraphChanged, context, [this] { invalidate(); });
     connect(&document, &Document::selectionChanged, context, [this] { markSelection(); });
+    const Presentation& presentation = Presentation::of(document);
+    connect(&presentation, &Presentation::groupingChanged, context, [this] { invalidate(); });
+    connect(&presentation, &Presentation::coloringChanged, context, [this] { showColoring(); });
+    showColoring();
 }
 
 void CostPanel::refresh() {
     job_.start(
         tr("Measuring cost"),
-        [model = document()->model(), subgraph = document()->subgraph()](const Progress& progress) {
-            return std::make_shared<const CostReport>(reportCost(model, subgraph, progress));
+        [model = document()->model(), subgraph = document()->subgraph(),
+         grouping = Presentation::of(*document()).grouping()](const Progress& progress) {
+            return std::make_shared<const CostReport>(reportCost(model, subgraph, grouping, progress));
         },
         [this](std::shared_ptr<const CostReport> report) { showReport(std::move(report)); });
 }
@@ -181,16 +164,6 @@ void CostPanel::showReport(std::shared_ptr<const CostReport> report) {
     memory_->setSeries(memorySeries(report_));
     state_->showContent();
     markSelection();
-    updateOverlay();
-}
-
-void CostPanel::updateOverlay() {
-    const int measure = measure_->currentIndex() - 1;
-    if (graph_ != nullptr && measure < 0) {
-        graph_->clearOverlay(costOverlayId);
-    } else if (graph_ != nullptr && report_) {
-        graph_->setOverlay(costOverlay(*report_, costMeasures[measure]));
-    }
 }
 
 void CostPanel::markSelection() {

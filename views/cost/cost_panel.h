@@ -12,7 +12,6 @@ namespace circlet {
 class BarPlot;
 class CostTree;
 class EmptyState;
-class GraphView;
 
 /// What the current subgraph costs: by group and operator, as colour on the graph, and in live memory.
 class CostPanel : public DocumentPanel {
@@ -21,27 +20,21 @@ class CostPanel : public DocumentPanel {
 public:
     explicit CostPanel(QWidget* parent = nullptr);
 
-    /// The view to colour. Call it before `setDocument`.
-    void setGraphView(GraphView* view);
-    /// An index into `costMeasures`, or -1 for no colour.
-    void colorBy(int measure);
-
 protected:
     void forget() override;
     void attach(Document& document, QObject* context) override;
     void refresh() override;
-    bool isWanted() const override;
 
 private:
     QWidget* makeBar();
     void showReport(std::shared_ptr<const CostReport> report);
-    void updateOverlay();
+    void colorBy(int item);
+    void showColoring();
     void markSelection();
     void reveal(std::vector<Object> objects);
     void revealStep(std::size_t step);
 
     std::shared_ptr<const CostReport> report_;
-    QPointer<GraphView> graph_;
     CostTree* tree_;
     BarPlot* memory_;
     EmptyState* state_ = nullptr;

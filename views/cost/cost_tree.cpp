@@ -1,8 +1,11 @@
 #include "views/cost/cost_tree.h"
 
-#include "views/cost/measures.h"
-#include "views/object_text.h"
+#include "core/base/text.h"
+#include "core/scene/card.h"
+#include "core/scene/names.h"
+#include "views/text.h"
 #include "views/theme.h"
+#include "views/widgets/name_delegate.h"
 
 #include <QHeaderView>
 #include <QScrollBar>
@@ -13,17 +16,20 @@ namespace {
 constexpr int costGroupRole = Qt::UserRole;
 constexpr int costBeginRole = Qt::UserRole + 1;
 constexpr int costEndRole = Qt::UserRole + 2;
+constexpr int shareColumn = 1 + static_cast<int>(costMeasures.size());
 
-void fillCostColumns(QTreeWidgetItem& row, const OperatorCost& cost, const OperatorCost& total) {
-    for (int column = 1; column <= std::ssize(costMeasures); ++column) {
-        const CostMeasure& measure = costMeasures[column - 1];
+void fillCostColumns(QTreeWidgetItem& row, const OperatorCost& cost, const OperatorCost& total,
+                     const CostMeasure& sorted) {
+    for (int column = 1; column <= shareColumn; ++column) {
+        const CostMeasure& measure = column == shareColumn ? sorted : costMeasures[column - 1];
         const std::int64_t amount = cost.*measure.amount;
-        const double share =
-            static_cast<double>(amount) / std::max(static_cast<double>(total.*measure.amount), 1.0);
-        row.setText(column, amount == 0 ? "–" : measure.describe(amount));
-        row.setToolTip(column, QObject::tr("%1, %2% of the subgraph")
-                                   .arg(displayText(formatCount(amount)))
-                                   .arg(100 * share, 0, 'f', 1));
+        const QString share = displayText(measure.share(cost, total));
+        row.setText(column, amount == 0             ? "–"
+                            : column == shareColumn ? share
+                                                    : displayText(measure.describe(amount)));
+        row.setToolTip(
+            column,
+            plainToolTip(QObject::tr("%1, %2 of the subgraph").arg(displayText(formatCount(amount)), share)));
         row.setTextAlignment(column, Qt::AlignRight | Qt::AlignVCenter);
     }
 }
@@ -34,13 +40,16 @@ CostTree::CostTree(QWidget* parent) : QTreeWidget(parent) {
     setAccessibleName(tr("Cost by group and operator"));
     setFrameShape(QFrame::NoFrame);
     setUniformRowHeights(true);
-    setColumnCount(1 + std::ssize(costMeasures));
+    setItemDelegateForColumn(0, new NameDelegate(this));
+    setColumnCount(shareColumn + 1);
     headerItem()->setText(0, tr("Part"));
+    headerItem()->setToolTip(shareColumn, tr("Of the subgraph, in the column that the rows are sorted by"));
     for (int column = 1; column < columnCount(); ++column) {
-        headerItem()->setText(column, costMeasures[column - 1].heading);
+        headerItem()->setText(column, column == shareColumn ? tr("Share") : costMeasures[column - 1].heading);
         headerItem()->setTextAlignment(column, Qt::AlignRight | Qt::AlignVCenter);
         header()->setSectionResizeMode(column, QHeaderView::ResizeToContents);
     }
+    header()->moveSection(shareColumn, 1);
     header()->setResizeContentsPrecision(0);
     header()->setStretchLastSection(false);
     header()->setSectionResizeMode(0, QHeaderView::Stretch);
@@ -48,6 +57,7 @@ CostTree::CostTree(QWidget* parent) : QTreeWidget(parent) {
     header()->setSortIndicatorShown(true);
     header()->setSortIndicator(1, Qt::DescendingOrder);
     connect(header(), &QHeaderView::sortIndicatorChanged, this, &CostTree::rebuild);
+    connect(&Theme::instance(), &Theme::changed, this, &CostTree::rebuild);
     connect(this, &QTreeWidget::itemExpanded, this, &CostTree::open);
     connect(this, &QTreeWidget::itemCollapsed, this,
             [this](QTreeWidgetItem* row) { openKeys_.erase(keyOf(row)); });
@@ -63,6 +73,9 @@ void CostTree::setReport(std::shared_ptr<const CostReport> report) {
 }
 
 void CostTree::rebuild() {
+    if (const int column = header()->sortIndicatorSection(); column > 0 && column < shareColumn) {
+        measure_ = &costMeasures[column - 1];
+    }
     const int scrolled = verticalScrollBar()->value();
     clear();
     if (report_) {
@@ -78,7 +91,7 @@ void CostTree::fill(QTreeWidgetItem* parent, int group) {
     const int column = header()->sortIndicatorSection();
     const int sign = header()->sortIndicatorOrder() == Qt::DescendingOrder ? -1 : 1;
     std::ranges::stable_sort(parts, {}, [&](const CostReport::Part& part) {
-        return sign * (column < 1 ? part.begin : part.cost.*costMeasures[column - 1].amount);
+        return sign * (column < 1 ? part.begin : part.cost.*measure_->amount);
     });
     OperatorCost rest;
     for (std::size_t index = 0; index < parts.size(); ++index) {
@@ -96,28 +109,37 @@ void CostTree::fill(QTreeWidgetItem* parent, int group) {
     if (parts.size() > mostRows) {
         auto* row = new QTreeWidgetItem(parent, {tr("%1 more").arg(parts.size() - mostRows)});
         row->setFlags(Qt::ItemIsEnabled);
-        fillCostColumns(*row, rest, report_->total);
+        fillCostColumns(*row, rest, report_->total, *measure_);
     }
 }
 
 QTreeWidgetItem* CostTree::makeRow(const CostReport::Part& part) const {
     auto* row = new QTreeWidgetItem;
     const Model& model = report_->model;
+    const IdList<OpId> all = model.operators(report_->subgraph);
+    std::vector<OpId> operators;
+    for (int place = part.begin; place < part.end; ++place) {
+        operators.push_back(all[report_->groups.order[place]]);
+    }
     if (part.group >= 0) {
         row->setText(0, QString::fromStdString(report_->groups.all[part.group].title));
-        row->setToolTip(0, displayText(counted(part.end - part.begin, "operator")));
-        row->setIcon(0, theme::icon("group"));
+        row->setData(0, NameDelegate::detailRole, displayText(counted(std::ssize(operators), "operator")));
         row->setChildIndicatorPolicy(QTreeWidgetItem::ShowIndicator);
     } else {
-        const Object op = Object::of(model.operators(report_->subgraph)[part.begin]);
-        row->setText(0, QString("%1  op:%2").arg(objectTitle(model, op), QString::number(part.begin)));
-        row->setToolTip(0, plainToolTip(displayText(elided(model.name(op.op), 400))));
-        row->setIcon(0, objectIcon(model, op));
+        const OpId id = operators.front();
+        const std::string name = report_->scopes.layerName(model, id);
+        const std::string type = scene::operatorTitle(model, id);
+        row->setText(0, displayText(name.empty() ? type : name));
+        row->setData(0, NameDelegate::detailRole,
+                     displayText(fmt::format("{}op:{}", name.empty() ? "" : type + "  ", model.indexOf(id))));
+        row->setToolTip(0, plainToolTip(displayText(elided(model.name(id), 400))));
     }
+    row->setIcon(0,
+                 swatchIcon(theme::familyColor(nameOf(scene::familyOf(model, operators))), part.group >= 0));
     row->setData(0, costGroupRole, part.group);
     row->setData(0, costBeginRole, part.begin);
     row->setData(0, costEndRole, part.end);
-    fillCostColumns(*row, part.cost, report_->total);
+    fillCostColumns(*row, part.cost, report_->total, *measure_);
     return row;
 }
 
@@ -139,8 +161,8 @@ void CostTree::pick(const QTreeWidgetItem* row) {
     const auto ids = report_->model.operators(report_->subgraph);
     std::vector<Object> operators;
     // From the end, so that the first is the current one.
-    for (int index = row->data(0, costEndRole).toInt(); index-- > row->data(0, costBeginRole).toInt();) {
-        operators.push_back(Object::of(ids[index]));
+    for (int place = row->data(0, costEndRole).toInt(); place-- > row->data(0, costBeginRole).toInt();) {
+        operators.push_back(Object::of(ids[report_->groups.order[place]]));
     }
     emit picked(operators);
 }

@@ -31,6 +31,8 @@ private:
     const std::string& keyOf(const QTreeWidgetItem* row) const;
 
     std::shared_ptr<const CostReport> report_;
+    /// The last that the rows were sorted by.
+    const CostMeasure* measure_ = costMeasures.data();
     std::set<std::string> openKeys_;
 };
 

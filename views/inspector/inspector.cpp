@@ -3,6 +3,7 @@
 #include "views/inspector/controls.h"
 #include "views/inspector/pages.h"
 #include "views/inspector/section_view.h"
+#include "views/presentation.h"
 #include "views/text.h"
 #include "views/widgets/controls.h"
 #include "views/widgets/elided_label.h"
@@ -23,7 +24,8 @@ inspector::Page pageOf(inspector::Session& session) {
         return {};
     }
     if (session.document().selection().size() > 1) {
-        return inspector::selectionPage(session);
+        const int group = Presentation::of(session.document()).selectedGroup();
+        return group < 0 ? inspector::selectionPage(session) : inspector::groupPage(session, group);
     }
     const Object object = session.document().current();
     switch (object.kind) {
@@ -79,6 +81,7 @@ QWidget* Inspector::makeHeader() {
 void Inspector::setDocument(Document* document) {
     if (session_->hasDocument()) {
         session_->document().disconnect(this);
+        Presentation::of(session_->document()).disconnect(this);
     }
     commitTyping();
     session_->setDocument(document);
@@ -86,6 +89,7 @@ void Inspector::setDocument(Document* document) {
     if (document != nullptr) {
         connect(document, &Document::modelChanged, this, &Inspector::refresh);
         connect(document, &Document::selectionChanged, this, &Inspector::refresh);
+        connect(&Presentation::of(*document), &Presentation::selectedGroupChanged, this, &Inspector::refresh);
         connect(document, &Document::verified, this, [this] { refreshIfAtMost(1); });
         connect(document, &Document::stateChanged, this, [this] { refreshIfAtMost(0); });
         connect(document, &Document::subgraphChanged, this, [this] { refreshIfAtMost(0); });

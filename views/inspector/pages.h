@@ -10,6 +10,8 @@ Page operatorPage(Session& session, OpId id);
 Page tensorPage(Session& session, TensorId id);
 /// For several objects at once.
 Page selectionPage(Session& session);
+/// For `Presentation::selectedGroup`.
+Page groupPage(Session& session, int group);
 
 /// The section of the model's page, a link to it, and what it says about one input or output.
 Rows metadataRows(Session& session);

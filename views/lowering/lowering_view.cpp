@@ -125,7 +125,7 @@ void LoweringView::markUnsupported() {
     for (const OpId id : operatorsFrom(source_.model(), nodes)) {
         overlay.marks[id] = {.tint = tint};
     }
-    graph_->setOverlay(std::move(overlay));
+    graph_->setOverlay(overlay);
 }
 
 void LoweringView::followCircle() {

@@ -1,8 +1,12 @@
 #include "views/outline/outline.h"
 
+#include "views/canvas/graph_view.h"
+#include "views/canvas/parts.h"
 #include "views/document.h"
 #include "views/object_text.h"
 #include "views/outline/outline_model.h"
+#include "views/theme.h"
+#include "views/widgets/name_delegate.h"
 
 #include <QClipboard>
 #include <QGuiApplication>
@@ -16,13 +20,14 @@
 namespace circlet {
 namespace {
 
-std::vector<scene::Groups> groupsOfAllSubgraphs(const Model& model, const Progress& progress) {
-    std::vector<scene::Groups> groups;
+std::vector<OutlineModel::Contents> contentsOf(const Model& model, scene::Grouping grouping,
+                                               const Progress& progress) {
+    std::vector<OutlineModel::Contents> contents;
     for (int subgraph = 0; subgraph < model.subgraphCount(); ++subgraph) {
         progress.checkCancelled();
-        groups.push_back(scene::findGroups(model, subgraph, scene::Grouping::Automatic));
+        contents.emplace_back(model, subgraph, grouping);
     }
-    return groups;
+    return contents;
 }
 
 } // namespace
@@ -33,7 +38,7 @@ Outline::Outline(QWidget* parent) : QTreeView(parent), tree_(new OutlineModel(th
     setUniformRowHeights(true);
     setAllColumnsShowFocus(true);
     setIndentation(14);
-    setTextElideMode(Qt::ElideMiddle);
+    setItemDelegateForColumn(0, new NameDelegate(this));
     setSelectionMode(ExtendedSelection);
     header()->setStretchLastSection(false);
     header()->setMinimumSectionSize(16);
@@ -46,16 +51,26 @@ Outline::Outline(QWidget* parent) : QTreeView(parent), tree_(new OutlineModel(th
     connect(selectionModel(), &QItemSelectionModel::selectionChanged, this,
             [this] { shareSelection(false); });
     connect(this, &QTreeView::activated, this, [this] { shareSelection(true); });
+    connect(&Theme::instance(), &Theme::changed, this, &Outline::recolor);
 }
 
-void Outline::setDocument(Document* document) {
+void Outline::setGraphView(GraphView* view) {
     if (document_) {
         document_->disconnect(this);
+        Presentation::of(*document_).disconnect(this);
     }
+    if (graph_) {
+        graph_->disconnect(this);
+    }
+    graph_ = view;
+    Document* document = view == nullptr ? nullptr : &view->document();
     document_ = document;
     open_.clear();
     tree_->setContent({}, {});
     if (document != nullptr) {
+        connect(view, &GraphView::overlayChanged, this, &Outline::recolor);
+        connect(view, &GraphView::settled, this, &Outline::recolor);
+        connect(&Presentation::of(*document), &Presentation::groupingChanged, this, &Outline::rebuild);
         connect(document, &Document::changed, this, &Outline::follow);
         connect(document, &Document::selectionChanged, this, &Outline::showSelection);
         connect(document, &Document::modelReset, this, [this] {
@@ -63,7 +78,19 @@ void Outline::setDocument(Document* document) {
             rebuild();
         });
     }
+    recolor();
     rebuild();
+}
+
+void Outline::recolor() {
+    const auto asInGraph = [view = graph_](std::span<const OpId> operators) {
+        return view ? QColor::fromRgb(view->parts().emphasis.colorOf(operators, canvas::currentPalette()))
+                    : QColor();
+    };
+    const bool isColored =
+        graph_ && graph_->parts().scene() != nullptr && graph_->parts().presentation.coloring();
+    tree_->setColors(isColored ? asInGraph : OutlineModel::ColorOf());
+    viewport()->update();
 }
 
 void Outline::showEvent(QShowEvent* event) {
@@ -75,10 +102,18 @@ void Outline::showEvent(QShowEvent* event) {
 }
 
 void Outline::follow(const ChangeSet& changes) {
-    if (stale_ || changes.structure || !changes.subgraphs.empty()) {
+    const Model& before = tree_->model();
+    const Model& after = document_->model();
+    const auto isRenamed = [&](TensorId id) { return before.tensor(id).name != after.tensor(id).name; };
+    const auto isRetyped = [&](OpId id) {
+        return before.opcode(id) != after.opcode(id) || before.op(id).origins != after.op(id).origins;
+    };
+    if (stale_ || changes.structure || !changes.subgraphs.empty() ||
+        std::ranges::any_of(changes.tensors.changed, isRenamed) ||
+        std::ranges::any_of(changes.operators.changed, isRetyped)) {
         rebuild();
     } else {
-        tree_->setModel(document_->model());
+        tree_->setModel(after);
         viewport()->update();
     }
 }
@@ -90,10 +125,10 @@ void Outline::rebuild() {
         return;
     }
     const Model model = document_->model();
-    const auto show = [this, model](std::vector<scene::Groups> groups) {
+    const auto show = [this, model](std::vector<OutlineModel::Contents> contents) {
         const int scrolled = verticalScrollBar()->value();
         stale_ = false;
-        tree_->setContent(model, std::move(groups));
+        tree_->setContent(model, std::move(contents));
         setColumnWidth(1, fontMetrics().horizontalAdvance(QString::number(model.operatorCount())) + 12);
         if (open_.isEmpty()) {
             expand(tree_->indexOf(Object::ofSubgraph(document_->subgraph())));
@@ -105,7 +140,10 @@ void Outline::rebuild() {
     };
     job_.start(
         tr("Finding groups"),
-        [model](const Progress& progress) { return groupsOfAllSubgraphs(model, progress); }, show);
+        [model, grouping = Presentation::of(*document_).grouping()](const Progress& progress) {
+            return contentsOf(model, grouping, progress);
+        },
+        show);
 }
 
 void Outline::reopen(const QModelIndex& parent) {
@@ -125,14 +163,16 @@ void Outline::showSelection() {
     const QScopedValueRollback guard(passing_, true);
     constexpr std::size_t mostMarked = 200;
     const std::span<const Object> selected = document_->selection();
-    QItemSelection rows;
-    for (const Object& object : selected.last(std::min(selected.size(), mostMarked))) {
+    const QModelIndex group = tree_->indexOfGroup(selected);
+    QItemSelection rows(group, group.siblingAtColumn(1));
+    for (const Object& object : selected.last(group.isValid() ? 0 : std::min(selected.size(), mostMarked))) {
         if (const QModelIndex index = tree_->indexOf(object); index.isValid()) {
             rows.select(index, index.siblingAtColumn(1));
         }
     }
     selectionModel()->select(rows, QItemSelectionModel::ClearAndSelect);
-    if (const QModelIndex current = tree_->indexOf(document_->current()); current.isValid()) {
+    if (const QModelIndex current = group.isValid() ? group : tree_->indexOf(document_->current());
+        current.isValid()) {
         selectionModel()->setCurrentIndex(current, QItemSelectionModel::NoUpdate);
         scrollTo(current,
                  viewport()->rect().intersects(visualRect(current)) ? EnsureVisible : PositionAtCenter);

@@ -10,6 +10,7 @@ namespace circlet {
 
 struct ChangeSet;
 class Document;
+class GraphView;
 class OutlineModel;
 
 /// The tree of a document's subgraphs, groups and operators. It shares the document's selection.
@@ -19,7 +20,8 @@ class Outline : public QTreeView {
 public:
     explicit Outline(QWidget* parent = nullptr);
 
-    void setDocument(Document* document);
+    /// It shows that view's document, with its groups and in its colours. Takes null.
+    void setGraphView(GraphView* view);
 
 protected:
     void showEvent(QShowEvent* event) override;
@@ -28,11 +30,13 @@ protected:
 private:
     void follow(const ChangeSet& changes);
     void rebuild();
+    void recolor();
     void reopen(const QModelIndex& parent);
     void showSelection();
     void shareSelection(bool reveal);
 
     QPointer<Document> document_;
+    QPointer<GraphView> graph_;
     OutlineModel* tree_;
     QSet<QString> open_;
     bool stale_ = false;

@@ -1,9 +1,12 @@
 #include "views/outline/outline_model.h"
 
+#include "core/base/text.h"
+#include "core/scene/card.h"
 #include "core/scene/names.h"
 #include "views/object_text.h"
 #include "views/text.h"
 #include "views/theme.h"
+#include "views/widgets/name_delegate.h"
 
 namespace circlet {
 
@@ -12,7 +15,7 @@ struct OutlineModel::Item {
 
     Kind kind = Kind::Root;
     int subgraph = -1;
-    /// Indices of the operators in it.
+    /// The places of its operators in `Groups::order`.
     int begin = 0;
     int end = 0;
     /// The group that it is, or for a range the one that it is part of.
@@ -31,12 +34,18 @@ OutlineModel::OutlineModel(QObject* parent) : QAbstractItemModel(parent), root_(
 
 OutlineModel::~OutlineModel() = default;
 
-void OutlineModel::setContent(const Model& model, std::vector<scene::Groups> groups) {
+void OutlineModel::setContent(const Model& model, std::vector<Contents> contents) {
     beginResetModel();
     model_ = model;
-    groups_ = std::move(groups);
+    contents_ = std::move(contents);
+    icons_.clear();
     root_ = std::make_unique<Item>();
     endResetModel();
+}
+
+void OutlineModel::setColors(ColorOf colorOf) {
+    colorOf_ = std::move(colorOf);
+    icons_.clear();
 }
 
 OutlineModel::Item& OutlineModel::nodeAt(const QModelIndex& index) const {
@@ -80,16 +89,11 @@ std::vector<OutlineModel::Item> OutlineModel::makeChildren(const Item& node) con
 }
 
 std::vector<OutlineModel::Item> OutlineModel::operatorsAndGroups(const Item& node) const {
-    const scene::Groups& groups = groups_[node.subgraph];
     std::vector<Item> items;
-    for (int at = node.begin; at < node.end; at = items.back().end) {
-        int group = at < std::ssize(groups.innermost) ? groups.innermost[at] : -1;
-        while (group != node.group && groups.all[group].parent != node.group) {
-            group = groups.all[group].parent;
-        }
-        items.push_back(group == node.group
-                            ? Item{Item::Kind::Operator, node.subgraph, at, at + 1}
-                            : Item{Item::Kind::Group, node.subgraph, at, groups.all[group].end, group});
+    for (const auto& [group, begin, end] :
+         contents_[node.subgraph].groups.partsOf(node.group, node.begin, node.end)) {
+        items.push_back(
+            {group < 0 ? Item::Kind::Operator : Item::Kind::Group, node.subgraph, begin, end, group});
     }
     constexpr std::size_t mostRows = 300;
     if (items.size() <= mostRows) {
@@ -118,18 +122,44 @@ QModelIndex OutlineModel::indexOf(const Object& object) const {
         return found == list.children.end() ? QModelIndex() : createIndex(found->row, 0, &*found);
     }
     while (object.kind == Object::Kind::Operator && !node->isLeaf()) {
-        const std::int64_t at = model_.indexOf(object.op);
+        const int at = contents_[node->subgraph].groups.places[model_.indexOf(object.op)];
         node = &*std::ranges::find_if(childrenOf(*node), [at](const Item& child) { return at < child.end; });
     }
     return createIndex(node->row, 0, node);
+}
+
+QModelIndex OutlineModel::indexOfGroup(std::span<const Object> objects) const {
+    QModelIndex index =
+        objects.size() > 1 && objects.front().op.valid() ? indexOf(objects.front()) : QModelIndex();
+    const int subgraph = nodeAt(index).subgraph;
+    const int group =
+        index.isValid() ? scene::groupOf(model_, subgraph, contents_[subgraph].groups, objects) : -1;
+    while (index.isValid() && (nodeAt(index).kind != Item::Kind::Group || nodeAt(index).group != group)) {
+        index = index.parent();
+    }
+    return index;
+}
+
+int OutlineModel::operatorIndexOf(const Item& node) const {
+    return contents_[node.subgraph].groups.order[node.begin];
+}
+
+std::vector<OpId> OutlineModel::operatorsOf(const Item& node) const {
+    const IdList<OpId> all = model_.operators(node.subgraph);
+    std::vector<OpId> operators;
+    for (int place = node.begin; place < node.end; ++place) {
+        operators.push_back(all[contents_[node.subgraph].groups.order[place]]);
+    }
+    return operators;
 }
 
 Object OutlineModel::objectOf(const Item& node) const {
     if (node.kind == Item::Kind::Subgraph) {
         return Object::ofSubgraph(node.subgraph);
     }
-    return node.kind == Item::Kind::Tensor ? Object::of(node.tensor)
-                                           : Object::of(model_.operators(node.subgraph)[node.begin]);
+    return node.kind == Item::Kind::Tensor
+               ? Object::of(node.tensor)
+               : Object::of(model_.operators(node.subgraph)[operatorIndexOf(node)]);
 }
 
 std::vector<Object> OutlineModel::objectsAt(const QModelIndex& index) const {
@@ -143,9 +173,8 @@ std::vector<Object> OutlineModel::objectsAt(const QModelIndex& index) const {
             objects.push_back(objectOf(child));
         }
     } else if (node.kind != Item::Kind::Root) {
-        const IdList<OpId> operators = model_.operators(node.subgraph);
-        for (int i = node.begin; i < node.end; ++i) {
-            objects.push_back(Object::of(operators[i]));
+        for (const OpId id : operatorsOf(node)) {
+            objects.push_back(Object::of(id));
         }
     }
     std::ranges::reverse(objects);
@@ -154,7 +183,8 @@ std::vector<Object> OutlineModel::objectsAt(const QModelIndex& index) const {
 
 QString OutlineModel::keyOf(const QModelIndex& index) const {
     const Item& node = nodeAt(index);
-    const QString group = node.group < 0 ? QString() : wholeText(groups_[node.subgraph].all[node.group].key);
+    const QString group =
+        node.group < 0 ? QString() : wholeText(contents_[node.subgraph].groups.all[node.group].key);
     return QString("%1/%2/%3/%4")
         .arg(node.subgraph)
         .arg(static_cast<int>(node.kind))
@@ -184,22 +214,44 @@ QString OutlineModel::titleOf(const Item& node) const {
     switch (node.kind) {
     case Item::Kind::Inputs: return tr("Inputs");
     case Item::Kind::Outputs: return tr("Outputs");
-    case Item::Kind::Group: return displayText(groups_[node.subgraph].all[node.group].title);
+    case Item::Kind::Group: return displayText(contents_[node.subgraph].groups.all[node.group].title);
     case Item::Kind::Range: return QString("op:%1 – %2").arg(node.begin).arg(node.end - 1);
-    case Item::Kind::Operator: return displayText(scene::operatorTitle(model_, objectOf(node).op));
-    default: return objectTitle(model_, objectOf(node));
+    case Item::Kind::Subgraph: return subgraphTitle(model_, node.subgraph);
+    default: break;
     }
+    const Object object = objectOf(node);
+    const std::string name = object.op.valid() ? contents_[node.subgraph].scopes.layerName(model_, object.op)
+                                               : std::string(scene::publicName(model_, object.tensor));
+    return name.empty() ? objectTitle(model_, object) : displayText(name);
+}
+
+QString OutlineModel::detailOf(const Item& node) const {
+    if (node.kind == Item::Kind::Tensor) {
+        return objectDetail(model_, objectOf(node));
+    }
+    const QString type = node.kind == Item::Kind::Operator
+                             ? displayText(scene::operatorTitle(model_, objectOf(node).op))
+                             : QString();
+    return type.isEmpty() || type == titleOf(node) ? QString() : type;
 }
 
 QIcon OutlineModel::iconOf(const Item& node) const {
     switch (node.kind) {
     case Item::Kind::Inputs: return theme::icon("input", Color::MutedText);
     case Item::Kind::Outputs: return theme::icon("output", Color::MutedText);
-    case Item::Kind::Group: return theme::icon("group", Color::MutedText);
     case Item::Kind::Range: return theme::icon("list", Color::MutedText);
     case Item::Kind::Tensor: return theme::icon("tensor", Color::MutedText);
-    default: return objectIcon(model_, objectOf(node));
+    case Item::Kind::Subgraph: return objectIcon(model_, objectOf(node));
+    default: break;
     }
+    QIcon& icon = icons_[&node];
+    if (icon.isNull()) {
+        const std::vector<OpId> operators = operatorsOf(node);
+        icon = swatchIcon(colorOf_ ? colorOf_(operators)
+                                   : theme::familyColor(nameOf(scene::familyOf(model_, operators))),
+                          node.kind == Item::Kind::Group);
+    }
+    return icon;
 }
 
 QVariant OutlineModel::data(const QModelIndex& index, int role) const {
@@ -208,10 +260,18 @@ QVariant OutlineModel::data(const QModelIndex& index, int role) const {
     }
     const Item& node = nodeAt(index);
     if (role == Qt::ToolTipRole) {
-        const QString detail = node.isObject() ? objectDetail(model_, objectOf(node))
-                               : node.end > 0  ? tr("op:%1 – %2").arg(node.begin).arg(node.end - 1)
-                                               : QString();
-        return plainToolTip((titleOf(node) + '\n' + detail).trimmed());
+        QStringList lines{titleOf(node), detailOf(node)};
+        if (node.isObject()) {
+            lines << objectTitle(model_, objectOf(node)) << objectDetail(model_, objectOf(node));
+        } else if (node.end > 0) {
+            lines << displayText(counted(node.end - node.begin, "operator"));
+        }
+        lines.removeAll(QString());
+        lines.removeDuplicates();
+        return plainToolTip(lines.join('\n'));
+    }
+    if (index.column() == 0 && role == NameDelegate::detailRole) {
+        return detailOf(node);
     }
     if (index.column() == 0) {
         return role == Qt::DisplayRole      ? titleOf(node)
@@ -219,7 +279,8 @@ QVariant OutlineModel::data(const QModelIndex& index, int role) const {
                                             : QVariant();
     }
     switch (role) {
-    case Qt::DisplayRole: return node.kind == Item::Kind::Operator ? QString::number(node.begin) : QString();
+    case Qt::DisplayRole:
+        return node.kind == Item::Kind::Operator ? QString::number(operatorIndexOf(node)) : QString();
     case Qt::ForegroundRole: return theme::color(Color::MutedText);
     case Qt::FontRole: return theme::font(Font::Small);
     case Qt::TextAlignmentRole: return static_cast<int>(Qt::AlignRight | Qt::AlignVCenter);

@@ -2,8 +2,12 @@
 
 #include "core/model/object.h"
 #include "core/scene/groups.h"
+#include "core/scene/scopes.h"
 
 #include <QAbstractItemModel>
+#include <QIcon>
+
+#include <functional>
 
 namespace circlet {
 
@@ -13,16 +17,31 @@ class OutlineModel : public QAbstractItemModel {
     Q_OBJECT
 
 public:
+    struct Contents {
+        Contents(const Model& model, int subgraph, scene::Grouping grouping)
+            : groups(scene::findGroups(model, subgraph, grouping)), scopes(model, subgraph) {}
+
+        scene::Groups groups;
+        scene::ScopeTree scopes;
+    };
+    using ColorOf = std::function<QColor(std::span<const OpId> operators)>;
+
     explicit OutlineModel(QObject* parent = nullptr);
     ~OutlineModel() override;
 
-    /// `groups` has an entry for each subgraph.
-    void setContent(const Model& model, std::vector<scene::Groups> groups);
-    /// For a model with the same structure. Views must be repainted.
+    /// `contents` has an entry for each subgraph.
+    void setContent(const Model& model, std::vector<Contents> contents);
+    const Model& model() const { return model_; }
+    // After these two, views must be repainted.
+    /// For a model with the same structure and names.
     void setModel(const Model& model) { model_ = model; }
+    /// Of operators and groups. Without a function, they have their families' colours.
+    void setColors(ColorOf colorOf);
 
     /// Invalid for what the tree does not list.
     QModelIndex indexOf(const Object& object) const;
+    /// Of the group whose operators are just these; invalid if there is none.
+    QModelIndex indexOfGroup(std::span<const Object> objects) const;
     /// A group or range stands for its operators, with the first one last.
     std::vector<Object> objectsAt(const QModelIndex& index) const;
     /// Names a branch in a way that outlasts edits.
@@ -42,12 +61,18 @@ private:
     std::vector<Item>& childrenOf(Item& node) const;
     std::vector<Item> makeChildren(const Item& node) const;
     std::vector<Item> operatorsAndGroups(const Item& node) const;
+    std::vector<OpId> operatorsOf(const Item& node) const;
+    int operatorIndexOf(const Item& node) const;
     Object objectOf(const Item& node) const;
     QString titleOf(const Item& node) const;
+    QString detailOf(const Item& node) const;
     QIcon iconOf(const Item& node) const;
 
     Model model_;
-    std::vector<scene::Groups> groups_;
+    std::vector<Contents> contents_;
+    ColorOf colorOf_;
+    /// By item: a group may have many operators to look at.
+    mutable QHash<const Item*, QIcon> icons_;
     std::unique_ptr<Item> root_;
 };
 

@@ -144,7 +144,8 @@ private:
               ActionSpec{"group-names", tr("Group by Name &Scope"), Menu::View},
               ActionSpec{"group-blocks", tr("Group Repeated &Blocks"), Menu::View}}) {
             const auto grouping = static_cast<scene::Grouping>(groupings_->actions().size());
-            QAction* action = addToGroups(spec, [grouping](Parts& p) { p.source.setGrouping(grouping); });
+            QAction* action =
+                addToGroups(spec, [grouping](Parts& p) { p.presentation.setGrouping(grouping); });
             groupings_->addAction(action)->setCheckable(true);
         }
         groupsMenu_->addSeparator();
@@ -167,7 +168,7 @@ private:
         forward_->setEnabled(parts != nullptr && parts->trail.canGoForward());
         neighbourhood_->setChecked(parts != nullptr && !parts->source.only().empty());
         const scene::Grouping grouping =
-            parts == nullptr ? scene::Grouping::Automatic : parts->source.grouping();
+            parts == nullptr ? scene::Grouping::Automatic : parts->presentation.grouping();
         groupings_->actions().at(static_cast<int>(grouping))->setChecked(true);
     }
 

@@ -74,20 +74,21 @@ private:
         return order;
     }
 
-    /// Lays the order out, and gives it the overlay and the problems that the canvas shows.
+    /// Lays the order out, and gives it the colours and the problems that the canvas shows.
     void withPicture(const canvas::Parts& parts, const scene::Order& order,
                      const std::function<void(const canvas::Picture&)>& use) {
         const auto work = [maker = parts.source.maker(), order](const Progress& progress) {
             return std::make_shared<const scene::Scene>(maker.make(order, progress));
         };
-        const auto dress = [use, overlay = parts.overlay, verification = parts.document.verification(),
+        const auto dress = [use, coloring = parts.presentation.coloring(),
+                            verification = parts.document.verification(),
                             document = QPointer(&parts.document)](const canvas::ScenePointer& scene) {
-            canvas::Emphasis looks;
-            looks.setScene(scene);
-            // The overlay's own functions may lean on the document.
-            looks.setOverlay(document ? overlay : nullptr);
-            looks.setProblems(verification.get());
-            use({scene, canvas::StillLooks(*scene, looks), canvas::currentPalette()});
+            canvas::Emphasis looks(scene);
+            // The colouring's own functions may lean on the document.
+            looks.setColoring(document ? coloring : nullptr);
+            looks.setVerification(verification.get());
+            use({scene, canvas::StillLooks(*scene, looks, canvas::currentPalette()),
+                 canvas::currentPalette()});
         };
         job_.start(tr("Laying out the picture"), work, dress);
     }

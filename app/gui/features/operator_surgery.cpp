@@ -139,13 +139,6 @@ void offerEdge(Workbench& workbench, QMenu* menu) {
     }
 }
 
-void followDrags(Workbench& workbench, Document* document) {
-    QObject::connect(workbench.graphViewOf(document), &GraphView::reconnectRequested, document,
-                     [&workbench, document](OpId op, int slot, TensorId tensor) {
-                         connectTo(workbench, *document, {op, slot}, tensor);
-                     });
-}
-
 bool computesQuantized(const Document& document) {
     const Model& model = document.model();
     const auto isQuantized = [&](TensorId id) {
@@ -177,8 +170,6 @@ void installOperatorSurgery(Workbench& workbench) {
                 hasOneResult, insertAfterSelection);
     QObject::connect(&workbench, &Workbench::contextMenuOpening, &actions,
                      [&workbench](QMenu* menu) { offerEdge(workbench, menu); });
-    QObject::connect(&workbench, &Workbench::documentOpened, &actions,
-                     [&workbench](Document* document) { followDrags(workbench, document); });
 
     auto& more = *new EditActions(workbench, Text::tr("&Operator"));
     more.add({.id = "bypass",

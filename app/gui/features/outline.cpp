@@ -10,7 +10,9 @@ void installOutline(Workbench& workbench) {
     auto* panel = new Outline;
     workbench.addPanel({"outline", QObject::tr("Outline"), Qt::LeftDockWidgetArea, QKeySequence("Ctrl+1")},
                        panel);
-    QObject::connect(&workbench, &Workbench::currentDocumentChanged, panel, &Outline::setDocument);
+    panel->addAction(workbench.action("delete"));
+    QObject::connect(&workbench, &Workbench::currentDocumentChanged, panel,
+                     [&workbench, panel] { panel->setGraphView(workbench.graphView()); });
 }
 
 const Feature outlineFeature(Feature::Outline, installOutline);

@@ -1,0 +1,79 @@
+#include "core/scene/wiring.h"
+
+#include <algorithm>
+
+namespace circlet::scene {
+
+using layout::countOf;
+
+bool isResidualJoin(const Model& model, OpId id) {
+    const Operator& op = model.op(id);
+    if (model.opcode(op) != Opcode::ADD || op.inputs.size() != 2) {
+        return false;
+    }
+    const auto isComputed = [&](TensorId input) { return model.contains(input) && !model.isConstant(input); };
+    const auto forks = [&](TensorId input) { return model.consumers(input).size() > 1; };
+    // What is added before a softmax is a mask.
+    const auto isSoftmax = [&](const Use& use) { return model.opcode(use.op) == Opcode::SOFTMAX; };
+    return std::ranges::any_of(op.inputs, forks) && std::ranges::all_of(op.inputs, isComputed) &&
+           std::ranges::none_of(model.consumers(op.output()), isSoftmax);
+}
+
+Wiring::Wiring(const Model& model, int subgraph) {
+    const IdList<OpId> ops = model.operators(subgraph);
+    std::vector<int> indexOfSlot(model.operatorSlots(), -1);
+    std::vector<int> lastReader(ops.size(), -1);
+    // By index: how many more edges pass by this operator than by the one before.
+    std::vector<int> passing(ops.size() + 1);
+    facts_.reserve(ops.size());
+    for (const OpId id : ops) {
+        const int index = size();
+        const Operator& op = model.op(id);
+        const OperatorDefinition* definition = findDefinition(model, op);
+        Facts facts{model.opcode(op), definition == nullptr ? Family::Other : definition->family,
+                    scene::isResidualJoin(model, id), true};
+        const auto passFrom = [&](int first) {
+            ++passing[first];
+            --passing[index];
+        };
+        for (const TensorId input : op.inputs) {
+            const OpId producer = model.producer(input);
+            const int source = producer.valid() ? indexOfSlot[producer.slot()] : -1;
+            if (source >= 0 && std::exchange(lastReader[source], index) != index) {
+                sources_.push_back(source);
+            }
+            if (source >= 0 && !facts_[source].readsOnlyConstants) {
+                facts.readsOnlyConstants = false;
+                passFrom(source + 1);
+            } else if (source < 0 && model.isInput(input)) {
+                facts.readsOnlyConstants = false;
+                passFrom(facts.isResidualJoin ? 0 : index);
+            }
+        }
+        indexOfSlot[id.slot()] = index;
+        sourceStarts_.push_back(countOf(sources_));
+        facts_.push_back(facts);
+    }
+    std::partial_sum(passing.begin(), passing.end(), passing.begin());
+    for (int index = 0; index < size(); ++index) {
+        facts_[index].isOnTrunk = passing[index] == 0 && !facts_[index].readsOnlyConstants;
+    }
+    findReaders();
+}
+
+void Wiring::findReaders() {
+    readerStarts_.resize(facts_.size() + 1);
+    for (const int source : sources_) {
+        ++readerStarts_[source + 1];
+    }
+    std::partial_sum(readerStarts_.begin(), readerStarts_.end(), readerStarts_.begin());
+    std::vector<int> next = readerStarts_;
+    readers_.resize(sources_.size());
+    for (int op = 0; op < size(); ++op) {
+        for (const int source : sources(op)) {
+            readers_[next[source]++] = op;
+        }
+    }
+}
+
+} // namespace circlet::scene
