@@ -76,7 +76,7 @@ private slots:
 
     void wrongInputsAreExplained() {
         const std::string model = saved("twice.circle", scaledRoot(2));
-        VERIFY_CLI(1, "must be FLOAT32 2, but is given FLOAT64 3", "run", model, "--inputs",
+        VERIFY_CLI(1, "must be FLOAT32 [2], but is given FLOAT64 [3]", "run", model, "--inputs",
                    saved("wide.npy", Array(TensorType::FLOAT64, {3})));
         VERIFY_CLI(1, "holds 3 bytes of raw data", "run", model, "--inputs",
                    scratch_.write("short.bin", "abc"));

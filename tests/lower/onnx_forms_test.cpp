@@ -84,9 +84,9 @@ private slots:
                              {Array::filled(TensorType::BOOL, {}, p), Array::filled(TensorType::BOOL, {}, q),
                               floats({2}, {1, 2})});
         };
-        QCOMPARE(run(1, 0), "2 [11, 22]");
-        QCOMPARE(run(0, 1), "2 [-1, -2]");
-        QCOMPARE(run(0, 0), "2 [10, 20]");
+        QCOMPARE(run(1, 0), "[2] [11, 22]");
+        QCOMPARE(run(0, 1), "[2] [-1, -2]");
+        QCOMPARE(run(0, 0), "[2] [10, 20]");
         QCOMPARE(luciErrors(loweredText(13, graph).model), "");
     }
 
@@ -112,9 +112,9 @@ private slots:
                              {Array::filled(TensorType::INT64, {}, most),
                               Array::filled(TensorType::BOOL, {}, go), floats({1}, {1})});
         };
-        QCOMPARE(run(9, 1), "4 [1, 1, 1, 1]; 3 [2, 3, 4]");
-        QCOMPARE(run(1, 1), "2 [1, 1]; 1 [2]");
-        QCOMPARE(run(9, 0), "1 [1]; 0 []");
+        QCOMPARE(run(9, 1), "[4] [1, 1, 1, 1]; [3] [2, 3, 4]");
+        QCOMPARE(run(1, 1), "[2] [1, 1]; [1] [2]");
+        QCOMPARE(run(9, 0), "[1] [1]; [0] []");
     }
 
     void functionsAreInlinedWithTheirCallersAttributes() {
@@ -125,7 +125,7 @@ private slots:
                                header +
                                "leak <slope> (p) => (q) { q = LeakyRelu<alpha : float = @slope>(p) }",
                            {floats({2}, {-8, 1})}),
-                 "2 [-1, 1]");
+                 "[2] [-1, 1]");
         VERIFY_CONTAINS(resultsOf(13,
                                   "g (float[2] x) => (float[2] y) { y = local.again(x) }" + header +
                                       "again (p) => (q) { q = local.again(p) }",

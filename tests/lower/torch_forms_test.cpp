@@ -211,7 +211,7 @@ private slots:
         QCOMPARE(operatorsOf(model), "ADD");
         QCOMPARE(runModel(model, {ramp({2, 3})})[0], Array(TensorType::FLOAT32, {2, 3}));
         VERIFY_FAILS(lowered(archive, {.boundInputs = {{"x", ramp({6})}}}),
-                     "is FLOAT32 2×3, but the value bound to it is FLOAT32 6");
+                     "is FLOAT32 2×3, but the value bound to it is FLOAT32 [6]");
         VERIFY_FAILS(lowered(archive, {.boundInputs = {{"q", ramp({6})}}}),
                      "no input \"q\" to bind; the inputs are: x, z");
     }

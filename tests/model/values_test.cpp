@@ -132,7 +132,7 @@ private slots:
         const auto reason = [](const Tensor& tensor, const std::vector<std::uint8_t>& bytes) {
             return whyUnreadable(modelWith(tensor, blockOf(bytes)), TensorId(0)).value_or("");
         };
-        QCOMPARE(reason({.shape = {2}}, {0, 0, 0, 0}), "it has 4 bytes, but FLOAT32 2 takes 8");
+        QCOMPARE(reason({.shape = {2}}, {0, 0, 0, 0}), "it has 4 bytes, but FLOAT32 [2] takes 8");
         VERIFY_CONTAINS(reason({.type = STRING, .shape = {1}}, {1, 0, 0, 0, 12, 0, 0, 0, 99, 0, 0, 0}),
                         "offset 1 of the strings is 99");
         VERIFY_CONTAINS(reason({.shape = {-3}}, {0}), "no definite number");
