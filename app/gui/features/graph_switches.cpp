@@ -23,7 +23,7 @@ std::vector<GraphSwitch> graphSwitches() {
     return {
         {"show-names", QObject::tr("&Names"), "Ctrl+U", [](Values& v) -> bool& { return v.show.names; }},
         {"show-shapes", QObject::tr("&Shapes"), "Ctrl+T", [](Values& v) -> bool& { return v.show.shapes; }},
-        {"show-scales", QObject::tr("Sca&les"), "Ctrl+Shift+T",
+        {"show-scales", QObject::tr("Sca&les"), "Ctrl+Shift+L",
          [](Values& v) -> bool& { return v.show.scales; }},
         {"show-constants", QObject::tr("&Constants"), "Ctrl+I",
          [](Values& v) -> bool& { return v.show.constants; }},
