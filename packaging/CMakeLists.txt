@@ -5,17 +5,15 @@ install(TARGETS circlet circlet-cli)
 install(TARGETS circlet-layout DESTINATION "${CMAKE_INSTALL_BINDIR}/../libexec/circlet")
 
 # One shared library, so that a program which uses Circlet need not find what Circlet uses.
-set(library_modules base schema model formats ops builder syntax search edit findings importer targets verify run)
-list(TRANSFORM library_modules PREPEND circlet_)
-file(CONFIGURE OUTPUT "${CMAKE_CURRENT_BINARY_DIR}/library.cpp" CONTENT "")
-add_library(circlet_library SHARED "${CMAKE_CURRENT_BINARY_DIR}/library.cpp")
-foreach(module ${library_modules})
-    target_sources(circlet_library PRIVATE "$<TARGET_OBJECTS:${module}>")
-endforeach()
+# It holds the modules that the installed headers declare, and takes from the others what those need.
+set(library_modules base schema model formats ops builder verify run targets api)
+list(TRANSFORM library_modules REPLACE ".+" "$<TARGET_OBJECTS:circlet_\\0>")
+add_library(circlet_library SHARED ${library_modules})
 # The modules link Debian's archives of HDF5 and FlatBuffers, which cannot go into a shared library.
 # Named first, the shared ones win.
 target_link_libraries(circlet_library PUBLIC fmt::fmt
-    PRIVATE PkgConfig::Hdf5 flatbuffers::flatbuffers_shared ${library_modules})
+    PRIVATE PkgConfig::Hdf5 flatbuffers::flatbuffers_shared circlet_api)
+target_link_options(circlet_library PRIVATE LINKER:--no-undefined)
 target_compile_features(circlet_library PUBLIC cxx_std_20)
 target_include_directories(circlet_library INTERFACE
     "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>" "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/circlet>")

@@ -1,7 +1,8 @@
-// The API of Circlet: models, their files, verification, the builder and the interpreter.
+// The API of Circlet: models, their files, verification, the builder, the interpreter, scripts and passes.
 // What these headers declare outside `detail` keeps working in later releases.
 #pragma once
 
+#include "core/api/steps.h"
 #include "core/base/block.h"
 #include "core/base/bytes.h"
 #include "core/base/error.h"

@@ -54,6 +54,6 @@ endforeach()
 
 # tests/package/check builds this against an installed Circlet; here it is only compiled, for the lint.
 configure_file(../packaging/circlet.h "${PROJECT_BINARY_DIR}/generated/circlet/circlet.h" COPYONLY)
-add_library(package_consumer OBJECT package/consumer/consumer.cpp)
+add_library(package_consumer OBJECT package/consumer/consumer.cpp package/consumer/steps.cpp)
 target_link_libraries(package_consumer PRIVATE fmt::fmt)
 circlet_test_target(package_consumer)

@@ -1,0 +1,1 @@
+circlet_module(api USES recipes)
