@@ -11,6 +11,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 namespace circlet {
 namespace {
@@ -167,6 +168,7 @@ std::vector<TensorId> LoweringSession::addPlaceholder(int subgraph, const Source
                                                       const std::vector<TensorId>& inputs) {
     Operator op = customOperatorFor(editor_, std::string(placeholderPrefix) + node.origin.kind, node);
     op.inputs = inputs;
+    mayDropPlaceholders_ = mayDropPlaceholders_ && !node.mattersUnread;
     for (const SourceValue& output : node.outputs) {
         op.outputs.push_back(editor_.addTensor(subgraph, tensorFor(output)));
         if (!output.type) {
@@ -185,9 +187,42 @@ void LoweringSession::reportUnsupported(const std::string& reason) {
     list[entry->second].nodes.push_back(currentOrigin_);
 }
 
+void LoweringSession::noteScatter(const formula::Value& positions) {
+    if (positions && !positions.isConstant() && elementCount(positions.dims()) != 1) {
+        note(
+            "If computed indices write to one place several times, the model gives the mean of those values, "
+            "where the source may keep the last.");
+    }
+}
+
+void LoweringSession::noteCast(TensorType from, TensorType to) {
+    if (from != to && (to == TensorType::FLOAT16 || to == TensorType::BFLOAT16)) {
+        note(fmt::format("A cast to {} does not round: the values keep the precision of FLOAT32.",
+                         nameOf(to)));
+    }
+}
+
 void LoweringSession::note(std::string text) {
     if (std::ranges::count(report_.notes, text) == 0) {
         report_.notes.push_back(std::move(text));
+    }
+}
+
+void LoweringSession::leaveOutUnreadPlaceholders() {
+    if (report_.complete() || !mayDropPlaceholders_) {
+        return;
+    }
+    Editor without(model());
+    dropUnused(without, Placeholders::Go);
+    const Model& rest = without.model();
+    for (int subgraph = 0; subgraph < rest.subgraphCount(); ++subgraph) {
+        if (std::ranges::any_of(rest.operators(subgraph), [&](OpId id) { return isPlaceholder(rest, id); })) {
+            return;
+        }
+    }
+    editor_.restore(rest);
+    for (const UnsupportedOperator& each : std::exchange(report_.unsupported, {})) {
+        note(fmt::format("{} could not be lowered, and was left out since no output needs it.", each.kind));
     }
 }
 
@@ -199,6 +234,7 @@ Lowered LoweringSession::finish() {
         }
     }
     dropUnused(editor_);
+    leaveOutUnreadPlaceholders();
     if (lower::settleErfs(editor_)) {
         note("erf is an approximation, within 1e-6.");
     }

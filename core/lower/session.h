@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/builder/formula/value.h"
 #include "core/lower/lowering.h"
 #include "core/lower/source_graph.h"
 
@@ -49,6 +50,9 @@ public:
 
     /// The same text is kept once.
     void note(std::string text);
+    /// These two say where an overwriting scatter or a cast may differ from the source.
+    void noteScatter(const formula::Value& positions);
+    void noteCast(TensorType from, TensorType to);
 
     /// Drops what no output needs and makes the names unique. Throws if a bound name was not an input.
     Lowered finish();
@@ -57,6 +61,7 @@ private:
     std::vector<TensorId> addPlaceholder(int subgraph, const SourceNode& node,
                                          const std::vector<TensorId>& inputs);
     std::optional<std::vector<TensorId>> attempt(const SourceNode& node, const Lower& lower);
+    void leaveOutUnreadPlaceholders();
     void useOrigin(Shared<Origin> origin);
     void reportUnsupported(const std::string& reason);
     void nameResults(const SourceNode& node, const std::vector<TensorId>& results, std::size_t firstNewSlot);
@@ -72,6 +77,7 @@ private:
     Shared<Origin> currentOrigin_;
     std::unordered_set<TensorId> untyped_;
     std::vector<std::string> inputNames_;
+    bool mayDropPlaceholders_ = true;
 };
 
 } // namespace circlet

@@ -22,6 +22,8 @@ struct SourceNode {
     std::vector<SourceValue> outputs;
     /// Name and value, as people read them.
     std::vector<std::pair<std::string, std::string>> attributes;
+    /// Leaving it out might change the model even if no output needs its results.
+    bool mattersUnread = false;
 };
 
 /// Writes the source's graphs as a `Model` of CUSTOM operators, so that they can be drawn like any other.

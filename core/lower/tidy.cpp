@@ -10,13 +10,14 @@
 namespace circlet {
 namespace {
 
-void dropUnusedIn(Editor& editor, int subgraph) {
+void dropUnusedIn(Editor& editor, int subgraph, Placeholders placeholders) {
     const Model& model = editor.model();
     const auto isRead = [&](TensorId id) { return !model.consumers(id).empty() || model.isOutput(id); };
     const IdList<OpId> operators = model.operators(subgraph);
     for (std::size_t index = operators.size(); index-- > 0;) {
         const OpId id = operators[index];
-        if (std::ranges::none_of(model.op(id).outputs, isRead) && !isPlaceholder(model, id)) {
+        if (std::ranges::none_of(model.op(id).outputs, isRead) &&
+            (placeholders == Placeholders::Go || !isPlaceholder(model, id))) {
             editor.removeOperator(id);
         }
     }
@@ -26,7 +27,7 @@ void dropUnusedIn(Editor& editor, int subgraph) {
 }
 
 /// Tidies the subgraphs that the main one reaches, and says which those are.
-std::vector<bool> dropUnusedInReached(Editor& editor) {
+std::vector<bool> dropUnusedInReached(Editor& editor, Placeholders placeholders) {
     const Model& model = editor.model();
     std::vector<bool> reached(model.subgraphCount());
     for (std::vector<std::int64_t> pending{0}; !pending.empty();) {
@@ -36,7 +37,7 @@ std::vector<bool> dropUnusedInReached(Editor& editor) {
             continue;
         }
         reached[subgraph] = true;
-        dropUnusedIn(editor, subgraph);
+        dropUnusedIn(editor, subgraph, placeholders);
         for (const OpId id : model.operators(subgraph)) {
             std::ranges::copy(calledSubgraphs(model.op(id)), std::back_inserter(pending));
         }
@@ -62,9 +63,9 @@ void makeNamesUniqueIn(Editor& editor, int subgraph) {
 
 } // namespace
 
-void dropUnused(Editor& editor) {
+void dropUnused(Editor& editor, Placeholders placeholders) {
     const Model& model = editor.model();
-    const std::vector<bool> reached = dropUnusedInReached(editor);
+    const std::vector<bool> reached = dropUnusedInReached(editor, placeholders);
     // A caller is added before the bodies that it calls, so it goes before them too.
     for (int original = 0, index = 0; original < std::ssize(reached); ++original) {
         if (reached[original]) {

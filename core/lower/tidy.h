@@ -5,9 +5,11 @@
 
 namespace circlet {
 
+enum class Placeholders : std::uint8_t { Stay, Go };
+
 /// Removes every operator, tensor, buffer, code and subgraph that the main graph's outputs do not need.
-/// Inputs and placeholders stay. Operators must be in execution order.
-void dropUnused(Editor& editor);
+/// Inputs stay. Operators must be in execution order.
+void dropUnused(Editor& editor, Placeholders placeholders = Placeholders::Stay);
 
 /// Within each subgraph. Inputs and outputs get the first claim on a name.
 void makeNamesUnique(Editor& editor);

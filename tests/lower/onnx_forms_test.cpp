@@ -72,6 +72,55 @@ private slots:
         QCOMPARE(luciErrors(loweredText(13, graph).model), "");
     }
 
+    void resizingComputesInSinglePrecision() {
+        const std::string graph = "g (float[10] x) => (float[N] y) <float[1] s = {0.7}> {"
+                                  "  y = Resize<mode = \"nearest\", nearest_mode = \"floor\","
+                                  "             coordinate_transformation_mode = \"asymmetric\">(x, , s) }";
+        QCOMPARE(runModel(loweredText(13, graph).model, {counting({10})}).front(),
+                 floats({7}, {0, 1, 2, 4, 5, 7, 8}));
+    }
+
+    void cornersAreAlignedAsTheProducerDoes() {
+        const std::string graph =
+            "g (float[5] x) => (float[2] y) <float[1] s = {0.5}> {"
+            "  y = Resize<mode = \"linear\","
+            "             coordinate_transformation_mode = \"align_corners\">(x, , s) }";
+        const Scratch scratch;
+        const Lowered ofTorch = lowerOnnx(scratch.write("m.onnx", onnxFromText(13, graph, {}, "pytorch")));
+        QCOMPARE(runModel(ofTorch.model, {counting({5})}).front(), floats({2}, {0, 4}));
+        QVERIFY(ofTorch.report.notes.empty());
+        const Lowered other = loweredText(13, graph);
+        QVERIFY(std::abs(runModel(other.model, {counting({5})}).front().real(1) - 4 / 1.5) < 1e-5);
+        QVERIFY(other.report.notes.at(0).find("ONNX Runtime gives other values") != std::string::npos);
+    }
+
+    void aResultMustHaveItsStatedShape() {
+        const Lowered lowered = loweredText(13, "g (float[2, 3] x) => (float[2, 3] y) { y = Transpose(x) }");
+        VERIFY_FAILS(requireComplete(lowered.report, ""), "shape 3×2, but the file states 2×3");
+    }
+
+    void aNodeThatNoOutputNeedsBlocksNothing() {
+        const std::string nodes = "{ r = RandomNormalLike(x) unread = Neg(r) y = Relu(x) }";
+        const Lowered lowered = loweredText(13, "g (float[2] x) => (float[2] y)" + nodes);
+        QVERIFY(lowered.report.complete());
+        QCOMPARE(lowered.model.operatorCount(), std::size_t{1});
+        QVERIFY(lowered.report.notes.at(0).starts_with("RandomNormalLike could not be lowered"));
+        QVERIFY(!loweredText(13, "g (float[2] x) => (float[2] unread)" + nodes).report.complete());
+    }
+
+    void whatMayDifferFromTheSourceIsNoted() {
+        const auto notesOf = [](const std::string& graph) {
+            return joined(loweredText(16, graph).report.notes, " ");
+        };
+        const std::string ends = "g (float[4] x, int64[2] i, float[2] u) => (float[4] y)";
+        QVERIFY(notesOf(ends + "{ y = ScatterElements(x, i, u) }").find("mean of those") !=
+                std::string::npos);
+        QCOMPARE(notesOf(ends + "{ y = ScatterElements<reduction = \"add\">(x, i, u) }"), "");
+        QVERIFY(
+            notesOf(ends + "{ h = Cast<to = 10>(x) y = Cast<to = 1>(h) }").find("FLOAT16 does not round") !=
+            std::string::npos);
+    }
+
     void branchesReadOuterValuesAndNest() {
         const std::string graph =
             "g (bool p, bool q, float[2] x) => (float[2] y) <float[2] w = {10.0, 20.0}> {"

@@ -9,13 +9,15 @@
 namespace circlet::test {
 
 std::string onnxFromText(int opset, const std::string& graph,
-                         const std::map<std::string, std::string>& externalData) {
+                         const std::map<std::string, std::string>& externalData,
+                         const std::string& producer) {
     const std::string text =
         fmt::format("<ir_version: 8, opset_import: [\"\" : {}, \"local\" : 1]> {}", opset, graph);
     onnx::ModelProto model;
     if (const onnx::Common::Status status = onnx::OnnxParser::Parse(model, text.c_str()); !status.IsOK()) {
         fail("{}", status.ErrorMessage());
     }
+    model.set_producer_name(producer);
     for (onnx::TensorProto& tensor : *model.mutable_graph()->mutable_initializer()) {
         for (const auto& [key, value] : externalData) {
             tensor.clear_float_data();

@@ -9,6 +9,7 @@ namespace circlet::test {
 /// "g (float[2] x) => (float[2] y) { y = Relu(x) }", and functions of the domain "local" may follow it.
 /// Every initializer gets the entries of `externalData`, if there are any, in the place of its values.
 std::string onnxFromText(int opset, const std::string& graph,
-                         const std::map<std::string, std::string>& externalData = {});
+                         const std::map<std::string, std::string>& externalData = {},
+                         const std::string& producer = {});
 
 } // namespace circlet::test

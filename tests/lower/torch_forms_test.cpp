@@ -70,6 +70,26 @@ class TorchFormsTest : public QObject {
     Q_OBJECT
 
 private slots:
+    void theNearestPixelHangsOnSinglePrecision() {
+        // 41 × (2 / 82) is a little under 1 in FLOAT32, so PyTorch repeats the first element 42 times.
+        const Model model = lowered(unary("aten.upsample_nearest1d.default",
+                                          {{"output_size", Archive::integers({82})}}, {1, 1, 2}, {1, 1, 82}))
+                                .model;
+        const Array y = runModel(model, {Array::of<float>({1, 1, 2}, {0, 1})}).front();
+        QCOMPARE(y.real(41), 0.0);
+        QCOMPARE(y.real(42), 1.0);
+    }
+
+    void anUnreadNodeIsLeftOutUnlessItMayWrite() {
+        const auto around = [](const std::string& target) {
+            return unary(target, {}).node("aten.relu.default", {{"self", Archive::tensor("x")}}, "z", {2, 3});
+        };
+        QCOMPARE(refusalOf(around("aten.rand_like.default")), "");
+        QCOMPARE(operatorsOf(lowered(around("aten.rand_like.default")).model), "RELU");
+        QVERIFY(!refusalOf(around("aten.normal_.default")).empty());
+        QVERIFY(!refusalOf(around("mine.update.default")).empty());
+    }
+
     void theFirstSixHaveTheirForms() {
         REQUIRE_CORPUS();
         const std::map<std::string, std::string> forms = {

@@ -14,6 +14,8 @@ Value convolution(const Value& x, const Value& weights, const Value& bias, build
 Value convTransposed(const Value& x, Value weights, const Value& bias,
                      const build::TransposedConvOptions& options);
 Value pool(const Value& x, bool average, const build::PoolOptions& options);
+/// As runtimes compute it, in FLOAT32: 10 × 0.7 is 7, where the exact product is a little less.
+double scaledSize(double size, double scale);
 Value resize(Value x, const build::ResizeOptions& options);
 /// NCHW.
 Value depthToSpace(const Value& x, std::int64_t blockSize, build::BlockOrder order);

@@ -21,6 +21,12 @@ struct ResizedAxis {
     double scale = 1;
     double regionStart = 0;
     double regionEnd = 1;
+
+    /// Whether the scale is the ratio of the two sizes, as far as FLOAT32 can tell.
+    bool fitsExactly() const {
+        return static_cast<float>(scale) ==
+               static_cast<float>(static_cast<double>(to) / static_cast<double>(from));
+    }
 };
 
 void keepAspectRatio(std::vector<ResizedAxis>& axes, ResizeOptions::AspectRatio policy) {
@@ -55,7 +61,7 @@ std::vector<ResizedAxis> resizedAxes(const Value& x, const ResizeOptions& option
         axis.regionEnd = crops ? options.region[named.size() + i] : 1;
         const auto from = static_cast<double>(axis.from);
         const double to = options.sizes.empty()
-                              ? std::floor(from * (axis.regionEnd - axis.regionStart) * options.scales[i])
+                              ? scaledSize(from * (axis.regionEnd - axis.regionStart), options.scales[i])
                               : static_cast<double>(options.sizes[i]);
         axis.scale = options.scales.empty() ? to / from : options.scales[i];
         if (axis.from == 0 || !std::isfinite(to) || to < 1 || to > resizedSideLimit ||
@@ -75,28 +81,30 @@ std::vector<ResizedAxis> resizedAxes(const Value& x, const ResizeOptions& option
     return axes;
 }
 
-double sourceCoordinate(Coordinates coordinates, const ResizedAxis& axis, std::int64_t index) {
-    const auto i = static_cast<double>(index);
-    const auto from = static_cast<double>(axis.from);
-    const auto to = static_cast<double>(axis.to);
-    const double halfPixel = (i + 0.5) / axis.scale - 0.5;
-    const double extent = axis.regionEnd - axis.regionStart;
+template <class Real>
+Real sourceCoordinate(Coordinates coordinates, const ResizedAxis& axis, std::int64_t index) {
+    const auto i = static_cast<Real>(index);
+    const auto from = static_cast<Real>(axis.from);
+    const auto to = static_cast<Real>(axis.to);
+    const auto scale = static_cast<Real>(axis.scale);
+    const auto start = static_cast<Real>(axis.regionStart);
+    const auto extent = static_cast<Real>(axis.regionEnd) - start;
+    const Real half = 0.5;
+    const Real halfPixel = (i + half) / scale - half;
     switch (coordinates) {
     case Coordinates::HalfPixel: return halfPixel;
-    case Coordinates::HalfPixelSymmetric: return halfPixel + from / 2 * (1 - to / (axis.scale * from));
+    case Coordinates::HalfPixelSymmetric: return halfPixel + from / 2 * (1 - to / (scale * from));
     case Coordinates::PytorchHalfPixel: return axis.to > 1 ? halfPixel : 0;
     // ONNX takes the size that the scale asks for, before it is rounded.
-    case Coordinates::AlignCorners: return axis.to > 1 ? i * (from - 1) / (axis.scale * from - 1) : 0;
-    case Coordinates::Asymmetric: return i / axis.scale;
-    case Coordinates::TfHalfPixelForNearest: return halfPixel + 0.5;
-    default: return (axis.regionStart + extent * (axis.to > 1 ? i / (to - 1) : 0.5)) * (from - 1);
+    case Coordinates::AlignCorners:
+        return axis.to > 1 ? i * (from - 1) / ((axis.fitsExactly() ? to : scale * from) - 1) : 0;
+    case Coordinates::Asymmetric: return i / scale;
+    case Coordinates::TfHalfPixelForNearest: return (i + half) / scale;
+    default: return (start + extent * (axis.to > 1 ? i / (to - 1) : half)) * (from - 1);
     }
 }
 
 double nearestTo(ResizeOptions::Rounding rounding, double coordinate) {
-    // Dividing by a rounded scale can miss a whole or a half by a last bit, and so pick the wrong side.
-    const double half = std::round(2 * coordinate) / 2;
-    coordinate = std::fabs(coordinate - half) < 1e-9 ? half : coordinate;
     switch (rounding) {
     case ResizeOptions::Rounding::PreferFloor: return std::ceil(coordinate - 0.5);
     case ResizeOptions::Rounding::PreferCeil: return std::floor(coordinate + 0.5);
@@ -120,7 +128,10 @@ std::vector<Tap> tapsOf(const ResizedAxis& axis, const ResizeOptions& options) {
     std::vector<Tap> taps(options.mode == Mode::Nearest ? 1 : options.mode == Mode::Linear ? 2 : 4);
     const auto last = static_cast<double>(axis.from - 1);
     for (std::int64_t i = 0; i < axis.to; ++i) {
-        const double coordinate = sourceCoordinate(options.coordinates, axis, i);
+        // Runtimes compute in FLOAT32, and which element is nearest can hang on that rounding.
+        const double coordinate = options.mode == Mode::Nearest
+                                      ? sourceCoordinate<float>(options.coordinates, axis, i)
+                                      : sourceCoordinate<double>(options.coordinates, axis, i);
         double position = options.mode == Mode::Nearest
                               ? nearestTo(options.rounding, coordinate)
                               : std::floor(coordinate) - (options.mode == Mode::Cubic ? 1 : 0);
@@ -158,7 +169,7 @@ Value fillOutside(const Value& x, const ResizedAxis& axis, double value) {
     Array inside(TensorType::BOOL, shapeAlong(axis.axis, x.rank(), axis.to));
     bool allInside = true;
     for (std::int64_t i = 0; i < axis.to; ++i) {
-        const double coordinate = sourceCoordinate(Coordinates::CropAndResize, axis, i);
+        const double coordinate = sourceCoordinate<double>(Coordinates::CropAndResize, axis, i);
         inside.setInteger(i, coordinate >= 0 && coordinate <= static_cast<double>(axis.from - 1) ? 1 : 0);
         allInside = allInside && inside.integer(i) != 0;
     }
@@ -176,14 +187,12 @@ bool operatorMatches(const ResizedAxis& axis, const ResizeOptions& options) {
             return index == static_cast<std::int64_t>(static_cast<float>(i++) * step);
         });
     }
-    const bool exactScale =
-        std::fabs(axis.scale * static_cast<double>(axis.from) - static_cast<double>(axis.to)) < 1e-6;
     switch (options.mode == Mode::Linear ? options.coordinates : Coordinates::CropAndResize) {
 
-    case Coordinates::PytorchHalfPixel: return exactScale && axis.to > 1;
+    case Coordinates::PytorchHalfPixel: return axis.fitsExactly() && axis.to > 1;
     case Coordinates::AlignCorners:
     case Coordinates::HalfPixel:
-    case Coordinates::Asymmetric: return exactScale;
+    case Coordinates::Asymmetric: return axis.fitsExactly();
     default: return false;
     }
 }
@@ -219,6 +228,10 @@ Value resizeImage(const Value& x, const std::vector<ResizedAxis>& axes, const Re
 }
 
 } // namespace
+
+double scaledSize(double size, double scale) {
+    return std::floor(static_cast<float>(size) * static_cast<float>(scale));
+}
 
 Value resize(Value x, const ResizeOptions& options) {
     const std::vector<ResizedAxis> axes = resizedAxes(x, options);

@@ -82,6 +82,8 @@ struct Program {
     Graph graph;
     /// Of ONNX's own domain.
     std::int64_t opset = 0;
+    /// The tool that wrote it, such as "pytorch".
+    std::string producer;
     /// By the kind of the nodes that call them.
     std::map<std::string, Function> functions;
 };

@@ -13,9 +13,9 @@ namespace circlet::lower::onnx {
 namespace {
 
 // The field numbers of onnx.proto.
-enum class ModelField : std::uint8_t { Graph = 7, OpsetImport = 8, Function = 25 };
+enum class ModelField : std::uint8_t { Producer = 2, Graph = 7, OpsetImport = 8, Function = 25 };
 enum class GraphField : std::uint8_t {
-    OnnxNode = 1,
+    Node = 1,
     Name = 2,
     Initializer = 5,
     Input = 11,
@@ -49,7 +49,7 @@ enum class FunctionField : std::uint8_t {
     Name = 1,
     Input = 4,
     Output = 5,
-    OnnxNode = 7,
+    Node = 7,
     Domain = 10,
     Default = 11,
     Overload = 13
@@ -138,6 +138,8 @@ public:
             if (as<ModelField>(field) == ModelField::Graph) {
                 program.graph = readGraph(field.bytes, 0);
                 hasGraph = true;
+            } else if (as<ModelField>(field) == ModelField::Producer) {
+                program.producer = field.bytes;
             } else if (as<ModelField>(field) == ModelField::Function) {
                 program.functions.insert(readFunction(field.bytes));
             } else if (as<ModelField>(field) == ModelField::OpsetImport &&
@@ -160,7 +162,7 @@ private:
         for (const WireField& field : fieldsOf(message)) {
             switch (as<GraphField>(field)) {
             case GraphField::Name: graph.name = field.bytes; break;
-            case GraphField::OnnxNode: addNode(graph, field.bytes, depth); break;
+            case GraphField::Node: addNode(graph, field.bytes, depth); break;
             case GraphField::Initializer: graph.initializers.push_back(tensors_.read(field.bytes)); break;
             case GraphField::SparseInitializer: fail<FileError>("sparse initializers are not supported");
             case GraphField::Input: graph.inputs.push_back(readValueInfo(field.bytes)); break;
@@ -234,7 +236,7 @@ private:
             case FunctionField::Overload: parts.overload = field.bytes; break;
             case FunctionField::Input: function.body.inputs.push_back({std::string(field.bytes)}); break;
             case FunctionField::Output: function.body.outputs.push_back({std::string(field.bytes)}); break;
-            case FunctionField::OnnxNode: addNode(function.body, field.bytes, 0); break;
+            case FunctionField::Node: addNode(function.body, field.bytes, 0); break;
             case FunctionField::Default: function.defaults.push_back(readAttribute(field.bytes, 0)); break;
             }
         }

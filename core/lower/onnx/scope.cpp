@@ -275,7 +275,21 @@ void Scope::lowerNode(const OnnxNode& node) {
         inlineFunction(node, function->second);
         return;
     }
-    const LoweringSession::Lower lower = [&] { return idsOf(OnnxCall(*this, node).apply(*lowering)); };
+    const LoweringSession::Lower lower = [&] {
+        const Values results = OnnxCall(*this, node).apply(*lowering);
+        for (std::size_t index = 0; index < results.size(); ++index) {
+            const SourceValue stated = describeValue(node.outputs[index]);
+            // Some writers state a scalar where they do not know the shape.
+            if (results[index] && !stated.dims.empty() && isTrusted(stated.dims) &&
+                !shapesAgree(results[index].dims(), stated.dims)) {
+                fail("it gives a result of shape {}, but the file states {}; if that is out of date, remove "
+                     "the "
+                     "stated shapes and infer them again",
+                     formatShape(results[index].dims()), formatShape(stated.dims));
+            }
+        }
+        return idsOf(results);
+    };
     submit(node, lowering != nullptr ? lower : nullptr);
 }
 
@@ -285,6 +299,7 @@ void Scope::submit(const OnnxNode& node, const LoweringSession::Lower& lower) {
         inputs.push_back(read(name).id());
     }
     SourceNode described = describe(node);
+    described.mattersUnread = node.kind == "input";
     const std::vector<TensorId> results = session().lowerNode(subgraph_, described, inputs, lower);
     for (std::size_t index = 0; index < results.size(); ++index) {
         const Value value(builder(), results[index]);

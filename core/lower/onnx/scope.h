@@ -40,6 +40,7 @@ public:
     LoweringSession& session() const { return context_.session; }
     Builder& builder() const { return session().builder(subgraph_); }
     int subgraph() const { return subgraph_; }
+    const std::string& producer() const { return context_.program.producer; }
     std::int64_t opset() const { return context_.program.opset; }
     /// No value for an empty name. Throws a `FileError` if nothing defines it.
     Value read(const std::string& name) const { return name.empty() ? Value() : lookUp(name).value; }

@@ -4,6 +4,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 namespace circlet::lower::torch {
 namespace {
 
@@ -33,6 +35,16 @@ std::optional<Values> emptyResults(AtenCall& call) {
         results.push_back(call.constant(Array(loweredType(meta), meta.dims)));
     }
     return results.empty() ? std::nullopt : std::optional(results);
+}
+
+/// Whether it might change a tensor, itself or through a result that is a view of one.
+bool mayWrite(const Scope& scope, const FxNode& node, bool readsTensors) {
+    const std::string_view name = operatorName(node.target);
+    const bool isAten = name.find('.') == std::string_view::npos;
+    return !isAten || name.ends_with('_') || node.outputs.empty() ||
+           std::ranges::count(node.inputs, "out", &NamedArgument::name) > 0 ||
+           (readsTensors &&
+            std::ranges::any_of(node.outputs, [&](const Argument& result) { return scope.isUsed(result); }));
 }
 
 } // namespace
@@ -78,6 +90,7 @@ SourceNode describeNode(const Scope& scope, const FxNode& node, std::size_t posi
     for (const std::string& input : inputs) {
         described.inputs.push_back(scope.binding(input).sourceName);
     }
+    described.mattersUnread = mayWrite(scope, node, !inputs.empty());
     for (const Argument& output : node.outputs) {
         described.outputs.push_back(describeValue(scope, output, lowered));
     }

@@ -92,6 +92,9 @@ Lower windowFunction(const std::array<double, 3>& weights) {
 Results lowerCast(OnnxCall& call) {
     // It concerns only 8-bit floats.
     call.ignore({"saturate"});
+    if (const auto to = typeOfCode(call.integer("to", 0)); to && isFloat(call.input().type())) {
+        call.scope().session().noteCast(call.input().type(), *to);
+    }
     return cast(call.input(), call.has(1) ? call.input(1).type() : call.elementType("to"));
 }
 

@@ -1,6 +1,7 @@
 #include "core/builder/formula/indexing.h"
 
 #include "core/lower/onnx/registry.h"
+#include "core/lower/onnx/scope.h"
 
 namespace circlet::lower::onnx {
 namespace {
@@ -21,7 +22,11 @@ Results lowerGatherElements(OnnxCall& call) {
 }
 
 bool accumulates(OnnxCall& call) {
-    return call.choice("reduction", {"none", "add"}) == 1;
+    const bool adds = call.choice("reduction", {"none", "add"}) == 1;
+    if (!adds) {
+        call.scope().session().noteScatter(call.input(1));
+    }
+    return adds;
 }
 
 Results lowerScatterElements(OnnxCall& call) {

@@ -1,5 +1,8 @@
 #include "core/builder/formula/images.h"
 #include "core/lower/onnx/registry.h"
+#include "core/lower/onnx/scope.h"
+
+#include <cmath>
 
 namespace circlet::lower::onnx {
 namespace {
@@ -46,6 +49,31 @@ Shape requestedSizes(OnnxCall& call, const Axes& axes) {
     return sizes;
 }
 
+/// Where a scale gives no whole size, ONNX's text aligns the corners with that size as it is. PyTorch, like
+/// ONNX Runtime, rounds it first.
+void settleCorners(OnnxCall& call, Resizing& options) {
+    Shape sizes;
+    bool isRounded = false;
+    for (const double scale : options.scales) {
+        const auto index = std::ssize(sizes);
+        const std::int64_t size = call.input().dim(options.axes.empty() ? index : options.axes.at(index));
+        const double exact = static_cast<double>(size) * scale;
+        if (!(std::abs(exact) < INT32_MAX) || (size == dynamicDim && scale != 1)) {
+            return; // The formula says what is wrong with it.
+        }
+        sizes.push_back(static_cast<std::int64_t>(scaledSize(static_cast<double>(size), scale)));
+        isRounded = isRounded || exact - static_cast<double>(sizes.back()) > 1e-3;
+    }
+    if (isRounded && call.scope().producer() == "pytorch") {
+        options.sizes = sizes;
+        options.scales.clear();
+    } else if (isRounded) {
+        call.scope().session().note(
+            "A Resize aligns corners with a scale that gives no whole size. It follows "
+            "ONNX's specification there; ONNX Runtime gives other values.");
+    }
+}
+
 Results lowerResize(OnnxCall& call) {
     if (call.opset() < 11) {
         return lowerUpsample(call);
@@ -78,6 +106,8 @@ Results lowerResize(OnnxCall& call) {
     }
     if (isGiven(call, 3)) {
         options.sizes = requestedSizes(call, options.axes);
+    } else if (options.coordinates == Resizing::Coordinates::AlignCorners) {
+        settleCorners(call, options);
     }
     return applyResizing(call, options);
 }

@@ -1,4 +1,6 @@
+#include "core/lower/session.h"
 #include "core/lower/torch/aten/formulas.h"
+#include "core/lower/torch/scope.h"
 
 namespace circlet::lower::torch {
 namespace {
@@ -29,6 +31,11 @@ Results lowerCopy(AtenCall& call) {
 /// The result is cast to its stated type anyway.
 Results lowerConversion(AtenCall& call) {
     call.ignore({"other", "copy"});
+    const std::optional<TensorType> from = typeOfCode(call.meta().dtype);
+    const std::optional<TensorType> to = typeOfCode(call.result().dtype);
+    if (from && to && isFloat(*from)) {
+        call.scope().session().noteCast(*from, *to);
+    }
     return call.tensor();
 }
 

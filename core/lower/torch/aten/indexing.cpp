@@ -1,9 +1,18 @@
+#include "core/lower/session.h"
 #include "core/lower/torch/aten/formulas.h"
+#include "core/lower/torch/scope.h"
 
 #include <algorithm>
 
 namespace circlet::lower::torch {
 namespace {
+
+Value written(AtenCall& call, const Value& x, const Values& indices, const Value& values, bool accumulate) {
+    for (const Value& index : accumulate || values.rank() == 0 ? Values() : indices) {
+        call.scope().session().noteScatter(index);
+    }
+    return writeIndexed(x, indices, values, accumulate);
+}
 
 Results lowerIndexPut(AtenCall& call) {
     const Value x = call.operand();
@@ -22,7 +31,7 @@ Results lowerIndexPut(AtenCall& call) {
             return where(selected, accumulate ? x + same : same, x);
         }
     }
-    return writeIndexed(x, indices, values, accumulate);
+    return written(call, x, indices, values, accumulate);
 }
 
 Results lowerGather(AtenCall& call) {
@@ -62,6 +71,9 @@ Value scatterFrom(AtenCall& call, bool accumulate) {
     for (const std::int64_t axis : axesFrom(0, index.rank())) {
         updates = slice(updates, axis, 0, sizeOf(index, axis));
     }
+    if (!accumulate && call.has("src")) {
+        call.scope().session().noteScatter(index);
+    }
     return scatterElements(call.operand(), call.integer("dim"), index, updates, accumulate);
 }
 
@@ -79,7 +91,7 @@ Lower indexedWrite(const char* source, bool accumulate) {
         const Value x = call.operand();
         Values indices(x.axis(call.integer("dim")));
         indices.push_back(flatten(call.tensor("index")));
-        return writeIndexed(x, indices, scaledBy(call, call.operand(source), "alpha"), accumulate);
+        return written(call, x, indices, scaledBy(call, call.operand(source), "alpha"), accumulate);
     };
 }
 

@@ -71,13 +71,15 @@ Lower nearest(double centre) {
         for (std::size_t index = 0; index < wanted.axes.size(); ++index) {
             const std::int64_t size = x.dim(wanted.axes[index]);
             const std::int64_t newSize = wanted.sizes[index];
-            if (newSize % size == 0 &&
-                wanted.scales[index] * static_cast<double>(size) == static_cast<double>(newSize)) {
+            const Axes sources = nearestSources(size, newSize, wanted.scales[index], centre);
+            const auto isRepeated = [&](std::int64_t place) {
+                return sources[place] == place / (newSize / size);
+            };
+            if (newSize % size == 0 && std::ranges::all_of(axesFrom(0, newSize), isRepeated)) {
                 repeating.axes.push_back(wanted.axes[index]);
                 repeating.sizes.push_back(newSize);
             } else {
-                x = gather(x, wanted.axes[index],
-                           x.indices(nearestSources(size, newSize, wanted.scales[index], centre)));
+                x = gather(x, wanted.axes[index], x.indices(sources));
             }
         }
         return resized(x, repeating);
