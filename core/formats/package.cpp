@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/formats/files.h"
+#include "core/formats/foreign_files.h"
 #include "core/formats/json/manifest.h"
 
 #include <filesystem>
@@ -36,7 +37,7 @@ std::string containedPath(const std::string& file, const std::string& package) {
 Package::Package(std::string folder) : path_(std::move(folder)) {
     std::error_code missing;
     if (!fs::exists(fs::path(path_) / manifestPath, missing)) {
-        fail<FileError>("{} is a folder with no {}, so it is not an nnpackage", path_, manifestPath);
+        fail<FileError>("{} is {}", path_, describeForeignFolder(path_));
     }
     readManifest();
 }

@@ -229,6 +229,10 @@ const std::vector<std::string>& ZipArchive::entries() const {
     return state_->entries;
 }
 
+bool ZipArchive::hasEntryEnding(std::string_view ending) const {
+    return std::ranges::any_of(entries(), [&](const std::string& entry) { return entry.ends_with(ending); });
+}
+
 bool ZipArchive::contains(const std::string& entry) const {
     return state_->indices.contains(entry);
 }

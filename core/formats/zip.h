@@ -25,6 +25,7 @@ public:
     /// In the archive's order. A folder's name ends in a slash.
     const std::vector<std::string>& entries() const;
     bool contains(const std::string& entry) const;
+    bool hasEntryEnding(std::string_view ending) const;
     /// A stored entry is a range of the archive, and takes no memory. One that is larger than `limit` is
     /// refused before it is unpacked. Checksums are checked, but for a stored entry over `mostChecked` that
     /// is left to `check`.

@@ -139,6 +139,8 @@ private slots:
         VERIFY_FAILS(loadModel(packageZip(scratch, false), {.packageModel = "2"}),
                      "it has a.circle, b.circle");
         VERIFY_FAILS(loadModel(zipOf(scratch, {{"notes.txt", "hello"}}, false)), "not an nnpackage");
+        VERIFY_FAILS(loadModel(zipOf(scratch, {{"config.json", "{}"}, {"model.weights.h5", ""}}, false)),
+                     "from_keras_model");
         const Model escaping = loadModel(zipOf(scratch,
                                                {{"metadata/MANIFEST", "{\"models\": [\"m\"]}"},
                                                 {"m", textOf(saveToBytes(chainModel()))},

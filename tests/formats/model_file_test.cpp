@@ -208,6 +208,22 @@ private slots:
         }
     }
 
+    void modelsOfOtherFrameworksComeWithTheLinesThatConvertThem() {
+        using namespace std::string_literals;
+        VERIFY_FAILS(fromText("\x89HDF\r\n\x1a\n"), "from_keras_model");
+        VERIFY_FAILS(fromText("\x08\x01\x12\x90\x03\n\x55\x12"), "from_saved_model");
+        VERIFY_FAILS(fromText("\n\x30\n\x01x\x12\x0bPlaceholder*\x0b\n\x05"
+                              "dtype"),
+                     "from_frozen_graph");
+        VERIFY_FAILS(fromText("\x80\x02\x8a\x0al\xfc\x9c"), "torch.load");
+        VERIFY_FAILS(fromText("\x38\0\0\0\0\0\0\0{\"a\":{}}"s), "safetensors.torch.load_file");
+        VERIFY_FAILS(fromText("GGUF\3\0\0\0"s), "gguf_file");
+        VERIFY_FAILS(fromText("\x14\0\0\0ORTM"s), "open the .onnx");
+        const Scratch scratch;
+        scratch.write("saved_model.pb", "");
+        VERIFY_FAILS(loadModel(scratch.path()), "from_saved_model");
+    }
+
     void jsonMistakesNameTheirPlace() {
         const std::string json = textOf(saveToBytes(chainModel(), {.kind = FileKind::Json}));
         VERIFY_FAILS(fromText(replaced(json, "\"FLOAT32\"", "\"FLOAT\"")),
