@@ -131,7 +131,7 @@ std::function<bool(const Candidate&)> hasProblem(const std::vector<Diagnostic>& 
 
 } // namespace
 
-Query::Query(std::string_view text) {
+Query::Query(std::string_view text, PlainWords plainWords) {
     Alternatives alternatives(1);
     const std::vector<std::string_view> words = wordsOf(text);
     for (std::size_t i = 0; i < words.size(); ++i) {
@@ -140,7 +140,12 @@ Query::Query(std::string_view text) {
             continue;
         }
         try {
-            alternatives.back().emplace_back(query::parseTerm(words[i])).number = i;
+            Term& term = alternatives.back().emplace_back(query::parseTerm(words[i]));
+            term.number = i;
+            if (term.word && plainWords == PlainWords::NothingElse) {
+                term.word.reset();
+                term.ofObject = nullptr;
+            }
         } catch (const Error& error) {
             fail("{}: {}", elided(printable(words[i]), 60), error.what());
         }

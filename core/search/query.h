@@ -17,8 +17,12 @@ class Query {
 public:
     enum class Scope : std::uint8_t { Everything, Operators, Tensors };
 
+    /// What a word without a prefix may be, besides a part of a name or of an operator's type. Scripts take
+    /// `NothingElse`, so that one which edits the layers called `3x3` leaves the 3×3 tensors alone.
+    enum class PlainWords : std::uint8_t { TypesShapesAndSignatures, NothingElse };
+
     /// Throws an `Error` that names the bad term. An empty text matches everything.
-    explicit Query(std::string_view text);
+    explicit Query(std::string_view text, PlainWords plainWords = PlainWords::TypesShapesAndSignatures);
 
     /// Whether it has a term such as `is:error`. Searching then throws unless `setProblems` was called.
     bool asksForProblems() const;

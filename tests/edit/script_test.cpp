@@ -251,6 +251,13 @@ private slots:
         }
     }
 
+    void aPlainWordInAScriptIsNoTypeOrShape() {
+        QVERIFY(!found(model_, "float32").empty());
+        VERIFY_FAILS(edited(model_, "bypass ops(float32)"), "no operator matches");
+        QVERIFY(!found(model_, "1x*x8x4").empty());
+        VERIFY_FAILS(edited(model_, "bypass ops(1x*x8x4)"), "no operator matches");
+    }
+
     void searches() {
         const Model model = edited(
             model_, "set ops(type:CONV_2D stride_w=1).fused_activation_function RELU6\nset op:1.stride_w 2");

@@ -126,7 +126,7 @@ Object takeObject(NameIndex& names, Object::Kind kind, int subgraph, std::string
 std::vector<Object> takeMatches(const Model& model, Query::Scope scope, std::optional<int> subgraph,
                                 std::string_view& text) {
     const std::string_view query = takeBracketed(text);
-    std::vector<Object> found = Query(query).find(model, scope);
+    std::vector<Object> found = Query(query, Query::PlainWords::NothingElse).find(model, scope);
     std::erase_if(found, [&](const Object& each) { return subgraph && subgraphOf(model, each) != subgraph; });
     if (found.empty()) {
         fail("no {} matches {}", scope == Query::Scope::Operators ? "operator" : "tensor", shown(query));
