@@ -8,6 +8,8 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 
 # Debian's Qt needs -fPIC, and one setting for all lets targets share precompiled headers.
 add_compile_options(-fPIC -fno-semantic-interposition)
+# The library exports what the installed headers declare, which say so on their namespace.
+add_compile_options(-fvisibility=hidden)
 add_compile_options(-Wall -Wextra -Wconversion -Werror)
 # Designated initialisers leave fields at their defaults on purpose.
 add_compile_options(-Wno-missing-field-initializers)

@@ -4,7 +4,7 @@
 #include "core/base/progress.h"
 #include "core/ops/diagnostic.h"
 
-namespace circlet {
+namespace [[gnu::visibility("default")]] circlet {
 
 /// What a step made. Cheap to copy.
 class Outcome {

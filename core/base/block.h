@@ -6,7 +6,7 @@
 #include <span>
 #include <string_view>
 
-namespace circlet {
+namespace [[gnu::visibility("default")]] circlet {
 
 using ByteSpan = std::span<const std::uint8_t>;
 

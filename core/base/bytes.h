@@ -2,7 +2,7 @@
 
 #include "core/base/block.h"
 
-namespace circlet {
+namespace [[gnu::visibility("default")]] circlet {
 
 class InputFile;
 

@@ -6,7 +6,7 @@
 #include <stdexcept>
 #include <string>
 
-namespace circlet {
+namespace [[gnu::visibility("default")]] circlet {
 
 /// A request that cannot be met.
 class Error : public std::runtime_error {

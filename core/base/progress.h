@@ -4,7 +4,7 @@
 #include <memory>
 #include <string_view>
 
-namespace circlet {
+namespace [[gnu::visibility("default")]] circlet {
 
 /// The link between long work and whoever waits for it. Copies share one state and may be used from
 /// any thread. A default-made one reports to nobody and is never cancelled.

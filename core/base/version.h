@@ -1,6 +1,6 @@
 #pragma once
 
-namespace circlet {
+namespace [[gnu::visibility("default")]] circlet {
 
 /// Such as "0.1.0".
 const char* version();

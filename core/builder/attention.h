@@ -2,7 +2,8 @@
 
 #include "core/builder/builder.h"
 
-namespace circlet::build {
+namespace [[gnu::visibility("default")]] circlet {
+namespace build {
 
 struct RopeOptions {
     std::int64_t headSize = 128;
@@ -34,4 +35,5 @@ struct AttentionOutputs {
 AttentionOutputs attentionWithCache(Builder& b, const AttentionInputs& inputs,
                                     const AttentionOutputs& outputs = {});
 
-} // namespace circlet::build
+} // namespace build
+} // namespace circlet

@@ -11,7 +11,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
-namespace circlet {
+namespace [[gnu::visibility("default")]] circlet {
 
 struct TensorFacts;
 class UniqueNames;

@@ -5,7 +5,8 @@
 #include "core/builder/builder.h"
 #include "core/ops/collectives.h"
 
-namespace circlet::build {
+namespace [[gnu::visibility("default")]] circlet {
+namespace build {
 
 TensorId allReduce(Builder& b, TensorId x, Collective::Reduction reduction = Collective::Reduction::Sum,
                    TensorId output = {});
@@ -19,4 +20,5 @@ TensorId send(Builder& b, TensorId x, std::int64_t source, std::int64_t destinat
 TensorId receive(Builder& b, std::int64_t source, std::int64_t destination, TensorType type,
                  const Shape& shape, TensorId output = {});
 
-} // namespace circlet::build
+} // namespace build
+} // namespace circlet

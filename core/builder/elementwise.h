@@ -6,7 +6,8 @@
 
 #include "core/builder/builder.h"
 
-namespace circlet::build {
+namespace [[gnu::visibility("default")]] circlet {
+namespace build {
 
 TensorId add(Builder& b, TensorId x, TensorId y, TensorId output = {});
 TensorId sub(Builder& b, TensorId x, TensorId y, TensorId output = {});
@@ -43,4 +44,5 @@ TensorId cast(Builder& b, TensorId x, TensorType type, TensorId output = {});
 /// x where the condition is not zero, otherwise y.
 TensorId where(Builder& b, TensorId condition, TensorId x, TensorId y, TensorId output = {});
 
-} // namespace circlet::build
+} // namespace build
+} // namespace circlet

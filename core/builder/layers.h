@@ -3,7 +3,8 @@
 
 #include "core/builder/shapes.h"
 
-namespace circlet::build {
+namespace [[gnu::visibility("default")]] circlet {
+namespace build {
 
 /// NCHW with OIHW weights, as in ONNX and PyTorch, or NHWC with OHWI weights, as in Circle.
 enum class Layout : std::uint8_t { ChannelsFirst, ChannelsLast };
@@ -89,4 +90,5 @@ TensorId lrn(Builder& b, TensorId x, const LrnOptions& options = {}, TensorId ou
 TensorId softmax(Builder& b, TensorId x, std::int64_t axis = -1, TensorId output = {});
 TensorId logSoftmax(Builder& b, TensorId x, std::int64_t axis = -1, TensorId output = {});
 
-} // namespace circlet::build
+} // namespace build
+} // namespace circlet

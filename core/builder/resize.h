@@ -2,7 +2,8 @@
 
 #include "core/builder/shapes.h"
 
-namespace circlet::build {
+namespace [[gnu::visibility("default")]] circlet {
+namespace build {
 
 /// The choices and their defaults are those of ONNX's Resize.
 struct ResizeOptions {
@@ -40,4 +41,5 @@ struct ResizeOptions {
 /// where they compute the same; anything else is gathered and weighted axis by axis.
 TensorId resize(Builder& b, TensorId x, const ResizeOptions& options, TensorId output = {});
 
-} // namespace circlet::build
+} // namespace build
+} // namespace circlet

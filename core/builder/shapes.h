@@ -3,7 +3,8 @@
 
 #include "core/builder/builder.h"
 
-namespace circlet::build {
+namespace [[gnu::visibility("default")]] circlet {
+namespace build {
 
 using Axes = std::vector<std::int64_t>;
 
@@ -93,4 +94,5 @@ TensorId reduceMean(Builder& b, TensorId x, const std::optional<Axes>& axes, boo
 TensorId reduceSum(Builder& b, TensorId x, const std::optional<Axes>& axes, bool keepDims = true,
                    TensorId output = {});
 
-} // namespace circlet::build
+} // namespace build
+} // namespace circlet

@@ -5,7 +5,7 @@
 #include "core/base/progress.h"
 #include "core/model/model.h"
 
-namespace circlet {
+namespace [[gnu::visibility("default")]] circlet {
 
 enum class FileKind : std::uint8_t { Circle, Tflite, Json, PackageFolder, PackageZip, Torch, Onnx };
 

@@ -5,7 +5,7 @@
 #include "core/base/progress.h"
 #include "core/model/array.h"
 
-namespace circlet {
+namespace [[gnu::visibility("default")]] circlet {
 
 struct NamedArray {
     std::string name;

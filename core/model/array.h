@@ -4,7 +4,7 @@
 #include "core/model/element_type.h"
 #include "core/model/shape.h"
 
-namespace circlet {
+namespace [[gnu::visibility("default")]] circlet {
 
 /// The values of a tensor, in memory: dense, row-major and encoded as in a Circle buffer. Constants,
 /// `.npy` files and the results of a run are all arrays. Copies share the bytes until one is written.

@@ -2,7 +2,7 @@
 
 #include "core/model/model.h"
 
-namespace circlet {
+namespace [[gnu::visibility("default")]] circlet {
 
 template <class IdType>
 struct Changes {

@@ -4,7 +4,7 @@
 #include "core/model/array.h"
 #include "core/model/editor.h"
 
-namespace circlet {
+namespace [[gnu::visibility("default")]] circlet {
 
 /// Why the tensor's data cannot be read as its type and shape say (a short buffer, a bad sparse index,
 /// compression), or nothing if it can. Reads no weights, except the offsets of strings.

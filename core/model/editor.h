@@ -2,7 +2,7 @@
 
 #include "core/model/change_set.h"
 
-namespace circlet {
+namespace [[gnu::visibility("default")]] circlet {
 
 /// The one way to change a model: a transaction that keeps producers, consumers and order current, at a
 /// cost that follows what it touches. It does not judge: broken models are made with it too. It only

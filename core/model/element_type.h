@@ -5,7 +5,7 @@
 
 #include <type_traits>
 
-namespace circlet {
+namespace [[gnu::visibility("default")]] circlet {
 
 /// Bytes of one element; 0 for the types that are packed, blocked, of varying length or unknown.
 std::size_t elementSize(TensorType type);

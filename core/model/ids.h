@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <functional>
 
-namespace circlet {
+namespace [[gnu::visibility("default")]] circlet {
 
 /// A reference to a part of a model. A valid one is unique in the whole model, survives edits and is
 /// never reused. The others are `none` (an omitted input, or no object) and `dangling`, which keeps an

@@ -2,7 +2,7 @@
 
 #include "core/model/parts.h"
 
-namespace circlet {
+namespace [[gnu::visibility("default")]] circlet {
 
 /// What `core/formats` remembers of the file that a model came from.
 struct ModelSource;

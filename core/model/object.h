@@ -2,7 +2,7 @@
 
 #include "core/model/model.h"
 
-namespace circlet {
+namespace [[gnu::visibility("default")]] circlet {
 
 /// Something that can be selected, searched for or edited. A default-made one is the model itself.
 struct Object {

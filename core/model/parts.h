@@ -8,7 +8,7 @@
 #include "core/model/shared.h"
 #include "core/schema/record.h"
 
-namespace circlet {
+namespace [[gnu::visibility("default")]] circlet {
 
 /// Which vectors and strings of a table are written although they are empty, by Circle's slot numbers.
 /// It is a file's spelling, kept so that a save changes nothing else, and takes no part in equality.

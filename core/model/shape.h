@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-namespace circlet {
+namespace [[gnu::visibility("default")]] circlet {
 
 /// The size of each dimension, or `dynamicDim`. Empty for a scalar.
 using Shape = std::vector<std::int64_t>;

@@ -4,7 +4,7 @@
 
 #include <utility>
 
-namespace circlet {
+namespace [[gnu::visibility("default")]] circlet {
 
 /// Like std::optional, but the value lives on the heap and copies share it until one is changed.
 template <class T>

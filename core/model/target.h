@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-namespace circlet {
+namespace [[gnu::visibility("default")]] circlet {
 
 /// Who is to take the model. On a diagnostic, `None` means that it holds for everybody. There are more
 /// targets than members: `targetNamed` and `allTargets` give the others.

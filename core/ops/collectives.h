@@ -4,7 +4,7 @@
 
 #include "core/model/model.h"
 
-namespace circlet {
+namespace [[gnu::visibility("default")]] circlet {
 
 struct Collective {
     enum class Kind : std::uint8_t { AllReduce, AllGather, Broadcast, Send, Receive };

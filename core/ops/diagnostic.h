@@ -4,7 +4,7 @@
 #include "core/model/object.h"
 #include "core/model/target.h"
 
-namespace circlet {
+namespace [[gnu::visibility("default")]] circlet {
 
 enum class Severity : std::uint8_t { Note, Warning, Error };
 

@@ -3,7 +3,7 @@
 
 #include "core/run/interpreter.h"
 
-namespace circlet {
+namespace [[gnu::visibility("default")]] circlet {
 
 struct RankRun {
     Model model;

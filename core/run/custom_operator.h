@@ -6,7 +6,7 @@
 
 #include <functional>
 
-namespace circlet {
+namespace [[gnu::visibility("default")]] circlet {
 
 /// One operator of a model, as its shape rule and its kernel see it. Only Circlet makes these.
 class CustomCall {

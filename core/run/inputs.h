@@ -3,7 +3,7 @@
 
 #include "core/run/interpreter.h"
 
-namespace circlet {
+namespace [[gnu::visibility("default")]] circlet {
 
 /// The same values for the same seed, on every machine. Floats lie in [-1, 1), or in (0, 1] where a
 /// reader such as SQRT needs that; quantised inputs cover their type; integers stay within the range

@@ -9,7 +9,7 @@
 #include <functional>
 #include <unordered_map>
 
-namespace circlet {
+namespace [[gnu::visibility("default")]] circlet {
 
 /// A run failed at one operator. The message names it too.
 class RunError : public Error {

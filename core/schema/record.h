@@ -6,7 +6,7 @@
 #include <type_traits>
 #include <variant>
 
-namespace circlet {
+namespace [[gnu::visibility("default")]] circlet {
 
 /// The content of one field. Bools and enumerations are integers, and so are the elements of their
 /// vectors and of byte vectors. Only a string or a vector can be absent.

@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-namespace circlet {
+namespace [[gnu::visibility("default")]] circlet {
 
 using Opcode = BuiltinOperator;
 using Activation = ActivationFunctionType;

@@ -5,7 +5,7 @@
 #include "core/model/change_set.h"
 #include "core/ops/diagnostic.h"
 
-namespace circlet {
+namespace [[gnu::visibility("default")]] circlet {
 
 /// In the order in which a model passes them. `Convert` is ONE's converter, which a TFLite file meets first.
 enum class ImporterStage : std::uint8_t { Convert, Import, Shape, Type, Validate };
