@@ -88,9 +88,6 @@ private slots:
         REQUIRE_CORPUS();
         // docs/running.md gives the cause of each.
         const std::map<std::string, std::string> exceptions{
-            {"coral_movenet_single_pose_lightning_ptq", "cannot tell"},
-            {"coral_traffic_model", "cannot tell"},
-            {"yunet_model_full_integer_quant", "cannot tell"},
             {"ex_planestrike_tf_agents", "there is no kernel for Flex"},
             {"litert_softplus_flex", "there is no kernel for Flex"}};
         std::size_t matching = 0;
@@ -107,7 +104,7 @@ private slots:
             matching += reason.empty() ? 1 : 0;
         }
         QVERIFY2(report.empty(), report.c_str());
-        QVERIFY(matching >= 28);
+        QVERIFY(matching >= 31);
     }
 
     void aWrongSignatureStopsOnlyARunThatStartsFromIt() {

@@ -80,6 +80,17 @@ private slots:
         QCOMPARE(y.real(42), 1.0);
     }
 
+    void aScaleOnWhichPyTorchsKernelsDifferIsNoted() {
+        const auto notesAt = [](double scale) {
+            const Archive::Arguments arguments{{"output_size", Archive::integers({18})},
+                                               {"scales", Archive::real(scale)}};
+            return lowered(unary("aten.upsample_nearest1d.default", arguments, {1, 1, 9}, {1, 1, 18}))
+                .report.notes;
+        };
+        QCOMPARE(notesAt(2.1).size(), std::size_t{1});
+        QVERIFY(notesAt(2).empty());
+    }
+
     void anUnreadNodeIsLeftOutUnlessItMayWrite() {
         const auto around = [](const std::string& target) {
             return unary(target, {}).node("aten.relu.default", {{"self", Archive::tensor("x")}}, "z", {2, 3});

@@ -301,6 +301,32 @@ private slots:
         QCOMPARE(steps(Opcode::EXP), Integers({3333, 3366, 3461, 3462, 4498, 32767}));
     }
 
+    void convolutionsRoundHalvesUp() {
+        for (const Opcode opcode : {Opcode::CONV_2D, Opcode::DEPTHWISE_CONV_2D}) {
+            const std::int64_t channels = opcode == Opcode::CONV_2D ? 1 : 8;
+            const Shape shape{1, 1, 8 / channels, channels};
+            Builder b;
+            const std::vector<TensorId> inputs{
+                b.weights("x", Array::ofIntegers(INT8, shape, {-10, -6, -3, -2, 2, 3, 6, 10}), grid(1)),
+                b.weights("w", Array::filled(INT8, {1, 1, 1, channels}, 1), grid(1)),
+                b.weights("bias", Array(INT32, {channels}), grid(1))};
+            b.output(b.add(opcode, inputs, {}, b.tensor("y", INT8, shape, grid(4))));
+            QCOMPARE(runModel(b.model(), {}, {.referenceKernels = true}).back().toIntegers(),
+                     Integers({-2, -1, 0, 0, 1, 1, 2, 3}));
+        }
+    }
+
+    void bytesAreResizedInFixedPoint() {
+        Builder b;
+        const TensorId x =
+            b.weights("x", Array::ofIntegers(INT8, {1, 2, 3, 1}, {-100, 27, 120, -127, -4, 9}), grid(1));
+        const TensorId y =
+            b.add(Opcode::RESIZE_BILINEAR, {x, b.integers({3, 7})}, {{"half_pixel_centers", true}});
+        QCOMPARE(resultOf(b, y).toIntegers(),
+                 Integers({-100, -82, -27, 27,   67,   107, 120, -114, -96, -42, 12,
+                           34,   57,  65,  -127, -109, -57, -4,  2,    7,   9}));
+    }
+
     void bytesAreRescaledInFixedPoint() {
         Builder b;
         const auto steps = [&](Opcode opcode, const Shape& shape, TensorId other, float scale) {

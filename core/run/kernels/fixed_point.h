@@ -23,13 +23,20 @@ public:
     Multiplier dividedBy(std::int64_t count) const;
 
     /// It rounds twice: after the fraction and after the power. What leaves 32 bits wraps around.
-    std::int64_t operator()(std::int64_t value) const {
-        const auto raised =
-            static_cast<std::int32_t>(static_cast<std::uint32_t>(value) << (power_ > 0 ? power_ : 0));
-        return roundedShift((raised * fraction_ + (1 << 30)) >> 31, power_ > 0 ? 0 : -power_);
+    std::int64_t operator()(std::int64_t value) const { return roundedShift(timesFraction(value), shift()); }
+    /// The same, but the second rounding takes halves upwards.
+    std::int64_t withHalvesUp(std::int64_t value) const {
+        return (timesFraction(value) + (std::int64_t{1} << shift() >> 1)) >> shift();
     }
 
 private:
+    int shift() const { return power_ > 0 ? 0 : -power_; }
+    std::int64_t timesFraction(std::int64_t value) const {
+        const auto raised =
+            static_cast<std::int32_t>(static_cast<std::uint32_t>(value) << (power_ > 0 ? power_ : 0));
+        return (raised * fraction_ + (1 << 30)) >> 31;
+    }
+
     Multiplier(std::int64_t fraction, int power) : fraction_(fraction), power_(power) {}
 
     std::int64_t fraction_ = 0;

@@ -109,6 +109,71 @@ private:
     std::int64_t terms_ = 0;
 };
 
+/// Places in the image count in 1024ths of a pixel, and so does the step between two output pixels.
+class IntegerBilinear final : public Kernel {
+public:
+    bool prepare(const KernelCall& call) override {
+        const Value& input = call.input();
+        const Value& output = call.output();
+        return input.type() == TensorType::INT8 && haveByteGrids(input, output) && input.size() > 0 &&
+               output.size() > 0 && input.scale() == output.scale() &&
+               input.zeroPoint() == output.zeroPoint();
+    }
+
+    void invoke(const KernelCall& call) override {
+        const Value& input = call.input();
+        const std::int64_t channels = input.dim(3);
+        const std::vector<Between> rows = placesAlong(call, 1);
+        const std::vector<Between> columns = placesAlong(call, 2);
+        requireSize(call.output(), input.dim(0) * std::ssize(rows) * std::ssize(columns) * channels,
+                    "the output");
+        std::int8_t* out = call.output().data<std::int8_t>();
+        for (std::int64_t batch = 0; batch < input.dim(0); ++batch) {
+            const std::int8_t* image = input.data<std::int8_t>() + batch * input.extent(1, 4);
+            for (const Between& row : rows) {
+                for (const Between& column : columns) {
+                    for (std::int64_t channel = 0; channel < channels; ++channel) {
+                        const auto alongRow = [&](std::int64_t y) {
+                            return column.mix([&](std::int64_t x) {
+                                return std::int64_t{image[(y * input.dim(2) + x) * channels + channel]};
+                            });
+                        };
+                        *out++ = static_cast<std::int8_t>(roundedShift(row.mix(alongRow), 2 * bits));
+                    }
+                }
+            }
+        }
+    }
+
+private:
+    static constexpr int bits = 10;
+    static constexpr std::int64_t pixel = 1 << bits;
+
+    struct Between {
+        std::int64_t before;
+        std::int64_t after;
+        std::int64_t weightOfAfter;
+
+        std::int64_t mix(const auto& valueAt) const {
+            return valueAt(before) * (pixel - weightOfAfter) + valueAt(after) * weightOfAfter;
+        }
+    };
+
+    static std::vector<Between> placesAlong(const KernelCall& call, std::int64_t axis) {
+        const std::int64_t last = call.input().dim(axis) - 1;
+        const std::int64_t size = call.output().dim(axis);
+        const std::int64_t ends = call.options.flag("align_corners") && size > 1 ? 1 : 0;
+        const std::int64_t step = (pixel * (last + 1 - ends) + (size - ends) / 2) / (size - ends);
+        const std::int64_t first = call.options.flag("half_pixel_centers") ? step / 2 - pixel / 2 : 0;
+        std::vector<Between> places;
+        for (std::int64_t index = 0; index < size; ++index) {
+            const std::int64_t place = std::clamp<std::int64_t>(first + index * step, 0, last * pixel);
+            places.push_back({place / pixel, std::min(place / pixel + 1, last), place % pixel});
+        }
+        return places;
+    }
+};
+
 /// A function of INT16 is sampled at every 128th number, and is a straight line in between. Where it is
 /// steep, as RSQRT and LOG are near 0, that is thousands of steps from its true value.
 class InterpolatedTable final : public Kernel {
@@ -177,6 +242,7 @@ void addIntegerKernels(Registry& registry) {
         registry.addSpecial(opcode, makeKernel<IntegerArithmetic>);
     }
     registry.addSpecial(Opcode::MEAN, makeKernel<IntegerMean>);
+    registry.addSpecial(Opcode::RESIZE_BILINEAR, makeKernel<IntegerBilinear>);
     for (const Opcode opcode : {Opcode::RSQRT, Opcode::LOG, Opcode::EXP}) {
         registry.addSpecial(opcode, makeKernel<InterpolatedTable>);
     }

@@ -13,19 +13,23 @@ namespace {
 /// Multiplies by a real factor. For 8-bit outputs it rounds twice, as 32-bit fixed-point code does.
 class Rescaler {
 public:
-    Rescaler(double factor, bool fixedPoint)
-        : factor_(factor), multiplier_(factor), fixedPoint_(fixedPoint && factor > 0x1p-31 && factor < 1) {}
+    Rescaler(double factor, bool fixedPoint, bool halvesUp)
+        : factor_(factor), multiplier_(factor), fixedPoint_(fixedPoint && factor > 0x1p-31 && factor < 1),
+          halvesUp_(halvesUp) {}
 
     double operator()(double sum) const {
-        return fixedPoint_ && std::abs(sum) < 0x1p31
-                   ? static_cast<double>(multiplier_(static_cast<std::int64_t>(sum)))
-                   : std::round(sum * factor_);
+        if (!fixedPoint_ || !(std::abs(sum) < 0x1p31)) {
+            return std::round(sum * factor_);
+        }
+        const auto whole = static_cast<std::int64_t>(sum);
+        return static_cast<double>(halvesUp_ ? multiplier_.withHalvesUp(whole) : multiplier_(whole));
     }
 
 private:
     double factor_;
     Multiplier multiplier_;
     bool fixedPoint_;
+    bool halvesUp_;
 };
 
 /// One value for each channel, zeros if there is no bias. `stored` leaves a quantised one as it is.
@@ -57,12 +61,15 @@ void finishReal(const KernelCall& call, const WeightedOperands& operands, Value&
 void finishQuantized(const KernelCall& call, const WeightedOperands& operands, Value& sums) {
     const Value& output = operands.output;
     const std::vector<double> bias = biasOf(call, operands, true);
+    // TFLite's usual kernels do these with vector instructions, which round in their own way.
+    const bool halvesUp = call.opcode == Opcode::CONV_2D ||
+                          (call.opcode == Opcode::DEPTHWISE_CONV_2D && output.type() == TensorType::INT8);
     std::vector<Rescaler> rescalers;
     for (std::int64_t channel = 0; channel < output.dim(-1); ++channel) {
         const double exact = double{operands.input.scale()} * operands.weightScale(channel);
         // TFLite's older UINT8 kernels multiply the two scales as floats.
         const double product = output.type() == TensorType::UINT8 ? static_cast<float>(exact) : exact;
-        rescalers.emplace_back(product / output.scale(), elementSize(output.type()) == 1);
+        rescalers.emplace_back(product / output.scale(), elementSize(output.type()) == 1, halvesUp);
     }
     const auto bounds = storedClampOf(call.activation(), output).value();
     const auto zero = static_cast<double>(output.zeroPoint());

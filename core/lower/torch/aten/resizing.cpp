@@ -1,5 +1,7 @@
 #include "core/builder/formula/images.h"
+#include "core/lower/session.h"
 #include "core/lower/torch/aten/formulas.h"
+#include "core/lower/torch/scope.h"
 
 #include <algorithm>
 #include <array>
@@ -61,11 +63,28 @@ Axes nearestSources(std::int64_t size, std::int64_t newSize, double scale, doubl
     return sources;
 }
 
+/// PyTorch's kernel for small images takes an equal or a doubled size for a scale of 1 or 2.
+void noteDisputedScales(AtenCall& call, const Value& x) {
+    for (const std::int64_t axis : axesFrom(2, x.rank())) {
+        const double scale = givenScale(call, axis - 2);
+        for (const std::int64_t whole : {1, 2}) {
+            if (scale > 0 && scale != static_cast<double>(whole) &&
+                call.result().dims[axis] == whole * x.dim(axis)) {
+                call.scope().session().note("A nearest resize has a scale a little over 1 or 2, and a size "
+                                            "that is exactly that multiple. "
+                                            "PyTorch's own kernels pick different pixels there, so the model "
+                                            "may too; give the size instead.");
+            }
+        }
+    }
+}
+
 /// `centre` is 0, or a half for "nearest-exact".
 Lower nearest(double centre) {
     return [centre](AtenCall& call) {
         Value x = firstOperand(call);
         const ResizeOptions wanted = changingAxes(call, x);
+        noteDisputedScales(call, x);
         ResizeOptions repeating{.coordinates = ResizeOptions::Coordinates::Asymmetric,
                                 .rounding = ResizeOptions::Rounding::Floor};
         for (std::size_t index = 0; index < wanted.axes.size(); ++index) {
