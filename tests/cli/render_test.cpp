@@ -42,9 +42,9 @@ private slots:
         };
         VERIFY_CONTAINS(picture({"--color", "type"}), ">Element type</text>");
         VERIFY_CONTAINS(picture({"--color", "multiply-adds", "--groups", "auto"}), ">Multiply-adds</text>");
-        VERIFY_CONTAINS(picture({"--target", "onert-micro"}), ">The target refuses it</text>");
+        VERIFY_CONTAINS(picture({"--target", "tflite:2.1"}), ">The target refuses it</text>");
         VERIFY_CONTAINS(picture({"--search", "type:SOFTMAX"}), ">Matches</text>");
-        VERIFY_CONTAINS(picture({"--search", "is:error", "--target", "onert-micro"}), ">Matches</text>");
+        VERIFY_CONTAINS(picture({"--search", "is:error", "--target", "tflite:2.1"}), ">Matches</text>");
         VERIFY_CONTAINS(picture({"--color", "search"}), "go together");
         VERIFY_CONTAINS(picture({"--color", "size"}), "--color takes family, type");
     }

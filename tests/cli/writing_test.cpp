@@ -81,6 +81,11 @@ private slots:
             QVERIFY2((kept.output + kept.messages).find("error") == std::string::npos, command[0].c_str());
             command[3] = circle_;
             const Outcome converted = runCli(command);
+            if (command[0] == "fix") {
+                VERIFY_CONTAINS(converted.output, "applied 1 fix");
+                VERIFY_CONTAINS(converted.output, "ONE's importer will take");
+                continue;
+            }
             VERIFY_CONTAINS(converted.output + converted.messages, "error[target-operator]");
             VERIFY_CONTAINS(converted.output + converted.messages, "ONE's importer will refuse");
         }

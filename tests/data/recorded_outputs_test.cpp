@@ -10,6 +10,7 @@
 
 #include <filesystem>
 #include <map>
+#include <set>
 
 using namespace circlet;
 using namespace circlet::test;
@@ -61,7 +62,7 @@ private slots:
         const std::map<std::string, std::string> exceptions{
             {"FullyConnected_U8_000", "differs"}, {"LocalResponseNormalization_000", "differs"},
             {"mobilenet_v3_int8", "cannot tell"}, {"resnet8_dynamic_range", "cannot tell"},
-            {"resnet8_int16x8", "cannot tell"},   {"resnet8_int8", "cannot tell"},
+            {"resnet8_int16x8", "cannot tell"},   {"mobilenet_v2_int8", "cannot tell"},
             {"unet_int8", "cannot tell"}};
         std::size_t count = 0;
         std::string report;
@@ -90,14 +91,17 @@ private slots:
         const std::map<std::string, std::string> exceptions{
             {"ex_planestrike_tf_agents", "there is no kernel for Flex"},
             {"litert_softplus_flex", "there is no kernel for Flex"}};
+        // One step picks another box or key point in these, so the fast kernels drift too far to tell.
+        const std::set<std::string> needExactRounding{"coral_movenet_single_pose_lightning_ptq",
+                                                      "coral_traffic_model"};
         std::size_t matching = 0;
         std::string report;
         for (const std::string& recording : corpusFiles("published", ".npz")) {
             std::filesystem::path path(recording);
             const std::string name = path.stem().string();
             const Model model = loadModel(path.replace_extension(".tflite").string());
-            const std::string reason =
-                whyNotAsRecorded(model, EntryPoint::ofSubgraph(model), recording, false);
+            const std::string reason = whyNotAsRecorded(model, EntryPoint::ofSubgraph(model), recording,
+                                                        needExactRounding.contains(name));
             if (exceptions.contains(name) ? !reason.starts_with(exceptions.at(name)) : !reason.empty()) {
                 report += fmt::format("\n{}: {}", name, reason.empty() ? "no longer an exception" : reason);
             }

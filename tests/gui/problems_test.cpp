@@ -109,6 +109,7 @@ private slots:
 
     void choosesWhatARunShowsToBeHarmless() {
         ProblemsFixture window;
+        window.window()->resize(1920, 1080); // A narrow panel leaves the button to the Model menu.
         // ONE's importer has no INT8 MAXIMUM, and running it in float is a choice.
         Builder b;
         const Quantization grid{{0.1F}, {0}};

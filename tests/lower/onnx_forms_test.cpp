@@ -206,21 +206,27 @@ private slots:
                  "1×2×2 [-1, 1, -2, 4]");
     }
 
-    void onlyAWholeGeluIsRecognised() {
-        const auto spelled = [](const std::string& half) {
+    void anErfOutsideAGeluIsApproximated() {
+        const auto spelled = [](double slope, double half) {
             return loweredText(
-                13, "g (float[4] x) => (float[4] y) <float r = {0.70710678}, float one = {1.0}, float h = {" +
-                        half + "}> { a = Mul(x, r) e = Erf(a) s = Add(one, e) t = Mul(x, h) y = Mul(t, s) }");
+                13, fmt::format("g (float[4] x) => (float[4] y)"
+                                "<float r = {{{}}}, float one = {{1.0}}, float h = {{{}}}> {{"
+                                "  a = Mul(x, r) e = Erf(a) s = Add(one, e) t = Mul(x, h) y = Mul(t, s) }}",
+                                slope, half));
         };
-        const Lowered gelu = spelled("0.5");
+        constexpr double ofGelu = 0.70710678;
+        const Lowered gelu = spelled(ofGelu, 0.5);
         QCOMPARE(gelu.model.operatorCount(), 1U);
         QCOMPARE(gelu.model.typeName(gelu.model.operators(0).front()), "GELU");
-        QVERIFY(gelu.report.notes.empty());
-        VERIFY_CONTAINS(spelled("0.6").report.notes.at(0), "erf is an approximation");
         const Array x = Array::ofReals(TensorType::FLOAT32, {4}, {-2, -0.5, 0, 1});
-        const Array y = runModel(spelled("0.6").model, {x})[0];
-        for (std::int64_t i = 0; i < x.size(); ++i) {
-            QCOMPARE_LE(std::abs(y.real(i) - 0.6 * x.real(i) * (1 + std::erf(x.real(i) * 0.70710678))), 2e-6);
+        for (const double slope : {ofGelu, 0.8}) {
+            const Lowered lowered = spelled(slope, 0.6);
+            QCOMPARE(joined(lowered.report.notes, " "),
+                     slope == ofGelu ? "" : "erf is an approximation, within 1e-6.");
+            const Array y = runModel(lowered.model, {x})[0];
+            for (std::int64_t i = 0; i < x.size(); ++i) {
+                QCOMPARE_LE(std::abs(y.real(i) - 0.6 * x.real(i) * (1 + std::erf(x.real(i) * slope))), 2e-6);
+            }
         }
     }
 

@@ -170,7 +170,7 @@ const std::vector<Case> mistakeCases{
     {"ARG_MAX", "2x3 INT32:s=2", "", "input-value: axis of ARG_MAX is 2; for rank 2 it must be from -2 to 1"},
     {"GATHER", "3x2 INT32:2=0,3", "", "input-value: indices of GATHER is [0, 3]; 3 must be below 3"},
     {"TILE", "2000000000 INT32:1=2", "",
-     "input-value: TILE cannot be computed: the output would be 4000000000, and a dimension must fit in 32 "
+     "input-value: TILE cannot be computed: the output would be [4000000000], and a dimension must fit in 32 "
      "bits"},
 };
 

@@ -109,7 +109,7 @@ const Case rows[] = {
     {.graph = "x 2x2 BOOL; y = PAD x [1,1|0,0]; out y", .edits = "", .said = "", .target = "tflite:2.20"},
     // The fixes serve every target.
     {"x 4 INT64; y = POW x [2]L; out y", "", "error", "compute-in", "CAST POW CAST", 0, "luci-interpreter"},
-    {"x 4 @0.5; z 4 @0.2; y = CONCATENATION x z @0.5; out y", "", "error", "insert-quantize", "QUANTIZE CONCATENATION", 0, "onert"},
+    {"x 4 @0.5; z 4 @0.2; y = CONCATENATION x z @0.5; out y", "", "error", "insert-quantize", "QUANTIZE CONCATENATION", 0, "tflite-micro"},
 };
 // clang-format on
 

@@ -132,7 +132,7 @@ private slots:
         ObjectTable table(residualModel("+cmd\n"), ObjectTable::Kind::Operators);
         table.sort(7, false);
         QCOMPARE(table.rowOf(Object::of(table.model().operators(0)[0])), std::optional<std::size_t>(2));
-        VERIFY_CONTAINS(table.csv(), "\r\nop:3,RESHAPE,'+cmd\\n,8,0,4,32,0\r\nop:0,");
+        VERIFY_CONTAINS(table.csv(), "\r\nop:3,RESHAPE,'+cmd\\n,[8],0,4,32,0\r\nop:0,");
     }
 };
 

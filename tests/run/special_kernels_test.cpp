@@ -320,8 +320,8 @@ private slots:
         Builder b;
         const TensorId x =
             b.weights("x", Array::ofIntegers(INT8, {1, 2, 3, 1}, {-100, 27, 120, -127, -4, 9}), grid(1));
-        const TensorId y =
-            b.add(Opcode::RESIZE_BILINEAR, {x, b.integers({3, 7})}, {{"half_pixel_centers", true}});
+        const TensorId y = b.add(Opcode::RESIZE_BILINEAR, {x, b.integers({3, 7})},
+                                 {{"half_pixel_centers", true}}, b.tensor("y", INT8, {1, 3, 7, 1}, grid(1)));
         QCOMPARE(resultOf(b, y).toIntegers(),
                  Integers({-100, -82, -27, 27,   67,   107, 120, -114, -96, -42, 12,
                            34,   57,  65,  -127, -109, -57, -4,  2,    7,   9}));

@@ -1,6 +1,7 @@
 // ONE's tools round the importer, and the corners of a file at which its verdict turns.
 #include "core/base/text.h"
 #include "core/builder/builder.h"
+#include "core/edit/reference.h"
 #include "core/files/checked_save.h"
 #include "core/formats/metadata/entries.h"
 #include "core/verify/log_answer.h"
@@ -181,7 +182,9 @@ private slots:
         const Model inner = signedModel({"h", "b"});
         QVERIFY(verdicts(inner).starts_with("import crash, "));
         QCOMPARE(verify(inner).counts().errors, 1);
-        VERIFY_CONTAINS(everything(inner), "from its signature, which leaves out tensor:1 \"a\"");
+        const TensorId a = resolveObjects(inner, "tensor:\"a\"").at(0).tensor;
+        VERIFY_CONTAINS(everything(inner), fmt::format("from its signature, which leaves out tensor:{} \"a\"",
+                                                       inner.indexOf(a)));
         // A release build overwrites only the first input, b, and with itself.
         QCOMPARE(verdicts(signedModel({"b"})), "convert crash, accept");
         QCOMPARE(verdicts(signedModel({"a", "b", "a"})), "convert crash, convert crash");

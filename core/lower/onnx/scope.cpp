@@ -279,9 +279,9 @@ void Scope::lowerNode(const OnnxNode& node) {
         const Values results = OnnxCall(*this, node).apply(*lowering);
         for (std::size_t index = 0; index < results.size(); ++index) {
             const SourceValue stated = describeValue(node.outputs[index]);
-            // Some writers state a scalar where they do not know the shape.
-            if (results[index] && !stated.dims.empty() && isTrusted(stated.dims) &&
-                !shapesAgree(results[index].dims(), stated.dims)) {
+            // Some writers state a scalar where they do not know the shape, and a bound input may change it.
+            if (results[index] && !stated.dims.empty() && session().options().boundInputs.empty() &&
+                isTrusted(stated.dims) && !shapesAgree(results[index].dims(), stated.dims)) {
                 fail("it gives a result of shape {}, but the file states {}; if that is out of date, remove "
                      "the "
                      "stated shapes and infer them again",
