@@ -5,7 +5,6 @@
 #include "core/formats/metadata.h"
 #include "core/formats/tflite_metadata.h"
 #include "core/model/quantization_text.h"
-#include "core/ops/inference.h"
 #include "core/reports/summary.h"
 
 namespace circlet::cli {
@@ -52,23 +51,6 @@ InfoRows overviewRows(const Model& model, const ModelSummary& summary) {
                          summary.memory.hasDynamicShapes ? " (dynamic dimensions count as 1)" : "")});
     }
     return rows;
-}
-
-/// Converters store no shape where they cannot tell it, and its operator may know better.
-std::string shapeText(const Model& model, TensorId id) {
-    const Tensor& tensor = model.tensor(id);
-    if (const OpId producer = model.producer(id);
-        producer.valid() && tensor.shape.empty() && !tensor.hasRank) {
-        const Inference inference = infer(model, producer);
-        for (std::size_t slot = 0; slot < inference.outputs.size() && inference.firstError() == nullptr;
-             ++slot) {
-            const std::optional<Shape>& shape = inference.outputs[slot].shape;
-            if (model.op(producer).output(slot) == id && shape && !shape->empty()) {
-                return formatShape(*shape) + " (inferred)";
-            }
-        }
-    }
-    return formatShape(tensor.dims());
 }
 
 InfoRows tensorRows(const Model& model, const std::vector<TensorId>& ids) {

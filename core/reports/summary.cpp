@@ -1,5 +1,7 @@
 #include "core/reports/summary.h"
 
+#include "core/ops/inference.h"
+
 #include <algorithm>
 #include <map>
 
@@ -26,6 +28,22 @@ ModelSummary summarize(const Model& model) {
         summary.memory = memoryProfile(model, 0);
     }
     return summary;
+}
+
+std::string shapeText(const Model& model, TensorId id) {
+    const Tensor& tensor = model.tensor(id);
+    if (const OpId producer = model.producer(id);
+        producer.valid() && tensor.shape.empty() && !tensor.hasRank) {
+        const Inference inference = infer(model, producer);
+        for (std::size_t slot = 0; slot < inference.outputs.size() && inference.firstError() == nullptr;
+             ++slot) {
+            const std::optional<Shape>& shape = inference.outputs[slot].shape;
+            if (model.op(producer).output(slot) == id && shape && !shape->empty()) {
+                return formatShape(*shape) + " (inferred)";
+            }
+        }
+    }
+    return formatShape(tensor.dims());
 }
 
 } // namespace circlet

@@ -23,4 +23,7 @@ struct ModelSummary {
 
 ModelSummary summarize(const Model& model);
 
+/// "1×10", or "1×10 (inferred)" where the converter stored no shape and the operator knows better.
+std::string shapeText(const Model& model, TensorId id);
+
 } // namespace circlet

@@ -106,6 +106,13 @@ private slots:
                                      << "converted by TensorFlow";
     }
 
+    void anOutputWithoutAStoredShapeShowsTheInferredOne() {
+        REQUIRE_CORPUS();
+        WindowFixture f;
+        f.openFile(corpusPath("faults/runtimes/detection-a.tflite"));
+        VERIFY_CONTAINS(inSight(f), "FLOAT32 1×3×4 (inferred)");
+    }
+
     void eachQuestionTakesOneAction() {
         REQUIRE_CORPUS();
         QFETCH(QString, file);

@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/model/quantization_text.h"
+#include "core/reports/summary.h"
 #include "core/scene/names.h"
 #include "views/object_text.h"
 #include "views/text.h"
@@ -114,7 +115,8 @@ Row tensorLink(Session& session, const QString& key, const QString& label, Tenso
             .label = label,
             .value = displayText(tensor.name.empty() ? reference : scene::tellingName(tensor.name)),
             .follow = session.reveal(Object::of(id)),
-            .detail = typeAndShape(tensor),
+            .detail = tensor.hasShape ? displayText(nameOf(tensor.type) + " " + shapeText(model, id))
+                                      : typeAndShape(tensor),
             .followDetail = session.reveal(Object::of(id)),
             .factsLink = hasTable ? displayText(quantization.layout) : QString(),
             .followFacts = showScales(session, id),

@@ -37,7 +37,7 @@ RunPanel::RunPanel(GraphView& graph, AskPath askPath, QWidget* parent)
 }
 
 QWidget* RunPanel::makeBar() {
-    auto* runButton = new QPushButton(theme::icon("run", Color::OnAccent), tr("Run"));
+    auto* runButton = new QPushButton(tr("Run"));
     runButton->setObjectName("run-now");
     theme::setRole(runButton, "primary");
     connect(runButton, &QPushButton::clicked, this, [this] { run(); });
