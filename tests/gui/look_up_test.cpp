@@ -72,7 +72,7 @@ void pasteAt(const WindowFixture& f, const char* tableName, int row, int column,
 }
 
 std::string savedAs(const WindowFixture& f, const Model& model, const std::string& name) {
-    const std::string path = f.scratch().path(name);
+    std::string path = f.scratch().path(name);
     QDir().mkpath(QFileInfo(fromPath(path)).path());
     saveModel(model, path);
     return path;

@@ -23,7 +23,7 @@ namespace {
 using enum TensorType;
 using Trigger = std::function<std::vector<Diagnostic>()>;
 
-Trigger after(std::string script, Model (*model)() = network, Target target = Target::Luci) {
+Trigger after(const std::string& script, Model (*model)() = network, Target target = Target::Luci) {
     return [=] { return verify(edited(model(), script), target).diagnostics(); };
 }
 
@@ -48,11 +48,11 @@ Trigger withTensor(const char* name, void (*change)(Tensor&)) {
     return breaking([=](Editor& e) { e.changeTensor(tensorNamed(e.model(), name), change); });
 }
 
-Trigger withCode(OperatorCode code) {
+Trigger withCode(const OperatorCode& code) {
     return breaking([=](Editor& e) { e.setCode(e.model().op(opAt(e, 4)).code, code); });
 }
 
-Trigger withQuantization(Quantization quantization) {
+Trigger withQuantization(const Quantization& quantization) {
     return breaking([=](Editor& e) {
         e.addTensor(0, {.type = INT8, .shape = {2, 3}, .quantization = quantization});
     });

@@ -125,7 +125,7 @@ DecodedMetadata showPlain(const Model& /*model*/, const Bytes& content) {
     const bool isText = !text.empty() && std::ranges::all_of(split(text, '\n'), [](std::string_view line) {
         return printable(line) == line;
     });
-    if (text.empty() && block.size() > 0) {
+    if (text.empty() && !block.empty()) {
         return {.summary = "blank"};
     }
     return {.summary = isText ? std::string(text) : formatBytes(content.size())};

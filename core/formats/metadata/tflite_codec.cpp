@@ -173,7 +173,9 @@ private:
     void field(Slots& slots, std::vector<T>& items) {
         if (items.empty()) {
             point(slots, {});
-        } else if constexpr (Scalar<T>) {
+            return;
+        }
+        if constexpr (Scalar<T>) { // NOLINT(bugprone-branch-clone): the discarded branches look alike
             out_.ForceVectorAlignment(items.size(), sizeof(T),
                                       sizeof(T) == 1 ? customDataAlignment : sizeof(T));
             point(slots, out_.CreateVector(items).Union());

@@ -35,6 +35,10 @@ T saturated(std::int64_t value) {
         std::clamp<std::int64_t>(value, std::numeric_limits<T>::min(), std::numeric_limits<T>::max()));
 }
 
+std::int64_t withinAByte(std::int64_t value) {
+    return std::clamp<std::int64_t>(value, INT8_MIN, INT8_MAX);
+}
+
 /// Zeros for an omitted one.
 Numbers vectorOf(const Value* value, std::int64_t size) {
     if (value == nullptr) {
@@ -262,13 +266,12 @@ private:
         for (std::size_t i = 0; i < cell.size(); ++i) {
             const std::int64_t product =
                 result[i] * fixedTanh(static_cast<std::int16_t>(cell[i]), cellIntegerBits_);
-            result[i] =
-                saturated<std::int8_t>(toHidden(product) + (projects ? projection_.zeroPoint : hiddenZero_));
+            result[i] = withinAByte(toHidden(product) + (projects ? projection_.zeroPoint : hiddenZero_));
         }
         if (projects) {
             result = projection_(result);
             for (std::int64_t& value : result) {
-                value = saturated<std::int8_t>(value + call.input(outputStateAt).zeroPoint());
+                value = withinAByte(value + call.input(outputStateAt).zeroPoint());
             }
             clip(result, call.options.real("proj_clip") / call.output().scale(), INT8_MAX);
         }

@@ -103,7 +103,7 @@ void addShapeKernels(Registry& registry) {
     for (const Opcode opcode : {Opcode::RESHAPE, Opcode::SQUEEZE, Opcode::EXPAND_DIMS, Opcode::BITCAST}) {
         registry.add(opcode, Operands::Stored, keepBytes).keepsBytes = true;
     }
-    const auto addOfShape = [&](Opcode opcode, KernelFunction function) {
+    const auto addOfShape = [&](Opcode opcode, const KernelFunction& function) {
         registry.add(opcode, Operands::Stored, function).readsShapeOnly = true;
     };
     addOfShape(Opcode::SHAPE,
