@@ -1,5 +1,7 @@
 #include "core/base/text.h"
-#include "core/ops/rules/custom.h"
+#include "core/ops/rules/define.h"
+
+#include <algorithm>
 
 namespace circlet {
 namespace {
@@ -7,6 +9,15 @@ namespace {
 /// Circle's own codes are small negative numbers.
 std::size_t positionOf(Opcode opcode) {
     return static_cast<std::size_t>(static_cast<std::int64_t>(opcode) + 128);
+}
+
+/// LEAKY_RELU has LeakyReluOptions, if there is such a table.
+const schema::Table* tableNamedAfter(std::string name) {
+    std::erase(name, '_');
+    name += "Options";
+    const auto found = std::ranges::find_if(
+        schema::tables(), [&](const schema::Table& table) { return equalsIgnoringCase(table.name, name); });
+    return found != schema::tables().end() ? &*found : nullptr;
 }
 
 } // namespace
@@ -33,7 +44,11 @@ ops::Define ops::Registry::add(OperatorKey key, const char* help) {
                             .resizing = {resize::linkSameShape, resize::doubtConstants}});
     (isCustom ? custom_.emplace_back() : builtin_.at(positionOf(key.opcode))) = &definitions_.back();
     const Define define(definitions_.back());
-    return isCustom ? define.scale(QuantizationRule::Output::Hidden) : define;
+    if (isCustom) {
+        return define.scale(QuantizationRule::Output::Hidden);
+    }
+    const schema::Table* table = tableNamedAfter(definitions_.back().name);
+    return table != nullptr ? define.options(table->name) : define;
 }
 
 const OperatorDefinition* ops::Registry::find(Opcode opcode, std::string_view customCode) const {

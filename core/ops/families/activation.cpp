@@ -34,7 +34,7 @@ void defineActivations(Registry& registry) {
     unary(registry.add(Opcode::RELU_0_TO_1, "Clamps each value to the range from 0 to 1."), numberTypes)
         .staysFloat(int16Type);
     unary(registry.add(Opcode::LEAKY_RELU, "Keeps positive values and multiplies negative ones by alpha."),
-          realTypes, "LeakyReluOptions")
+          realTypes)
         .range("alpha", -largestFloat, largestFloat)
         .initially("alpha", 0.2);
     registry
@@ -51,11 +51,11 @@ void defineActivations(Registry& registry) {
     unary(registry.add(Opcode::GELU,
                        "Weights each value by the chance that a standard normal variable is below it: x (1 + "
                        "erf(x / √2)) / 2. With approximate, a tanh of a cubic stands in for erf."),
-          realTypes, "GeluOptions")
+          realTypes)
         .staysFloat(int16Type);
     unary(registry.add(Opcode::HARD_SWISH,
                        "Computes x × relu6(x + 3) / 6, a cheap likeness of x × sigmoid(x)."),
-          realTypes, "HardSwishOptions")
+          realTypes)
         .staysFloat(int16Type);
     unary(registry.add(Opcode::LOGISTIC,
                        "The sigmoid 1 / (1 + exp(-x)), which maps each value to between 0 and 1."),
@@ -69,7 +69,6 @@ void defineActivations(Registry& registry) {
              "Turns the last dimension into probabilities: exp(beta × x), divided by its sum. The "
              "schema's default for beta is 0, so it has to be written out.")
         .input(data("input", realTypes).minRank(1))
-        .options("SoftmaxOptions")
         .range("beta", -largestFloat, largestFloat)
         .initially("beta", 1)
         .rule(softmaxRule)
@@ -80,7 +79,6 @@ void defineActivations(Registry& registry) {
              "The logarithm of the softmax over the last dimension, computed without losing small "
              "probabilities.")
         .input(data("input", realTypes).minRank(1))
-        .options("LogSoftmaxOptions")
         .rule(sameShape)
         .cost(normalizingCost)
         .staysFloat(int16Type)

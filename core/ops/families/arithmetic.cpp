@@ -38,10 +38,8 @@ void foldingRule(RuleCall& call) {
     combineValues(call, Combine);
 }
 
-Define folding(Define define, const char* optionsTable, void (*rule)(RuleCall&), TypeSet more = {}) {
-    return binary(define, numberTypes | boolType | more, optionsTable)
-        .traits({Trait::FollowsValues})
-        .rule(rule);
+Define folding(Define define, void (*rule)(RuleCall&), TypeSet more = {}) {
+    return binary(define, numberTypes | boolType | more).traits({Trait::FollowsValues}).rule(rule);
 }
 
 void addNRule(RuleCall& call) {
@@ -79,62 +77,63 @@ void defineBinaryArithmetic(Registry& registry) {
     folding(registry.add(Opcode::ADD,
                          "Adds two tensors element by element, with broadcasting, and applies the fused "
                          "activation."),
-            "AddOptions", foldingRule<checkedAdd>, {TensorType::STRING})
+            foldingRule<checkedAdd>, {TensorType::STRING})
         .traits({Trait::FusesActivation})
         .holds("y", content::zero);
     folding(registry.add(Opcode::SUB,
                          "Subtracts y from x element by element, with broadcasting, and applies the fused "
                          "activation."),
-            "SubOptions", foldingRule<difference>)
+            foldingRule<difference>)
         .traits({Trait::FusesActivation})
         .holds("y", content::zero);
     folding(
         registry.add(Opcode::MUL,
                      "Multiplies two tensors element by element, with broadcasting, and applies the fused "
                      "activation."),
-        "MulOptions", foldingRule<checkedMultiply>)
+        foldingRule<checkedMultiply>)
         .traits({Trait::FusesActivation});
     folding(registry.add(Opcode::DIV,
                          "Divides x by y element by element, with broadcasting, and applies the fused "
                          "activation. Integers are rounded towards zero."),
-            "DivOptions", foldingRule<quotient>)
+            foldingRule<quotient>)
         .staysFloat()
         .traits({Trait::FusesActivation})
         .holds("y", content::divisor);
     folding(registry.add(Opcode::FLOOR_DIV,
                          "Divides x by y element by element, with broadcasting, and rounds down."),
-            "FloorDivOptions", foldingRule<flooredQuotient>)
+            foldingRule<flooredQuotient>)
         .staysFloat()
         .holds("y", content::divisor);
     folding(registry.add(Opcode::FLOOR_MOD, "The remainder that FLOOR_DIV leaves, which has the sign of y."),
-            "FloorModOptions", foldingRule<flooredRemainder>)
+            foldingRule<flooredRemainder>)
         .staysFloat()
         .holds("y", content::divisor);
     folding(
         registry.add(Opcode::MAXIMUM, "The larger of two tensors, element by element, with broadcasting."),
-        "MaximumMinimumOptions", foldingRule<larger>)
+        foldingRule<larger>)
+        .options("MaximumMinimumOptions")
         .sharesScale();
     folding(
         registry.add(Opcode::MINIMUM, "The smaller of two tensors, element by element, with broadcasting."),
-        "MaximumMinimumOptions", foldingRule<smaller>)
+        foldingRule<smaller>)
+        .options("MaximumMinimumOptions")
         .sharesScale();
     binary(registry.add(Opcode::POW, "Raises x to the power y, element by element, with broadcasting."),
-           numberTypes, "PowOptions")
+           numberTypes)
         .staysFloat()
         .holds("x", content::positive)
         .holds("y", content::exponent);
     binary(
         registry.add(Opcode::SQUARED_DIFFERENCE, "Computes (x - y)² element by element, with broadcasting."),
-        numberTypes, "SquaredDifferenceOptions")
+        numberTypes)
         .staysFloat(uint8Type | int16Type);
     binary(registry.add(Opcode::ATAN2,
                         "The angle, from -π to π, of the point whose ordinate is the first input and whose "
                         "abscissa is the second."),
-           floatTypes, "ATan2Options")
+           floatTypes)
         .staysFloat();
     registry.add(Opcode::ADD_N, "Adds any number of tensors of one shape. It does not broadcast.")
         .input(data("inputs", numberTypes).variadic())
-        .options("AddNOptions")
         .traits({Trait::ElementWise})
         .rule(addNRule)
         .cost(addNCost)
@@ -142,15 +141,12 @@ void defineBinaryArithmetic(Registry& registry) {
 }
 
 void defineUnaryArithmetic(Registry& registry) {
-    unary(registry.add(Opcode::ABS, "The absolute value of each element."), numberTypes, "AbsOptions")
+    unary(registry.add(Opcode::ABS, "The absolute value of each element."), numberTypes)
         .staysFloat(uint8Type);
-    unary(registry.add(Opcode::NEG, "Changes the sign of each element."), numberTypes, "NegOptions")
+    unary(registry.add(Opcode::NEG, "Changes the sign of each element."), numberTypes).staysFloat();
+    unary(registry.add(Opcode::SIGN, "Gives -1, 0 or 1 by the sign of each element."), numberTypes)
         .staysFloat();
-    unary(registry.add(Opcode::SIGN, "Gives -1, 0 or 1 by the sign of each element."), numberTypes,
-          "SignOptions")
-        .staysFloat();
-    unary(registry.add(Opcode::SQUARE, "Multiplies each element by itself."), numberTypes, "SquareOptions")
-        .staysFloat();
+    unary(registry.add(Opcode::SQUARE, "Multiplies each element by itself."), numberTypes).staysFloat();
     unary(registry.add(Opcode::SQRT, "The square root of each element; NaN for a negative one."), realTypes)
         .staysFloat()
         .holds("input", content::positive);
@@ -158,7 +154,7 @@ void defineUnaryArithmetic(Registry& registry) {
           realTypes)
         .staysFloat(uint8Type)
         .holds("input", content::positive);
-    unary(registry.add(Opcode::EXP, "Raises e to the power of each element."), realTypes, "ExpOptions")
+    unary(registry.add(Opcode::EXP, "Raises e to the power of each element."), realTypes)
         .staysFloat(uint8Type);
     unary(registry.add(Opcode::LOG,
                        "The natural logarithm of each element; minus infinity at zero and NaN below it."),
@@ -166,8 +162,7 @@ void defineUnaryArithmetic(Registry& registry) {
         .staysFloat(uint8Type)
         .holds("input", content::positive);
     unary(registry.add(Opcode::SIN, "The sine of each element, taken in radians."), realTypes).staysFloat();
-    unary(registry.add(Opcode::COS, "The cosine of each element, taken in radians."), realTypes, "CosOptions")
-        .staysFloat();
+    unary(registry.add(Opcode::COS, "The cosine of each element, taken in radians."), realTypes).staysFloat();
     unary(registry.add(Opcode::FLOOR, "Rounds each element down to a whole number, keeping its type."),
           numberTypes)
         .staysFloat();
@@ -197,7 +192,6 @@ void defineArithmetic(Registry& registry) {
              "Running sums along one axis. With exclusive each sum leaves out its own element, and "
              "with reverse they run from the end.")
         .inputs({data("input", numberTypes).minRank(1), structure("axis").holds(content::lastAxis)})
-        .options("CumsumOptions")
         .rule(cumsumRule)
         .cost(costPerInput)
         .staysFloat()
@@ -208,7 +202,6 @@ void defineArithmetic(Registry& registry) {
              "or padded to fft_length. Only the half of the last dimension that is not redundant is "
              "kept.")
         .inputs({data("input", floatTypes).minRank(2), structure("fft_length").rank(1)})
-        .options("Rfft2dOptions")
         .rule(rfft2dRule);
 }
 

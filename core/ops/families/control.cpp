@@ -170,7 +170,6 @@ void defineControl(Registry& registry) {
              "subgraph's outputs. Both take and give the same types.")
         .inputs({operand("condition", boolType), operand("values").optional().variadic()})
         .variadicOutputs()
-        .options("IfOptions")
         .traits({Trait::CallsSubgraphs})
         .rule(ifRule);
     registry
@@ -178,13 +177,11 @@ void defineControl(Registry& registry) {
                             "condition subgraph gives true, and then gives the last values.")
         .input(operand("values").variadic())
         .variadicOutputs()
-        .options("WhileOptions")
         .traits({Trait::CallsSubgraphs})
         .rule(whileRule);
     registry.add(Opcode::CALL, "Runs another subgraph on its inputs and gives that subgraph's outputs.")
         .input(operand("inputs").optional().variadic())
         .variadicOutputs()
-        .options("CallOptions")
         .traits({Trait::CallsSubgraphs})
         .rule([](RuleCall& call) { callRule(call, "subgraph"); });
     registry
@@ -193,7 +190,6 @@ void defineControl(Registry& registry) {
              "else it runs its decomposition, a subgraph of ordinary operators.")
         .input(operand("inputs").optional().variadic())
         .variadicOutputs()
-        .options("StableHLOCompositeOptions")
         .traits({Trait::CallsSubgraphs})
         .rule([](RuleCall& call) { callRule(call, "decomposition_subgraph_index"); });
     registry
@@ -201,7 +197,6 @@ void defineControl(Registry& registry) {
              "Runs a subgraph at the first run of the model and never again, to fill variables and "
              "hash tables.")
         .outputs({})
-        .options("CallOnceOptions")
         .traits({Trait::CallsSubgraphs, Trait::SideEffects})
         .rule(callOnceRule);
 }

@@ -94,17 +94,17 @@ void defineConversions(Registry& registry) {
                        "Stores real values as integers, by the scale and zero point of the output: round(x / "
                        "scale) + zero point, saturated. Given a quantised input, it changes the scale or the "
                        "type."),
-          realTypes | int32Type, "QuantizeOptions")
+          realTypes | int32Type)
         .rule(quantizeRule);
     unary(registry.add(Opcode::DEQUANTIZE,
                        "Turns quantised integers into the real values that they stand for: scale × (x - zero "
                        "point). It also widens FLOAT16 weights to FLOAT32."),
-          weightTypes | indexTypes, "DequantizeOptions")
+          weightTypes | indexTypes)
         .rule(dequantizeRule);
     unary(registry.add(Opcode::FAKE_QUANT,
                        "Rounds floats to the levels that num_bits bits give between min and max, and leaves "
                        "them floats. Training uses it to imitate quantisation."),
-          floatTypes, "FakeQuantOptions")
+          floatTypes)
         .range("num_bits", 2, 16)
         .initially("num_bits", 8)
         .initially("min", -6)
@@ -114,7 +114,7 @@ void defineConversions(Registry& registry) {
     unary(registry.add(Opcode::CAST,
                        "Converts each element to the type of the output. Floats are rounded towards zero, "
                        "anything but zero becomes true, and quantisation is ignored."),
-          anyType, "CastOptions")
+          anyType)
         .traits({Trait::FollowsValues})
         .rule(castRule);
     registry
@@ -122,11 +122,9 @@ void defineConversions(Registry& registry) {
              "Reads the same bytes as another type. If the two differ in size, a last dimension is "
              "added or used up.")
         .input(data("input", numberTypes | boolType))
-        .options("BitcastOptions")
         .rule(bitcastRule);
     registry.add(Opcode::DENSIFY, "Expands a constant that is stored in sparse form into an ordinary tensor.")
         .input(weights("input", anyType).sharingType().constant())
-        .options("DensifyOptions")
         .rule(sameShape);
 }
 

@@ -112,22 +112,20 @@ Cost transposedCost(const RuleCall& call) {
     return productCost({inputWork(call, 2), over(inputWork(call, 1), call.dim(1, -1))});
 }
 
-Define forwardConvolution(Define define, int rank, const char* optionsTable) {
+Define forwardConvolution(Define define, int rank) {
     return define
         .inputs({data("input", realTypes).rank(rank), weights("filter").holds(content::identity).rank(rank),
                  bias().optional()})
-        .options(optionsTable)
         .positive({"stride_w", "stride_h", "dilation_w_factor", "dilation_h_factor"})
         .weightAxis(0)
         .resizes(resize::linkConvolution, resize::checkWeightsStillFit);
 }
 
-Define transposedConvolution(Define define, int rank, const char* optionsTable) {
+Define transposedConvolution(Define define, int rank) {
     return define
         .inputs({structure("output_shape").holds(content::outputShape).rank(1),
                  weights("filter").holds(content::identity).rank(rank), data("input", realTypes).rank(rank),
                  bias().optional()})
-        .options(optionsTable)
         .positive({"stride_w", "stride_h"})
         .cost(transposedCost)
         .weightAxis(0)
@@ -144,7 +142,7 @@ void defineConvolutions(Registry& registry) {
                      "bias and applies the fused activation. A filter with fewer channels than the input "
                      "makes it a grouped convolution. SAME pads with zeros so that the output is the input "
                      "divided by the stride, rounded up; VALID does not pad."),
-        4, "Conv2DOptions")
+        4)
         .rule(conv2dRule)
         .cost(conv2dCost)
         .traits({Trait::FusesActivation});
@@ -153,7 +151,7 @@ void defineConvolutions(Registry& registry) {
                      "Convolves each channel of an NHWC image on its own. The filter is [1, height, width, "
                      "channels × depth_multiplier], and input channel c gives the depth_multiplier output "
                      "channels that start at c × depth_multiplier."),
-        4, "DepthwiseConv2DOptions")
+        4)
         .range("depth_multiplier", 0)
         .initially("depth_multiplier", 1)
         .rule(depthwiseRule)
@@ -167,24 +165,26 @@ void defineConvolutions(Registry& registry) {
                      "scaled copy of the filter [out channels, height, width, in channels] to the output. "
                      "Several output sizes fit one input, so output_shape says which. The image is the third "
                      "input."),
-        4, "TransposeConvOptions")
+        4)
         .rule(transposeConvRule)
         .traits({Trait::FusesActivation});
     forwardConvolution(
         registry.add(Opcode::CONV_3D,
                      "Convolves a volume [batch, depth, height, width, channels]. Unlike CONV_2D, its filter "
                      "has the channels last: [depth, height, width, in channels, out channels]."),
-        5, "Conv3DOptions")
+        5)
         .positive({"stride_d", "dilation_d_factor"})
         .rule(conv3dRule)
         .cost(conv3dCost)
         .staysFloat()
         .weightAxis(4);
     transposedConvolution(
-        registry.add(Opcode::CONV_3D_TRANSPOSE,
-                     "Enlarges a volume to output_shape by running CONV_3D backwards. The filter is [depth, "
-                     "height, width, out channels, in channels]."),
-        5, "Conv3DOptions")
+        registry
+            .add(Opcode::CONV_3D_TRANSPOSE,
+                 "Enlarges a volume to output_shape by running CONV_3D backwards. The filter is [depth, "
+                 "height, width, out channels, in channels].")
+            .options("Conv3DOptions"),
+        5)
         .positive({"stride_d", "dilation_d_factor", "dilation_w_factor", "dilation_h_factor"})
         .rule(conv3dTransposeRule)
         .staysFloat()

@@ -111,7 +111,6 @@ void defineGathering(Registry& registry) {
              "negative.")
         .inputs({data("params").minRank(1),
                  indices("indices", indexTypes | TypeSet{TensorType::INT16}).holds(content::positions)})
-        .options("GatherOptions")
         .traits({Trait::MovesData, Trait::FollowsValues})
         .rule(gatherRule)
         .resizes(resize::linkGather, resize::adaptGather)
@@ -123,7 +122,6 @@ void defineGathering(Registry& registry) {
         .inputs({data("params").minRank(1), indices("indices", indexTypes | TypeSet{TensorType::INT16})
                                                 .minRank(1)
                                                 .holds(content::inputCoordinates)})
-        .options("GatherNdOptions")
         .traits({Trait::MovesData})
         .rule(gatherNdRule);
     registry
@@ -132,7 +130,6 @@ void defineGathering(Registry& registry) {
              "Its rows have input_hidden_size values.")
         .inputs({weights("input_scales", floatTypes), weights("input_binary", int32Type).rank(2),
                  indices("indices"), structure("input_clusters").rank(2).constant()})
-        .options("BCQGatherOptions")
         .positive({"input_hidden_size"})
         .rule(bcqGatherRule);
     registry
@@ -149,7 +146,6 @@ void defineGathering(Registry& registry) {
              "combines those of its last dimension by sum, mean or root of squares.")
         .inputs({indices("ids").rank(1), indices("indices").rank(2), structure("dense_shape").rank(1),
                  data("weights", floatTypes).rank(1), weights("table", floatTypes).minRank(2)})
-        .options("EmbeddingLookupSparseOptions")
         .rule(sparseLookupRule);
     registry
         .add(Opcode::HASHTABLE_LOOKUP,

@@ -84,7 +84,6 @@ void defineGenerators(Registry& registry) {
     registry.begin(Family::Other);
     registry.add(Opcode::FILL, "Makes a tensor of the given shape in which every element is value.")
         .inputs({structure("dims").holds(content::outputShape).rank(1), data("value")})
-        .options("FillOptions")
         .traits({Trait::FollowsValues})
         .rule(fillRule)
         .sharesScale()
@@ -94,13 +93,11 @@ void defineGenerators(Registry& registry) {
              "Makes a tensor of zeros with the type and shape of the input, whose values are not "
              "read.")
         .input(data("input"))
-        .options("ZerosLikeOptions")
         .rule(sameShape)
         .staysFloat();
     registry.add(Opcode::RANGE, "Counts from start in steps of delta, and stops before it reaches limit.")
         .inputs({rangeBound("start"), rangeBound("limit").holds(content::count),
                  rangeBound("delta").holds(content::count)})
-        .options("RangeOptions")
         .traits({Trait::FollowsValues})
         .rule(rangeRule);
     drawing(

@@ -182,7 +182,6 @@ void defineJoining(Registry& registry) {
              "Joins tensors end to end along one axis. They have the same rank, and the same size in "
              "every other dimension.")
         .input(data("inputs").variadic())
-        .options("ConcatenationOptions")
         .traits({Trait::MovesData, Trait::FollowsValues})
         .rule(concatenationRule)
         .resizes(resize::linkConcatenation);
@@ -190,7 +189,6 @@ void defineJoining(Registry& registry) {
         .add(Opcode::PACK, "Stacks tensors of one shape along a new axis. values_count repeats the number of "
                            "inputs.")
         .input(data("inputs").variadic())
-        .options("PackOptions")
         .initially("values_count", 1)
         .traits({Trait::MovesData, Trait::FollowsValues})
         .rule(packRule)
@@ -201,7 +199,6 @@ void defineJoining(Registry& registry) {
              "and the data the second.")
         .inputs({structure("axis").holds(content::lastAxis), data("input").minRank(1)})
         .variadicOutputs()
-        .options("SplitOptions")
         .positive({"num_splits"})
         .traits({Trait::MovesData, Trait::FollowsValues})
         .rule(splitRule)
@@ -213,7 +210,6 @@ void defineJoining(Registry& registry) {
         .inputs({data("input").minRank(1), structure("size_splits").holds(content::lastSize).rank(1),
                  structure("axis").holds(content::lastAxis)})
         .variadicOutputs()
-        .options("SplitVOptions")
         .positive({"num_splits"})
         .traits({Trait::MovesData, Trait::FollowsValues})
         .rule(splitVRule)
@@ -224,7 +220,6 @@ void defineJoining(Registry& registry) {
              "dimension.")
         .input(data("input").minRank(1))
         .variadicOutputs()
-        .options("UnpackOptions")
         .positive({"num"})
         .traits({Trait::MovesData, Trait::FollowsValues})
         .rule(unpackRule)

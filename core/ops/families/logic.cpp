@@ -11,8 +11,8 @@ void comparisonRule(RuleCall& call) {
     broadcastInputs(call);
 }
 
-Define comparison(Define define, TypeSet types, const char* optionsTable) {
-    return binary(define, types, optionsTable).rule(comparisonRule);
+Define comparison(Define define, TypeSet types) {
+    return binary(define, types).rule(comparisonRule);
 }
 
 void warnOfUnequalChoices(RuleCall& call) {
@@ -49,41 +49,34 @@ void bucketizeRule(RuleCall& call) {
 void defineLogic(Registry& registry) {
     constexpr TypeSet ordered = realTypes | integerTypes | boolType;
     registry.begin(Family::Logic);
-    comparison(registry.add(Opcode::EQUAL, "True where x equals y, with broadcasting."), anyType,
-               "EqualOptions");
-    comparison(registry.add(Opcode::NOT_EQUAL, "True where x differs from y, with broadcasting."), anyType,
-               "NotEqualOptions");
-    comparison(registry.add(Opcode::LESS, "True where x is less than y, with broadcasting."), ordered,
-               "LessOptions");
+    comparison(registry.add(Opcode::EQUAL, "True where x equals y, with broadcasting."), anyType);
+    comparison(registry.add(Opcode::NOT_EQUAL, "True where x differs from y, with broadcasting."), anyType);
+    comparison(registry.add(Opcode::LESS, "True where x is less than y, with broadcasting."), ordered);
     comparison(
         registry.add(Opcode::LESS_EQUAL, "True where x is less than or equal to y, with broadcasting."),
-        ordered, "LessEqualOptions");
-    comparison(registry.add(Opcode::GREATER, "True where x is greater than y, with broadcasting."), ordered,
-               "GreaterOptions");
+        ordered);
+    comparison(registry.add(Opcode::GREATER, "True where x is greater than y, with broadcasting."), ordered);
     comparison(
         registry.add(Opcode::GREATER_EQUAL, "True where x is greater than or equal to y, with broadcasting."),
-        ordered, "GreaterEqualOptions");
-    binary(registry.add(Opcode::LOGICAL_AND, "True where both inputs are true, with broadcasting."), boolType,
-           "LogicalAndOptions");
-    binary(registry.add(Opcode::LOGICAL_OR, "True where either input is true, with broadcasting."), boolType,
-           "LogicalOrOptions");
-    unary(registry.add(Opcode::LOGICAL_NOT, "Turns true into false and false into true."), boolType,
-          "LogicalNotOptions");
+        ordered);
+    binary(registry.add(Opcode::LOGICAL_AND, "True where both inputs are true, with broadcasting."),
+           boolType);
+    binary(registry.add(Opcode::LOGICAL_OR, "True where either input is true, with broadcasting."), boolType);
+    unary(registry.add(Opcode::LOGICAL_NOT, "Turns true into false and false into true."), boolType);
     binary(registry.add(Opcode::BITWISE_XOR,
                         "The exclusive or of the bits of two integer tensors, with broadcasting."),
-           integerTypes, "BitwiseXorOptions");
+           integerTypes);
     binary(
         registry.add(Opcode::RIGHT_SHIFT,
                      "Shifts the bits of x right by y places, with broadcasting. A signed number keeps its "
                      "sign."),
-        integerTypes, "RightShiftOptions");
+        integerTypes);
     registry
         .add(Opcode::SELECT,
              "Takes each element from then where the condition is true, and from else where it is "
              "false. The two have one shape; the condition has that shape too, or is a scalar, or "
              "picks whole rows.")
         .inputs({operand("condition", boolType), data("then"), data("else")})
-        .options("SelectOptions")
         .rule(selectRule)
         .cost(costPerOutput)
         .sharesScale();
@@ -92,13 +85,12 @@ void defineLogic(Registry& registry) {
              "Takes each element from then where the condition is true, and from else where it is "
              "false. All three inputs broadcast.")
         .inputs({operand("condition", boolType), data("then"), data("else")})
-        .options("SelectV2Options")
         .traits({Trait::ElementWise})
         .rule(broadcastingSelectRule)
         .sharesScale();
     unary(registry.add(Opcode::BUCKETIZE,
                        "For each element, the number of the sorted boundaries that are not above it."),
-          floatTypes | indexTypes, "BucketizeOptions")
+          floatTypes | indexTypes)
         .rule(bucketizeRule);
 }
 

@@ -133,7 +133,6 @@ void defineMatrixProducts(Registry& registry) {
              "the output is [rows, units], unless keep_num_dims keeps the leading dimensions.")
         .inputs({data("input", realTypes).minRank(1), weights("weights").holds(content::identity).rank(2),
                  bias().optional()})
-        .options("FullyConnectedOptions")
         .rule(fullyConnectedRule)
         .cost(fullyConnectedCost)
         .weightAxis(0)
@@ -145,7 +144,6 @@ void defineMatrixProducts(Registry& registry) {
              "them broadcast. adjoint_lhs and adjoint_rhs transpose a matrix first.")
         .inputs({data("x", numberTypes).minRank(2),
                  operand("y", numberTypes | blockTypes).minRank(2).holds(content::identity)})
-        .options("BatchMatMulOptions")
         .rule(batchMatMulRule)
         .cost(batchMatMulCost)
         .staysFloat(uint8Type)
@@ -158,7 +156,6 @@ void defineMatrixProducts(Registry& registry) {
         .inputs({data("input", floatTypes).rank(2), weights("weights_scales", floatTypes),
                  weights("weights_binary", int32Type).rank(2), bias().optional(),
                  structure("weights_clusters").rank(2).constant()})
-        .options("BCQFullyConnectedOptions")
         .rule(bcqFullyConnectedRule)
         .cost(bcqCost)
         .resizes(resize::linkSameShape, resize::checkWeightsStillFit);
@@ -172,7 +169,6 @@ void defineMatrixProducts(Registry& registry) {
                  weights("output_weights").rank(2), data("cos", floatTypes).minRank(1),
                  data("sin", floatTypes).minRank(1), data("mask", floatTypes), state("key_cache").rank(4),
                  state("value_cache").rank(4), indices("position")})
-        .options("AttentionOptions")
         .traits({Trait::SideEffects})
         .rule(attentionRule)
         .cost(attentionCost)
@@ -184,7 +180,6 @@ void defineMatrixProducts(Registry& registry) {
              "GPT_J pairs neighbours.")
         .inputs({data("input", realTypes).rank(4), data("sin_table", realTypes).rank(4),
                  data("cos_table", realTypes).rank(4)})
-        .options("RoPEOptions")
         .rule(ropeRule)
         .cost(ropeCost)
         .staysFloat();

@@ -43,7 +43,6 @@ void defineNormalizations(Registry& registry) {
             .inputs({data("input", realTypes).rank(3, 4),
                      weights("gamma", realTypes).holds(content::channelGain),
                      weights("beta", realTypes | indexTypes).holds(content::channelShift)})
-            .options("InstanceNormOptions")
             .traits({Trait::FusesActivation})
             .rule(instanceNormRule),
         1e-5);
@@ -54,7 +53,6 @@ void defineNormalizations(Registry& registry) {
                  "gamma. No mean is subtracted and there is no beta.")
             .inputs({data("input", realTypes).minRank(1),
                      weights("gamma", realTypes).holds(content::channelGain)})
-            .options("RmsNormOptions")
             .rule(rmsNormRule),
         1e-6);
     registry.add(Opcode::L2_NORMALIZATION, "Scales each vector along the last dimension to a length of 1.")
@@ -70,7 +68,6 @@ void defineNormalizations(Registry& registry) {
              "sums the squares of the channels within radius of it. Unlike in ONNX, alpha is not "
              "divided by the size of the window.")
         .input(data("input", realTypes).rank(4))
-        .options("LocalResponseNormalizationOptions")
         .range("radius", 0)
         .initially("radius", 5)
         .initially("bias", 1)

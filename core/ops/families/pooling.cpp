@@ -69,7 +69,6 @@ void definePooling(Registry& registry) {
              "pixels. align_corners makes the corner pixels of both images coincide; "
              "half_pixel_centers samples at the centres of pixels instead.")
         .inputs({data("input", numberTypes).rank(4), structure("size").holds(content::imageSize).rank(1)})
-        .options("ResizeBilinearOptions")
         .rule(resizeBilinearRule)
         .cost(bilinearCost)
         .sharesScale()
@@ -79,7 +78,6 @@ void definePooling(Registry& registry) {
              "Scales an NHWC image to the height and width in size by copying the nearest pixel. "
              "align_corners and half_pixel_centers choose how coordinates are mapped.")
         .inputs({data("input").rank(4), structure("size").holds(content::imageSize).rank(1)})
-        .options("ResizeNearestNeighborOptions")
         .traits({Trait::MovesData})
         .rule(resizeRule)
         .resizes(resize::linkBatchAndChannels, resize::adaptImageResize);

@@ -181,8 +181,8 @@ void dilateRule(RuleCall& call) {
     call.setShape(std::move(output));
 }
 
-Define moving(Define define, const char* optionsTable, void (*rule)(RuleCall&)) {
-    return define.options(optionsTable).traits({Trait::MovesData}).rule(rule);
+Define moving(Define define, void (*rule)(RuleCall&)) {
+    return define.traits({Trait::MovesData}).rule(rule);
 }
 
 void definePadding(Registry& registry) {
@@ -191,25 +191,24 @@ void definePadding(Registry& registry) {
         registry.add(Opcode::PAD,
                      "Adds zeros before and after each dimension; paddings holds the two amounts for each. A "
                      "quantised tensor is padded with its zero point."),
-        "PadOptions", padRule)
+        padRule)
         .inputs({data("input"), paddings})
         .resizes(resize::linkPad, resize::adaptPad);
-    moving(registry.add(Opcode::PADV2, "Pads like PAD, with constant_value in place of zero."),
-           "PadV2Options", padRule)
+    moving(registry.add(Opcode::PADV2, "Pads like PAD, with constant_value in place of zero."), padRule)
         .inputs({data("input"), paddings, data("constant_value").holds(content::scalarZero)})
         .resizes(resize::linkPad, resize::adaptPad);
     moving(
         registry.add(Opcode::MIRROR_PAD,
                      "Pads each dimension with a mirror image of the values at its ends. SYMMETRIC repeats "
                      "the value at the edge and REFLECT does not."),
-        "MirrorPadOptions", mirrorPadRule)
+        mirrorPadRule)
         .inputs({data("input"), paddings})
         .resizes(resize::linkPad, resize::adaptPad);
     moving(
         registry.add(Opcode::DILATE,
                      "Spreads the elements apart by the given factor in each dimension, and fills the gaps "
                      "with padding_value."),
-        "DilateOptions", dilateRule)
+        dilateRule)
         .inputs(
             {data("input"), structure("dilations").holds(content::factors).rank(1), data("padding_value")})
         .resizes(resize::linkPad);
@@ -220,7 +219,7 @@ void defineBlockMoves(Registry& registry) {
                         "Pads the dimensions after the batch, cuts them into blocks, and makes each place "
                         "within a block a batch item of its own. Converters put it before a convolution to "
                         "imitate dilation."),
-           "SpaceToBatchNDOptions", spaceToBatchRule)
+           spaceToBatchRule)
         .inputs({data("input").minRank(2), structure("block_shape").holds(content::blockShape).rank(1),
                  structure("paddings").rank(2).holds(content::spatialMargins)})
         .resizes(resize::linkNothing, resize::adaptSpaceToBatch);
@@ -229,13 +228,13 @@ void defineBlockMoves(Registry& registry) {
                      "Interleaves batch items into blocks of the dimensions after the batch, then crops "
                      "their ends. It undoes SPACE_TO_BATCH_ND, so the product of block_shape has to divide "
                      "the batch."),
-        "BatchToSpaceNDOptions", batchToSpaceRule)
+        batchToSpaceRule)
         .inputs({data("input").minRank(2), structure("block_shape").holds(content::blockShape).rank(1),
                  structure("crops").holds(content::spatialMargins).rank(2)})
         .resizes(resize::linkNothing, resize::adaptBatchToSpace);
     moving(registry.add(Opcode::SPACE_TO_DEPTH,
                         "Moves each square block of pixels of an NHWC image into the channels of one pixel."),
-           "SpaceToDepthOptions", spaceToDepthRule)
+           spaceToDepthRule)
         .input(data("input").rank(4))
         .range("block_size", 1)
         .initially("block_size", 2)
@@ -244,7 +243,7 @@ void defineBlockMoves(Registry& registry) {
     moving(registry.add(Opcode::DEPTH_TO_SPACE,
                         "Spreads the channels of each pixel of an NHWC image over a square block of pixels. "
                         "Channels are read in the order row, column, channel."),
-           "DepthToSpaceOptions", depthToSpaceRule)
+           depthToSpaceRule)
         .input(data("input").rank(4))
         .range("block_size", 1)
         .initially("block_size", 2)
@@ -259,7 +258,7 @@ void defineRearranging(Registry& registry) {
     moving(
         registry.add(Opcode::TRANSPOSE,
                      "Reorders the dimensions: dimension i of the output is dimension perm[i] of the input."),
-        "TransposeOptions", transposeRule)
+        transposeRule)
         .inputs({data("input"), structure("perm").holds(content::permutation).rank(1)})
         .traits({Trait::FollowsValues})
         .resizes(resize::linkTranspose);
@@ -267,7 +266,7 @@ void defineRearranging(Registry& registry) {
     defineBlockMoves(registry);
     moving(registry.add(Opcode::TILE,
                         "Repeats the whole input along each dimension as many times as multiples says."),
-           "TileOptions", tileRule)
+           tileRule)
         .inputs({data("input"), structure("multiples").holds(content::factors).rank(1)})
         .staysFloat(int16Type)
         .resizes(resize::linkRepeated, resize::adaptTile);
@@ -275,18 +274,18 @@ void defineRearranging(Registry& registry) {
         registry.add(Opcode::BROADCAST_TO,
                      "Repeats the input along its dimensions of size 1, and along new leading ones, until it "
                      "has the given shape."),
-        "BroadcastToOptions", broadcastToRule)
+        broadcastToRule)
         .inputs({data("input"), structure("shape").holds(content::outputShape).rank(1)})
         .resizes(resize::linkRepeated, resize::adaptBroadcastTo);
     moving(
         registry.add(Opcode::REVERSE_V2, "Reverses the order of the elements along each of the listed axes."),
-        "ReverseV2Options", reverseRule)
+        reverseRule)
         .inputs({data("input"), structure("axes").holds(content::lastAxes).rank(0, 1)})
         .resizes(resize::linkSameShape);
     moving(registry.add(Opcode::REVERSE_SEQUENCE,
                         "For each item along batch_dim, reverses as many elements at the start of seq_dim as "
                         "seq_lengths says, and leaves the rest."),
-           "ReverseSequenceOptions", reverseSequenceRule)
+           reverseSequenceRule)
         .inputs({data("input").minRank(2), indices("seq_lengths").holds(content::sequenceLengths).rank(1)})
         .initially("seq_dim", 1)
         .staysFloat();

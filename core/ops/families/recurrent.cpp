@@ -210,10 +210,9 @@ Cost recurrentCost(const RuleCall& call) {
     return productCost({over(inputWork(call), call.dim(0, -1)), weightCount});
 }
 
-Define recurrent(Define define, int rank, const char* optionsTable, void (*rule)(RuleCall&)) {
+Define recurrent(Define define, int rank, void (*rule)(RuleCall&)) {
     // Its state lasts from one run to the next.
     return define.input(data("input", realTypes).rank(rank))
-        .options(optionsTable)
         .traits({Trait::SideEffects})
         .rule(rule)
         .cost(recurrentCost)
@@ -227,7 +226,7 @@ void defineLstms(Registry& registry) {
                      "time_major [time, batch, features], and gives the output of every step. The input "
                      "gate, peepholes, projection and layer normalisation are optional. Its two states are "
                      "variables that last between runs."),
-        3, "UnidirectionalSequenceLSTMOptions", sequenceLstmRule);
+        3, sequenceLstmRule);
     addCellInputs(sequence, "");
     sequence.inputs({state("output_state"), state("cell_state")}).initially("fused_activation_function", 4);
     addGateInputs(sequence, "", "_layer_norm_coefficients");
@@ -236,7 +235,7 @@ void defineLstms(Registry& registry) {
         registry.add(Opcode::BIDIRECTIONAL_SEQUENCE_LSTM,
                      "Runs one LSTM forwards and another backwards over a sequence. With merge_outputs their "
                      "results are joined along the last dimension into one output."),
-        3, "BidirectionalSequenceLSTMOptions", bidirectionalLstmRule);
+        3, bidirectionalLstmRule);
     addCellInputs(both, "fw_");
     addCellInputs(both, "bw_");
     both.inputs({state("fw_activation_state"), state("fw_cell_state"), state("bw_activation_state"),
@@ -251,7 +250,7 @@ void defineLstms(Registry& registry) {
                      "One step of a long short-term memory on [batch, features], with the inputs of "
                      "UNIDIRECTIONAL_SEQUENCE_LSTM. The BASIC kernel instead takes input, previous output, "
                      "joined weights, bias and previous state, whose shapes are not checked."),
-        2, "LSTMOptions", lstmRule);
+        2, lstmRule);
     for (const std::string_view name : cellNames) {
         step.input(operand(name, anyType, name.ends_with("bias") ? Role::Bias : Role::Weights).optional());
     }
@@ -269,19 +268,20 @@ void defineRecurrent(Registry& registry) {
         recurrent(registry.add(Opcode::RNN,
                                "One step of a plain recurrent layer: the activation of weights × input + "
                                "recurrent_weights × state + bias, which also becomes the new state."),
-                  2, "RNNOptions", rnnRule),
+                  2, rnnRule),
         "");
     addRnnInputs(
         recurrent(
             registry.add(Opcode::UNIDIRECTIONAL_SEQUENCE_RNN,
                          "Runs a plain recurrent layer over a sequence and gives the output of every step."),
-            3, "SequenceRNNOptions", sequenceRnnRule),
+            3, sequenceRnnRule)
+            .options("SequenceRNNOptions"),
         "");
     const Define both = recurrent(
         registry.add(Opcode::BIDIRECTIONAL_SEQUENCE_RNN,
                      "Runs one plain recurrent layer forwards and another backwards over a sequence. With "
                      "merge_outputs their results are joined into one output."),
-        3, "BidirectionalSequenceRNNOptions", bidirectionalRnnRule);
+        3, bidirectionalRnnRule);
     addRnnInputs(both, "fw_");
     addRnnInputs(both, "bw_");
     both.inputs({operand("aux_input", realTypes).optional(), weights("fw_aux_weights").optional(),
@@ -292,7 +292,7 @@ void defineRecurrent(Registry& registry) {
                      "A low-rank filter over time, common in keyword spotting: it projects each frame with "
                      "weights_feature, keeps the latest projections in its state, weights them with "
                      "weights_time, and sums rank filters for each unit."),
-        2, "SVDFOptions", svdfRule)
+        2, svdfRule)
         .inputs({weights("weights_feature").rank(2), weights("weights_time").rank(2), bias().optional(),
                  state("state").rank(2)})
         .positive({"rank"});
@@ -304,7 +304,6 @@ void defineRecurrent(Registry& registry) {
         .inputs({data("input", realTypes).rank(3), weights("hidden_hidden").rank(2),
                  bias("hidden_hidden_bias").optional(), weights("hidden_input").rank(2),
                  bias("hidden_input_bias").optional(), operand("state", realTypes).minRank(1)})
-        .options("GRUOptions")
         .rule(gruRule)
         .cost(recurrentCost)
         .scale(QuantizationRule::Output::Hidden)

@@ -69,11 +69,10 @@ void argRule(RuleCall& call) {
     call.setShape(std::move(output));
 }
 
-void argExtreme(Define define, const char* optionsTable) {
+void argExtreme(Define define) {
     define
         .inputs(
             {data("input", numberTypes | boolType).minRank(1), structure("axis").holds(content::lastAxis)})
-        .options(optionsTable)
         .initially("output_type", TensorType::INT32)
         .rule(argRule)
         .cost(costPerInput)
@@ -108,11 +107,10 @@ void unsortedSegmentRule(RuleCall& call) {
     call.setShape(joinedShape({Shape{segments}, input.subspan(depth)}));
 }
 
-void unsortedSegments(Define define, const char* optionsTable) {
+void unsortedSegments(Define define) {
     define
         .inputs({data("input", numberTypes), indices("segment_ids").holds(content::segmentIds),
                  structure("num_segments").holds(content::segmentCount)})
-        .options(optionsTable)
         .rule(unsortedSegmentRule)
         .cost(costPerInput)
         .staysFloat();
@@ -168,23 +166,19 @@ void defineReductions(Registry& registry) {
     reduction(registry.add(Opcode::REDUCE_ANY, "Whether any value along the listed axes is true."), boolType);
     reduction(registry.add(Opcode::REDUCE_ALL, "Whether all values along the listed axes are true."),
               boolType);
-    argExtreme(
-        registry.add(Opcode::ARG_MAX,
-                     "The index of the largest value along one axis, which is removed from the shape. Of "
-                     "equal values the first wins."),
-        "ArgMaxOptions");
+    argExtreme(registry.add(
+        Opcode::ARG_MAX, "The index of the largest value along one axis, which is removed from the shape. Of "
+                         "equal values the first wins."));
     argExtreme(
         registry.add(Opcode::ARG_MIN,
                      "The index of the smallest value along one axis, which is removed from the shape. Of "
-                     "equal values the first wins."),
-        "ArgMinOptions");
+                     "equal values the first wins."));
     registry
         .add(Opcode::SEGMENT_SUM,
              "Adds up the rows that have the same segment id. The ids are sorted, and the last one "
              "decides how many rows come out.")
         .inputs({data("input", numberTypes).minRank(1),
                  structure("segment_ids").holds(content::segmentIds).rank(1)})
-        .options("SegmentSumOptions")
         .traits({Trait::DataDependentShape})
         .rule(segmentSumRule)
         .cost(costPerInput)
@@ -192,30 +186,25 @@ void defineReductions(Registry& registry) {
     unsortedSegments(
         registry.add(Opcode::UNSORTED_SEGMENT_SUM,
                      "Adds up the slices that have the same segment id, in any order. Slices with a negative "
-                     "id are dropped."),
-        "UnsortedSegmentSumOptions");
+                     "id are dropped."));
     unsortedSegments(
         registry.add(Opcode::UNSORTED_SEGMENT_PROD,
                      "Multiplies together the slices that have the same segment id. An empty segment gives "
-                     "1."),
-        "UnsortedSegmentProdOptions");
+                     "1."));
     unsortedSegments(
         registry.add(Opcode::UNSORTED_SEGMENT_MAX,
                      "The largest of the slices that have the same segment id. An empty segment gives the "
-                     "type's lowest value."),
-        "UnsortedSegmentMaxOptions");
+                     "type's lowest value."));
     unsortedSegments(
         registry.add(Opcode::UNSORTED_SEGMENT_MIN,
                      "The smallest of the slices that have the same segment id. An empty segment gives the "
-                     "type's highest value."),
-        "UnsortedSegmentMinOptions");
+                     "type's highest value."));
     registry
         .add(Opcode::REDUCE_WINDOW,
              "Slides a window over every dimension, without padding, and folds each window into one "
              "value with reduce_function, starting from init_value.")
         .inputs({data("input"), data("init_value"), structure("window_shape").rank(1),
                  structure("window_strides").rank(1), structure("window_dilations").rank(1)})
-        .options("ReduceWindowOptions")
         .initially("reduce_function", 1)
         .rule(reduceWindowRule)
         .cost(costPerInput);

@@ -216,21 +216,18 @@ void defineReshaping(Registry& registry) {
                      "stands for whatever is left. The shape input takes precedence over the older option "
                      "new_shape."))
         .input(structure("shape").holds(content::newShape).optional())
-        .options("ReshapeOptions")
         .rule(reshapeRule)
         .resizes(resize::linkReshape, resize::adaptReshape);
     reshaping(
         registry.add(Opcode::SQUEEZE,
                      "Removes the listed dimensions, which must have size 1, or all dimensions of size 1 if "
                      "none is listed."))
-        .options("SqueezeOptions")
         .rule(squeezeRule)
         .resizes(resize::linkSqueeze)
         .avoidDynamic(listOnes);
     reshaping(registry.add(Opcode::EXPAND_DIMS,
                            "Inserts a dimension of size 1 at the given place in the output's shape."))
         .input(structure("axis").holds(content::lastAxis))
-        .options("ExpandDimsOptions")
         .rule(expandDimsRule)
         .resizes(resize::linkExpandDims);
     registry
@@ -238,14 +235,12 @@ void defineReshaping(Registry& registry) {
              "The sizes of the input's dimensions as a vector of integers. The input's values are "
              "not read.")
         .input(operand("input"))
-        .options("ShapeOptions")
         .initially("out_type", TensorType::INT32)
         .traits({Trait::FollowsValues})
         .rule(shapeRule)
         .resizes(resize::linkNothing);
     registry.add(Opcode::RANK, "The number of the input's dimensions, as a scalar.")
         .input(operand("input"))
-        .options("RankOptions")
         .traits({Trait::FollowsValues})
         .rule(rankRule);
     registry

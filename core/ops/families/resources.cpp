@@ -32,8 +32,8 @@ void hashtableSizeRule(RuleCall& call) {
     call.out().type = TensorType::INT64;
 }
 
-Define stateful(Define define, const char* optionsTable, void (*rule)(RuleCall&)) {
-    return define.options(optionsTable).traits({Trait::SideEffects}).rule(rule);
+Define stateful(Define define, void (*rule)(RuleCall&)) {
+    return define.traits({Trait::SideEffects}).rule(rule);
 }
 
 } // namespace
@@ -45,14 +45,14 @@ void defineResources(Registry& registry) {
         registry.add(Opcode::VAR_HANDLE,
                      "Gives a handle to the variable that container and shared_name identify, in whichever "
                      "subgraph it is used."),
-        "VarHandleOptions", handleRule);
+        handleRule);
     stateful(registry.add(Opcode::READ_VARIABLE, "Gives the value that was last assigned to a variable."),
-             "ReadVariableOptions", readVariableRule)
+             readVariableRule)
         .input(handle);
     stateful(registry.add(Opcode::ASSIGN_VARIABLE,
                           "Stores a value in a variable, where it stays until the next assignment. It has no "
                           "output."),
-             "AssignVariableOptions", assignVariableRule)
+             assignVariableRule)
         .inputs({handle, operand("value")})
         .outputs({})
         .resizes(resize::linkNothing, resize::refuseNewValue);
@@ -60,18 +60,18 @@ void defineResources(Registry& registry) {
         registry.add(Opcode::HASHTABLE,
                      "Gives a handle to the hash table with this table_id, whose keys and values have the "
                      "given types."),
-        "HashtableOptions", handleRule);
+        handleRule);
     stateful(registry.add(Opcode::HASHTABLE_FIND,
                           "Gives the value that a hash table holds for each key, or default_value."),
-             "HashtableFindOptions", hashtableFindRule)
+             hashtableFindRule)
         .inputs({handle, operand("keys"), data("default_value")});
     stateful(registry.add(Opcode::HASHTABLE_IMPORT,
                           "Fills a hash table with keys and their values. It has no output."),
-             "HashtableImportOptions", hashtableImportRule)
+             hashtableImportRule)
         .inputs({handle, operand("keys"), operand("values")})
         .outputs({});
     stateful(registry.add(Opcode::HASHTABLE_SIZE, "The number of entries in a hash table."),
-             "HashtableSizeOptions", hashtableSizeRule)
+             hashtableSizeRule)
         .input(handle);
 }
 

@@ -69,7 +69,6 @@ void defineScattering(Registry& registry) {
              "that indices holds for it. It is the reverse of GATHER_ND.")
         .inputs({indices("indices").holds(content::outputCoordinates).minRank(1), data("updates"),
                  structure("shape").holds(content::outputShape).rank(1)})
-        .options("ScatterNdOptions")
         .rule(scatterNdRule)
         .staysFloat()
         .sharesScale();
@@ -80,7 +79,6 @@ void defineScattering(Registry& registry) {
         .inputs({indices("indices").holds(content::outputCoordinates).rank(0, 2),
                  structure("output_shape").holds(content::outputShape).rank(1), data("values").rank(0, 1),
                  data("default_value")})
-        .options("SparseToDenseOptions")
         .rule(sparseToDenseRule);
     registry
         .add(Opcode::ONE_HOT,
@@ -89,7 +87,6 @@ void defineScattering(Registry& registry) {
              "throughout.")
         .inputs({indices("indices", integerTypes).holds(content::classes),
                  structure("depth").holds(content::count), data("on_value"), data("off_value")})
-        .options("OneHotOptions")
         .initially("axis", -1)
         .rule(oneHotRule)
         .sharesScale()
@@ -99,14 +96,12 @@ void defineScattering(Registry& registry) {
              "Turns each vector along the last dimension into a square matrix with that diagonal and "
              "zeros elsewhere.")
         .input(data("diagonal").minRank(1))
-        .options("MatrixDiagOptions")
         .rule(matrixDiagRule)
         .staysFloat();
     registry
         .add(Opcode::MATRIX_SET_DIAG,
              "A copy of the matrices in the last two dimensions, with their main diagonals replaced.")
         .inputs({data("input").minRank(2), data("diagonal").minRank(1).holds(content::diagonal)})
-        .options("MatrixSetDiagOptions")
         .traits({Trait::MovesData})
         .rule(matrixSetDiagRule);
 }

@@ -42,12 +42,11 @@ void suppressionRule(RuleCall& call) {
     call.outputs().back() = TensorFacts::of(TensorType::INT32, {});
 }
 
-Define suppression(Define define, const char* optionsTable) {
+Define suppression(Define define) {
     return define
         .inputs({data("boxes", floatTypes).rank(2), data("scores", floatTypes).rank(1),
                  structure("max_output_size"), data("iou_threshold", floatTypes),
                  data("score_threshold", floatTypes)})
-        .options(optionsTable)
         .traits({Trait::DataDependentShape})
         .rule(suppressionRule);
 }
@@ -84,7 +83,6 @@ void defineSelecting(Registry& registry) {
              "The k largest values along the last dimension, in falling order, and their indices.")
         .inputs({data("input", numberTypes).minRank(1), structure("k").holds(content::topCount)})
         .outputs({"values", "indices"})
-        .options("TopKV2Options")
         .rule(topKRule)
         .cost(costPerInput)
         .sharesScale()
@@ -95,7 +93,6 @@ void defineSelecting(Registry& registry) {
              "element its index among them.")
         .input(data("input").rank(1))
         .outputs({"values", "indices"})
-        .options("UniqueOptions")
         .traits({Trait::DataDependentShape})
         .rule(uniqueRule)
         .cost(costPerInput)
@@ -105,7 +102,6 @@ void defineSelecting(Registry& registry) {
              "The coordinates of the elements that are true or not zero, one row for each. To choose "
              "between two tensors by a condition, use SELECT_V2.")
         .input(operand("condition", numberTypes | boolType))
-        .options("WhereOptions")
         .traits({Trait::DataDependentShape})
         .rule(whereRule)
         .cost(costPerInput);
@@ -113,14 +109,12 @@ void defineSelecting(Registry& registry) {
         registry.add(Opcode::NON_MAX_SUPPRESSION_V4,
                      "Picks boxes in order of score, skipping those that overlap a picked one by more than "
                      "iou_threshold. The indices are padded to max_output_size, and valid_count says how "
-                     "many are real."),
-        "NonMaxSuppressionV4Options")
+                     "many are real."))
         .outputs({"selected_indices", "valid_count"});
     suppression(
         registry.add(Opcode::NON_MAX_SUPPRESSION_V5,
                      "Like NON_MAX_SUPPRESSION_V4, and gives the scores too. With soft_nms_sigma above 0, an "
-                     "overlap lowers the score of a box instead of removing it."),
-        "NonMaxSuppressionV5Options")
+                     "overlap lowers the score of a box instead of removing it."))
         .input(data("soft_nms_sigma", floatTypes))
         .outputs({"selected_indices", "selected_scores", "valid_count"});
     registry
@@ -129,7 +123,6 @@ void defineSelecting(Registry& registry) {
              "gives every bit, and SPARSE packs the bits of each row of seeds into one number.")
         .inputs({weights("hash", floatTypes).rank(2), operand("input").minRank(1),
                  weights("weights", floatTypes).optional()})
-        .options("LSHProjectionOptions")
         .initially("type", 1)
         .rule(lshProjectionRule);
     registry
@@ -137,7 +130,6 @@ void defineSelecting(Registry& registry) {
              "Splits a sentence into words and lists its groups of ngram_size words, with up to "
              "max_skip_size words left out between neighbours.")
         .input(data("input", {TensorType::STRING}))
-        .options("SkipGramOptions")
         .positive({"ngram_size"})
         .range("max_skip_size", 0)
         .traits({Trait::DataDependentShape})
@@ -147,7 +139,6 @@ void defineSelecting(Registry& registry) {
              "Joins the embeddings of several channels into one vector. It remains from TFLite's "
              "first release and no runtime has a kernel for it, so only its options are checked.")
         .input(operand("inputs").variadic())
-        .options("ConcatEmbeddingsOptions")
         .rule(concatEmbeddingsRule);
 }
 

@@ -95,7 +95,6 @@ void defineSlicing(Registry& registry) {
              "the end of its dimension.")
         .inputs({data("input"), structure("begin").holds(content::starts).rank(1),
                  structure("size").holds(content::sliceSize).rank(1)})
-        .options("SliceOptions")
         .traits({Trait::MovesData, Trait::FollowsValues})
         .rule(sliceRule)
         .resizes(resize::linkSlice, resize::adaptSlice);
@@ -108,7 +107,6 @@ void defineSlicing(Registry& registry) {
         .inputs({data("input"), structure("begin").holds(content::starts).rank(1),
                  structure("end").holds(content::ends).rank(1),
                  structure("strides").holds(content::factors).rank(1)})
-        .options("StridedSliceOptions")
         .traits({Trait::MovesData, Trait::FollowsValues})
         .rule(stridedSliceRule)
         .resizes(resize::linkSlice, resize::adaptStridedSlice);
@@ -117,7 +115,6 @@ void defineSlicing(Registry& registry) {
              "A copy of the input with update written over it at start_indices, which are moved back "
              "as far as is needed for it to fit. Language models fill their caches with it.")
         .inputs({data("input"), data("update"), indices("start_indices").holds(content::starts).rank(1)})
-        .options("DynamicUpdateSliceOptions")
         .traits({Trait::MovesData})
         .rule(updateSliceRule);
 }

@@ -64,16 +64,12 @@ std::optional<Shape> commonShape(RuleCall& call) {
     return common;
 }
 
-Define unary(Define define, TypeSet types, const char* optionsTable) {
-    return define.input(data("input", types))
-        .options(optionsTable)
-        .traits({Trait::ElementWise})
-        .rule(sameShape);
+Define unary(Define define, TypeSet types) {
+    return define.input(data("input", types)).traits({Trait::ElementWise}).rule(sameShape);
 }
 
-Define binary(Define define, TypeSet types, const char* optionsTable) {
+Define binary(Define define, TypeSet types) {
     return define.inputs({data("x", types), data("y", types).holds(content::one)})
-        .options(optionsTable)
         .traits({Trait::ElementWise})
         .rule(broadcastInputs);
 }

@@ -12,9 +12,9 @@ void broadcastInputs(RuleCall& call);
 /// Merges the shapes of all inputs, which must agree.
 std::optional<Shape> commonShape(RuleCall& call);
 /// One input, element-wise.
-Define unary(Define define, TypeSet types, const char* optionsTable = nullptr);
+Define unary(Define define, TypeSet types);
 /// Two inputs of one type that broadcast, element-wise.
-Define binary(Define define, TypeSet types, const char* optionsTable);
+Define binary(Define define, TypeSet types);
 /// For `avoidDynamic`: sets the option axis to the first static dimension.
 void pickStaticAxis(const Shape& dims, Options& options);
 

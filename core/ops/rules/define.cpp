@@ -31,12 +31,10 @@ Define Define::variadicOutputs() const {
     return outputs({"outputs"});
 }
 
-Define Define::options(const char* tableName) const {
-    if (tableName != nullptr) {
-        definition_.optionsTable = &schema::table(tableName);
-        definition_.schemaDefaults = Options(*definition_.optionsTable);
-        definition_.initialOptions = definition_.schemaDefaults;
-    }
+Define Define::options(std::string_view tableName) const {
+    definition_.optionsTable = &schema::table(tableName);
+    definition_.schemaDefaults = Options(*definition_.optionsTable);
+    definition_.initialOptions = definition_.schemaDefaults;
     return *this;
 }
 

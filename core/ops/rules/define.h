@@ -81,7 +81,8 @@ constexpr Input state(std::string_view name) {
     return operand(name, realTypes, Role::State);
 }
 
-/// Fills in one definition. It starts with one output, named "output".
+/// Fills in one definition. It starts with one output, named "output". A built-in operator starts with the
+/// options table that is named after it, if there is one.
 class Define {
 public:
     explicit Define(OperatorDefinition& definition) : definition_(definition) {}
@@ -92,8 +93,8 @@ public:
     Define holds(std::string_view inputName, const Content& content) const;
     Define outputs(std::initializer_list<std::string_view> names) const;
     Define variadicOutputs() const;
-    /// Null for no table.
-    Define options(const char* tableName) const;
+    /// For a table that is not named after the operator.
+    Define options(std::string_view tableName) const;
     Define range(std::string_view field, double minimum, double maximum = INT32_MAX) const;
     /// From 1 up, and 1 in a new operator.
     Define positive(std::initializer_list<std::string_view> fields) const;
