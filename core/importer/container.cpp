@@ -10,17 +10,6 @@
 namespace circlet::verifier::importer {
 namespace {
 
-Stop stopAt(Phase phase, Failure failure, std::string_view message, Code code, Place place,
-            std::string reason) {
-    return {phase,
-            failure,
-            std::string(message),
-            {.code = nameOf(code),
-             .target = Target::Luci,
-             .place = std::move(place),
-             .message = std::move(reason)}};
-}
-
 class TensorReader {
 public:
     TensorReader(const Model& model, TensorId id, std::vector<Stop>& into)

@@ -34,23 +34,13 @@ Place placeOfSignatures(int subgraph) {
     return {.subgraph = subgraph, .field = std::string(signaturesField)};
 }
 
-void addStop(std::vector<Stop>& into, Failure failure, std::string message, Code code, Place place,
-             std::string reason) {
-    into.push_back({Phase::Convert,
-                    failure,
-                    std::move(message),
-                    {.code = nameOf(code),
-                     .target = Target::Luci,
-                     .place = std::move(place),
-                     .message = std::move(reason)}});
-}
-
 void requireVector(bool isThere, int subgraph, std::string_view field, std::vector<Stop>& into) {
     if (!isThere) {
-        addStop(into, Failure::Crash, "SIGSEGV", Code::TARGET_DATA,
-                {.subgraph = subgraph, .field = std::string(field)},
-                fmt::format("{} has no {} vector; ONE's converter needs one, even if it is empty",
-                            subgraph < 0 ? "the model" : fmt::format("sg:{}", subgraph), field));
+        into.push_back(
+            stopAt(Phase::Convert, Failure::Crash, "SIGSEGV", Code::TARGET_DATA,
+                   {.subgraph = subgraph, .field = std::string(field)},
+                   fmt::format("{} has no {} vector; ONE's converter needs one, even if it is empty",
+                               subgraph < 0 ? "the model" : fmt::format("sg:{}", subgraph), field)));
     }
 }
 
@@ -58,10 +48,10 @@ void convertSide(const Signature& signature, bool inputs, std::size_t count, std
     const std::vector<SignatureEntry>& entries = inputs ? signature.inputs : signature.outputs;
     const std::string_view side = inputs ? "input" : "output";
     const Place place = placeOfSignatures(static_cast<int>(signature.subgraph));
-    const auto crash = [&](std::string message, std::string_view what) {
-        addStop(into, Failure::Crash, std::move(message), Code::TARGET_INPUTS, place,
-                fmt::format("signature {} has {}, on which ONE's converter crashes", inQuotes(signature.key),
-                            what));
+    const auto crash = [&](std::string_view message, std::string_view what) {
+        into.push_back(stopAt(Phase::Convert, Failure::Crash, message, Code::TARGET_INPUTS, place,
+                              fmt::format("signature {} has {}, on which ONE's converter crashes",
+                                          inQuotes(signature.key), what)));
     };
     const auto isNameless = [](const SignatureEntry& entry) {
         return entry.alias.empty() && !entry.emptySlots.has(0);
@@ -71,12 +61,12 @@ void convertSide(const Signature& signature, bool inputs, std::size_t count, std
         return;
     }
     if (entries.size() != count) {
-        addStop(into, Failure::Assertion,
-                assertionMessage(fmt::format("{0}s->size() == {0}_vec.size()", side)), Code::TARGET_INPUTS,
-                place,
-                fmt::format("signature {} has {} and sg:{} has {}; ONE's converter needs equal numbers",
-                            inQuotes(signature.key), counted(std::ssize(entries), side), signature.subgraph,
-                            count));
+        into.push_back(stopAt(
+            Phase::Convert, Failure::Assertion,
+            assertionMessage(fmt::format("{0}s->size() == {0}_vec.size()", side)), Code::TARGET_INPUTS, place,
+            fmt::format("signature {} has {} and sg:{} has {}; ONE's converter needs equal numbers",
+                        inQuotes(signature.key), counted(std::ssize(entries), side), signature.subgraph,
+                        count)));
     }
     if (std::ranges::any_of(entries, isNameless)) {
         crash("SIGSEGV", fmt::format("an {} without a name", side));

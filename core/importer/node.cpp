@@ -44,6 +44,17 @@ std::string assertionMessage(std::string_view expression) {
     return expression.empty() ? "" : fmt::format("Assertion `{}' failed.", expression);
 }
 
+Stop stopAt(Phase phase, Failure failure, std::string_view message, Code code, Place place,
+            std::string reason) {
+    return {phase,
+            failure,
+            std::string(message),
+            {.code = nameOf(code),
+             .target = Target::Luci,
+             .place = std::move(place),
+             .message = std::move(reason)}};
+}
+
 Words::Words(LuciNode& node, int slot, Block bytes, std::size_t size)
     : node_(node), slot_(slot), bytes_(std::move(bytes)), size_(size) {}
 

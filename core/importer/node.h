@@ -37,6 +37,9 @@ inline TensorType typeFrom(TensorType stored) {
 
 inline constexpr std::string_view outOfRangeMessage = "Access to prohibited vector element";
 std::string assertionMessage(std::string_view expression);
+/// `message` is what it prints, and `reason` what we say.
+Stop stopAt(Phase phase, Failure failure, std::string_view message, Code code, Place place,
+            std::string reason);
 
 /// What a requirement is about: an input, an option, or the operator.
 struct Subject {

@@ -53,24 +53,6 @@ void readReceived(const FlexOptions& map, Collective& collective) {
     collective.type = *type;
 }
 
-Collective collectiveIn(Kind kind, const FlexOptions& map) {
-    Collective collective{.kind = kind};
-    if (kind == Kind::AllReduce) {
-        collective.reduction = reductionOf(map);
-    } else if (kind == Kind::AllGather) {
-        collective.worldSize = map.integer("world_size", 1, mostRanks);
-    } else if (kind == Kind::Broadcast) {
-        collective.root = rankAt(map, "root");
-    } else {
-        collective.source = rankAt(map, "source");
-        collective.destination = rankAt(map, "destination");
-    }
-    if (kind == Kind::Receive) {
-        readReceived(map, collective);
-    }
-    return collective;
-}
-
 void writeEntries(flexbuffers::Builder& builder, const Collective& collective) {
     if (collective.kind == Kind::AllReduce) {
         builder.String("reduction",
@@ -115,7 +97,22 @@ void setCollectiveOptions(Operator& op, const Collective& collective) {
 }
 
 Collective readCollectiveOptions(Collective::Kind kind, const Operator& op) {
-    return collectiveIn(kind, FlexOptions(op));
+    const FlexOptions map(op);
+    Collective collective{.kind = kind};
+    if (kind == Kind::AllReduce) {
+        collective.reduction = reductionOf(map);
+    } else if (kind == Kind::AllGather) {
+        collective.worldSize = map.integer("world_size", 1, mostRanks);
+    } else if (kind == Kind::Broadcast) {
+        collective.root = rankAt(map, "root");
+    } else {
+        collective.source = rankAt(map, "source");
+        collective.destination = rankAt(map, "destination");
+    }
+    if (kind == Kind::Receive) {
+        readReceived(map, collective);
+    }
+    return collective;
 }
 
 std::optional<Collective> collectiveOf(const Model& model, OpId id) {

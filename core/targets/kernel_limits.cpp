@@ -1,7 +1,6 @@
 #include "core/targets/kernel_limits.h"
 
 #include "core/base/text.h"
-#include "core/targets/builtin/tflite/kernels.h"
 
 #include <algorithm>
 #include <cmath>
@@ -10,6 +9,8 @@ namespace circlet::targets {
 namespace {
 
 using namespace verifier;
+
+constexpr std::string_view takeItOut = "take the activation out, into an operator of its own";
 
 Limit atMostSlots(int count, bool ofOutputs) {
     return [=](Candidate& candidate) {
@@ -34,6 +35,16 @@ bool changesScale(const Candidate& candidate) {
     const Grid from = candidate.grid(0);
     const Grid to = candidate.grid(output);
     return from.zeroPoint != to.zeroPoint || std::abs(double{from.scale} - to.scale) > 1e-6;
+}
+
+bool clamps(const Candidate& candidate) {
+    const auto activation = candidate.options.choice<Activation>(fusedActivationField);
+    return activation >= Activation::RELU && activation <= Activation::RELU6;
+}
+
+bool curves(const Candidate& candidate) {
+    const auto activation = candidate.options.choice<Activation>(fusedActivationField);
+    return activation == Activation::TANH || activation == Activation::SIGN_BIT;
 }
 
 bool fusesTanh(const Candidate& candidate) {
@@ -94,10 +105,8 @@ Limit atMostValues(Slot slot, int count) {
 }
 
 Limit notNegative(Slot slot) {
-    return advised(
-        "in the source, count axes from the front, and crop with a slice",
-        {valuesFit(
-            slot, [](const Candidate&, std::int64_t value) { return value >= 0; }, "values of 0 or more")});
+    return advised("in the source, count axes from the front, and crop with a slice",
+                   {valuesFit(slot, isNotNegative, "values of 0 or more")});
 }
 
 Limit equalShapes() {
@@ -133,14 +142,26 @@ Limit scaleForEachChannel(Slot slot, int axis) {
 }
 
 Limit poolsOnOneScale() {
-    return forTypes(0, lite::quantizable, {where(changesScale, {quantizedAs(output, 0)})});
+    return forTypes(0, quantizable, {where(changesScale, {quantizedAs(output, 0)})});
+}
+
+Limit fusesUpTo(Activation last) {
+    return advised(takeItOut, {optionIn(fusedActivationField, Activation::NONE, last)});
+}
+
+Limit ignoresCurves() {
+    return where(curves, {advised(takeItOut, {ignores(fusedActivationField)})});
+}
+
+Limit clampNeedsScale(TypeSet types) {
+    return where(clamps, {forTypes(output, types, {oneScale(output)})});
 }
 
 Limit fusesClamps() {
     using enum TensorType;
-    return all({forTypes(output, {FLOAT32, INT32, INT64}, {lite::fusesUpTo(Activation::RELU6)}),
-                forTypes(output, lite::quantizable,
-                         {lite::fusesUpTo(Activation::TANH), where(fusesTanh, {lite::ignoresCurves()})})});
+    return all(
+        {forTypes(output, {FLOAT32, INT32, INT64}, {fusesUpTo(Activation::RELU6)}),
+         forTypes(output, quantizable, {fusesUpTo(Activation::TANH), where(fusesTanh, {ignoresCurves()})})});
 }
 
 } // namespace circlet::targets

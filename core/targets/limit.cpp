@@ -158,8 +158,8 @@ const Limit::Check* Limit::keep(Check check) {
     return &kept.emplace_back(std::move(check));
 }
 
-Limit all(Limits limits) {
-    return [inner = std::vector(limits)](Candidate& candidate) {
+Limit all(std::vector<Limit> limits) {
+    return [inner = std::move(limits)](Candidate& candidate) {
         for (const Limit& limit : inner) {
             limit.check(candidate);
         }

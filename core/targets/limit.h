@@ -63,7 +63,7 @@ private:
 using Limits = std::initializer_list<Limit>;
 
 /// Several as one.
-Limit all(Limits limits);
+Limit all(std::vector<Limit> limits);
 /// The limits hold only where this is true.
 Limit where(bool (*holds)(const Candidate&), Limits limits);
 /// The limits hold only where the tensor has one of these types.

@@ -1,6 +1,5 @@
 #include "core/ops/collectives.h"
 #include "core/ops/rules/common.h"
-#include "core/ops/rules/custom.h"
 
 #include <fmt/format.h>
 

@@ -1,4 +1,3 @@
-#include "core/ops/codes.h"
 #include "core/ops/rules/common.h"
 
 namespace circlet::ops {
@@ -39,10 +38,7 @@ void checkMatMulTypes(RuleCall& call) {
     const auto& y = call.in(1).type;
     const bool narrowerWeights = call.hasType(0, realTypes) && call.hasType(1, quantizedTypes | blockTypes);
     if (x && y && x != y && !narrowerWeights && !call.failed()) {
-        Diagnostic diagnostic = call.typeProblem(1, {*x}, "the type of x");
-        diagnostic.code = nameOf(Code::TYPE_MISMATCH);
-        call.relate(diagnostic, 0);
-        call.report(std::move(diagnostic));
+        call.reportTypeMismatch(1, *x, 0, "the type of x");
     }
     if (call.hasType(0, {TensorType::INT8})) {
         call.chooseType(int32Type, x);

@@ -4,7 +4,6 @@
 
 #include "core/ops/geometry.h"
 #include "core/ops/rules/common.h"
-#include "core/ops/rules/custom.h"
 
 #include <algorithm>
 

@@ -244,6 +244,13 @@ void RuleCall::correctOption(std::string_view field, std::int64_t right, std::st
     end(std::move(diagnostic));
 }
 
+void RuleCall::reportTypeMismatch(Slot slot, TypeSet allowed, Slot other, std::string_view reason) {
+    Diagnostic diagnostic = typeProblem(slot, allowed, reason);
+    diagnostic.code = nameOf(Code::TYPE_MISMATCH);
+    relate(diagnostic, other);
+    report(std::move(diagnostic));
+}
+
 Diagnostic RuleCall::problem(Code code, std::string message) const {
     Diagnostic diagnostic{.code = nameOf(code), .message = std::move(message)};
     if (model_.contains(op_.output())) {

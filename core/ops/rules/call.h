@@ -123,6 +123,9 @@ public:
     /// For an option that has one right value.
     [[noreturn]] void correctOption(std::string_view field, std::int64_t right, std::string_view reason);
 
+    /// For an input whose type does not go with that of `other`. The rule goes on.
+    void reportTypeMismatch(Slot slot, TypeSet allowed, Slot other, std::string_view reason);
+
     // For rules that add to a diagnostic before they report it.
     Diagnostic problem(Code code, std::string message) const;
     /// "filter of CONV_2D `verb` `found`; `must`"

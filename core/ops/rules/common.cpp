@@ -1,6 +1,7 @@
 #include "core/ops/rules/common.h"
 
 #include "core/base/checked.h"
+#include "core/ops/codes.h"
 #include "core/ops/geometry.h"
 
 #include <fmt/format.h>
@@ -152,6 +153,14 @@ void combineValues(RuleCall& call, std::optional<std::int64_t> (*combine)(std::i
         result[index] = both ? combine(result[index], right[index]).value_or(unknownValue) : unknownValue;
     }
     call.out().values = std::move(result);
+}
+
+void rejectCustomOptions(RuleCall& call, std::string_view why) {
+    Diagnostic diagnostic =
+        call.problem(Code::CUSTOM_OPTIONS,
+                     fmt::format("the custom options of {} are wrong: {}", call.definition().name, why));
+    diagnostic.place.field = "custom_options";
+    call.end(std::move(diagnostic));
 }
 
 std::int64_t workOf(std::span<const std::int64_t> sizes) {

@@ -45,6 +45,18 @@ std::optional<Array> valueArray(const RuleCall& call, Slot slot);
 /// Sets the values of the output from those of inputs 0 and 1, where `combine` gives one.
 void combineValues(RuleCall& call, std::optional<std::int64_t> (*combine)(std::int64_t, std::int64_t));
 
+[[noreturn]] void rejectCustomOptions(RuleCall& call, std::string_view why);
+
+/// What `read` makes of the operator. If it throws, the rule ends with its reason.
+template <class Read>
+auto customOptions(RuleCall& call, Read read) {
+    try {
+        return read(call.op());
+    } catch (const Error& error) {
+        rejectCustomOptions(call, error.what());
+    }
+}
+
 /// The product, saturating, with a dynamic size as 1.
 std::int64_t workOf(std::span<const std::int64_t> sizes);
 std::int64_t inputWork(const RuleCall& call, Slot slot = 0);

@@ -158,6 +158,7 @@ Registry& registry();
 [[gnu::cold]] void defineCollectives(Registry& registry);
 [[gnu::cold]] void defineGenerators(Registry& registry);
 [[gnu::cold]] void defineSelecting(Registry& registry);
+[[gnu::cold]] void defineVision(Registry& registry);
 [[gnu::cold]] void defineOpaque(Registry& registry);
 
 } // namespace circlet::ops

@@ -81,11 +81,7 @@ bool checkPresenceAndRank(RuleCall& call, Slot slot, const Operand& operand) {
 }
 
 void reportTypeMismatch(RuleCall& call, Slot slot, Slot leader, TensorType type) {
-    Diagnostic diagnostic =
-        call.typeProblem(slot, {type}, "the type of " + call.definition().inputName(leader));
-    diagnostic.code = nameOf(Code::TYPE_MISMATCH);
-    call.relate(diagnostic, leader);
-    call.report(std::move(diagnostic));
+    call.reportTypeMismatch(slot, type, leader, "the type of " + call.definition().inputName(leader));
 }
 
 /// Of the inputs that share a type, the one that the others should follow: the first whose type the

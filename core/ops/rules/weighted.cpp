@@ -24,10 +24,7 @@ struct WeightedInputs {
 void reportAgainstInput(RuleCall& call, const WeightedInputs& slots, Slot slot, TypeSet allowed) {
     const std::string reason = fmt::format("since {} is {}", call.definition().inputName(slots.input),
                                            nameOf(call.in(slots.input).type.value_or(TensorType::FLOAT32)));
-    Diagnostic diagnostic = call.typeProblem(slot, allowed, reason);
-    diagnostic.code = nameOf(Code::TYPE_MISMATCH);
-    call.relate(diagnostic, slots.input);
-    call.report(std::move(diagnostic));
+    call.reportTypeMismatch(slot, allowed, slots.input, reason);
 }
 
 void checkWeightedTypes(RuleCall& call, const WeightedInputs& slots) {

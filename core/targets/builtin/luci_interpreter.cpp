@@ -1,18 +1,14 @@
 // ONE's reference interpreter, from its kernels at the modelled commit.
 #include "core/model/constants.h"
-#include "core/targets/builtin/tflite/kernels.h"
+#include "core/targets/builtin/luci.h"
 #include "core/targets/kernel_limits.h"
 
 #include <array>
 #include <limits>
 
 namespace circlet::targets {
-
-TargetRecord luci();
-
 namespace {
 
-using namespace lite;
 using enum TensorType;
 using enum BuiltinOperator;
 

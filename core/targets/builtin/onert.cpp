@@ -1,12 +1,10 @@
 // ONE's runtime, from its loader, its validators and the kernels of its cpu back end at the modelled commit.
 #include "core/base/text.h"
-#include "core/targets/builtin/tflite/kernels.h"
 #include "core/targets/kernel_limits.h"
 
 namespace circlet::targets {
 namespace {
 
-using namespace lite;
 using namespace verifier;
 using enum TensorType;
 using enum BuiltinOperator;

@@ -1,15 +1,11 @@
 // ONE's runtime for microcontrollers, from its portable kernels at the modelled commit.
-#include "core/targets/builtin/tflite/kernels.h"
 #include "core/targets/kernel_limits.h"
 
 namespace circlet::targets {
 namespace {
 
-using namespace lite;
 using enum TensorType;
 using enum BuiltinOperator;
-
-constexpr TypeSet floatOrInt8{FLOAT32, INT8};
 
 void addKernelTypes(TargetRecord& target) {
     kernels(target, 0, FLOAT32, {ABS, CEIL, COS, EXP, FLOOR, LOG, NEG, ROUND, SIN, SQRT, SQUARE, ELU});

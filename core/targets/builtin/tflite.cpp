@@ -115,9 +115,7 @@ TargetRecord judgedKernels() {
     addArithmeticLimits(target);
     addLayerLimits(target);
     addMovementLimits(target);
-    for (auto& row : target.operators) {
-        row.second.emplace_back(advise);
-    }
+    target.limitEach({advise});
     return target;
 }
 
@@ -140,8 +138,7 @@ TargetRecord release(const Runtime& runtime) {
     std::erase_if(target.operators,
                   [](const auto& row) { return formats::versions::featuresOf(row.first).empty(); });
     for (auto& [opcode, limits] : target.operators) {
-        limits = {
-            inRuntime(runtime, judged.has(opcode) ? judged.operators.at(opcode) : std::vector<Limit>())};
+        limits = {inRuntime(runtime, judged.has(opcode) ? all(judged.operators.at(opcode)) : all({}))};
     }
     target.takes({Opcode::CUSTOM}, {checkCustomOperator});
     return target;

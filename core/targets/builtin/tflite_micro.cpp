@@ -2,7 +2,6 @@
 // It ignores the versions of operators, and runs every tensor at its stored shape.
 #include "core/base/text.h"
 #include "core/findings/metadata_health.h"
-#include "core/targets/builtin/tflite/kernels.h"
 #include "core/targets/kernel_limits.h"
 
 #include <limits>
@@ -10,12 +9,10 @@
 namespace circlet::targets {
 namespace {
 
-using namespace lite;
 using namespace verifier;
 using enum TensorType;
 using enum BuiltinOperator;
 
-constexpr TypeSet floatOrInt8{FLOAT32, INT8};
 constexpr TypeSet signedReals = floatOrInt8 | INT16;
 constexpr TypeSet narrow{INT8, INT16};
 

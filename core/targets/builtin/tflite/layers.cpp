@@ -235,9 +235,7 @@ Limit typesFrom(int first, int last, TypeSet types) {
     for (int slot = first; slot <= last; ++slot) {
         limits.push_back(typeIn(slot, types));
     }
-    return [=](Candidate& candidate) {
-        std::ranges::for_each(limits, [&](const Limit& limit) { limit.check(candidate); });
-    };
+    return all(std::move(limits));
 }
 
 /// One direction of an LSTM, whose weights start at input `first`: 8 matrices, 3 peepholes, 4 biases and

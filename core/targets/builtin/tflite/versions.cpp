@@ -81,16 +81,15 @@ std::string shortName(const Runtime& runtime) {
     return runtime[2] == 0 ? fmt::format("{}.{}", runtime[0], runtime[1]) : formatRuntime(runtime);
 }
 
-Limit inRuntime(const Runtime& runtime, std::vector<Limit> kernel) {
-    return [runtime, kernel = std::move(kernel)](Candidate& candidate) {
+Limit inRuntime(const Runtime& runtime, Limit kernel) {
+    return [runtime, kernel](Candidate& candidate) {
         const Opcode opcode = candidate.definition.opcode;
         const Feature& feature = *neededFeature(candidate.model, opcode, candidate.op);
         const Runtime since = firstToLoad(opcode, feature);
         const bool isNewerThanJudged = since > judgedRuntime;
         const std::size_t first = candidate.problems.list().size();
-        for (std::size_t index = 0; (!isNewerThanJudged || since > runtime) && index < kernel.size();
-             ++index) {
-            kernel[index].check(candidate);
+        if (!isNewerThanJudged || since > runtime) {
+            kernel.check(candidate);
         }
         const std::span<Diagnostic> found = std::span(candidate.problems.list()).subspan(first);
         if (const auto error = std::ranges::find(found, Severity::Error, &Diagnostic::severity);

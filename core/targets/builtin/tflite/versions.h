@@ -15,7 +15,7 @@ inline constexpr Runtime judgedRuntime{2, 19, 1};
 std::string shortName(const Runtime& runtime);
 
 /// The limits of an operator's kernel as they hold in `runtime`, and after them those on its version.
-Limit inRuntime(const Runtime& runtime, std::vector<Limit> kernel);
+Limit inRuntime(const Runtime& runtime, Limit kernel);
 /// TFLite looks up every operator code of a file, also one that no operator has.
 void checkUnusedCodes(const Runtime& runtime, const Model& model, verifier::Problems& problems);
 
