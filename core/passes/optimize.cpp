@@ -191,10 +191,6 @@ private:
 
 } // namespace
 
-bool Optimization::anyRolledBack() const {
-    return !std::ranges::all_of(steps, &PassStep::kept);
-}
-
 std::string Optimization::summary() const {
     const auto kept = std::ranges::count_if(steps, &PassStep::kept);
     if (kept == 0) {

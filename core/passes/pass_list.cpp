@@ -16,9 +16,8 @@ constexpr Pass applying(std::string_view fixKind, std::string_view name, std::st
 }
 
 //   RMS_NORM(x)   ⇒   x × rsqrt(mean(x²) + ε) × gamma
-constexpr Pass decomposeOperators =
-    applying("decompose", "decompose-operators",
-             "Writes out operators that the target lacks, such as Circle's own for TFLite, in simpler ones");
+constexpr Pass decomposeOperators = applying("decompose", "decompose-operators",
+                                             "Writes out operators that the target lacks in simpler ones");
 //   BATCH_MATMUL of rank 5   ⇒   RESHAPE → BATCH_MATMUL of a lower rank → RESHAPE
 constexpr Pass lowerRanks =
     applying("lower-rank", "lower-ranks", "Puts RESHAPEs around operators whose rank the target refuses");

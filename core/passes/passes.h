@@ -42,7 +42,7 @@ struct OptimizeOptions {
     /// They run in the order of `allPasses`, again and again until none finds anything.
     std::vector<const Pass*> passes = passesNamed({"default"});
     /// What to legalise for. No pass brings in an operator that this target or the model's format lacks.
-    Target target = Target::Luci;
+    Target target = Target::None;
     /// If set, only these operators, and those that passes make of them, are rewritten.
     std::optional<std::vector<OpId>> selection;
     /// Whether to run the model before and after each step. Verification cannot be turned off.
@@ -104,7 +104,6 @@ struct Optimization {
     /// Whatever else the person should know, as sentences.
     std::vector<std::string> notes;
 
-    bool anyRolledBack() const;
     /// "314 operators before, 68 after, in 6 steps", or "nothing to change".
     std::string summary() const;
 };

@@ -62,8 +62,10 @@ private:
 } // namespace
 
 Rewriter::Rewriter(const Model& model, const Scope& scope, const OptimizeOptions& options)
-    : editor_(model), scope_(scope), options_(options),
-      builders_(static_cast<std::size_t>(model.subgraphCount())) {}
+    : GraphReader(model, scope.excluded()), editor_(model), options_(options),
+      builders_(static_cast<std::size_t>(model.subgraphCount())) {
+    model_ = &editor_.model();
+}
 
 void Rewriter::applyEverywhere(void (*pattern)(Rewriter&, OpId)) {
     const std::size_t bound = changesPerOperator * (model().operatorCount() + 1);
@@ -152,25 +154,9 @@ std::vector<OpId> Rewriter::operators() const {
     all.reserve(model().operatorCount());
     for (int subgraph = 0; subgraph < model().subgraphCount(); ++subgraph) {
         std::ranges::copy_if(model().operators(subgraph), std::back_inserter(all),
-                             [this](OpId id) { return scope_.contains(id); });
+                             [this](OpId id) { return inScope(id); });
     }
     return all;
-}
-
-bool Rewriter::is(OpId id, std::initializer_list<Opcode> opcodes) const {
-    return std::ranges::find(opcodes, opcode(id)) != opcodes.end();
-}
-
-OpId Rewriter::producer(TensorId id) const {
-    const OpId found = model().producer(id);
-    return inScope(found) ? found : OpId();
-}
-
-OpId Rewriter::privateProducer(TensorId id) const {
-    const auto readers = model().consumers(id);
-    const auto isOther = [&](const Use& use) { return use.op != readers.front().op; };
-    return readers.empty() || model().isOutput(id) || std::ranges::any_of(readers, isOther) ? OpId()
-                                                                                            : producer(id);
 }
 
 bool Rewriter::sameEncoding(TensorId a, TensorId b) const {
@@ -190,30 +176,6 @@ bool Rewriter::sameEncoding(TensorId a, TensorId b) const {
     const Quantization& y = *second.quantization;
     return x.scale == y.scale && x.zeroPoint == y.zeroPoint &&
            (x.scale.size() == 1 || x.quantizedDimension == y.quantizedDimension);
-}
-
-std::optional<std::vector<std::int64_t>> Rewriter::integers(TensorId id) const {
-    return constantIntegers(model(), id);
-}
-
-std::optional<double> Rewriter::uniformValue(TensorId id) const {
-    constexpr std::int64_t mostElements = 1 << 16;
-    if (!model().isConstant(id) || model().tensor(id).isQuantized()) {
-        return std::nullopt;
-    }
-    const TensorType type = model().tensor(id).type;
-    const auto values =
-        isFloat(type) || isInteger(type) ? smallConstant(model(), id, mostElements) : std::nullopt;
-    if (!values || values->size() == 0) {
-        return std::nullopt;
-    }
-    const double first = values->real(0);
-    for (std::int64_t index = 1; index < values->size(); ++index) {
-        if (values->real(index) != first) {
-            return std::nullopt;
-        }
-    }
-    return first;
 }
 
 std::string Rewriter::label(OpId id) const {

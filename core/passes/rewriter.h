@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/builder/builder.h"
-#include "core/ops/definition.h"
+#include "core/edit/legalize/algebra.h"
 #include "core/passes/passes.h"
 
 namespace circlet::passes {
@@ -15,9 +15,8 @@ public:
     Scope() = default;
     Scope(const Model& model, const OptimizeOptions& options);
 
-    bool contains(OpId id) const { return id.slot() >= excluded_.size() || !excluded_[id.slot()]; }
-    /// Whether no selection narrows it.
-    bool isWholeModel() const { return wholeModel_; }
+    /// By slot.
+    const std::vector<bool>& excluded() const { return excluded_; }
     /// How many operators are left alone because of an error in them or beside them.
     std::size_t brokenCount() const { return brokenCount_; }
 
@@ -27,11 +26,10 @@ private:
     void excludeUnknownRanks(const Model& model, int subgraph);
 
     std::vector<bool> excluded_;
-    bool wholeModel_ = true;
     std::size_t brokenCount_ = 0;
 };
 
-class Rewriter {
+class Rewriter : public GraphReader {
 public:
     Rewriter(const Model& model, const Scope& scope, const OptimizeOptions& options);
 
@@ -43,8 +41,7 @@ public:
     void applyFixes(std::string_view kind);
 
     Editor& editor() { return editor_; }
-    const Model& model() const { return editor_.model(); }
-    const Scope& scope() const { return scope_; }
+    bool hasSelection() const { return options_.selection.has_value(); }
     Target target() const { return options_.target; }
     const Progress& progress() const { return options_.progress; }
 
@@ -58,28 +55,10 @@ public:
     bool takesActivation(OpId id, Activation activation) const;
 
     // Reading.
-    /// Whether the operator exists, and passes may change it.
-    bool inScope(OpId id) const { return model().contains(id) && scope_.contains(id); }
-    /// Over all subgraphs, in file order.
+    /// Those in scope, over all subgraphs, in file order.
     std::vector<OpId> operators() const;
-    /// `noOpcode` for an operator that is not in scope.
-    Opcode opcode(OpId id) const { return inScope(id) ? model().opcode(id) : noOpcode; }
-    bool is(OpId id, std::initializer_list<Opcode> opcodes) const;
-    TensorId input(OpId id, std::size_t slot = 0) const { return model().op(id).input(slot); }
-    TensorId output(OpId id) const { return model().op(id).output(); }
-    const Options& options(OpId id) const { return effectiveOptions(model(), id); }
-    bool hasActivation(OpId id) const { return fusedActivation(model(), id) != Activation::NONE; }
-    Shape dims(TensorId id) const { return model().tensor(id).dims(); }
-    bool isFloat32(TensorId id) const { return model().tensor(id).type == TensorType::FLOAT32; }
-    /// None unless it is in scope.
-    OpId producer(TensorId id) const;
-    /// The same, and only if a single operator reads the tensor and it is no output.
-    OpId privateProducer(TensorId id) const;
     /// Whether equal bytes in the two mean equal values.
     bool sameEncoding(TensorId a, TensorId b) const;
-    std::optional<std::vector<std::int64_t>> integers(TensorId id) const;
-    /// The value of a constant that is not quantised and whose elements are all equal.
-    std::optional<double> uniformValue(TensorId id) const;
     /// `RELU "block/act"`
     std::string label(OpId id) const;
 
@@ -120,7 +99,6 @@ private:
     void releaseAll(std::vector<TensorId> tensors, OpId heir);
 
     Editor editor_;
-    const Scope& scope_;
     const OptimizeOptions& options_;
     std::vector<std::unique_ptr<Builder>> builders_;
     std::vector<PassChange> changes_;

@@ -20,8 +20,7 @@ bool givesScalars(const Model& model, OpId id) {
 
 } // namespace
 
-Scope::Scope(const Model& model, const OptimizeOptions& options)
-    : excluded_(model.operatorSlots(), false), wholeModel_(!options.selection) {
+Scope::Scope(const Model& model, const OptimizeOptions& options) : excluded_(model.operatorSlots(), false) {
     for (const Diagnostic& error : blockingErrors(model, options.progress)) {
         excludeAround(model, error);
         for (const Diagnostic& consequence : error.consequences) {

@@ -33,9 +33,9 @@ void defaultPreset(benchmark::State& state, Model (*make)(std::int64_t)) {
     const Model model = make(state.range(0));
     Optimization result;
     while (state.KeepRunning()) {
-        result = optimize(model, {.compare = false});
+        result = optimize(model, {.target = Target::Luci, .compare = false});
         state.SetLabel(result.summary());
-        if (result.anyRolledBack()) {
+        if (!std::ranges::all_of(result.steps, &PassStep::kept)) {
             state.SkipWithError("a pass was rolled back");
         }
     }

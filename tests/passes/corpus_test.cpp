@@ -61,7 +61,8 @@ private slots:
 
     void aTransposedResNetComesOutClean() {
         REQUIRE_CORPUS();
-        const Optimization result = optimize(loadModel(test::corpusPath("torch/net_resnet18.circle")));
+        const Optimization result =
+            optimize(loadModel(test::corpusPath("torch/net_resnet18.circle")), {.target = Target::Luci});
         QCOMPARE(result.notCompared, "");
         const auto isTranspose = [&](OpId id) { return result.model.opcode(id) == Opcode::TRANSPOSE; };
         QCOMPARE(std::ranges::count_if(result.model.operators(0), isTranspose), 1);

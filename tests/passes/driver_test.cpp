@@ -71,7 +71,7 @@ private slots:
         for (const TensorId id : {found, negated}) {
             b.editor().changeTensor(id, [](Tensor& tensor) { tensor.setDims({1, 1}); });
         }
-        const Optimization result = optimize(b.model(), {.compare = false});
+        const Optimization result = optimize(b.model(), {.target = Target::Luci, .compare = false});
         QCOMPARE(operatorsOf(result.model), "WHERE NEG SHAPE NEG");
     }
 
@@ -130,7 +130,7 @@ private slots:
         const Model model = withoutInnerSignatures(
             graphOf(givesIntegers ? graph.substr(0, graph.find("; z =")) + "; out y" : graph));
         // Without the comparison, which would roll a wrong step back.
-        const Model result = optimize(model, {.compare = false}).model;
+        const Model result = optimize(model, {.target = Target::Luci, .compare = false}).model;
         const std::vector<Array> inputs = randomInputs(graphOf("x 1x4x6x2; out x"), 0);
         QCOMPARE(judgeValues({runModel(model, inputs).at(0)}, {runModel(result, inputs).at(0)}).reason, "");
         QVERIFY(givesIntegers || operatorsOf(result).ends_with("ADD+RELU"));
@@ -140,10 +140,10 @@ private slots:
 
     void lookingAheadInALargeModelChangesNothing() {
         const Model model = sampleTransformer(7000);
-        const Model together = optimize(model, {.compare = false}).model;
+        const Model together = optimize(model, {.target = Target::Luci, .compare = false}).model;
         Model inTurn = model;
         for (const Pass* pass : OptimizeOptions().passes) {
-            inTurn = optimize(inTurn, {.passes = {pass}, .compare = false}).model;
+            inTurn = optimize(inTurn, {.passes = {pass}, .target = Target::Luci, .compare = false}).model;
         }
         QVERIFY(together.operatorCount() < model.operatorCount());
         QCOMPARE(firstDifference(together, inTurn).value_or(""), "");

@@ -104,6 +104,9 @@ const std::vector<Example> examples{
      "MUL x 0.5; y = MUL h g; out y",
      "GELU"},
     {"fuse-gelu", "x 9; a = MUL x 0.70710677; e = Erf a; g = ADD e 1; y = MUL g x; out y", "GELU MUL"},
+    {"fuse-gelu", "x 9; a = MUL x 0.70710677; e = Erf a; g = ADD e 1; y = MUL g x; out a y", "MUL GELU MUL"},
+    {"fuse-gelu", "x 9; h = MUL x 0.5; a = MUL x 0.70710677; e = Erf a; g = ADD e 1; y = MUL g h; out h y",
+     "MUL GELU"},
     {"fuse-gelu", "x 9; a = MUL x 0.7; e = Erf a; g = ADD e 1; y = MUL g x; out y", untouched},
     {"fuse-gelu", "x 9; a = DIV x 1.4142135; e = Erf a; g = ADD e 1; m = MUL x g; y = MUL m 0.5; out y",
      "GELU"},
@@ -256,7 +259,7 @@ private slots:
         QCOMPARE(errorOf([&] { model = graphOf(example.graph); }), "");
         const OptimizeOptions options{.passes = passesNamed({example.pass}), .target = example.target};
         const Optimization result = optimize(model, options);
-        QVERIFY2(!result.anyRolledBack(), result.summaries.at(0).check.c_str());
+        QVERIFY2(std::ranges::all_of(result.steps, &PassStep::kept), result.summaries.at(0).check.c_str());
         QCOMPARE(result.notes.size(), 0U);
         if (example.result == untouched) {
             QVERIFY2(result.model.isSameValue(model), operatorsOf(result.model).c_str());

@@ -1,9 +1,8 @@
 #include "core/edit/legalize/erf_gelu.h"
 
 #include "core/builder/builder.h"
+#include "core/edit/legalize/algebra.h"
 #include "core/edit/tidy.h"
-#include "core/model/constants.h"
-#include "core/ops/definition.h"
 
 #include <cmath>
 #include <numbers>
@@ -11,32 +10,22 @@
 namespace circlet {
 namespace {
 
-struct WithNumber {
-    TensorId other;
-    double number = 0;
-};
-
-bool isPlain(const Model& model, OpId id, Opcode opcode) {
-    return id.valid() && model.opcode(id) == opcode && model.op(id).inputs.size() == 2 &&
-           model.op(id).outputs.size() == 1 && fusedActivation(model, id) == Activation::NONE;
-}
-
-std::optional<WithNumber> withNumber(const Model& model, OpId id, Opcode opcode) {
-    for (const std::size_t slot : {1U, 0U}) {
-        const bool mayBeHere = isPlain(model, id, opcode) && (slot == 1 || opcode != Opcode::DIV);
-        const auto values = mayBeHere ? smallConstant(model, model.op(id).input(slot), 1) : std::nullopt;
-        if (values && values->size() == 1 && values->type() == TensorType::FLOAT32) {
-            return WithNumber{model.op(id).input(1 - slot), values->real(0)};
-        }
+bool isErf(const GraphReader& graph, OpId id) {
+    if (graph.opcode(id) != Opcode::CUSTOM) {
+        return false;
     }
-    return std::nullopt;
+    const Operator& op = graph.model().op(id);
+    const std::string_view code = graph.model().customCode(op);
+    return (code == "Erf" || code == "FlexErf") && op.inputs.size() == 1 && op.outputs.size() == 1;
 }
 
-/// The tensor as a multiple of another, or else of itself.
-WithNumber asMultiple(const Model& model, TensorId id) {
-    const auto quotient = withNumber(model, model.producer(id), Opcode::DIV);
-    return quotient ? WithNumber{quotient->other, 1 / quotient->number}
-                    : withNumber(model, model.producer(id), Opcode::MUL).value_or(WithNumber{id, 1});
+/// Whether the erf or tanh gets what it gets in a GELU of x.
+bool hasArgumentOfGelu(const GraphReader& graph, OpId curve, TensorId x) {
+    const double slope = std::sqrt(2 / std::numbers::pi);
+    const Cubic wanted =
+        isErf(graph, curve) ? Cubic{0, 1 / std::numbers::sqrt2} : Cubic{0, slope, 0, slope * 0.044715};
+    const OpId argument = graph.producer(graph.input(curve));
+    return argument.valid() && !graph.hasActivation(argument) && computesCubic(graph, argument, x, wanted);
 }
 
 OpId onlyReaderAfter(const Model& model, OpId id) {
@@ -45,40 +34,41 @@ OpId onlyReaderAfter(const Model& model, OpId id) {
                                                                           : OpId();
 }
 
-struct Formula {
-    TensorId x;
-    double scale = 1;
-    /// From the last operator back. Those of them that nothing else reads go.
-    std::vector<OpId> operators;
-};
-
-std::optional<Formula> formulaAround(const Model& model, OpId erf) {
-    const Operator& op = model.op(erf);
-    const OpId sum = onlyReaderAfter(model, erf);
-    const OpId product = onlyReaderAfter(model, sum);
-    const WithNumber argument = asMultiple(model, op.input(0));
-    const std::string_view code = model.customCode(op);
-    if ((code != "Erf" && code != "FlexErf") || op.inputs.size() != 1 || op.outputs.size() != 1 ||
-        withNumber(model, sum, Opcode::ADD).value_or(WithNumber()).number != 1 ||
-        !isPlain(model, product, Opcode::MUL) ||
-        !(std::abs(argument.number * std::numbers::sqrt2 - 1) < 1e-6)) {
-        return std::nullopt;
-    }
-    const Operator& last = model.op(product);
-    const TensorId factor = last.input(last.input(0) == model.op(sum).output() ? 1 : 0);
-    const WithNumber multiple = factor == argument.other ? WithNumber{factor, 1} : asMultiple(model, factor);
-    const Tensor* x = model.findTensor(argument.other);
-    const Tensor* result = model.findTensor(last.output());
-    if (multiple.other != argument.other || x == nullptr || result == nullptr ||
-        x->type != TensorType::FLOAT32 || x->dims() != result->dims()) {
-        return std::nullopt;
-    }
-    return Formula{argument.other,
-                   multiple.number,
-                   {product, sum, erf, model.producer(op.input(0)), model.producer(factor)}};
+std::optional<GeluFormula> formulaAround(const Model& model, OpId erf) {
+    const std::vector<bool> noneExcluded;
+    const GraphReader graph(model, noneExcluded);
+    const auto formula = geluAt(graph, onlyReaderAfter(model, onlyReaderAfter(model, erf)));
+    return formula && formula->curve == erf && isErf(graph, erf) ? formula : std::nullopt;
 }
 
 } // namespace
+
+std::optional<GeluFormula> geluAt(const GraphReader& graph, OpId last) {
+    const auto product = productAt(graph, last);
+    if (!product || product->factors.size() != 2 || !product->divisors.empty()) {
+        return std::nullopt;
+    }
+    for (const std::size_t side : {0U, 1U}) {
+        const auto sum = withConstant(graph, graph.privateProducer(product->factors[1 - side]), Opcode::ADD);
+        const OpId curve = sum && sum->value == 1 ? graph.privateProducer(sum->other) : OpId();
+        if (graph.opcode(curve) != Opcode::TANH && !isErf(graph, curve)) {
+            continue;
+        }
+        GeluFormula formula{product->factors[side], product->scale, curve, last};
+        // A multiple of x that others read too was not taken apart.
+        if (const auto multiple = productAt(graph, graph.producer(formula.x));
+            multiple && multiple->factors.size() == 1 && multiple->divisors.empty() &&
+            hasArgumentOfGelu(graph, curve, multiple->factors[0])) {
+            formula.x = multiple->factors[0];
+            formula.scale *= multiple->scale;
+        }
+        if (hasArgumentOfGelu(graph, curve, formula.x) && graph.isFloat32(formula.x) &&
+            graph.dims(formula.x) == graph.dims(graph.output(last))) {
+            return formula;
+        }
+    }
+    return std::nullopt;
+}
 
 bool isErfOfGelu(const Model& model, OpId id) {
     return formulaAround(model, id).has_value();
@@ -86,11 +76,11 @@ bool isErfOfGelu(const Model& model, OpId id) {
 
 void erfToGelu(Editor& editor, OpId id) {
     const Model& model = editor.model();
-    const std::optional<Formula> formula = formulaAround(model, id);
+    const std::optional<GeluFormula> formula = formulaAround(model, id);
     if (!formula) {
         fail("{} is not the Erf of a GELU", objectName(model, Object::of(id)));
     }
-    const OpId last = formula->operators.front();
+    const OpId last = formula->last;
     const TensorId output = model.op(last).output();
     Builder builder(editor, model.subgraphOf(id));
     builder.insertBefore(last);
@@ -103,9 +93,14 @@ void erfToGelu(Editor& editor, OpId id) {
         builder.add(Opcode::MUL, {gelu, builder.scalar(TensorType::FLOAT32, 2 * formula->scale)}, {}, output);
     }
     editor.setCurrentOrigins({});
-    for (const OpId each : formula->operators) {
+    for (std::vector<OpId> pending{last}; !pending.empty();) {
+        const OpId each = pending.back();
+        pending.pop_back();
         if (model.contains(each) && model.consumers(model.op(each).output()).empty() &&
             !model.isOutput(model.op(each).output())) {
+            for (const TensorId input : model.op(each).inputs) {
+                pending.push_back(model.producer(input));
+            }
             removeWithLeftovers(editor, each);
         }
     }

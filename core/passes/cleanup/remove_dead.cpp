@@ -53,7 +53,7 @@ void removeUnusedParts(Rewriter& rewriter, const IdList<IdType>& ids, std::strin
 void removeDeadParts(Rewriter& rewriter) {
     removeDeadOperators(rewriter);
     // The rest belongs to no operator, and so to no selection.
-    if (rewriter.scope().isWholeModel()) {
+    if (!rewriter.hasSelection()) {
         removeDeadTensors(rewriter);
         removeUnusedParts(rewriter, rewriter.model().buffers(), "buffer");
         removeUnusedParts(rewriter, rewriter.model().codes(), "operator code");

@@ -1,6 +1,5 @@
 //   x → MAXIMUM 0 → MINIMUM 6   ⇒   x → RELU6
 
-#include "core/passes/fusion/algebra.h"
 #include "core/passes/pass_list.h"
 
 #include <algorithm>

@@ -1,6 +1,5 @@
 //   x × relu6(x + 3) / 6   ⇒   HARD_SWISH(x)
 
-#include "core/passes/fusion/algebra.h"
 #include "core/passes/pass_list.h"
 
 namespace circlet::passes {

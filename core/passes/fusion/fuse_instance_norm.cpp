@@ -1,10 +1,9 @@
-//   (x - mean) × rsqrt(variance + ε)                           as PyTorch writes it
-//   x × s + (beta - mean × s), s = rsqrt(variance + ε) × gamma   as TensorFlow does
+//   (x - mean) × rsqrt(variance + ε)                             centred first
+//   x × s + (beta - mean × s), s = rsqrt(variance + ε) × gamma   as a scale and a shift
 //   ⇒   INSTANCE_NORM(x, gamma, beta)
 //
 // A gamma and beta after the first form are taken in by fuse-scale-and-shift.
 
-#include "core/passes/fusion/algebra.h"
 #include "core/passes/pass_list.h"
 
 namespace circlet::passes {

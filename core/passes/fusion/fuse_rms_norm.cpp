@@ -2,7 +2,6 @@
 //
 // A gamma that follows is taken in by fuse-scale-and-shift.
 
-#include "core/passes/fusion/algebra.h"
 #include "core/passes/pass_list.h"
 
 namespace circlet::passes {

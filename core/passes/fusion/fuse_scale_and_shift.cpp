@@ -1,7 +1,6 @@
 //   CONV_2D(x, w, b) × s + t   ⇒   CONV_2D(x, w × s, b × s + t)
 
 #include "core/model/constants.h"
-#include "core/passes/fusion/algebra.h"
 #include "core/passes/pass_list.h"
 
 #include <algorithm>
