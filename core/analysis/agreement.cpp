@@ -44,10 +44,6 @@ bool isExact(const Array& array) {
     return isInteger(array.type()) || array.type() == TensorType::BOOL || array.type() == TensorType::STRING;
 }
 
-bool isComplex(const Array& array) {
-    return array.type() == TensorType::COMPLEX64 || array.type() == TensorType::COMPLEX128;
-}
-
 std::string elementText(const Array& expected, const Array& actual, std::int64_t element) {
     Shape place = expected.shape();
     std::int64_t rest = element;
@@ -105,7 +101,7 @@ public:
     Judge(const Observed& expected, const Observed& actual, std::optional<double> tolerance)
         : expected_(expected.values), actual_(actual.values), wanted_(numbersOf(expected_)),
           found_(numbersOf(actual_)),
-          shape_(isComplex(expected_) ? Shape{std::ssize(wanted_)} : expected_.shape()),
+          shape_(isComplex(expected_.type()) ? Shape{std::ssize(wanted_)} : expected_.shape()),
           magnitudes_(wanted_, shape_), steps_{Steps(expected), Steps(actual)}, tolerance_(tolerance),
           precision_(std::max(precisionOf(expected_.type()), precisionOf(actual_.type()))) {
         sharesSteps_ = bothLieOnTheSteps();
@@ -200,8 +196,8 @@ private:
         if (beyond == 0) {
             return {equal ? Agreement::Equal : Agreement::WithinRounding};
         }
-        std::string reason = elementText(expected_, actual_,
-                                         static_cast<std::int64_t>(worst) / (isComplex(expected_) ? 2 : 1));
+        std::string reason = elementText(
+            expected_, actual_, static_cast<std::int64_t>(worst) / (isComplex(expected_.type()) ? 2 : 1));
         if (beyond > 1) {
             reason += fmt::format(", and {} of {} are off", formatCount(beyond),
                                   counted(std::ssize(wanted_), "value"));
@@ -323,7 +319,7 @@ Judgement judgeValues(const Observed& expected, const Observed& actual, std::opt
         return {Agreement::Differs, fmt::format("its shape is {}, not {}", formatShape(found.shape()),
                                                 formatShape(wanted.shape()))};
     }
-    if (isComplex(wanted) != isComplex(found) ||
+    if (isComplex(wanted.type()) != isComplex(found.type()) ||
         (wanted.type() == TensorType::STRING) != (found.type() == TensorType::STRING)) {
         return {Agreement::Differs,
                 fmt::format("it is {}, not {}", nameOf(found.type()), nameOf(wanted.type()))};

@@ -1,4 +1,4 @@
-// Describes how two tensors, two operators or two references differ.
+// The parts of a diff: how two tensors, two operators or two references differ, and why.
 #pragma once
 
 #include "core/analysis/diff.h"
@@ -54,5 +54,10 @@ private:
     const ModelMatch& match_;
     std::vector<FieldChange>& changes_;
 };
+
+/// What differs outside the operators.
+std::vector<FieldChange> modelChanges(const Model& a, const Model& b, const ModelMatch& match);
+/// Tells the edits from what merely follows from them: fills in the `cause` of the diff's entries.
+void findCauses(const Model& a, const Model& b, ModelDiff& diff);
 
 } // namespace circlet::analysis

@@ -1,8 +1,7 @@
 // Walks the differences in the order of execution, and remembers for each tensor which edit changed its
 // shape, type or quantisation. An operator is a consequence only if every one of its changes is explained, so
 // a second edit further on is never folded away.
-#include "core/analysis/consequences.h"
-
+#include "core/analysis/change_list.h"
 #include "core/ops/inference.h"
 
 #include <algorithm>

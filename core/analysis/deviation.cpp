@@ -2,17 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 
 namespace circlet {
-namespace {
-
-constexpr double endless = std::numeric_limits<double>::infinity();
-
-} // namespace
 
 std::vector<double> numbersOf(const Array& array) {
-    if (array.type() != TensorType::COMPLEX64 && array.type() != TensorType::COMPLEX128) {
+    if (!isComplex(array.type())) {
         return array.toDoubles();
     }
     const TensorType part = array.type() == TensorType::COMPLEX64 ? TensorType::FLOAT32 : TensorType::FLOAT64;
@@ -24,20 +18,20 @@ void Deviation::add(const Array& expected, const Array& actual) {
     if (expected.size() != actual.size() || hasStrings) {
         sizesDiffer_ = sizesDiffer_ || expected.size() != actual.size();
         if (expected.size() != actual.size() || expected.block() != actual.block()) {
-            maxError_ = errorSquares_ = endless;
+            maxError_ = errorSquares_ = HUGE_VAL;
         }
         return;
     }
     const std::vector<double> wanted = numbersOf(expected);
     const std::vector<double> found = numbersOf(actual);
     if (wanted.size() != found.size()) {
-        maxError_ = errorSquares_ = endless;
+        maxError_ = errorSquares_ = HUGE_VAL;
         return;
     }
     for (std::size_t i = 0; i < wanted.size(); ++i) {
         if (!std::isfinite(wanted[i]) || !std::isfinite(found[i])) {
             if (wanted[i] != found[i] && !(std::isnan(wanted[i]) && std::isnan(found[i]))) {
-                maxError_ = errorSquares_ = endless;
+                maxError_ = errorSquares_ = HUGE_VAL;
             }
             continue;
         }
@@ -70,7 +64,7 @@ double Deviation::cosine() const {
 
 double Deviation::signalToNoise() const {
     if (errorSquares_ == 0 || std::isinf(errorSquares_)) {
-        return errorSquares_ == 0 ? endless : -endless;
+        return errorSquares_ == 0 ? HUGE_VAL : -HUGE_VAL;
     }
     return 10 * std::log10(expectedSquares_ / errorSquares_);
 }

@@ -1,8 +1,6 @@
 #include "core/analysis/diff.h"
 
 #include "core/analysis/change_list.h"
-#include "core/analysis/consequences.h"
-#include "core/analysis/model_changes.h"
 #include "core/base/text.h"
 #include "core/ops/definition.h"
 

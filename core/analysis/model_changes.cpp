@@ -1,5 +1,4 @@
-#include "core/analysis/model_changes.h"
-
+// What differs between two models outside their operators.
 #include "core/analysis/change_list.h"
 #include "core/base/text.h"
 #include "core/formats/model_file.h"

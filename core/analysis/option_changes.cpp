@@ -3,8 +3,6 @@
 #include "core/base/text.h"
 #include "core/edit/custom_options.h"
 
-#include <fmt/format.h>
-
 #include <map>
 
 namespace circlet::analysis {
@@ -12,10 +10,6 @@ namespace {
 
 using ChangeKind = FieldChange::Kind;
 constexpr std::size_t longestOptionText = 120;
-
-std::string fieldText(const Options& options, const schema::Field& field, const Options& defaults) {
-    return printable(formatField(field, (options ? options : defaults).value(field)));
-}
 
 /// A map's members are listed by their paths; anything else is one value.
 // NOLINTNEXTLINE(misc-no-recursion): the reader bounds the depth.
@@ -48,9 +42,10 @@ void ChangeList::addOptions(const std::string& role, const Options& before, cons
     const std::size_t known = changes_.size();
     const Options defaults(before ? *before.table() : *after.table());
     for (const schema::Field& field : defaults.table()->fields) {
-        if ((before ? before : defaults).value(field) != (after ? after : defaults).value(field)) {
-            addDiffering(ChangeKind::Option, field.name, fieldText(before, field, defaults),
-                         fieldText(after, field, defaults));
+        const FieldValue& was = (before ? before : defaults).value(field);
+        if (const FieldValue& now = (after ? after : defaults).value(field); was != now) {
+            addDiffering(ChangeKind::Option, field.name, printable(formatField(field, was)),
+                         printable(formatField(field, now)));
         }
     }
     if (changes_.size() == known && a_.format() == b_.format()) {

@@ -108,7 +108,20 @@ class PairedRun::Attempt {
 public:
     Attempt(const PairedRun& run, Purpose purpose) : run_(run), blames_(purpose == Purpose::Blame) {}
 
-    Array actualFor(TensorId inB) { return computeInB(inB); }
+    Array computeInB(TensorId output) {
+        const Model& b = run_.b_;
+        OperandValues operands = operandsFor(b, output, forB_, [&](TensorId input) {
+            const auto origin = run_.origins_.find(input);
+            return origin != run_.origins_.end() ? feed(input, origin->second) : computeInB(input);
+        });
+        if (!blames_) {
+            return outputGiven(b, output, operands);
+        }
+        realignBias(b, b.producer(output), operands);
+        const Model aligned =
+            hasTrait(b, b.producer(output), Trait::MovesData) ? withInputsLike(b, output, operands) : b;
+        return outputGiven(aligned, output, operands);
+    }
 
     OwnResult resultFor(TensorId inB) {
         Array actual = computeInB(inB);
@@ -160,21 +173,6 @@ private:
         return values;
     }
 
-    Array computeInB(TensorId output) {
-        const Model& b = run_.b_;
-        OperandValues operands = operandsFor(b, output, forB_, [&](TensorId input) {
-            const auto origin = run_.origins_.find(input);
-            return origin != run_.origins_.end() ? feed(input, origin->second) : computeInB(input);
-        });
-        if (!blames_) {
-            return outputGiven(b, output, operands);
-        }
-        realignBias(b, b.producer(output), operands);
-        const Model aligned =
-            hasTrait(b, b.producer(output), Trait::MovesData) ? withInputsLike(b, output, operands) : b;
-        return outputGiven(aligned, output, operands);
-    }
-
     Array computeInA(TensorId output) {
         const Model& a = run_.a_;
         return outputGiven(a, output, operandsFor(a, output, forA_, [&](TensorId input) {
@@ -202,7 +200,7 @@ std::optional<OwnResult> PairedRun::runAlone(TensorId inB, Purpose purpose) cons
 }
 
 std::optional<Array> PairedRun::computeAlone(TensorId inB) const {
-    return unlessUnfit([&] { return Attempt(*this, Purpose::Proof).actualFor(inB); });
+    return unlessUnfit([&] { return Attempt(*this, Purpose::Proof).computeInB(inB); });
 }
 
 } // namespace circlet::analysis

@@ -165,9 +165,6 @@ Observed PortMap::asInFirst(Observed output) const {
 
 std::unordered_set<TensorId> PortMap::inTransit(bool inFirst) const {
     const End& end = inFirst ? a_ : b_;
-    if (!changesForm()) {
-        return {};
-    }
     std::unordered_set<TensorId> found{end.id};
     for (std::vector<TensorId> pending{end.id}; !pending.empty();) {
         const TensorId id = pending.back();

@@ -25,7 +25,8 @@ public:
     std::pair<Array, Array> inputsFor(const Array& stored, bool isRandom, const RunOptions& options) const;
     /// An output of B, in the form of A's.
     Observed asInFirst(Observed output) const;
-    /// The port in A or B, with the tensors behind it that may be on their way from one form to the other.
+    /// If it `changesForm`: the port in A or B, with the tensors behind it that may be on their way from one
+    /// form to the other.
     std::unordered_set<TensorId> inTransit(bool inFirst) const;
 
     struct End {

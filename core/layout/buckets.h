@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <numeric>
 #include <span>
 #include <vector>
@@ -15,9 +16,10 @@ int countOf(const Container& container) {
 class Buckets {
 public:
     Buckets() = default;
-    /// An item whose `bucketOf` is negative is left out.
-    template <class BucketOf>
-    Buckets(int bucketCount, int itemCount, BucketOf bucketOf) : starts_(bucketCount + 2) {
+    /// An item whose `bucketOf` is negative is left out. `valueOf` gives what is stored for it.
+    template <class BucketOf, class ValueOf = std::identity>
+    Buckets(int bucketCount, int itemCount, BucketOf bucketOf, ValueOf valueOf = {})
+        : starts_(bucketCount + 2) {
         for (int item = 0; item < itemCount; ++item) {
             if (const int bucket = bucketOf(item); bucket >= 0) {
                 ++starts_[bucket + 2];
@@ -27,14 +29,14 @@ public:
         items_.resize(starts_.back());
         for (int item = 0; item < itemCount; ++item) {
             if (const int bucket = bucketOf(item); bucket >= 0) {
-                items_[starts_[bucket + 1]++] = item;
+                items_[starts_[bucket + 1]++] = valueOf(item);
             }
         }
         starts_.pop_back();
     }
 
     int count() const { return countOf(starts_) - 1; }
-    /// Ascending.
+    /// In the order of the items.
     std::span<const int> operator[](int bucket) const { return between(bucket, bucket + 1); }
     /// The items of the buckets from `first` up to `end`.
     std::span<const int> between(int first, int end) const {

@@ -1,7 +1,7 @@
 #include "core/layout/engine.h"
 
 #include "core/layout/cuts.h"
-#include "core/layout/fans.h"
+#include "core/layout/routing.h"
 #include "core/layout/solver.h"
 #include "core/layout/stack.h"
 

@@ -1,6 +1,5 @@
-#include "core/layout/fans.h"
-
 #include "core/layout/disjoint_sets.h"
+#include "core/layout/task.h"
 
 #include <algorithm>
 

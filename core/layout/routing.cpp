@@ -17,7 +17,7 @@ constexpr double cornerRoom = 12;
 
 class Router {
 public:
-    Router(const Graph& graph, const RankedGraph& ranked, const Grid& grid)
+    Router(const Graph& graph, const RankedGraph& ranked, const Placement& grid)
         : graph_(graph), edges_(ranked.edges), grid_(grid), outlets_(ranked.bundleCount),
           inlets_(ranked.edges.size()), rows_(grid.rowCount) {}
 
@@ -176,7 +176,7 @@ private:
 
     const Graph& graph_;
     const std::vector<Edge>& edges_;
-    const Grid& grid_;
+    const Placement& grid_;
     std::vector<Outlet> outlets_;
     std::vector<double> inlets_;
     std::vector<Row> rows_;
@@ -185,7 +185,7 @@ private:
 
 } // namespace
 
-Drawing route(const Graph& graph, const RankedGraph& ranked, const Grid& grid) {
+Drawing route(const Graph& graph, const RankedGraph& ranked, const Placement& grid) {
     return Router(graph, ranked, grid).draw();
 }
 

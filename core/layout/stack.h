@@ -1,6 +1,5 @@
 #pragma once
 
-#include "core/layout/routing.h"
 #include "core/layout/segments.h"
 
 namespace circlet::layout {
@@ -13,7 +12,7 @@ public:
     /// The next segment's in-ports, in the order in which their bundles leave the segment above.
     std::vector<int> portOrder(const Segment& segment) const;
     void add(const Segment& segment, Placement placement);
-    const Grid& grid() const { return grid_; }
+    const Placement& grid() const { return grid_; }
 
 private:
     /// A bundle on its way down.
@@ -26,7 +25,7 @@ private:
 
     const RankedGraph& ranked_;
     std::vector<Trail> trails_;
-    Grid grid_;
+    Placement grid_;
 };
 
 } // namespace circlet::layout

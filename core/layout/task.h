@@ -59,6 +59,9 @@ struct Placement {
 
 /// Rows by rank, each ordered by where its edges come from. Linear but for sorting, and cannot fail.
 Placement placePlainly(const Task& task);
+/// Places each connected part of the task's boxes with `placeBranch`, and sets them side by side in the
+/// order of their ports. Bundles that only pass take the left side.
+Placement placeAsFan(const Task& task, const std::function<Placement(const Task&)>& placeBranch);
 /// Takes needless bends out of long edges. The order in each row stays.
 void straightenLanes(const Task& task, Placement& placement);
 

@@ -43,15 +43,6 @@ PassSummary summaryOf(const Pass* pass, const std::vector<PassStep>& steps) {
     return summary;
 }
 
-/// The library's own passes go in their order, and any others after them.
-std::vector<const Pass*> inRunningOrder(std::vector<const Pass*> chosen) {
-    std::ranges::stable_sort(chosen, {}, [](const Pass* pass) {
-        return std::ranges::find(allPasses(), pass) - allPasses().begin();
-    });
-    chosen.erase(std::unique(chosen.begin(), chosen.end()), chosen.end());
-    return chosen;
-}
-
 class Driver {
 public:
     Driver(const Model& model, const OptimizeOptions& options)

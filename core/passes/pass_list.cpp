@@ -82,6 +82,14 @@ std::span<const std::string_view> presetNames() {
     return presets;
 }
 
+std::vector<const Pass*> inRunningOrder(std::vector<const Pass*> chosen) {
+    std::ranges::stable_sort(chosen, {}, [](const Pass* pass) {
+        return std::ranges::find(allPasses(), pass) - allPasses().begin();
+    });
+    chosen.erase(std::unique(chosen.begin(), chosen.end()), chosen.end());
+    return chosen;
+}
+
 std::vector<const Pass*> passesNamed(const std::vector<std::string>& names) {
     std::vector<const Pass*> chosen;
     for (const std::string& given : names) {
@@ -92,10 +100,7 @@ std::vector<const Pass*> passesNamed(const std::vector<std::string>& names) {
         }
         std::ranges::copy_if(allPasses(), std::back_inserter(chosen), isMeant);
     }
-    std::vector<const Pass*> ordered;
-    std::ranges::copy_if(allPasses(), std::back_inserter(ordered),
-                         [&](const Pass* pass) { return std::ranges::count(chosen, pass) > 0; });
-    return ordered;
+    return inRunningOrder(std::move(chosen));
 }
 
 std::string nameOfPasses(const std::vector<const Pass*>& passes) {

@@ -33,6 +33,8 @@ struct Pass {
 std::span<const Pass* const> allPasses();
 /// "default" (clean-up, layout and fusion), "cleanup", "layout", "fusion", "legalize" and "all".
 std::span<const std::string_view> presetNames();
+/// The library's own passes go in their order, and any others after them.
+std::vector<const Pass*> inRunningOrder(std::vector<const Pass*> chosen);
 /// Passes and presets, in any letter case. Throws an `Error` on a name that is neither.
 std::vector<const Pass*> passesNamed(const std::vector<std::string>& names);
 /// The preset that holds just these, or else their names with commas between.

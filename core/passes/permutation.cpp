@@ -23,7 +23,7 @@ std::optional<TransposePair> transposePairAt(const Rewriter& rewriter, OpId id) 
         !rewriter.sameEncoding(rewriter.input(inner), between)) {
         return std::nullopt;
     }
-    TransposePair pair{rewriter.input(inner), permuted(*first, *second)};
+    TransposePair pair{rewriter.input(inner), ports::reordered(*first, *second)};
     pair.cancels =
         std::ranges::is_sorted(pair.combined) && rewriter.canForward(rewriter.output(id), pair.source);
     return pair.cancels || rewriter.privateProducer(between).valid() ? std::optional(pair) : std::nullopt;
@@ -32,14 +32,10 @@ std::optional<TransposePair> transposePairAt(const Rewriter& rewriter, OpId id) 
 } // namespace
 
 std::optional<Permutation> permutationOf(const Rewriter& rewriter, OpId id) {
-    auto permutation =
-        rewriter.opcode(id) == Opcode::TRANSPOSE ? rewriter.integers(rewriter.input(id, 1)) : std::nullopt;
+    auto permutation = rewriter.inScope(id) ? ports::permutationAt(rewriter.model(), id) : std::nullopt;
     // The rank is that of the stored shape, unless that is empty because it was not known.
     if (!permutation || permutation->size() != rewriter.model().tensor(rewriter.input(id)).shape.size()) {
         return std::nullopt;
-    }
-    for (std::int64_t& axis : *permutation) {
-        axis += axis < 0 ? std::ssize(*permutation) : 0;
     }
     return permutation;
 }
@@ -50,15 +46,6 @@ Permutation inverseOf(const Permutation& permutation) {
         inverse[permutation[axis]] = static_cast<std::int64_t>(axis);
     }
     return inverse;
-}
-
-Shape permuted(const Shape& shape, const Permutation& permutation) {
-    Shape result;
-    result.reserve(permutation.size());
-    for (const std::int64_t axis : permutation) {
-        result.push_back(shape[axis]);
-    }
-    return result;
 }
 
 bool keepsOrder(const Permutation& permutation, const Shape& input) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/edit/ports/layout.h"
 #include "core/passes/rewriter.h"
 
 namespace circlet::passes {
@@ -10,7 +11,6 @@ using Permutation = std::vector<std::int64_t>;
 /// Nothing unless the operator is a TRANSPOSE in scope, by a constant.
 std::optional<Permutation> permutationOf(const Rewriter& rewriter, OpId id);
 Permutation inverseOf(const Permutation& permutation);
-Shape permuted(const Shape& shape, const Permutation& permutation);
 /// Whether it only moves dimensions of size 1, so that the elements of an input of this shape keep their
 /// order.
 bool keepsOrder(const Permutation& permutation, const Shape& input);

@@ -372,11 +372,8 @@ std::optional<std::string> realValuesText(const Model& model, TensorId id, std::
         return std::nullopt;
     }
     const Array real = dequantize(*stored, *tensor->quantization);
-    std::vector<std::string> values;
-    for (const float value : real.values<float>()) {
-        values.push_back(fmt::format("{:.4g}", value));
-    }
-    return tensor->shape.empty() ? values.front() : "[" + joined(values, ", ") + "]";
+    const std::string values = fmt::format("{:.4g}", fmt::join(real.values<float>(), ", "));
+    return tensor->shape.empty() ? values : "[" + values + "]";
 }
 
 Family familyOf(const Model& model, std::span<const OpId> operators) {

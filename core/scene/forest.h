@@ -1,8 +1,7 @@
 // Groups while they are being found.
 #pragma once
 
-#include <string>
-#include <vector>
+#include "core/scene/wiring.h"
 
 namespace circlet::scene {
 
@@ -22,5 +21,9 @@ struct Branch {
 };
 
 using Forest = std::vector<Branch>;
+
+/// Adds groups for the norms, attention and MLPs of a transformer that no name has marked. `forest` holds the
+/// groups that lie between the places `begin` and `end` of `order`, and none of them is cut.
+void addLayerParts(Forest& forest, const Wiring& wiring, const std::vector<int>& order, int begin, int end);
 
 } // namespace circlet::scene

@@ -1,4 +1,4 @@
-#include "core/scene/frames.h"
+#include "core/scene/scene.h"
 
 #include <algorithm>
 

@@ -3,8 +3,8 @@
 #include "core/scene/groups.h"
 
 #include "core/base/text.h"
+#include "core/scene/forest.h"
 #include "core/scene/gathering.h"
-#include "core/scene/layer_parts.h"
 #include "core/scene/name_blocks.h"
 #include "core/scene/names.h"
 #include "core/scene/repeats.h"

@@ -1,6 +1,6 @@
 // Between two residual sums of a transformer lie a norm and then, from the first product of matrices on,
 // attention if there is a softmax, or else an MLP.
-#include "core/scene/layer_parts.h"
+#include "core/scene/forest.h"
 
 #include <algorithm>
 

@@ -21,10 +21,6 @@ using Layers = std::span<const NamedLayer>;
 using Members = std::map<std::string_view, std::vector<int>>;
 using Clue = NamedBlock::Clue;
 
-bool isDigit(char c) {
-    return c >= '0' && c <= '9';
-}
-
 bool isNumber(std::string_view word) {
     return !word.empty() && word.find_first_not_of(digits) == none;
 }

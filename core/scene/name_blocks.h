@@ -37,6 +37,9 @@ struct NamedBlock {
 /// A layer is in one block at most.
 std::vector<NamedBlock> blocksAmong(std::span<const NamedLayer> layers);
 
+inline bool isDigit(char c) {
+    return c >= '0' && c <= '9';
+}
 /// Whether a name is one that Keras gives by itself to a layer that was not named: "re_lu_3".
 bool isAutomaticName(std::string_view name);
 /// The length of "block_3" in "block_3_expand", or in "block_3" itself; 0 if there is no such start.

@@ -1,5 +1,6 @@
 #include "core/scene/names.h"
 
+#include "core/base/encoding.h"
 #include "core/base/text.h"
 
 #include <algorithm>
@@ -12,11 +13,6 @@ constexpr std::size_t none = std::string_view::npos;
 constexpr std::string_view separators = "_/.:- ";
 /// Of a longer name, the middle goes before words are weighed.
 constexpr std::size_t longestWeighed = 200;
-
-std::size_t charactersIn(std::string_view text) {
-    return std::ranges::count_if(text,
-                                 [](char c) { return (static_cast<unsigned char>(c) & 0xc0U) != 0x80U; });
-}
 
 /// Each without the separators that follow it.
 std::vector<std::string_view> wordsOf(std::string_view name) {
@@ -58,7 +54,7 @@ std::string_view withoutPackage(std::string_view name) {
 }
 
 std::string shortened(std::string_view name, std::size_t limit, std::span<const std::string> others) {
-    if (charactersIn(name) <= limit) {
+    if (characterCount(name) <= limit) {
         return std::string(name);
     }
     std::string text = elided(name, std::max(limit, longestWeighed));
@@ -80,11 +76,11 @@ std::string shortened(std::string_view name, std::size_t limit, std::span<const 
         return std::tuple(isOwn || isLast, words[i].find_first_of("0123456789") != none, -sharers[i]);
     });
     std::vector<bool> dropped(words.size());
-    for (std::size_t turn = 0; turn + 1 < turns.size() && charactersIn(text) > limit; ++turn) {
+    for (std::size_t turn = 0; turn + 1 < turns.size() && characterCount(text) > limit; ++turn) {
         dropped[turns[turn]] = true;
         std::string shorter = withoutWords(words, dropped);
         // Part of a long word says more than none of it.
-        if (2 * charactersIn(shorter) < limit) {
+        if (2 * characterCount(shorter) < limit) {
             break;
         }
         text = std::move(shorter);

@@ -98,6 +98,9 @@ struct Scene {
     std::vector<Object> objectsOfGroup(int group) const;
 };
 
+/// The frames of the open groups, around the drawing's boxes. `geometry` has its drawing and index.
+std::vector<Frame> framesAround(const Scene& scene, const Geometry& geometry, const TextMeasure& measure);
+
 /// The operator by which an object is placed: itself, or a tensor's producer or first reader.
 OpId homeOf(const Model& model, const Object& object);
 

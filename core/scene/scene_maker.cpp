@@ -1,7 +1,6 @@
 #include "core/scene/scene_maker.h"
 
 #include "core/model/change_set.h"
-#include "core/scene/frames.h"
 #include "core/scene/landmarks.h"
 
 #include <algorithm>

@@ -27,10 +27,6 @@ constexpr std::size_t longestLayerName = 160;
 
 using Path = std::vector<std::string_view>;
 
-bool isDigit(char c) {
-    return c >= '0' && c <= '9';
-}
-
 /// A bare number belongs to the scope before it, which is in the same string: "layers.3".
 void extend(Path& path, std::string_view part) {
     if (!path.empty() && !part.empty() && std::ranges::all_of(part, isDigit) &&

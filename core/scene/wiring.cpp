@@ -25,6 +25,7 @@ Wiring::Wiring(const Model& model, int subgraph) {
     std::vector<int> lastReader(ops.size(), -1);
     // By index: how many more edges pass by this operator than by the one before.
     std::vector<int> passing(ops.size() + 1);
+    std::vector<std::pair<int, int>> edges;
     facts_.reserve(ops.size());
     for (const OpId id : ops) {
         const int index = size();
@@ -40,7 +41,7 @@ Wiring::Wiring(const Model& model, int subgraph) {
             const OpId producer = model.producer(input);
             const int source = producer.valid() ? indexOfSlot[producer.slot()] : -1;
             if (source >= 0 && std::exchange(lastReader[source], index) != index) {
-                sources_.push_back(source);
+                edges.emplace_back(source, index);
             }
             if (source >= 0 && !facts_[source].readsOnlyConstants) {
                 facts.readsOnlyConstants = false;
@@ -51,29 +52,16 @@ Wiring::Wiring(const Model& model, int subgraph) {
             }
         }
         indexOfSlot[id.slot()] = index;
-        sourceStarts_.push_back(countOf(sources_));
         facts_.push_back(facts);
     }
     std::partial_sum(passing.begin(), passing.end(), passing.begin());
     for (int index = 0; index < size(); ++index) {
         facts_[index].isOnTrunk = passing[index] == 0 && !facts_[index].readsOnlyConstants;
     }
-    findReaders();
-}
-
-void Wiring::findReaders() {
-    readerStarts_.resize(facts_.size() + 1);
-    for (const int source : sources_) {
-        ++readerStarts_[source + 1];
-    }
-    std::partial_sum(readerStarts_.begin(), readerStarts_.end(), readerStarts_.begin());
-    std::vector<int> next = readerStarts_;
-    readers_.resize(sources_.size());
-    for (int op = 0; op < size(); ++op) {
-        for (const int source : sources(op)) {
-            readers_[next[source]++] = op;
-        }
-    }
+    const auto sourceOf = [&](int edge) { return edges[edge].first; };
+    const auto readerOf = [&](int edge) { return edges[edge].second; };
+    sources_ = layout::Buckets(size(), countOf(edges), readerOf, sourceOf);
+    readers_ = layout::Buckets(size(), countOf(edges), sourceOf, readerOf);
 }
 
 } // namespace circlet::scene

@@ -16,8 +16,8 @@ public:
 
     int size() const { return layout::countOf(facts_); }
     /// Each once.
-    std::span<const int> sources(int op) const { return rangeOf(sources_, sourceStarts_, op); }
-    std::span<const int> readers(int op) const { return rangeOf(readers_, readerStarts_, op); }
+    std::span<const int> sources(int op) const { return sources_[op]; }
+    std::span<const int> readers(int op) const { return readers_[op]; }
     Opcode opcode(int op) const { return facts_[op].opcode; }
     Family family(int op) const { return facts_[op].family; }
     bool isResidualJoin(int op) const { return facts_[op].isResidualJoin; }
@@ -33,17 +33,9 @@ private:
         bool isOnTrunk = false;
     };
 
-    static std::span<const int> rangeOf(const std::vector<int>& items, const std::vector<int>& starts,
-                                        int op) {
-        return std::span(items).subspan(starts[op], starts[op + 1] - starts[op]);
-    }
-    void findReaders();
-
     std::vector<Facts> facts_;
-    std::vector<int> sources_;
-    std::vector<int> sourceStarts_{0};
-    std::vector<int> readers_;
-    std::vector<int> readerStarts_;
+    layout::Buckets sources_;
+    layout::Buckets readers_;
 };
 
 } // namespace circlet::scene

@@ -1,6 +1,5 @@
 //   x [?, 6, 4] → SHAPE → STRIDED_SLICE [1:]   ⇒   [6, 4]
 
-#include "core/base/text.h"
 #include "core/model/constants.h"
 #include "core/ops/inference.h"
 #include "core/passes/pass_list.h"

@@ -4,7 +4,6 @@
 // from NHWC.
 
 #include "core/base/text.h"
-#include "core/edit/ports/layout.h"
 #include "core/passes/layout/relayout.h"
 #include "core/passes/pass_list.h"
 
@@ -57,7 +56,7 @@ void convert(Rewriter& rewriter, TensorId id) {
     const Model& model = rewriter.model();
     const Shape dims = model.tensor(id).dims();
     rewriter.note(fmt::format("{} {} becomes {}", inQuotes(model.tensor(id).name), formatShape(dims),
-                              formatShape(permuted(dims, toChannelsLast()))));
+                              formatShape(ports::reordered(dims, toChannelsLast()))));
     rewriter.noteChannelsLast(id);
     const bool isInput = model.isInput(id);
     rewriter.editor().setCurrentOrigins(

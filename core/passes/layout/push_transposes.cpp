@@ -170,7 +170,7 @@ private:
     /// A tensor that is read outside the region stays as it is, as the TRANSPOSE of a new one.
     void convertOutput(OpId id, std::size_t slot) {
         const TensorId output = model_.op(id).output(slot);
-        const Shape dims = permuted(rewriter_.dims(output), inverseOf(permutation_));
+        const Shape dims = ports::reordered(rewriter_.dims(output), inverseOf(permutation_));
         if (!model_.isOutput(output) && outsideReaders(output).empty()) {
             rewriter_.editor().changeTensor(output, [&](Tensor& tensor) { tensor.setDims(dims); });
             converted_[output] = output;
