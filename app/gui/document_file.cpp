@@ -1,7 +1,6 @@
 #include "app/gui/document_file.h"
 
 #include "app/gui/banners.h"
-#include "app/gui/main_window.h"
 #include "app/gui/questions.h"
 #include "app/gui/settings.h"
 #include "core/base/input_file.h"
@@ -34,7 +33,7 @@ QString documentTitle(const QString& path, const Model& model) {
     return fileTitle(path) + " › " + displayText(packageModelOf(model));
 }
 
-DocumentFile::DocumentFile(MainWindow& window, Document& document)
+DocumentFile::DocumentFile(Workbench& window, Document& document)
     : QObject(&document), window_(window), document_(document) {
     connect(&watch_, &DiskWatch::changed, this, &DocumentFile::reportChangeOnDisk);
     connect(&saveJob_, &Job::cancelled, this, [this] { afterSaving_ = {}; });

@@ -8,8 +8,6 @@
 
 namespace circlet {
 
-class MainWindow;
-
 /// The last part of a path, as printable text.
 QString fileTitle(const QString& path);
 /// The same, and which model it is if its package holds several.
@@ -22,7 +20,7 @@ class DocumentFile : public QObject {
 public:
     using Then = std::function<void()>;
 
-    DocumentFile(MainWindow& window, Document& document);
+    DocumentFile(Workbench& window, Document& document);
 
     void noteOpened(const OpenedModel& opened);
     /// `then` is called if the document has been saved.
@@ -51,7 +49,7 @@ private:
     void tell(const QString& id, Tone tone, const QString& text, std::vector<Banner::Button> buttons = {});
     void tellNotes(const std::vector<std::string>& notes);
 
-    MainWindow& window_;
+    Workbench& window_;
     Document& document_;
     /// Of the file at the document's path, if that is one that we can write.
     std::optional<FileKind> kind_;

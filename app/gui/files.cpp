@@ -1,9 +1,9 @@
 #include "app/gui/files.h"
 
 #include "app/gui/document_file.h"
-#include "app/gui/main_window.h"
 #include "app/gui/questions.h"
 #include "app/gui/settings.h"
+#include "app/gui/workbench.h"
 #include "core/files/open.h"
 #include "views/document.h"
 #include "views/text.h"
@@ -22,7 +22,7 @@ DocumentFile& fileOf(const Document& document) {
 
 } // namespace
 
-Files::Files(MainWindow& window) : QObject(window.window()), window_(window) {
+Files::Files(Workbench& window) : QObject(window.window()), window_(window) {
     addActions();
     connect(&job_, &Job::cancelled, this, [this] {
         waiting_.clear();

@@ -10,7 +10,7 @@ namespace circlet {
 
 class Document;
 class DocumentFile;
-class MainWindow;
+class Workbench;
 struct OpenedModel;
 
 /// The File menu: opening, saving and closing, with the questions that keep edits from being lost.
@@ -18,7 +18,7 @@ class Files : public QObject {
     Q_OBJECT
 
 public:
-    explicit Files(MainWindow& window);
+    explicit Files(Workbench& window);
 
     /// `packageModel` picks one of an nnpackage's models. A file that is open already comes to the front.
     void open(const QString& path, const std::string& packageModel = {});
@@ -46,7 +46,7 @@ private:
     void settle(Document& document, const std::function<void()>& then);
     DocumentFile& currentFile() const;
 
-    MainWindow& window_;
+    Workbench& window_;
     std::deque<Request> waiting_;
     /// Of the files that were asked for together: the reason by path.
     std::vector<std::pair<QString, QString>> failures_;

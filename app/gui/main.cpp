@@ -1,6 +1,6 @@
 #include "app/gui/banners.h"
-#include "app/gui/main_window.h"
 #include "app/gui/settings.h"
+#include "app/gui/workbench.h"
 #include "core/base/version.h"
 #include "views/document.h"
 #include "views/text.h"
@@ -75,7 +75,7 @@ void revealSelection(Document& document, const QString& selection) {
     document.reveal(resolveObjects(document.model(), selection.toStdString()));
 }
 
-int takeScreenshot(MainWindow& window, const Launch& launch) {
+int takeScreenshot(Workbench& window, const Launch& launch) {
     constexpr int patience = 600'000;
     bool idle = Jobs::instance().waitUntilIdle(patience);
     if (const QStringList failures = window.banners().texts(Tone::Error); !failures.isEmpty()) {
@@ -99,7 +99,7 @@ int takeScreenshot(MainWindow& window, const Launch& launch) {
     return Done;
 }
 
-void selectWhenOpen(MainWindow& window, const Launch& launch) {
+void selectWhenOpen(Workbench& window, const Launch& launch) {
     const auto reveal = [&window, launch](Document* document) {
         if (document == nullptr || QFileInfo(document->path()) != QFileInfo(launch.files.last())) {
             return false;
@@ -147,7 +147,7 @@ int runWindow(int argc, char** argv, const Launch& launch) {
     Theme::instance().apply(
         settings::themeMode(launch.theme.isEmpty() ? settings::themeName() : launch.theme));
 
-    MainWindow window;
+    Workbench window;
     if (launch.size.isValid() || forScreenshot) {
         window.window()->setWindowState(Qt::WindowNoState);
         window.window()->resize(launch.size.isValid() ? launch.size : QSize(1440, 900));

@@ -1,4 +1,4 @@
-// What a feature sees of the main window. A feature is one file in app/gui/features:
+// The main window, and what features add to it. A feature is one file in app/gui/features:
 //
 //     void installCost(Workbench& workbench) { ... }
 //     const Feature costFeature(Feature::Cost, installCost);
@@ -9,8 +9,10 @@
 #include <QKeySequence>
 #include <QObject>
 
+#include <array>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <vector>
 
 class QAction;
@@ -19,9 +21,14 @@ class QMenu;
 
 namespace circlet {
 
+class Banners;
 class Document;
+class DocumentTabs;
+class Files;
 class GraphView;
 class Model;
+class Panels;
+class StatusBar;
 
 enum class Menu : std::uint8_t { File, Export, Edit, View, Go, Model, Help };
 
@@ -71,48 +78,55 @@ struct Banner {
     Document* document = nullptr;
 };
 
+/// The window, with every registered feature installed in it.
 class Workbench : public QObject {
     Q_OBJECT
 
 public:
-    using QObject::QObject;
+    Workbench();
+    ~Workbench() override;
 
     /// The parent for dialogs, and for objects that live as long as the window.
-    virtual QMainWindow* window() const = 0;
+    QMainWindow* window() const { return window_.get(); }
     /// Those of the current tab; null on the start screen.
-    virtual Document* document() const = 0;
-    virtual GraphView* graphView() const = 0;
-    virtual std::vector<Document*> documents() const = 0;
-    virtual GraphView* graphViewOf(const Document* document) const = 0;
-    virtual void setCurrentDocument(Document* document) = 0;
+    Document* document() const;
+    GraphView* graphView() const;
+    std::vector<Document*> documents() const;
+    GraphView* graphViewOf(const Document* document) const;
+    void setCurrentDocument(Document* document);
 
     /// In the background, into a new tab.
-    virtual void openFile(const QString& path) = 0;
+    void openFile(const QString& path);
     /// A new tab for a model that has no file yet.
-    virtual Document* openModel(const Model& model, const QString& title) = 0;
+    Document* openModel(const Model& model, const QString& title);
+    /// Takes the document.
+    void addDocument(Document* document);
+    /// Without asking.
+    void removeDocument(Document* document);
 
     /// Adds an action to its menu, and so to the command palette. A menu keeps each feature's actions
     /// together. An `Error` thrown by `run` is shown in a banner.
-    virtual QAction* addAction(const ActionSpec& spec, std::function<void()> run) = 0;
+    QAction* addAction(const ActionSpec& spec, std::function<void()> run);
     /// For submenus and separators. The palette finds whatever is in the menus.
-    virtual QMenu* menu(Menu which) = 0;
+    QMenu* menu(Menu which);
     /// By its id; null if there is none.
-    virtual QAction* action(const QString& id) const = 0;
+    QAction* action(const QString& id) const;
 
     /// Docks `content`, which it takes. The panel stays hidden until it is shown, here or from the View
     /// menu. A hidden panel should do no work: see `isVisible` and `showEvent`.
-    virtual void addPanel(const PanelSpec& spec, QWidget* content) = 0;
+    void addPanel(const PanelSpec& spec, QWidget* content);
     /// Brings the panel to the front, because the person asked for it. The focus stays where it is.
-    virtual void showPanel(const QString& id) = 0;
+    void showPanel(const QString& id);
     /// The panel has something to say: gives it a tab, without covering another panel.
-    virtual void offerPanel(const QString& id) = 0;
+    void offerPanel(const QString& id);
     /// "Problems (3)"
-    virtual void setPanelTitle(const QString& id, const QString& title) = 0;
+    void setPanelTitle(const QString& id, const QString& title);
 
     /// Plain text in the status bar, for a few seconds.
-    virtual void showStatus(const QString& text) = 0;
-    virtual void showBanner(Banner banner) = 0;
-    virtual void closeBanner(const QString& id) = 0;
+    void showStatus(const QString& text);
+    void showBanner(Banner banner);
+    void closeBanner(const QString& id);
+    Banners& banners() const { return *banners_; }
     void showError(const QString& text) { showBanner({.id = "error", .tone = Tone::Error, .text = text}); }
 
     /// File dialogs that start in the folder last used. Empty if the person cancels.
@@ -134,6 +148,44 @@ signals:
     void contextMenuOpening(QMenu* menu);
     /// The window is on the screen, for a person: not in tests or for a screenshot.
     void started();
+
+protected:
+    bool eventFilter(QObject* watched, QEvent* event) override;
+
+private:
+    struct MenuState {
+        QMenu* menu = nullptr;
+        /// The group that added to it last.
+        int group = 0;
+    };
+    struct Command {
+        ActionSpec spec;
+        QAction* action = nullptr;
+    };
+
+    void makeMenus();
+    void makeCenter();
+    void installFeatures();
+    void addWindowActions();
+    void adopt(Document* document);
+    void followCurrentDocument();
+    void updateTitle();
+    void updateEnabled(const Command& command) const;
+    void runGuarded(const std::function<void()>& run);
+    bool handleDrag(QEvent* event);
+    bool mayClose();
+
+    std::unique_ptr<QMainWindow> window_;
+    Banners* banners_;
+    StatusBar* statusBar_;
+    DocumentTabs* tabs_ = nullptr;
+    Panels* panels_ = nullptr;
+    Files* files_ = nullptr;
+    QMenu* panelMenu_ = nullptr;
+    std::array<MenuState, static_cast<std::size_t>(Menu::Help) + 1> menus_;
+    std::vector<Command> commands_;
+    /// Entries of different groups get a separator between them.
+    int group_ = 0;
 };
 
 /// Registers a feature, when defined at namespace scope.
@@ -165,8 +217,6 @@ public:
 
     /// Give each feature a number of its own: `Feature::Graph + 1` follows `Feature::Graph`.
     Feature(int order, Install install);
-
-    static std::vector<Install> all();
 };
 
 } // namespace circlet

@@ -1,6 +1,6 @@
 // The real window, offscreen and at 1600 by 1000 pixels: opening, frames and edits.
-#include "app/gui/main_window.h"
 #include "app/gui/settings.h"
+#include "app/gui/workbench.h"
 #include "core/base/error.h"
 #include "core/builder/samples.h"
 #include "core/formats/model_file.h"
@@ -46,7 +46,7 @@ class Window {
 public:
     Window() {
         startApplication();
-        workbench_ = std::make_unique<MainWindow>();
+        workbench_ = std::make_unique<Workbench>();
         workbench_->window()->resize(1600, 1000);
         workbench_->window()->show();
         Jobs::instance().waitUntilIdle();
@@ -85,7 +85,7 @@ private:
         view().viewport()->repaint();
     }
 
-    std::unique_ptr<MainWindow> workbench_;
+    std::unique_ptr<Workbench> workbench_;
 };
 
 std::string transformerFile(std::int64_t operators) {

@@ -1,6 +1,6 @@
 // The search box, the outline and the inspector in the real window, offscreen, on 100,000 operators.
-#include "app/gui/main_window.h"
 #include "app/gui/settings.h"
+#include "app/gui/workbench.h"
 #include "core/builder/samples.h"
 #include "tests/support/scratch.h"
 #include "views/document.h"
@@ -16,7 +16,7 @@ namespace {
 
 using namespace circlet;
 
-MainWindow* openLargeTransformer() {
+Workbench* openLargeTransformer() {
     static const test::Scratch home;
     static int argumentCount = 0;
     qputenv("QT_QPA_PLATFORM", "offscreen");
@@ -25,7 +25,7 @@ MainWindow* openLargeTransformer() {
     new QApplication(argumentCount, nullptr);
     settings::initialize(fromPath(home.path()));
     Theme::instance().apply(Theme::Mode::Light);
-    auto* workbench = new MainWindow;
+    auto* workbench = new Workbench;
     workbench->window()->setWindowState(Qt::WindowNoState);
     workbench->window()->resize(1600, 1000);
     workbench->window()->show();
@@ -35,8 +35,8 @@ MainWindow* openLargeTransformer() {
 }
 
 /// It lasts until the program ends.
-MainWindow& largeWindow() {
-    static MainWindow* const workbench = openLargeTransformer();
+Workbench& largeWindow() {
+    static Workbench* const workbench = openLargeTransformer();
     return *workbench;
 }
 

@@ -160,7 +160,7 @@ private slots:
         saveModel(smallNetwork(), path);
         second.openFile(path).apply({"set model.description \"second\""});
 
-        MainWindow first;
+        Workbench first;
         first.openFile(fromPath(path));
         second.settle();
         first.document()->apply({"set op:0.fused_activation_function NONE"});

@@ -54,7 +54,7 @@ WindowFixture::WindowFixture() {
 WindowFixture::~WindowFixture() = default;
 
 void WindowFixture::start() {
-    workbench_ = std::make_unique<MainWindow>();
+    workbench_ = std::make_unique<Workbench>();
     auto* timer = new QTimer(workbench_.get());
     QObject::connect(timer, &QTimer::timeout, timer, [this] { answerDialog(); });
     timer->start(10);

@@ -1,7 +1,7 @@
 // The real window, for tests that drive it with mouse and keys.
 #pragma once
 
-#include "app/gui/main_window.h"
+#include "app/gui/workbench.h"
 #include "tests/support/scratch.h"
 #include "views/document.h"
 
@@ -18,7 +18,7 @@ public:
     WindowFixture(const WindowFixture&) = delete;
     WindowFixture& operator=(const WindowFixture&) = delete;
 
-    MainWindow& workbench() const { return *workbench_; }
+    Workbench& workbench() const { return *workbench_; }
     QMainWindow* window() const { return workbench_->window(); }
     Document& document() const;
     const Scratch& scratch() const { return scratch_; }
@@ -69,7 +69,7 @@ private:
     QWidget* findWidget(const QMetaObject& type, const QString& name) const;
 
     Scratch scratch_;
-    std::unique_ptr<MainWindow> workbench_;
+    std::unique_ptr<Workbench> workbench_;
     QStringList answers_;
     QString lastQuestion_;
 };
