@@ -15,10 +15,7 @@
 namespace circlet {
 namespace {
 
-void addToolButton(QToolBar& bar, QAction* action, Qt::ToolButtonStyle style) {
-    if (action == nullptr) {
-        return;
-    }
+void addToolButton(QToolBar& bar, QAction* action, Qt::ToolButtonStyle style = Qt::ToolButtonIconOnly) {
     bar.addAction(action);
     auto* button = qobject_cast<QToolButton*>(bar.widgetForAction(action));
     button->setToolButtonStyle(style);
@@ -43,14 +40,11 @@ QToolBar* makeToolBar(Workbench& workbench, const QList<QAction*>& buttons) {
     bar->setObjectName("toolbar");
     bar->setMovable(false);
     bar->setIconSize({16, 16});
-    for (const QStringList& group : {QStringList{"open", "save"}, QStringList{"undo", "redo"}}) {
-        if (!bar->actions().isEmpty()) {
-            bar->addSeparator();
-        }
-        for (const QString& id : group) {
-            addToolButton(*bar, workbench.action(id), Qt::ToolButtonIconOnly);
-        }
-    }
+    addToolButton(*bar, workbench.action("open"));
+    addToolButton(*bar, workbench.action("save"));
+    bar->addSeparator();
+    addToolButton(*bar, workbench.action("undo"));
+    addToolButton(*bar, workbench.action("redo"));
     addToolBarStretch(*bar);
     auto* search = new SearchBox;
     bar->addWidget(search);
@@ -69,11 +63,9 @@ QToolBar* makeToolBar(Workbench& workbench, const QList<QAction*>& buttons) {
     bar->addWidget(target);
     QObject::connect(&workbench, &Workbench::currentDocumentChanged, target, &TargetBox::setDocument);
     QObject::connect(target, &TargetBox::profileWanted, bar,
-                     [&workbench] { workbench.action("load-profile")->trigger(); });
+                     [&workbench] { workbench.trigger("load-profile"); });
     QObject::connect(target, &TargetBox::failed, &workbench, &Workbench::showError);
-    if (!buttons.isEmpty()) {
-        bar->addSeparator();
-    }
+    bar->addSeparator();
     for (QAction* action : buttons) {
         addToolButton(*bar, action, Qt::ToolButtonTextBesideIcon);
     }

@@ -89,11 +89,7 @@ void Workbench::makeMenus() {
 void Workbench::makeCenter() {
     auto* start = new StartScreen;
     connect(start, &StartScreen::fileChosen, this, &Workbench::openFile);
-    connect(start, &StartScreen::actionChosen, this, [this](const QString& id) {
-        if (QAction* chosen = action(id)) {
-            chosen->trigger();
-        }
-    });
+    connect(start, &StartScreen::actionChosen, this, &Workbench::trigger);
     tabs_ = new DocumentTabs(banners_, start);
     tabs_->setMinimumWidth(340);
     window_->setCentralWidget(tabs_);
@@ -234,17 +230,15 @@ QAction* Workbench::addAction(const ActionSpec& spec, std::function<void()> run)
     if (run) {
         connect(added, &QAction::triggered, this, [this, run = std::move(run)] { runGuarded(run); });
     }
-    menu(spec.menu)->addAction(added);
+    (spec.submenu != nullptr ? spec.submenu : menu(spec.menu))->addAction(added);
     commands_.push_back({spec, added});
     updateEnabled(commands_.back());
     return added;
 }
 
 void Workbench::updateEnabled(const Command& command) const {
-    using Needs = ActionSpec::Needs;
-    if (command.spec.needs != Needs::Nothing) {
-        command.action->setEnabled(document() != nullptr &&
-                                   (command.spec.needs == Needs::Model || !document()->isReadOnly()));
+    if (command.spec.needs == ActionSpec::Needs::Model) {
+        command.action->setEnabled(document() != nullptr);
     }
 }
 
@@ -266,6 +260,12 @@ QMenu* Workbench::menu(Menu which) {
 
 QAction* Workbench::action(const QString& id) const {
     return window_->findChild<QAction*>(id);
+}
+
+void Workbench::trigger(const QString& id) const {
+    if (QAction* chosen = action(id)) {
+        chosen->trigger();
+    }
 }
 
 void Workbench::addPanel(const PanelSpec& spec, QWidget* content) {

@@ -34,7 +34,7 @@ enum class Menu : std::uint8_t { File, Export, Edit, View, Go, Model, Help };
 
 struct ActionSpec {
     /// What an action needs to be enabled. With `Nothing`, its feature enables and disables it.
-    enum class Needs : std::uint8_t { Nothing, Model, EditableModel };
+    enum class Needs : std::uint8_t { Nothing, Model };
 
     /// The action's object name, such as "run".
     QString id;
@@ -48,6 +48,8 @@ struct ActionSpec {
     bool inToolBar = false;
     /// The shortcut works only while the graph has the focus: for keys that fields and lists use too.
     bool onCanvas = false;
+    /// Takes the action in the place of `menu`.
+    QMenu* submenu = nullptr;
 };
 
 struct PanelSpec {
@@ -111,10 +113,20 @@ public:
     QMenu* menu(Menu which);
     /// By its id; null if there is none.
     QAction* action(const QString& id) const;
+    /// Runs that action, if there is one and it is enabled.
+    void trigger(const QString& id) const;
 
     /// Docks `content`, which it takes. The panel stays hidden until it is shown, here or from the View
     /// menu. A hidden panel should do no work: see `isVisible` and `showEvent`.
     void addPanel(const PanelSpec& spec, QWidget* content);
+    /// The same for a new panel, whose `setDocument` follows the current tab.
+    template <class Panel>
+    Panel* addDocumentPanel(const PanelSpec& spec) {
+        auto* panel = new Panel;
+        addPanel(spec, panel);
+        connect(this, &Workbench::currentDocumentChanged, panel, &Panel::setDocument);
+        return panel;
+    }
     /// Brings the panel to the front, because the person asked for it. The focus stays where it is.
     void showPanel(const QString& id);
     /// The panel has something to say: gives it a tab, without covering another panel.

@@ -91,7 +91,6 @@ ActionSpec clipboardSpec(const QString& id, const QString& text, const char* key
             .menu = Menu::Edit,
             .shortcut = QKeySequence(keys),
             .icon = icon,
-            .needs = id == "copy" ? ActionSpec::Needs::Model : ActionSpec::Needs::EditableModel,
             .onCanvas = true};
 }
 

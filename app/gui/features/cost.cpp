@@ -5,10 +5,8 @@ namespace circlet {
 namespace {
 
 void installCost(Workbench& workbench) {
-    auto* panel = new CostPanel;
-    workbench.addPanel({"cost", QObject::tr("Cost"), Qt::BottomDockWidgetArea, QKeySequence("Ctrl+6")},
-                       panel);
-    QObject::connect(&workbench, &Workbench::currentDocumentChanged, panel, &CostPanel::setDocument);
+    workbench.addDocumentPanel<CostPanel>(
+        {"cost", QObject::tr("Cost"), Qt::BottomDockWidgetArea, QKeySequence("Ctrl+6")});
 }
 
 const Feature costFeature(Feature::Cost, installCost);

@@ -2,8 +2,6 @@
 #include "views/diff/diff_panel.h"
 #include "views/document.h"
 
-#include <QAction>
-
 namespace circlet {
 namespace {
 
@@ -21,7 +19,7 @@ DiffPanel* makeDiffPanel(Workbench& workbench, GraphView& graph) {
 void showDifferences(Workbench& workbench) {
     const Document& document = *workbench.document();
     if (document.model().isSameValue(document.openedModel())) {
-        workbench.action("compare")->trigger();
+        workbench.trigger("compare");
     } else {
         workbench.showPanel(diffPanelId);
     }

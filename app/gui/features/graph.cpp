@@ -63,10 +63,10 @@ public:
         addZoomActions();
         addTravelActions();
         addGroupActions();
-        add({"select-all", tr("Select &All Operators"), Menu::Edit, QKeySequence("Ctrl+A")}, selectAllShown,
-            true);
-        copyNames_ =
-            add({"copy-names", tr("Copy &Name"), Menu::Edit, QKeySequence("Ctrl+Shift+C")}, copyNames, true);
+        addOnCanvas({"select-all", tr("Select &All Operators"), Menu::Edit, QKeySequence("Ctrl+A")},
+                    selectAllShown);
+        copyNames_ = addOnCanvas({"copy-names", tr("Copy &Name"), Menu::Edit, QKeySequence("Ctrl+Shift+C")},
+                                 copyNames);
         connect(&workbench, &Workbench::contextMenuOpening, this, &GraphActions::fillContextMenu);
         connect(&workbench, &Workbench::currentDocumentChanged, this, &GraphActions::showState);
         connect(&workbench, &Workbench::documentOpened, this, [this](const Document* document) {
@@ -79,8 +79,7 @@ public:
 
 private:
     /// The action does nothing until there is a scene.
-    QAction* add(ActionSpec spec, const std::function<void(Parts&)>& run, bool onCanvas = false) {
-        spec.onCanvas = onCanvas;
+    QAction* add(const ActionSpec& spec, const std::function<void(Parts&)>& run) {
         return workbench_.addAction(spec, [this, run] {
             if (const GraphView* view = workbench_.graphView();
                 view != nullptr && view->parts().scene() != nullptr) {
@@ -89,28 +88,30 @@ private:
         });
     }
 
+    QAction* addOnCanvas(ActionSpec spec, const std::function<void(Parts&)>& run) {
+        spec.onCanvas = true;
+        return add(spec, run);
+    }
+
     void addZoomActions() {
-        add(
-            {"zoom-in", tr("Zoom &In"), Menu::View, {}, "zoom-in"}, [](Parts& p) { p.camera.zoomIn(); }, true)
-            ->setShortcuts({QKeySequence("Shift+Up"), QKeySequence("Ctrl++"), QKeySequence("Ctrl+=")});
-        add(
-            {"zoom-out", tr("&Zoom Out"), Menu::View, {}, "zoom-out"}, [](Parts& p) { p.camera.zoomOut(); },
-            true)
-            ->setShortcuts({QKeySequence("Shift+Down"), QKeySequence("Ctrl+-")});
+        addOnCanvas({"zoom-in", tr("Zoom &In"), Menu::View, {}, "zoom-in"}, [](Parts& p) {
+            p.camera.zoomIn();
+        })->setShortcuts({QKeySequence("Shift+Up"), QKeySequence("Ctrl++"), QKeySequence("Ctrl+=")});
+        addOnCanvas({"zoom-out", tr("&Zoom Out"), Menu::View, {}, "zoom-out"}, [](Parts& p) {
+            p.camera.zoomOut();
+        })->setShortcuts({QKeySequence("Shift+Down"), QKeySequence("Ctrl+-")});
         add({"actual-size", tr("&Actual Size"), Menu::View, QKeySequence("Ctrl+0")},
             [](Parts& p) { p.camera.resetZoom(); });
-        fit_ = add(
-            {"fit", tr("&Fit the Graph"), Menu::View, QKeySequence("Space"), "fit"},
-            [](Parts& p) { p.camera.fitAll(); }, true);
-        add({"fit-selection", tr("Fit the Se&lection"), Menu::View, QKeySequence("Shift+Space")},
-            fitSelection, true);
-        neighbourhood_ = add(
-            {"neighbourhood", tr("Only the Neigh&bourhood"), Menu::View, QKeySequence("N")},
-            [this](Parts& p) {
-                showState();
-                p.navigator.showNeighbourhood(p.source.only().empty());
-            },
-            true);
+        fit_ = addOnCanvas({"fit", tr("&Fit the Graph"), Menu::View, QKeySequence("Space"), "fit"},
+                           [](Parts& p) { p.camera.fitAll(); });
+        addOnCanvas({"fit-selection", tr("Fit the Se&lection"), Menu::View, QKeySequence("Shift+Space")},
+                    fitSelection);
+        neighbourhood_ =
+            addOnCanvas({"neighbourhood", tr("Only the Neigh&bourhood"), Menu::View, QKeySequence("N")},
+                        [this](Parts& p) {
+                            showState();
+                            p.navigator.showNeighbourhood(p.source.only().empty());
+                        });
         neighbourhood_->setCheckable(true);
     }
 
@@ -121,17 +122,14 @@ private:
         forward_ =
             add({"forward", tr("For&ward"), Menu::Go, QKeySequence("Alt+Right"), "forward", Needs::Nothing},
                 [](Parts& p) { p.trail.goForward(); });
-        add(
-            {"go-to-inputs", tr("&Inputs"), Menu::Go, QKeySequence("Home"), "input"},
-            [](Parts& p) { p.navigator.goToStart(); }, true);
-        add(
-            {"go-to-outputs", tr("&Outputs"), Menu::Go, QKeySequence("End"), "output"},
-            [](Parts& p) { p.navigator.goToEnd(); }, true);
-        enter_ = add({"enter", tr("Open the G&roup or Body"), Menu::Go}, enterCurrent, true);
+        addOnCanvas({"go-to-inputs", tr("&Inputs"), Menu::Go, QKeySequence("Home"), "input"},
+                    [](Parts& p) { p.navigator.goToStart(); });
+        addOnCanvas({"go-to-outputs", tr("&Outputs"), Menu::Go, QKeySequence("End"), "output"},
+                    [](Parts& p) { p.navigator.goToEnd(); });
+        enter_ = addOnCanvas({"enter", tr("Open the G&roup or Body"), Menu::Go}, enterCurrent);
         enter_->setShortcuts({QKeySequence("Return"), QKeySequence("Enter")});
-        leave_ = add(
-            {"leave", tr("C&lose the Group or Body"), Menu::Go, QKeySequence("Alt+Up")},
-            [](Parts& p) { p.navigator.leave(); }, true);
+        leave_ = addOnCanvas({"leave", tr("C&lose the Group or Body"), Menu::Go, QKeySequence("Alt+Up")},
+                             [](Parts& p) { p.navigator.leave(); });
     }
 
     void addGroupActions() {
@@ -155,11 +153,9 @@ private:
                     [](Parts& p) { p.navigator.setAllGroupsOpen(false); });
     }
 
-    QAction* addToGroups(const ActionSpec& spec, const std::function<void(Parts&)>& run) {
-        QAction* action = add(spec, run, true);
-        workbench_.menu(Menu::View)->removeAction(action);
-        groupsMenu_->addAction(action);
-        return action;
+    QAction* addToGroups(ActionSpec spec, const std::function<void(Parts&)>& run) {
+        spec.submenu = groupsMenu_;
+        return addOnCanvas(std::move(spec), run);
     }
 
     void showState() {

@@ -39,10 +39,9 @@ public:
 private:
     void add(const QString& id, const QString& text, const QString& coloringId,
              const std::function<void(Presentation&)>& choose) {
-        QAction* action = workbench_.addAction(
-            {id, text, Menu::View}, [this, choose] { choose(Presentation::of(*workbench_.document())); });
-        workbench_.menu(Menu::View)->removeAction(action);
-        menu_->addAction(action);
+        QAction* action = workbench_.addAction({.id = id, .text = text, .submenu = menu_}, [this, choose] {
+            choose(Presentation::of(*workbench_.document()));
+        });
         action->setCheckable(true);
         action->setData(coloringId);
     }

@@ -9,16 +9,10 @@ namespace circlet {
 namespace {
 
 void installInspector(Workbench& workbench) {
-    auto* panel = new Inspector;
-    workbench.addPanel(
-        {"inspector", QObject::tr("Inspector"), Qt::RightDockWidgetArea, QKeySequence("Ctrl+2")}, panel);
-    QObject::connect(&workbench, &Workbench::currentDocumentChanged, panel, &Inspector::setDocument);
+    auto* panel = workbench.addDocumentPanel<Inspector>(
+        {"inspector", QObject::tr("Inspector"), Qt::RightDockWidgetArea, QKeySequence("Ctrl+2")});
     QObject::connect(panel, &Inspector::failed, &workbench, &Workbench::showError);
-    QObject::connect(panel, &Inspector::actionRequested, &workbench, [&workbench](const QString& id) {
-        if (QAction* action = workbench.action(id)) {
-            action->trigger();
-        }
-    });
+    QObject::connect(panel, &Inspector::actionRequested, &workbench, &Workbench::trigger);
     const auto showModel = [&workbench] {
         workbench.document()->clearSelection();
         workbench.showPanel("inspector");

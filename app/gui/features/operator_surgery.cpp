@@ -14,10 +14,7 @@ bool hasOneOperator(const Document& document) {
 }
 
 void insertAt(Workbench& workbench, Document& document, const std::string& place) {
-    promptForOperator(workbench, document, Text::tr("Operator to insert"),
-                      [place](const std::string& type, const std::string& options) {
-                          return fmt::format("insert {} {}{}", type, place, options);
-                      });
+    promptForOperator(workbench, document, Text::tr("Operator to insert"), "insert ", " " + place);
 }
 
 void insertAfterSelection(Workbench& workbench, Document& document) {
@@ -28,18 +25,13 @@ void addFromPalette(Workbench& workbench, Document& document) {
     const std::vector<TensorId> inputs = selectedResults(document);
     const std::string place =
         inputs.empty() ? fmt::format("sg:{}", document.subgraph()) : argumentOf(document, inputs);
-    promptForOperator(workbench, document, Text::tr("Operator to add"),
-                      [place](const std::string& type, const std::string& options) {
-                          return fmt::format("add {} {}{}", type, place, options);
-                      });
+    promptForOperator(workbench, document, Text::tr("Operator to add"), "add ", " " + place);
 }
 
 void replaceSelection(Workbench& workbench, Document& document) {
     const std::string operators = argumentOf(document, document.selectedOperators());
     promptForOperator(workbench, document, Text::tr("Operator to put in its place"),
-                      [operators](const std::string& type, const std::string& options) {
-                          return fmt::format("replace {} {}{}", operators, type, options);
-                      });
+                      "replace " + operators + " ", "");
 }
 
 EditActions::Run onOperators(const std::string& command) {
@@ -118,7 +110,7 @@ void insertOnInput(Workbench& workbench, Document& document, Use input) {
 void addInputAction(EditActions& actions, const QString& id, const QString& text, Slots sort,
                     const InputEdit& edit) {
     actions.add(
-        {.id = id, .text = text, .needs = ActionSpec::Needs::EditableModel},
+        {.id = id, .text = text},
         [sort](const Document& document) { return !inputsOfSelection(document, sort).empty(); },
         [sort, edit](Workbench& workbench, Document& document) {
             promptForInput(workbench, document, Text::tr("Which input?"), inputsOfSelection(document, sort),
@@ -131,8 +123,8 @@ void offerEdge(Workbench& workbench, QMenu* menu) {
     const GraphView* view = workbench.graphView();
     Document& document = view->document();
     const GraphHit hit = view->hitAt(view->viewport()->mapFromGlobal(QCursor::pos()));
-    if (!document.isReadOnly() && hit.op.valid() && hit.slot >= 0 &&
-        hit.tensor == document.current().tensor && document.model().consumers(hit.tensor).size() > 1) {
+    if (hit.op.valid() && hit.slot >= 0 && hit.tensor == document.current().tensor &&
+        document.model().consumers(hit.tensor).size() > 1) {
         menu->addAction(Text::tr("Insert on This Edge Only…"), &document, [&workbench, &document, hit] {
             insertOnInput(workbench, document, {hit.op, hit.slot});
         });
@@ -150,7 +142,6 @@ bool computesQuantized(const Document& document) {
 }
 
 void installOperatorSurgery(Workbench& workbench) {
-    constexpr auto editable = ActionSpec::Needs::EditableModel;
     const auto hasOneResult = [](const Document& document) {
         return document.selection().size() == 1 && !selectedResults(document).empty();
     };
@@ -159,13 +150,11 @@ void installOperatorSurgery(Workbench& workbench) {
                  .text = Text::tr("&Add Operator…"),
                  .shortcut = QKeySequence("Shift+A"),
                  .icon = "add",
-                 .needs = editable,
                  .onCanvas = true},
                 always, addFromPalette);
     actions.add({.id = "insert-operator",
                  .text = Text::tr("&Insert After…"),
                  .shortcut = QKeySequence("Shift+I"),
-                 .needs = editable,
                  .onCanvas = true},
                 hasOneResult, insertAfterSelection);
     QObject::connect(&workbench, &Workbench::contextMenuOpening, &actions,
@@ -175,25 +164,21 @@ void installOperatorSurgery(Workbench& workbench) {
     more.add({.id = "bypass",
               .text = Text::tr("&Bypass"),
               .shortcut = QKeySequence("Shift+Del"),
-              .needs = editable,
               .onCanvas = true},
              hasOperators, onOperators("bypass"));
     more.add({.id = "replace-operator",
               .text = Text::tr("&Replace By…"),
               .shortcut = QKeySequence("Shift+R"),
-              .needs = editable,
               .onCanvas = true},
              hasOperators, replaceSelection);
     more.add({.id = "duplicate",
               .text = Text::tr("&Duplicate"),
               .shortcut = QKeySequence("Shift+D"),
-              .needs = editable,
               .onCanvas = true},
              hasOperators, onOperators("duplicate"));
-    more.add({.id = "set-option", .text = Text::tr("&Set Option…"), .needs = editable}, hasOperators,
-             setOptionOfSelection);
-    more.add({.id = "run-in-float", .text = Text::tr("Compute in &Float"), .needs = editable},
-             computesQuantized, onOperators("float"));
+    more.add({.id = "set-option", .text = Text::tr("&Set Option…")}, hasOperators, setOptionOfSelection);
+    more.add({.id = "run-in-float", .text = Text::tr("Compute in &Float")}, computesQuantized,
+             onOperators("float"));
     addInputAction(more, "insert-before", Text::tr("&Insert Before…"), Slots::Connected, insertOnInput);
     addInputAction(more, "reconnect", Text::tr("Re&connect Input…"), Slots::All, reconnectByPicking);
     addInputAction(more, "add-input", Text::tr("&Add Optional Input…"), Slots::Addable, onInput("add-input"));

@@ -5,7 +5,6 @@
 #include "views/ports/ports_panel.h"
 #include "views/text.h"
 
-#include <QAction>
 #include <QMainWindow>
 #include <QMenu>
 
@@ -47,27 +46,16 @@ void joinModel(Workbench& workbench, Document& document, Job& job) {
 }
 
 void installPorts(Workbench& workbench) {
-    auto* panel = new ports::PortsPanel;
-    workbench.addPanel(
-        {panelId, Text::tr("Inputs and Outputs"), Qt::RightDockWidgetArea, QKeySequence("Ctrl+Shift+I")},
-        panel);
-    QObject::connect(&workbench, &Workbench::currentDocumentChanged, panel, &ports::PortsPanel::setDocument);
-    QObject::connect(panel, &ports::PortsPanel::actionRequested, &workbench,
-                     [&workbench](const QString& id) { workbench.action(id)->trigger(); });
+    auto* panel = workbench.addDocumentPanel<ports::PortsPanel>(
+        {panelId, Text::tr("Inputs and Outputs"), Qt::RightDockWidgetArea, QKeySequence("Ctrl+Shift+I")});
+    QObject::connect(panel, &ports::PortsPanel::actionRequested, &workbench, &Workbench::trigger);
 
     auto& actions = *new EditActions(workbench);
     actions.add(
-        {.id = "edit-ports",
-         .text = Text::tr("Edit Inputs and Outputs"),
-         .icon = "input",
-         .needs = ActionSpec::Needs::EditableModel},
-        always, [](Workbench& bench, Document&) { bench.showPanel(panelId); }, false);
+        {.id = "edit-ports", .text = Text::tr("Edit Inputs and Outputs"), .icon = "input"}, always,
+        [](Workbench& bench, Document&) { bench.showPanel(panelId); }, false);
     actions.add(
-        {.id = "join",
-         .text = Text::tr("&Join Another Model…"),
-         .icon = "link",
-         .needs = ActionSpec::Needs::EditableModel},
-        always,
+        {.id = "join", .text = Text::tr("&Join Another Model…"), .icon = "link"}, always,
         [job = new Job(&actions)](Workbench& bench, Document& document) { joinModel(bench, document, *job); },
         false);
     QObject::connect(&workbench, &Workbench::contextMenuOpening, panel, [&workbench](QMenu* menu) {

@@ -34,22 +34,10 @@ void addProblemActions(Workbench& workbench, ProblemsPanel* panel) {
         [panel] { panel->step(true); });
     add({"previous-problem", QObject::tr("Pre&vious Problem"), Menu::Go, QKeySequence("Shift+F8")},
         [panel] { panel->step(false); });
-    add({"fix-all", QObject::tr("&Fix All Safely"), Menu::Model, {}, "fix", ActionSpec::Needs::EditableModel},
-        [panel] { panel->fixAll(); });
-    add({"fix-choose",
-         QObject::tr("Fix and C&hoose"),
-         Menu::Model,
-         {},
-         "fix",
-         ActionSpec::Needs::EditableModel},
+    add({"fix-all", QObject::tr("&Fix All Safely"), Menu::Model, {}, "fix"}, [panel] { panel->fixAll(); });
+    add({"fix-choose", QObject::tr("Fix and C&hoose"), Menu::Model, {}, "fix"},
         [panel] { panel->fixAndChoose(); });
-    add({"check-weights",
-         QObject::tr("Check &Weights"),
-         Menu::Model,
-         {},
-         {},
-         ActionSpec::Needs::EditableModel},
-        [panel] { panel->checkWeights(); });
+    add({"check-weights", QObject::tr("Check &Weights"), Menu::Model}, [panel] { panel->checkWeights(); });
 }
 
 /// The action belongs to a feature of its own, and takes the problem as its data.
@@ -63,15 +51,13 @@ void addExtraction(Workbench& workbench, ProblemsPanel* panel, const QString& id
 }
 
 void installProblems(Workbench& workbench) {
-    auto* panel = new ProblemsPanel;
-    workbench.addPanel(
-        {problemsId, QObject::tr("Problems"), Qt::BottomDockWidgetArea, QKeySequence("Ctrl+3")}, panel);
+    auto* panel = workbench.addDocumentPanel<ProblemsPanel>(
+        {problemsId, QObject::tr("Problems"), Qt::BottomDockWidgetArea, QKeySequence("Ctrl+3")});
     addProblemActions(workbench, panel);
     addExtraction(workbench, panel, "extract-problem", QObject::tr("Save the Smallest Model That Shows It…"));
     addExtraction(workbench, panel, "extract-problem-stripped", QObject::tr("Save It Without Weights…"));
     const auto announce = [&workbench] { announceProblems(workbench); };
     QObject::connect(panel, &ProblemsPanel::noted, &workbench, &Workbench::showStatus);
-    QObject::connect(&workbench, &Workbench::currentDocumentChanged, panel, &ProblemsPanel::setDocument);
     QObject::connect(&workbench, &Workbench::currentDocumentChanged, panel, announce);
     QObject::connect(&workbench, &Workbench::documentOpened, panel, [panel, announce](Document* document) {
         QObject::connect(document, &Document::verified, panel, announce);

@@ -56,14 +56,13 @@ void resizeInputs(Workbench& workbench, Document& document) {
 void installResize(Workbench& workbench) {
     (new EditActions(workbench))
         ->add(
-            {.id = "resize", .text = Text::tr("Resi&ze Inputs…"), .needs = ActionSpec::Needs::EditableModel},
+            {.id = "resize", .text = Text::tr("Resi&ze Inputs…")},
             [](const Document& document) { return !inputsToResize(document).empty(); }, resizeInputs, false);
 }
 
 void installAssumptions(Workbench& workbench) {
-    auto* panel = new AssumptionsPanel;
-    workbench.addPanel({.id = "assumptions", .title = Text::tr("Assumptions")}, panel);
-    QObject::connect(&workbench, &Workbench::currentDocumentChanged, panel, &AssumptionsPanel::setDocument);
+    auto* panel =
+        workbench.addDocumentPanel<AssumptionsPanel>({.id = "assumptions", .title = Text::tr("Assumptions")});
     QObject::connect(&workbench, &Workbench::documentOpened, panel, [&workbench, panel](Document* document) {
         QObject::connect(document, &Document::stateChanged, panel,
                          [&workbench, document, last = Model()]() mutable {

@@ -4,7 +4,6 @@
 #include "views/run/run_panel.h"
 #include "views/text.h"
 
-#include <QAction>
 #include <QMenu>
 
 namespace circlet {
@@ -17,11 +16,8 @@ RunPanel* makeRunPanel(Workbench& workbench, GraphView& graph) {
         return workbench.askOpenPath(title, filter);
     });
     QObject::connect(panel, &RunPanel::noted, &workbench, &Workbench::showStatus);
-    QObject::connect(panel, &RunPanel::valuesRequested, &workbench, [&workbench] {
-        if (QAction* viewer = workbench.action("view-tensor")) {
-            viewer->trigger();
-        }
-    });
+    QObject::connect(panel, &RunPanel::valuesRequested, &workbench,
+                     [&workbench] { workbench.trigger("view-tensor"); });
     return panel;
 }
 

@@ -54,7 +54,6 @@ void typeCommand(Workbench& workbench, Document& document) {
 }
 
 void installScripts(Workbench& workbench) {
-    constexpr auto editable = ActionSpec::Needs::EditableModel;
     auto& actions = *new EditActions(workbench);
     const auto isEdited = [](const Document& document) {
         return !document.model().isSameValue(document.origin().start.model) ||
@@ -64,12 +63,10 @@ void installScripts(Workbench& workbench) {
                  .text = Text::tr("Edit Co&mmand…"),
                  .menu = Menu::Edit,
                  .shortcut = QKeySequence("Ctrl+E"),
-                 .icon = "code",
-                 .needs = editable},
+                 .icon = "code"},
                 always, typeCommand, false);
-    actions.add(
-        {.id = "run-script", .text = Text::tr("Run Edit &Script…"), .menu = Menu::Edit, .needs = editable},
-        always, runScript, false);
+    actions.add({.id = "run-script", .text = Text::tr("Run Edit &Script…"), .menu = Menu::Edit}, always,
+                runScript, false);
     actions.add({.id = "export-script", .text = Text::tr("Edit &Script…"), .menu = Menu::Export}, isEdited,
                 exportHistory, false);
 }

@@ -1,19 +1,24 @@
 #include "app/gui/workbench.h"
 #include "views/tables/tables_panel.h"
+#include "views/targets/targets_panel.h"
 
 namespace circlet {
 namespace {
 
-void installTables(Workbench& workbench) {
-    auto* panel = new TablesPanel;
-    workbench.addPanel({"tables", QObject::tr("Tables"), Qt::BottomDockWidgetArea, QKeySequence("Ctrl+5")},
-                       panel);
-    QObject::connect(&workbench, &Workbench::currentDocumentChanged, panel, &TablesPanel::setDocument);
-    QObject::connect(panel, &TablesPanel::exportRequested, &workbench,
+template <class Panel>
+void addTablePanel(Workbench& workbench, const PanelSpec& spec) {
+    QObject::connect(workbench.addDocumentPanel<Panel>(spec), &Panel::exportRequested, &workbench,
                      [&workbench](const QString& name, const Workbench::Write& write) {
                          workbench.exportFile(QObject::tr("Export Table"), name, QObject::tr("CSV (*.csv)"),
                                               write);
                      });
+}
+
+void installTables(Workbench& workbench) {
+    addTablePanel<TablesPanel>(
+        workbench, {"tables", QObject::tr("Tables"), Qt::BottomDockWidgetArea, QKeySequence("Ctrl+5")});
+    addTablePanel<TargetsPanel>(workbench, {"targets", QObject::tr("Targets"), Qt::BottomDockWidgetArea,
+                                            QKeySequence("Ctrl+Shift+T")});
 }
 
 const Feature tablesFeature(Feature::Tables, installTables);

@@ -6,26 +6,14 @@
 namespace circlet::surgery {
 namespace {
 
-using TensorTest = bool (*)(const Model&, TensorId);
-
-bool isConstant(const Model& model, TensorId id) {
-    return model.isConstant(id);
-}
-
-bool isInput(const Model& model, TensorId id) {
-    return model.isInput(id);
-}
-
-bool isOutput(const Model& model, TensorId id) {
-    return model.isOutput(id);
-}
+using TensorTest = std::function<bool(const Model&, TensorId)>;
 
 /// A tensor that has lost its data can be given some too.
 bool takesValues(const Model& model, TensorId id) {
     return !model.isInput(id) && !model.producer(id).valid();
 }
 
-EditActions::Applies allResults(TensorTest test) {
+EditActions::Applies allResults(const TensorTest& test) {
     return [test](const Document& document) {
         // A dozen actions ask at each change of the selection, so this stops at the first that fails.
         const Model& model = document.model();
@@ -42,7 +30,7 @@ EditActions::Applies allResults(TensorTest test) {
     };
 }
 
-EditActions::Applies oneResult(TensorTest test) {
+EditActions::Applies oneResult(const TensorTest& test) {
     return [all = allResults(test)](const Document& document) {
         return all(document) && selectedResults(document).size() == 1;
     };
@@ -98,7 +86,7 @@ std::string lineToMove(const Document& document, std::ptrdiff_t step) {
 
 void addMoveAction(EditActions& actions, const QString& id, const QString& text, std::ptrdiff_t step) {
     actions.add(
-        {.id = id, .text = text, .needs = ActionSpec::Needs::EditableModel},
+        {.id = id, .text = text},
         [step](const Document& document) { return !lineToMove(document, step).empty(); },
         [step](Workbench& workbench, Document& document) {
             runEdit(workbench, document, lineToMove(document, step));
@@ -117,52 +105,47 @@ void renameByPattern(Workbench& workbench, Document& document) {
 }
 
 void addConstantActions(EditActions& actions) {
-    constexpr auto editable = ActionSpec::Needs::EditableModel;
-    actions.add({.id = "load-npy", .text = Text::tr("&Load from .npy…"), .icon = "import", .needs = editable},
+    actions.add({.id = "load-npy", .text = Text::tr("&Load from .npy…"), .icon = "import"},
                 allResults(takesValues), loadFromNpy);
-    actions.add({.id = "fill", .text = Text::tr("&Fill…"), .needs = editable}, allResults(takesValues),
+    actions.add({.id = "fill", .text = Text::tr("&Fill…")}, allResults(takesValues),
                 askingFor("fill", Text::tr("Value for every element"),
                           Text::tr("A real value; it is quantised if the tensor is.")));
-    actions.add({.id = "cast", .text = Text::tr("&Cast…"), .needs = editable}, allResults(isConstant),
+    actions.add({.id = "cast", .text = Text::tr("&Cast…")}, allResults(&Model::isConstant),
                 askingFor("cast", Text::tr("Element type"),
                           Text::tr("Such as FLOAT16 or INT32. The values are kept.")));
-    actions.add({.id = "to-input", .text = Text::tr("Turn into an I&nput"), .needs = editable},
-                allResults(isConstant), onResults("to-input"));
-    actions.add({.id = "to-constant", .text = Text::tr("&Turn into a Constant…"), .needs = editable},
-                oneResult(isInput),
+    actions.add({.id = "to-input", .text = Text::tr("Turn into an I&nput")}, allResults(&Model::isConstant),
+                onResults("to-input"));
+    actions.add({.id = "to-constant", .text = Text::tr("&Turn into a Constant…")}, oneResult(&Model::isInput),
                 askingFor("to-constant", Text::tr("Its values"),
                           Text::tr("One value for every element, or a list such as [1, 2, 3].")));
 }
 
 void addBoundaryActions(EditActions& actions) {
-    constexpr auto editable = ActionSpec::Needs::EditableModel;
     const TensorTest isComputed = [](const Model& model, TensorId id) {
         return !model.isInput(id) && !model.isConstant(id);
     };
     const TensorTest isInner = [](const Model& model, TensorId id) { return !model.isOutput(id); };
-    actions.add({.id = "mark-input", .text = Text::tr("Mark as &Input"), .icon = "input", .needs = editable},
+    actions.add({.id = "mark-input", .text = Text::tr("Mark as &Input"), .icon = "input"},
                 allResults(isComputed), onResults("mark-input"));
-    actions.add(
-        {.id = "mark-output", .text = Text::tr("Mark as &Output"), .icon = "output", .needs = editable},
-        allResults(isInner), onResults("mark-output"));
-    actions.add({.id = "unmark-input", .text = Text::tr("&Unmark as Input"), .needs = editable},
-                allResults(isInput), onResults("unmark-input"));
-    actions.add({.id = "unmark-output", .text = Text::tr("Un&mark as Output"), .needs = editable},
-                allResults(isOutput), onResults("unmark-output"));
+    actions.add({.id = "mark-output", .text = Text::tr("Mark as &Output"), .icon = "output"},
+                allResults(isInner), onResults("mark-output"));
+    actions.add({.id = "unmark-input", .text = Text::tr("&Unmark as Input")}, allResults(&Model::isInput),
+                onResults("unmark-input"));
+    actions.add({.id = "unmark-output", .text = Text::tr("Un&mark as Output")}, allResults(&Model::isOutput),
+                onResults("unmark-output"));
     addMoveAction(actions, "move-earlier", Text::tr("Move &Earlier in Its List"), -1);
     addMoveAction(actions, "move-later", Text::tr("Move L&ater in Its List"), 1);
 }
 
 void installTensorSurgery(Workbench& workbench) {
-    constexpr auto editable = ActionSpec::Needs::EditableModel;
     auto& tensor = *new EditActions(workbench, Text::tr("&Tensor"));
     addConstantActions(tensor);
     addBoundaryActions(tensor);
     auto& model = *new EditActions(workbench);
-    model.add({.id = "rename-by-pattern", .text = Text::tr("Re&name by Pattern…"), .needs = editable}, always,
-              renameByPattern, false);
+    model.add({.id = "rename-by-pattern", .text = Text::tr("Re&name by Pattern…")}, always, renameByPattern,
+              false);
     model.add(
-        {.id = "prune", .text = Text::tr("Remove What Is &Unused"), .needs = editable}, always,
+        {.id = "prune", .text = Text::tr("Remove What Is &Unused")}, always,
         [](Workbench& bench, Document& document) { runEdit(bench, document, "prune"); }, false);
 }
 

@@ -1,16 +1,14 @@
 #include "app/gui/workbench.h"
 #include "views/tensor/tensor_panel.h"
 
-#include <QAction>
 #include <QMenu>
 
 namespace circlet {
 namespace {
 
 void installTensorViewer(Workbench& workbench) {
-    auto* panel = new TensorPanel;
-    workbench.addPanel({"tensor", QObject::tr("Tensor"), Qt::BottomDockWidgetArea, QKeySequence("Ctrl+4")},
-                       panel);
+    auto* panel = workbench.addDocumentPanel<TensorPanel>(
+        {"tensor", QObject::tr("Tensor"), Qt::BottomDockWidgetArea, QKeySequence("Ctrl+4")});
     const auto show = [&workbench, panel](bool scales) {
         panel->showScales(scales);
         workbench.showPanel("tensor");
@@ -19,7 +17,6 @@ void installTensorViewer(Workbench& workbench) {
         {"view-tensor", QObject::tr("View &Values"), Menu::Model, {}, "tensor"}, [show] { show(false); });
     workbench.addAction({"view-scales", QObject::tr("View &Scales"), Menu::Model, {}, "chart"},
                         [show] { show(true); });
-    QObject::connect(&workbench, &Workbench::currentDocumentChanged, panel, &TensorPanel::setDocument);
     QObject::connect(&workbench, &Workbench::contextMenuOpening, panel, [&workbench, view](QMenu* menu) {
         if (!workbench.document()->selection().empty()) {
             menu->addAction(view);

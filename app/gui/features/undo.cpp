@@ -25,8 +25,8 @@ void installUndo(Workbench& workbench) {
         workbench.addAction({"redo", QObject::tr("&Redo"), Menu::Edit, {}, "redo", Needs::Nothing},
                             [&workbench] { workbench.document()->undoStack()->redo(); });
     redo->setShortcuts({QKeySequence("Ctrl+Shift+Z"), QKeySequence("Ctrl+Y")});
-    QAction* follow = workbench.addAction(
-        {"shapes-follow", QObject::tr("Shapes &Follow Edits"), Menu::Edit, {}, {}, Needs::EditableModel}, {});
+    QAction* follow =
+        workbench.addAction({"shapes-follow", QObject::tr("Shapes &Follow Edits"), Menu::Edit}, {});
     follow->setCheckable(true);
     QObject::connect(follow, &QAction::triggered, follow,
                      [&workbench](bool on) { workbench.document()->setShapesFollow(on); });
@@ -46,10 +46,8 @@ void installUndo(Workbench& workbench) {
 }
 
 void installHistory(Workbench& workbench) {
-    auto* panel = new HistoryPanel;
-    workbench.addPanel(
-        {"history", QObject::tr("History"), Qt::BottomDockWidgetArea, QKeySequence("Ctrl+H"), true}, panel);
-    QObject::connect(&workbench, &Workbench::currentDocumentChanged, panel, &HistoryPanel::setDocument);
+    auto* panel = workbench.addDocumentPanel<HistoryPanel>(
+        {"history", QObject::tr("History"), Qt::BottomDockWidgetArea, QKeySequence("Ctrl+H"), true});
     QObject::connect(&workbench, &Workbench::documentOpened, panel, [&workbench, panel](Document* document) {
         QObject::connect(document, &Document::changed, panel,
                          [&workbench] { workbench.offerPanel("history"); });

@@ -2,7 +2,6 @@
 
 #include "views/text.h"
 
-#include <QAction>
 #include <QFileInfo>
 #include <QMenu>
 
@@ -15,19 +14,15 @@ EditActions::EditActions(Workbench& workbench, QString submenu)
     connect(&workbench, &Workbench::contextMenuOpening, this, &EditActions::addTo);
 }
 
-QAction* EditActions::add(ActionSpec spec, Applies applies, const Run& run, bool inContextMenu) {
-    const bool edits =
-        std::exchange(spec.needs, ActionSpec::Needs::Nothing) == ActionSpec::Needs::EditableModel;
+void EditActions::add(ActionSpec spec, Applies applies, const Run& run, bool inContextMenu) {
+    if (submenu_ == nullptr && !submenuTitle_.isEmpty()) {
+        submenu_ = workbench_.menu(spec.menu)->addMenu(submenuTitle_);
+    }
+    spec.needs = ActionSpec::Needs::Nothing;
+    spec.submenu = submenu_;
     QAction* action = workbench_.addAction(spec, [this, run] { run(workbench_, *workbench_.document()); });
     action->setEnabled(false);
-    if (!submenuTitle_.isEmpty()) {
-        QMenu* menu = workbench_.menu(spec.menu);
-        submenu_ = submenu_ != nullptr ? submenu_ : menu->addMenu(submenuTitle_);
-        menu->removeAction(action);
-        submenu_->addAction(action);
-    }
-    entries_.push_back({action, std::move(applies), edits, inContextMenu});
-    return action;
+    entries_.push_back({action, std::move(applies), inContextMenu});
 }
 
 void EditActions::follow(const Document* document) {
@@ -40,7 +35,7 @@ void EditActions::update() {
     const Document* document = workbench_.document();
     for (const Entry& entry : entries_) {
         entry.action->setEnabled(document != nullptr && document->model().subgraphCount() > 0 &&
-                                 !(entry.edits && document->isReadOnly()) && entry.applies(*document));
+                                 entry.applies(*document));
     }
 }
 

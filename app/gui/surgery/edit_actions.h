@@ -21,14 +21,12 @@ public:
     /// With a title, the actions go into a submenu of that name, in the menu bar and the context menu.
     explicit EditActions(Workbench& workbench, QString submenu = {});
 
-    /// `spec.needs` says whether the model must be editable.
-    QAction* add(ActionSpec spec, Applies applies, const Run& run, bool inContextMenu = true);
+    void add(ActionSpec spec, Applies applies, const Run& run, bool inContextMenu = true);
 
 private:
     struct Entry {
         QAction* action;
         Applies applies;
-        bool edits;
         bool inContextMenu;
     };
 

@@ -142,25 +142,25 @@ void promptForEdit(Workbench& workbench, Document& document, const QString& prom
 }
 
 void promptForOperator(Workbench& workbench, Document& document, const QString& prompt,
-                       const std::function<std::string(const std::string&, const std::string&)>& makeLine) {
-    openPicker(workbench, document, prompt,
-               [=, &workbench, &document](const QString& typed) -> Picker::Choices {
-                   const std::string text = typed.trimmed().toStdString();
-                   const std::size_t split = text.find('=') == std::string::npos
-                                                 ? text.size()
-                                                 : std::min(text.rfind(' ', text.find('=')), text.size());
-                   const auto matches = paletteMatches(document.model().format(), text.substr(0, split));
-                   const auto entryAt = [matches, target = document.target()](int row) {
-                       return paletteEntry(*matches[static_cast<std::size_t>(row)], target);
-                   };
-                   const auto choose = [=, &workbench, &document](int row) {
-                       runEdit(workbench, document,
-                               makeLine(matches[static_cast<std::size_t>(row)]->name, text.substr(split)));
-                   };
-                   const QString footer = matches.empty() ? Text::tr("No operator matches.")
-                                                          : Text::tr("Options may follow: conv2d stride_w=2");
-                   return {{static_cast<int>(matches.size()), entryAt, footer}, choose};
-               });
+                       const std::string& before, const std::string& after) {
+    openPicker(
+        workbench, document, prompt, [=, &workbench, &document](const QString& typed) -> Picker::Choices {
+            const std::string text = typed.trimmed().toStdString();
+            const std::size_t split = text.find('=') == std::string::npos
+                                          ? text.size()
+                                          : std::min(text.rfind(' ', text.find('=')), text.size());
+            const auto matches = paletteMatches(document.model().format(), text.substr(0, split));
+            const auto entryAt = [matches, target = document.target()](int row) {
+                return paletteEntry(*matches[static_cast<std::size_t>(row)], target);
+            };
+            const auto choose = [=, &workbench, &document](int row) {
+                runEdit(workbench, document,
+                        before + matches[static_cast<std::size_t>(row)]->name + after + text.substr(split));
+            };
+            const QString footer = matches.empty() ? Text::tr("No operator matches.")
+                                                   : Text::tr("Options may follow: conv2d stride_w=2");
+            return {{static_cast<int>(matches.size()), entryAt, footer}, choose};
+        });
 }
 
 void promptForTensor(Workbench& workbench, Document& document, const QString& prompt, int subgraph,

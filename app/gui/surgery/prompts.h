@@ -14,10 +14,9 @@ using LineMaker = std::function<std::string(const std::string& typed)>;
 void promptForEdit(Workbench& workbench, Document& document, const QString& prompt, const QString& help,
                    const LineMaker& makeLine);
 
-/// The operator palette. `makeLine` gets the chosen type and the OPTION=VALUE words typed after it.
-void promptForOperator(
-    Workbench& workbench, Document& document, const QString& prompt,
-    const std::function<std::string(const std::string& type, const std::string& options)>& makeLine);
+/// The operator palette. The line is `before`, the chosen type, `after`, and any OPTION=VALUE words typed.
+void promptForOperator(Workbench& workbench, Document& document, const QString& prompt,
+                       const std::string& before, const std::string& after);
 
 /// A search among the tensors of a subgraph.
 void promptForTensor(Workbench& workbench, Document& document, const QString& prompt, int subgraph,

@@ -3,7 +3,6 @@
 #include "app/gui/surgery/folders.h"
 #include "views/text.h"
 
-#include <QAction>
 #include <QDir>
 #include <QUuid>
 
@@ -90,7 +89,7 @@ void RecoveryKeeper::update() {
         workbench_.showBanner({.id = "recovery-failed",
                                .tone = Tone::Warning,
                                .text = tr("These edits would not survive a crash: %1").arg(message),
-                               .buttons = {{tr("Save"), [this] { workbench_.action("save")->trigger(); }}},
+                               .buttons = {{tr("Save"), [this] { workbench_.trigger("save"); }}},
                                .document = &document_});
     };
     job_.start(
