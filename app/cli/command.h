@@ -5,9 +5,11 @@
 #include "core/base/error.h"
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
+#include <variant>
 #include <vector>
 
 namespace CLI { // NOLINT(readability-identifier-naming): CLI11's own name
@@ -38,16 +40,17 @@ auto parsedArgument(Parse parse, std::string_view before = {}, std::string_view 
 /// an option two spellings.
 class Arguments {
 public:
+    /// A vector takes one or more values, and its option may be repeated.
+    using Variable =
+        std::variant<std::reference_wrapper<std::string>, std::reference_wrapper<std::vector<std::string>>,
+                     std::reference_wrapper<std::optional<std::int64_t>>,
+                     std::reference_wrapper<std::optional<double>>>;
+
     explicit Arguments(CLI::App& app) : app_(app) {}
 
     void flag(const std::string& name, bool& into, const std::string& help);
-    void required(const std::string& name, std::string& into, const std::string& help);
-    void required(const std::string& name, std::vector<std::string>& into, const std::string& help);
-    void optional(const std::string& name, std::string& into, const std::string& help);
-    /// Takes one or more values, and may be repeated.
-    void optional(const std::string& name, std::vector<std::string>& into, const std::string& help);
-    void optional(const std::string& name, std::optional<std::int64_t>& into, const std::string& help);
-    void optional(const std::string& name, std::optional<double>& into, const std::string& help);
+    void required(const std::string& name, Variable into, const std::string& help);
+    void optional(const std::string& name, Variable into, const std::string& help);
 
     struct Occurrence {
         std::string option;

@@ -1,6 +1,5 @@
 #include "app/cli/model_arguments.h"
 #include "app/cli/target_argument.h"
-#include "app/cli/tensor_argument.h"
 #include "app/cli/terminal.h"
 #include "core/base/text.h"
 #include "core/edit/reference.h"

@@ -21,29 +21,12 @@ void Arguments::flag(const std::string& name, bool& into, const std::string& hel
     app_.add_flag(name, into, help);
 }
 
-void Arguments::required(const std::string& name, std::string& into, const std::string& help) {
-    app_.add_option(name, into, help)->required();
+void Arguments::required(const std::string& name, Variable into, const std::string& help) {
+    std::visit([&](auto variable) { app_.add_option(name, variable.get(), help)->required(); }, into);
 }
 
-void Arguments::required(const std::string& name, std::vector<std::string>& into, const std::string& help) {
-    app_.add_option(name, into, help)->required();
-}
-
-void Arguments::optional(const std::string& name, std::string& into, const std::string& help) {
-    app_.add_option(name, into, help);
-}
-
-void Arguments::optional(const std::string& name, std::vector<std::string>& into, const std::string& help) {
-    app_.add_option(name, into, help);
-}
-
-void Arguments::optional(const std::string& name, std::optional<std::int64_t>& into,
-                         const std::string& help) {
-    app_.add_option(name, into, help);
-}
-
-void Arguments::optional(const std::string& name, std::optional<double>& into, const std::string& help) {
-    app_.add_option(name, into, help);
+void Arguments::optional(const std::string& name, Variable into, const std::string& help) {
+    std::visit([&](auto variable) { app_.add_option(name, variable.get(), help); }, into);
 }
 
 void Arguments::repeated(const std::string& name, std::vector<Occurrence>& into, const std::string& help) {

@@ -17,6 +17,10 @@ void refuseAddedErrors(const Recipe& recipe);
 /// Writes the files that it has planned, then prints its remarks.
 void writeAndReport(Recipe& recipe);
 
+/// The tensor that a person means by a name, a number or a reference of the edit script. A number is a
+/// position in `numbered`.
+TensorId tensorArgument(const Model& model, const std::string& text, std::span<const TensorId> numbered);
+
 /// FILE, and `--model` to choose within an nnpackage.
 struct ModelInput {
     std::string path;

@@ -1,5 +1,4 @@
 #include "app/cli/model_arguments.h"
-#include "app/cli/tensor_argument.h"
 #include "app/cli/terminal.h"
 #include "core/analysis/statistics.h"
 #include "core/base/json_writer.h"
