@@ -100,23 +100,19 @@ int takeScreenshot(Workbench& window, const Launch& launch) {
 }
 
 void selectWhenOpen(Workbench& window, const Launch& launch) {
-    const auto reveal = [&window, launch](Document* document) {
+    auto* once = new QObject(&window);
+    const auto reveal = [&window, launch, once](Document* document) {
         if (document == nullptr || QFileInfo(document->path()) != QFileInfo(launch.files.last())) {
-            return false;
+            return;
         }
         try {
             revealSelection(*document, launch.selection);
         } catch (const Error& error) {
             window.showError("--select: " + displayLines(error.what()));
         }
-        return true;
+        once->deleteLater();
     };
-    auto* once = new QObject(&window);
-    QObject::connect(&window, &Workbench::currentDocumentChanged, once, [reveal, once](Document* document) {
-        if (reveal(document)) {
-            once->deleteLater();
-        }
-    });
+    QObject::connect(&window, &Workbench::currentDocumentChanged, once, reveal);
 }
 
 /// The offscreen platform warns of all that a real screen would do.

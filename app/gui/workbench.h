@@ -113,7 +113,7 @@ public:
     QMenu* menu(Menu which);
     /// By its id; null if there is none.
     QAction* action(const QString& id) const;
-    /// Runs that action, if there is one and it is enabled.
+    /// Triggers that action, if there is one.
     void trigger(const QString& id) const;
 
     /// Docks `content`, which it takes. The panel stays hidden until it is shown, here or from the View

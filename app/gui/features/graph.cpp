@@ -94,12 +94,12 @@ private:
     }
 
     void addZoomActions() {
-        addOnCanvas({"zoom-in", tr("Zoom &In"), Menu::View, {}, "zoom-in"}, [](Parts& p) {
-            p.camera.zoomIn();
-        })->setShortcuts({QKeySequence("Shift+Up"), QKeySequence("Ctrl++"), QKeySequence("Ctrl+=")});
-        addOnCanvas({"zoom-out", tr("&Zoom Out"), Menu::View, {}, "zoom-out"}, [](Parts& p) {
-            p.camera.zoomOut();
-        })->setShortcuts({QKeySequence("Shift+Down"), QKeySequence("Ctrl+-")});
+        QAction* in = addOnCanvas({"zoom-in", tr("Zoom &In"), Menu::View, {}, "zoom-in"},
+                                  [](Parts& p) { p.camera.zoomIn(); });
+        in->setShortcuts({QKeySequence("Shift+Up"), QKeySequence("Ctrl++"), QKeySequence("Ctrl+=")});
+        QAction* out = addOnCanvas({"zoom-out", tr("&Zoom Out"), Menu::View, {}, "zoom-out"},
+                                   [](Parts& p) { p.camera.zoomOut(); });
+        out->setShortcuts({QKeySequence("Shift+Down"), QKeySequence("Ctrl+-")});
         add({"actual-size", tr("&Actual Size"), Menu::View, QKeySequence("Ctrl+0")},
             [](Parts& p) { p.camera.resetZoom(); });
         fit_ = addOnCanvas({"fit", tr("&Fit the Graph"), Menu::View, QKeySequence("Space"), "fit"},

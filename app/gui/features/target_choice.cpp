@@ -1,6 +1,7 @@
 // A model opens against the target that was last chosen for its format, or else against the tool that reads
 // it.
 #include "app/gui/workbench.h"
+#include "core/files/checked_save.h"
 #include "core/targets/profile.h"
 #include "views/document.h"
 #include "views/text.h"
@@ -50,7 +51,7 @@ void restoreProfiles() {
 void chooseTarget(Workbench& workbench, Document* document) {
     const Format format = document->model().format();
     const QString stored = QSettings().value(targetKey(format)).toString();
-    Target target = format == Format::Tflite ? Target::Tflite : Target::Luci;
+    Target target = readerOf(format);
     try {
         target = stored.isEmpty() ? target : findTarget(toPath(stored));
     } catch (const Error& error) {
