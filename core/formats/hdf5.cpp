@@ -2,7 +2,7 @@
 #include "core/formats/hdf5.h"
 
 #include "core/base/atomic_file.h"
-#include "core/base/checked.h"
+#include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/formats/npy.h"
 

@@ -72,7 +72,7 @@ Model loadFromPackage(Package package, const LoadOptions& options) {
                     .packageIndex = package.choose(options.packageModel)};
     const std::string& entry = source.facts.packageModels[source.facts.packageIndex];
     const std::string name = fmt::format("{} in {}", printable(entry), package.path());
-    source.content = package.read(entry, largestCheckedAtOnce);
+    source.content = package.read(entry, UINT64_MAX, largestCheckedAtOnce);
     if (package.archive() && !package.archive()->isChecked(package.prefix() + entry)) {
         source.facts.notes.push_back(
             fmt::format("{} is over {}, so its checksum is left until it is run or saved.", name,

@@ -58,8 +58,7 @@ Package::Package(ZipArchive archive) : path_(archive.name()) {
 void Package::readManifest() {
     constexpr std::uint64_t largestManifest = std::uint64_t{16} << 20;
     const std::string name = fmt::format("{} in {}", manifestPath, path_);
-    const Bytes content = archive_ ? archive_->read(prefix_ + std::string(manifestPath), largestManifest)
-                                   : read(std::string(manifestPath));
+    const Bytes content = read(std::string(manifestPath), largestManifest);
     if (content.size() > largestManifest) {
         fail<FileError>("{} is over {}", name, formatBytes(largestManifest));
     }
@@ -106,8 +105,8 @@ std::vector<std::string> Package::files() const {
     return found;
 }
 
-Bytes Package::read(const std::string& file, std::uint64_t mostChecked) const {
-    return archive_ ? archive_->read(prefix_ + file, UINT64_MAX, mostChecked)
+Bytes Package::read(const std::string& file, std::uint64_t limit, std::uint64_t mostChecked) const {
+    return archive_ ? archive_->read(prefix_ + file, limit, mostChecked)
                     : wholeFile((fs::path(path_) / file).string());
 }
 

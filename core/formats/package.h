@@ -28,8 +28,9 @@ public:
     std::size_t choose(const std::string& name) const;
     /// Paths from the package's root.
     std::vector<std::string> files() const;
-    /// In a zip, a file that is larger than `mostChecked` is not held to its checksum yet.
-    Bytes read(const std::string& file, std::uint64_t mostChecked = UINT64_MAX) const;
+    /// The two limits hold only in a zip, as for `ZipArchive::read`.
+    Bytes read(const std::string& file, std::uint64_t limit = UINT64_MAX,
+               std::uint64_t mostChecked = UINT64_MAX) const;
 
 private:
     void readManifest();

@@ -23,11 +23,6 @@ using Kind = TreeField::Kind;
 using Zone = FileOverlay::Zone;
 using Position = FileOverlay::Position;
 
-template <class T>
-std::string bytesOfNumber(T value) {
-    return {reinterpret_cast<const char*>(&value), sizeof(value)};
-}
-
 template <class IdType>
 void requireSameIndices(const IdList<IdType>& before, const IdList<IdType>& now, std::string_view parts) {
     if (now.size() < before.size() || !std::equal(before.begin(), before.end(), now.begin())) {
@@ -236,7 +231,7 @@ private:
         }
         vtable[0] = static_cast<std::uint16_t>(2 * vtable.size());
         vtable[1] = static_cast<std::uint16_t>(body.size());
-        body.replace(0, 4, bytesOfNumber<std::int32_t>(vtable[0]));
+        body.replace(0, 4, bytesOfNumber(vtable[0], 4));
         overlay_.align(zone, 8, vtable[0]);
         const std::string head(reinterpret_cast<const char*>(vtable.data()), vtable[0]);
         const Position start = overlay_.append(zone, head + body) + head.size();
@@ -282,8 +277,7 @@ private:
         } else {
             const Zone zone = from == Zone::Front ? Zone::Front : Zone::Back;
             overlay_.align(zone, 4);
-            start = overlay_.append(zone, bytesOfNumber(static_cast<std::uint32_t>(count)) +
-                                              std::string(4 * count, '\0'));
+            start = overlay_.append(zone, bytesOfNumber(count, 4) + std::string(4 * count, '\0'));
         }
         for (std::size_t index = 0; index < count; ++index) {
             overlay_.link(
@@ -297,9 +291,8 @@ private:
         const bool isData = field.kind == Kind::Data;
         const Bytes elements = isData ? field.blob.buffer.data : Bytes::copyOf(asBytes(field.bytes));
         overlay_.align(Zone::Back, field.blob.alignment, 4);
-        const Position start =
-            overlay_.append(Zone::Back, bytesOfNumber(static_cast<std::uint32_t>(
-                                            elements.size() / static_cast<std::size_t>(field.width))));
+        const Position start = overlay_.append(
+            Zone::Back, bytesOfNumber(elements.size() / static_cast<std::size_t>(field.width), 4));
         overlay_.append(Zone::Back, elements);
         overlay_.append(Zone::Back, std::string(1, '\0')); // A text ends in one.
         return start;

@@ -36,11 +36,8 @@ T scalarOf(const TableReader& in, int slot) {
 
 template <class T>
 std::vector<T> vectorOf(const TableReader& in, int slot) {
-    std::vector<T> values;
-    for (const std::int64_t value : in.integers(slot)) {
-        values.push_back(static_cast<T>(value));
-    }
-    return values;
+    const Integers values = in.integers(slot);
+    return std::vector<T>(values.begin(), values.end());
 }
 
 std::optional<std::string> optionalText(const TableReader& in, int slot) {

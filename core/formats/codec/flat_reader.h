@@ -36,7 +36,8 @@ public:
     Table root() { return tableAt(follow(0)); }
     /// 0 if the field is absent.
     std::uint64_t fieldAt(const Table& table, int slot) {
-        const std::uint16_t offset = slot < table.slotCount ? at<std::uint16_t>(vtableEntry(table, slot)) : 0;
+        const std::uint64_t entry = table.vtable + 4 + 2 * static_cast<std::uint64_t>(slot);
+        const std::uint16_t offset = slot < table.slotCount ? at<std::uint16_t>(entry) : 0;
         return offset == 0 ? 0 : table.at + offset;
     }
     template <class T>
@@ -77,9 +78,6 @@ private:
         std::vector<std::uint8_t> bytes;
     };
 
-    static std::uint64_t vtableEntry(const Table& table, int slot) {
-        return table.vtable + 4 + 2 * static_cast<std::uint64_t>(slot);
-    }
     void read(std::uint64_t position, void* into, std::size_t size) {
         const Page& page = pages_[position / pageSize % pages_.size()];
         const std::size_t start = position % pageSize;

@@ -8,10 +8,6 @@ namespace {
 
 using Kind = TreeField::Kind;
 
-void appendNumber(std::string& bytes, std::int64_t value, int width) {
-    bytes.append(reinterpret_cast<const char*>(&value), static_cast<std::size_t>(width));
-}
-
 class TreeWriter final : public TableWriter {
 public:
     explicit TreeWriter(const schema::Table& rootType) : root_{.type = &rootType} {}
@@ -36,13 +32,13 @@ public:
 
     void integer(const schema::Field& field, std::int64_t value) override {
         if (value != field.defaultInteger) {
-            appendNumber(add({.slot = field.slot, .width = field.width}).bytes, value, field.width);
+            add({.slot = field.slot, .bytes = bytesOfNumber(value, field.width), .width = field.width});
         }
     }
     void real(const schema::Field& field, float value) override {
         const auto bits = std::bit_cast<std::uint32_t>(value);
         if (bits != std::bit_cast<std::uint32_t>(field.defaultFloat)) {
-            appendNumber(add({.slot = field.slot, .width = 4}).bytes, bits, 4);
+            add({.slot = field.slot, .bytes = bytesOfNumber(bits, 4), .width = 4});
         }
     }
     void text(const schema::Field& field, std::string_view value) override {
@@ -51,13 +47,13 @@ public:
     void integers(const schema::Field& field, const Integers& values) override {
         std::string& bytes = add({.kind = Kind::Vector, .slot = field.slot, .width = field.width}).bytes;
         for (const std::int64_t value : values) {
-            appendNumber(bytes, value, field.width);
+            bytes += bytesOfNumber(value, field.width);
         }
     }
     void reals(const schema::Field& field, const Floats& values) override {
         std::string& bytes = add({.kind = Kind::Vector, .slot = field.slot, .width = 4}).bytes;
         for (const float value : values) {
-            appendNumber(bytes, std::bit_cast<std::uint32_t>(value), 4);
+            bytes += bytesOfNumber(std::bit_cast<std::uint32_t>(value), 4);
         }
     }
     void blob(const schema::Table& type, BlobSlots slots, const Blob& blob) override {

@@ -34,6 +34,11 @@ struct TreeTable {
 bool operator==(const TreeField& a, const TreeField& b);
 bool operator==(const TreeTable& a, const TreeTable& b);
 
+/// The low `width` bytes, as a file has them.
+inline std::string bytesOfNumber(std::uint64_t value, int width) {
+    return {reinterpret_cast<const char*>(&value), static_cast<std::size_t>(width)};
+}
+
 TreeTable treeOf(const Model& model, const Progress& progress);
 
 } // namespace circlet::formats

@@ -1,9 +1,9 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
-#include "core/formats/json/base64.h"
 #include "core/formats/json/json_model.h"
 #include "core/formats/json/json_parser.h"
 
+#include <nettle/base64.h>
 #include <nlohmann/json.hpp>
 
 #include <bit>
@@ -84,6 +84,25 @@ const Json& checkedList(const Json& value) {
         failExpecting("an array", value);
     }
     return value;
+}
+
+/// The padding may be missing.
+std::string fromBase64(std::string_view text) {
+    text = text.substr(0, text.find_last_not_of('=') + 1);
+    std::string bytes(BASE64_DECODE_LENGTH(text.size()), '\0');
+    std::size_t length = 0;
+    base64_decode_ctx decoder{};
+    base64_decode_init(&decoder);
+    if (base64_decode_update(&decoder, &length, reinterpret_cast<std::uint8_t*>(bytes.data()), text.size(),
+                             text.data()) == 0) {
+        fail("it holds a character that is not a base64 digit");
+    }
+    // One digit alone holds six bits.
+    if (decoder.bits == 6) {
+        fail("its base64 text ends in the middle of a byte");
+    }
+    bytes.resize(length);
+    return bytes;
 }
 
 /// Base64, or a list of numbers as flatc writes it.

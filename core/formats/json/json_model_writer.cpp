@@ -1,8 +1,9 @@
 #include "core/base/json_writer.h"
 #include "core/base/text.h"
-#include "core/formats/json/base64.h"
 #include "core/formats/json/json_model.h"
 #include "core/formats/source.h"
+
+#include <nettle/base64.h>
 
 #include <bit>
 #include <cmath>
@@ -13,6 +14,12 @@ namespace {
 /// Plain "NaN" would lose its sign and payload.
 bool isUnusualNan(float value) {
     return std::isnan(value) && std::bit_cast<std::uint32_t>(value) != std::bit_cast<std::uint32_t>(NAN);
+}
+
+std::string toBase64(ByteSpan bytes) {
+    std::string text(BASE64_ENCODE_RAW_LENGTH(bytes.size()), '=');
+    base64_encode_raw(text.data(), bytes.size(), bytes.data());
+    return text;
 }
 
 class JsonTableWriter final : public TableWriter {
@@ -99,7 +106,7 @@ public:
 private:
     void data(std::string_view key, const Bytes& bytes) {
         progress_.checkCancelled();
-        json_.field(key, toBase64(asText(bytes.load().bytes())));
+        json_.field(key, toBase64(bytes.load().bytes()));
         print_(json_.take());
     }
 

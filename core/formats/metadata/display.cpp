@@ -12,17 +12,13 @@ namespace {
 
 using namespace formats;
 
-std::string countedItems(const auto& items, std::string_view noun) {
-    return counted(static_cast<std::int64_t>(items.size()), noun);
-}
-
 std::string choiceName(std::int8_t value, const std::vector<std::string>& names) {
     return value >= 0 && std::cmp_less(value, names.size()) ? names[value] : std::to_string(value);
 }
 
 DecodedMetadata showSourceTable(const Model& /*model*/, const Bytes& content) {
     const SourceTable table = readSourceTable(content);
-    DecodedMetadata shown{.summary = "names of " + countedItems(table, "original operator")};
+    DecodedMetadata shown{.summary = "names of " + counted(std::ssize(table), "original operator")};
     for (const auto& [id, name] : table) {
         shown.rows.push_back({fmt::format("source {}", id), name});
     }
@@ -31,13 +27,9 @@ DecodedMetadata showSourceTable(const Model& /*model*/, const Bytes& content) {
 
 DecodedMetadata showOperatorTable(const Model& model, const Bytes& content) {
     const WordTable table = readWordTable(content);
-    SourceTable sources;
-    try {
-        sources = readSourceTable(metadataContent(model, sourceTableName).value_or(Bytes()));
-    } catch (const Error&) {
-        sources.clear(); // The ids are shown instead, and that entry tells of its own damage.
-    }
-    DecodedMetadata shown{.summary = "origins of " + countedItems(table, "operator")};
+    // If it is damaged, the ids are shown instead, and that entry tells of its own damage.
+    SourceTable sources = readIfSound(model, sourceTableName, readSourceTable);
+    DecodedMetadata shown{.summary = "origins of " + counted(std::ssize(table), "operator")};
     for (const auto& [index, ids] : table) {
         std::vector<std::string> names;
         for (const std::uint32_t id : ids) {
@@ -50,7 +42,7 @@ DecodedMetadata showOperatorTable(const Model& model, const Bytes& content) {
 
 DecodedMetadata showExecutionPlan(const Model& /*model*/, const Bytes& content) {
     const WordTable table = readWordTable(content);
-    DecodedMetadata shown{.summary = "order and arena offsets of " + countedItems(table, "node")};
+    DecodedMetadata shown{.summary = "order and arena offsets of " + counted(std::ssize(table), "node")};
     for (const auto& [key, words] : table) {
         if (words.empty()) {
             fail("node {} has no execution order", key);
@@ -63,7 +55,7 @@ DecodedMetadata showExecutionPlan(const Model& /*model*/, const Bytes& content) 
 
 DecodedMetadata showProvenance(const Model& /*model*/, const Bytes& content) {
     const OriginsByPosition table = readProvenance(content);
-    DecodedMetadata shown{.summary = "source nodes of " + countedItems(table, "operator")};
+    DecodedMetadata shown{.summary = "source nodes of " + counted(std::ssize(table), "operator")};
     for (const auto& [position, origins] : table) {
         std::vector<std::string> names;
         for (const Shared<Origin>& origin : origins) {
@@ -85,8 +77,8 @@ DecodedMetadata showMemoryPlan(const Model& /*model*/, const Bytes& content) {
                 {fmt::format("tensor {}", index), fmt::format("offset {}", plan.offsets[index])});
         }
     }
-    shown.summary =
-        fmt::format("arena offsets for {} of {}", shown.rows.size(), countedItems(plan.offsets, "tensor"));
+    shown.summary = fmt::format("arena offsets for {} of {}", shown.rows.size(),
+                                counted(std::ssize(plan.offsets), "tensor"));
     return shown;
 }
 
@@ -112,7 +104,7 @@ DecodedMetadata showCompression(const Model& /*model*/, const Bytes& content) {
                  fmt::format("{}-bit indices into buffer {}", entry.indexBits, entry.valueBuffer)});
         }
     }
-    shown.summary = "lookup tables of " + countedItems(shown.rows, "tensor");
+    shown.summary = "lookup tables of " + counted(std::ssize(shown.rows), "tensor");
     return shown;
 }
 

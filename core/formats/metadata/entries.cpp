@@ -15,23 +15,19 @@ constexpr int trainableSlot = 10;
 constexpr std::array originTexts = {&Origin::node, &Origin::kind, &Origin::modulePath, &Origin::location,
                                     &Origin::sourceLine};
 
-flatbuffers::voffset_t entryOfSlot(flatbuffers::voffset_t slot) {
-    return flatbuffers::FieldIndexToOffset(slot);
-}
-
 flatbuffers::Offset<void> addCompressedTensors(flatbuffers::FlatBufferBuilder& builder,
                                                const std::vector<Compression::Entry>& entries) {
     std::vector<flatbuffers::Offset<void>> tables;
     for (const Compression::Entry& entry : entries) {
         const auto start = builder.StartTable();
-        builder.AddElement(entryOfSlot(0), entry.tensor, 0);
-        builder.AddElement(entryOfSlot(1), entry.valueBuffer, 0U);
-        builder.AddElement(entryOfSlot(2), entry.indexBits, std::uint8_t{0});
+        builder.AddElement(flatbuffers::FieldIndexToOffset(0), entry.tensor, 0);
+        builder.AddElement(flatbuffers::FieldIndexToOffset(1), entry.valueBuffer, 0U);
+        builder.AddElement(flatbuffers::FieldIndexToOffset(2), entry.indexBits, std::uint8_t{0});
         tables.emplace_back(builder.EndTable(start));
     }
     const auto list = builder.CreateVector(tables);
     const auto start = builder.StartTable();
-    builder.AddOffset(entryOfSlot(0), list);
+    builder.AddOffset(flatbuffers::FieldIndexToOffset(0), list);
     return builder.EndTable(start);
 }
 
@@ -232,8 +228,8 @@ Bytes writeCompression(const Compression& compression) {
     }
     const auto list = builder.CreateVector(subgraphs);
     const auto start = builder.StartTable();
-    builder.AddElement(entryOfSlot(0), compression.version, 1U);
-    builder.AddOffset(entryOfSlot(1), list);
+    builder.AddElement(flatbuffers::FieldIndexToOffset(0), compression.version, 1U);
+    builder.AddOffset(flatbuffers::FieldIndexToOffset(1), list);
     builder.Finish(flatbuffers::Offset<void>(builder.EndTable(start)));
     return Bytes::copyOf({builder.GetBufferPointer(), builder.GetSize()});
 }

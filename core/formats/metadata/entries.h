@@ -1,6 +1,7 @@
 // The layouts of the metadata entries that we know. Each `read` throws an `Error` on damage.
 #pragma once
 
+#include "core/base/error.h"
 #include "core/model/editor.h"
 
 #include <map>
@@ -23,6 +24,17 @@ Bytes contentOf(const Model& model, const Metadata& entry);
 std::optional<Bytes> metadataContent(const Model& model, std::string_view name);
 /// Replaces the content of that entry, or adds one.
 void storeMetadata(Editor& editor, std::string_view name, Bytes content);
+
+/// Empty if the entry is missing or damaged. Damage is left for the verifier to report.
+template <class Table>
+Table readIfSound(const Model& model, std::string_view name, Table (*read)(const Bytes&)) {
+    try {
+        const auto content = metadataContent(model, name);
+        return content ? read(*content) : Table();
+    } catch (const Error&) {
+        return {};
+    }
+}
 
 /// The names of the original model's operators, by id.
 using SourceTable = std::map<std::uint32_t, std::string>;

@@ -2,21 +2,8 @@
 // to have an operator of that index.
 #include "core/formats/metadata/origins.h"
 
-#include "core/base/error.h"
-
 namespace circlet::formats {
 namespace {
-
-/// A damaged entry is left as it is, for the verifier to report.
-template <class Table>
-Table readIfSound(const Model& model, std::string_view name, Table (*read)(const Bytes&)) {
-    try {
-        const auto content = metadataContent(model, name);
-        return content ? read(*content) : Table();
-    } catch (const Error&) {
-        return {};
-    }
-}
 
 /// An operator that was pasted from another model may bring an id that means something else here.
 std::uint32_t sourceIdFor(const Origin& origin, std::uint32_t id, SourceTable& sources) {

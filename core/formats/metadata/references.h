@@ -4,7 +4,6 @@
 
 #include "core/model/model.h"
 
-#include <map>
 #include <set>
 
 namespace circlet::formats {
