@@ -1,68 +1,94 @@
-// The part of array.h that rearranges elements.
+// The part of array.h that rearranges elements, and strided_walk.h, which it shares with the kernels.
 #include "core/base/checked.h"
 #include "core/base/text.h"
 #include "core/model/array.h"
-#include "core/model/element_codec.h"
+#include "core/model/strided_walk.h"
 
 #include <cstring>
 
 namespace circlet {
 namespace {
 
-void checkView(const Shape& shape, const Shape& strides, std::int64_t offset, std::int64_t available) {
-    std::optional<std::int64_t> lowest = offset;
-    std::optional<std::int64_t> highest = offset;
-    for (std::size_t i = 0; i < shape.size() && lowest && highest; ++i) {
-        const auto reach = checkedMultiply(shape[i] - 1, strides[i]);
-        auto& end = strides[i] < 0 ? lowest : highest;
-        end = reach ? checkedAdd(end.value_or(0), *reach) : std::nullopt;
-    }
-    if (!lowest || !highest || *lowest < 0 || *highest >= available) {
-        fail("a view of shape {} with strides {} from element {} does not lie within {}", formatShape(shape),
-             formatList(strides), offset, counted(available, "element"));
-    }
-}
-
-/// Calls `copy(to, from, count, step)` for each row of a view that has elements.
-template <class Copy>
-void forEachRow(const Shape& shape, const Shape& strides, std::int64_t offset, std::int64_t total,
-                Copy&& copy) {
-    const std::int64_t length = shape.empty() ? 1 : shape.back();
-    const std::int64_t step = shape.empty() ? 0 : strides.back();
-    Shape position(shape.size(), 0);
-    for (std::int64_t to = 0; to < total; to += length) {
-        copy(to, offset, length, step);
-        for (std::int64_t axis = std::ssize(shape) - 2; axis >= 0; --axis) {
-            if (++position[axis] < shape[axis]) {
-                offset += strides[axis];
-                break;
-            }
-            offset -= (shape[axis] - 1) * strides[axis];
-            position[axis] = 0;
+template <std::int64_t Size>
+void copyRunsOfSize(Walk& walk, const std::uint8_t* from, std::uint8_t* to) {
+    const std::int64_t length = walk.length();
+    const std::int64_t fromStep = walk.step(0) * Size;
+    const std::int64_t toStep = walk.step(1) * Size;
+    for (; !walk.done(); walk.next()) {
+        const std::uint8_t* source = from + walk.offset(0) * Size;
+        std::uint8_t* target = to + walk.offset(1) * Size;
+        if (fromStep == Size && toStep == Size) {
+            std::memcpy(target, source, static_cast<std::size_t>(length * Size));
+            continue;
+        }
+        for (std::int64_t i = 0; i < length; ++i) {
+            std::memcpy(target + i * toStep, source + i * fromStep, Size);
         }
     }
 }
 
-template <std::size_t Size>
-void copySpaced(std::uint8_t* to, const std::uint8_t* from, std::int64_t count, std::int64_t step) {
-    for (std::int64_t i = 0; i < count; ++i) {
-        std::memcpy(to + i * Size, from + i * step * static_cast<std::int64_t>(Size), Size);
-    }
-}
-
-void copyRow(std::size_t size, std::uint8_t* to, const std::uint8_t* from, std::int64_t count,
-             std::int64_t step) {
-    switch (step == 1 ? 0 : size) {
-    case 0: std::memcpy(to, from, count * size); return;
-    case 1: return copySpaced<1>(to, from, count, step);
-    case 2: return copySpaced<2>(to, from, count, step);
-    case 4: return copySpaced<4>(to, from, count, step);
-    case 8: return copySpaced<8>(to, from, count, step);
-    default: return copySpaced<16>(to, from, count, step);
-    }
-}
-
 } // namespace
+
+Walk::Walk(const Shape& shape, std::initializer_list<Shape> views) {
+    for (std::size_t index = shape.size(); index-- > 0;) {
+        done_ = done_ || shape[index] == 0;
+        if (shape[index] <= 1) {
+            continue;
+        }
+        Axis axis{.size = shape[index]};
+        bool continues = !axes_.empty();
+        for (std::size_t view = 0; view < views.size(); ++view) {
+            axis.strides[view] = views.begin()[view][index];
+            continues = continues && axis.strides[view] == axes_.back().strides[view] * axes_.back().size;
+        }
+        if (continues) {
+            axes_.back().size *= axis.size;
+        } else {
+            axes_.push_back(axis);
+        }
+    }
+    if (!axes_.empty()) {
+        run_ = axes_.front();
+        axes_.erase(axes_.begin());
+    }
+}
+
+void Walk::next() {
+    for (Axis& axis : axes_) {
+        const bool wraps = ++axis.position == axis.size;
+        for (std::size_t view = 0; view < offsets_.size(); ++view) {
+            offsets_[view] += axis.strides[view] * (wraps ? 1 - axis.size : 1);
+        }
+        if (!wraps) {
+            return;
+        }
+        axis.position = 0;
+    }
+    done_ = true;
+}
+
+bool viewFits(const Shape& shape, const Shape& strides, std::int64_t offset, std::int64_t available) {
+    std::int64_t lowest = offset;
+    std::int64_t highest = offset;
+    for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+        const auto reach = checkedMultiply(shape[axis] - 1, strides[axis]);
+        std::int64_t& end = strides[axis] < 0 ? lowest : highest;
+        if (shape[axis] < 0 || !reach || __builtin_add_overflow(end, *reach, &end)) {
+            return false;
+        }
+    }
+    return lowest >= 0 && highest < available;
+}
+
+void copyRuns(Walk walk, std::int64_t size, const std::uint8_t* from, std::uint8_t* to) {
+    switch (size) {
+    case 1: copyRunsOfSize<1>(walk, from, to); break;
+    case 2: copyRunsOfSize<2>(walk, from, to); break;
+    case 4: copyRunsOfSize<4>(walk, from, to); break;
+    case 8: copyRunsOfSize<8>(walk, from, to); break;
+    default: copyRunsOfSize<16>(walk, from, to); break;
+    }
+}
 
 Array Array::strided(Shape shape, const Shape& strides, std::int64_t offset) const {
     if (strides.size() != shape.size()) {
@@ -78,21 +104,22 @@ Array Array::strided(Shape shape, const Shape& strides, std::int64_t offset) con
     if (result.size_ == 0) {
         return result;
     }
-    checkView(result.shape_, strides, offset, size_);
+    if (!viewFits(result.shape_, strides, offset, size_)) {
+        fail("a view of shape {} with strides {} from element {} does not lie within {}",
+             formatShape(result.shape_), formatList(strides), offset, counted(size_, "element"));
+    }
+    Walk walk(result.shape_, {strides, stridesOf(result.shape_)});
+    if (const auto size = static_cast<std::int64_t>(elementSize(type_)); type_ != TensorType::STRING) {
+        copyRuns(std::move(walk), size, bytes_.data() + offset * size, result.bytes_.mutableBytes().data());
+        return result;
+    }
     std::vector<std::string> strings;
-    const std::size_t size = elementSize(type_);
-    std::uint8_t* target = result.bytes_.mutableBytes().data();
-    const auto copy = [&](std::int64_t to, std::int64_t from, std::int64_t count, std::int64_t step) {
-        if (type_ != TensorType::STRING) {
-            copyRow(size, target + to * size, bytes_.data() + from * size, count, step);
-            return;
+    for (; !walk.done(); walk.next()) {
+        for (std::int64_t i = 0; i < walk.length(); ++i) {
+            strings.emplace_back(string(offset + walk.offset(0) + i * walk.step(0)));
         }
-        for (std::int64_t i = 0; i < count; ++i) {
-            strings.emplace_back(string(from + i * step));
-        }
-    };
-    forEachRow(result.shape_, strides, offset, result.size_, copy);
-    return type_ == TensorType::STRING ? ofStrings(result.shape_, strings) : result;
+    }
+    return ofStrings(result.shape_, strings);
 }
 
 Array Array::transposed(const std::vector<std::int64_t>& permutation) const {

@@ -6,6 +6,7 @@
 
 #include <fp16.h>
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cmath>
@@ -52,12 +53,8 @@ constexpr std::array<TypeFacts, 25> typeFacts{{
 
 const TypeFacts& factsOf(TensorType type) {
     static constexpr TypeFacts unknown{TensorType::VARIANT, nullptr, Family::Other, {0, 0}};
-    for (const TypeFacts& facts : typeFacts) {
-        if (facts.type == type) {
-            return facts;
-        }
-    }
-    return unknown;
+    const auto* found = std::ranges::find(typeFacts, type, &TypeFacts::type);
+    return found != typeFacts.end() ? *found : unknown;
 }
 
 } // namespace

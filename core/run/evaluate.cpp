@@ -5,40 +5,23 @@
 #include "core/run/engine/session.h"
 
 #include <algorithm>
+#include <deque>
 
 namespace circlet {
 namespace {
 
-/// The values around one node.
-class Evaluation {
-public:
-    Evaluation(run::BoundOperator& node, std::size_t inputCount) : node_(node) {
-        inputs_.reserve(inputCount);
-    }
+run::Value* holding(run::Value& value, const Array& values) {
+    value.hold(values);
+    value.constant = true;
+    return &value;
+}
 
-    void omitInput() { node_.call.inputs.push_back(nullptr); }
-    void addInput(run::Value value, const Array& values) {
-        value.hold(values);
-        value.constant = true;
-        node_.call.inputs.push_back(&inputs_.emplace_back(std::move(value)));
-    }
-    void addOutput(run::Value value) { outputs_.push_back(std::move(value)); }
-
-    std::vector<Array> run() {
-        for (run::Value& output : outputs_) {
-            node_.call.outputs.push_back(&output);
-        }
-        node_.inferAndInvoke(false);
-        std::vector<Array> results(outputs_.size());
-        std::ranges::transform(outputs_, results.begin(), &run::Value::sharedArray);
-        return results;
-    }
-
-private:
-    run::BoundOperator& node_;
-    std::vector<run::Value> inputs_;
-    std::vector<run::Value> outputs_;
-};
+std::vector<Array> resultsOf(run::BoundOperator& node) {
+    node.inferAndInvoke(false);
+    std::vector<Array> results(node.call.outputs.size());
+    std::ranges::transform(node.call.outputs, results.begin(), &run::Value::sharedArray);
+    return results;
+}
 
 } // namespace
 
@@ -48,18 +31,15 @@ std::vector<Array> evaluateOperator(Opcode opcode, const Options& options,
     const Operator op{.options = options};
     run::Context context{.budget = {defaultMemoryLimit()}};
     run::BoundOperator node(empty, findDefinition(opcode), op, context);
-    Evaluation evaluation(node, inputs.size());
+    std::deque<run::Value> values;
     for (const Array* input : inputs) {
-        if (input != nullptr) {
-            evaluation.addInput(run::Value(input->type()), *input);
-        } else {
-            evaluation.omitInput();
-        }
+        node.call.inputs.push_back(input != nullptr ? holding(values.emplace_back(input->type()), *input)
+                                                    : nullptr);
     }
     for (const run::BoundOperator::Inferred& output : node.infer()) {
-        evaluation.addOutput(run::Value(output.type));
+        node.call.outputs.push_back(&values.emplace_back(output.type));
     }
-    return evaluation.run();
+    return resultsOf(node);
 }
 
 std::vector<Array> evaluateOperator(const Model& model, OpId id, const std::vector<const Array*>& inputs) {
@@ -72,23 +52,23 @@ std::vector<Array> evaluateOperator(const Model& model, OpId id, const std::vect
     }
     run::BoundOperator node(model, findDefinition(model, id), op, session ? session->context() : alone);
     node.call.op = id;
-    Evaluation evaluation(node, op.inputs.size());
+    std::deque<run::Value> values;
     for (std::size_t slot = 0; slot < op.inputs.size(); ++slot) {
         const TensorId input = op.inputs[slot];
         const Array* given = slot < inputs.size() ? inputs[slot] : nullptr;
         if (input.isNone()) {
-            evaluation.omitInput();
+            node.call.inputs.push_back(nullptr);
         } else if (given != nullptr || model.isConstant(input)) {
-            evaluation.addInput(run::valueFor(model, input),
-                                given != nullptr ? *given : readConstant(model, input));
+            const Array array = given != nullptr ? *given : readConstant(model, input);
+            node.call.inputs.push_back(holding(values.emplace_back(run::valueFor(model, input)), array));
         } else {
             fail("input {} of {} has no value", slot, run::describeOperator(model, id));
         }
     }
     for (const TensorId output : op.outputs) {
-        evaluation.addOutput(run::valueFor(model, output));
+        node.call.outputs.push_back(&values.emplace_back(run::valueFor(model, output)));
     }
-    return evaluation.run();
+    return resultsOf(node);
 }
 
 } // namespace circlet

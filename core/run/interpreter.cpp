@@ -1,7 +1,6 @@
 #include "core/run/interpreter.h"
 
 #include "core/base/text.h"
-#include "core/run/engine/bound_operator.h"
 #include "core/run/engine/session.h"
 
 #include <unistd.h>

@@ -4,8 +4,6 @@
 #include "core/model/constants.h"
 #include "core/ops/inference.h"
 
-#include <algorithm>
-
 namespace circlet::run {
 namespace {
 

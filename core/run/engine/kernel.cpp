@@ -65,10 +65,6 @@ KernelEntry& Registry::add(OperatorKey key, Operands operands, KernelFunction fu
     return entryOf(key) = {.operands = operands, .function = std::move(function)};
 }
 
-KernelEntry& Registry::add(OperatorKey key, KernelFactory factory) {
-    return entryOf(key) = {.factory = factory};
-}
-
 const KernelEntry* Registry::find(const OperatorDefinition* definition) const {
     const auto entry = entries_.find(definition);
     return entry == entries_.end() ? nullptr : &entry->second;
@@ -82,10 +78,10 @@ std::unique_ptr<Kernel> prepareKernel(const KernelEntry& entry, const KernelCall
     if (auto fast = allowFast ? prepareFastKernel(entry, call) : nullptr) {
         return fast;
     }
-    if (auto special = firstToTake(entry.special, call)) {
-        return special;
+    if (auto reference = firstToTake(entry.reference, call)) {
+        return reference;
     }
-    auto kernel = entry.factory != nullptr ? entry.factory() : stagedKernel(entry);
+    auto kernel = stagedKernel(entry);
     kernel->prepare(call);
     return kernel;
 }

@@ -64,7 +64,7 @@ class Kernel {
 public:
     virtual ~Kernel() = default;
     /// Called once, when the shapes are known and only the constants have values. For other shapes a new
-    /// kernel is made. A fast or special kernel answers false to leave the operator to the next.
+    /// kernel is made. It answers false to leave the operator to the next, if there is one.
     virtual bool prepare(const KernelCall& /*call*/) { return true; }
     virtual void invoke(const KernelCall& call) = 0;
     virtual std::string_view library() const { return "reference"; }
@@ -93,11 +93,10 @@ std::unique_ptr<Kernel> makeKernel() {
 
 struct KernelEntry {
     Operands operands = Operands::Stored;
-    /// The reference kernel is one of these two.
+    /// The reference kernel for all that `reference` declines.
     KernelFunction function;
-    KernelFactory factory = nullptr;
-    /// Reference kernels for the types that have an arithmetic of their own. Each declines all others.
-    std::vector<KernelFactory> special;
+    /// Reference kernels that keep state, or are for types with an arithmetic of their own. Tried in order.
+    std::vector<KernelFactory> reference;
     /// Tried in order, on the stored tensors.
     std::vector<KernelFactory> fast;
     /// The output has the bytes of input 0, and may lie in the same place.
@@ -115,8 +114,7 @@ public:
 
     /// The operator must have a definition.
     KernelEntry& add(OperatorKey key, Operands operands, KernelFunction function);
-    KernelEntry& add(OperatorKey key, KernelFactory factory);
-    void addSpecial(OperatorKey key, KernelFactory factory) { entryOf(key).special.push_back(factory); }
+    void addReference(OperatorKey key, KernelFactory factory) { entryOf(key).reference.push_back(factory); }
     void addFast(OperatorKey key, KernelFactory factory) { entryOf(key).fast.push_back(factory); }
     /// Null if there is none.
     const KernelEntry* find(const OperatorDefinition* definition) const;

@@ -1,9 +1,8 @@
 #include "core/run/engine/walk.h"
 
-#include "core/base/checked.h"
+#include "core/base/error.h"
 
 #include <algorithm>
-#include <cstring>
 
 namespace circlet::run {
 namespace {
@@ -13,19 +12,8 @@ namespace {
 }
 
 void checkWithin(const Shape& shape, const View& view) {
-    if (view.strides.size() != shape.size()) {
-        failOutside(view.value);
-    }
-    std::int64_t lowest = view.offset;
-    std::int64_t highest = view.offset;
-    for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-        const auto reach = checkedMultiply(shape[axis] - 1, view.strides[axis]);
-        std::int64_t& end = view.strides[axis] < 0 ? lowest : highest;
-        if (shape[axis] < 0 || !reach || __builtin_add_overflow(end, *reach, &end)) {
-            failOutside(view.value);
-        }
-    }
-    if (lowest < 0 || highest >= view.value.size()) {
+    if (view.strides.size() != shape.size() ||
+        !viewFits(shape, view.strides, view.offset, view.value.size())) {
         failOutside(view.value);
     }
 }
@@ -38,63 +26,7 @@ std::int64_t sharedElementSize(const Value& from, const Value& to) {
     return static_cast<std::int64_t>(size);
 }
 
-template <std::int64_t Size>
-void copyRuns(Walk& walk, const std::uint8_t* from, std::uint8_t* to) {
-    const std::int64_t length = walk.length();
-    const std::int64_t fromStep = walk.step(0) * Size;
-    const std::int64_t toStep = walk.step(1) * Size;
-    for (; !walk.done(); walk.next()) {
-        const std::uint8_t* source = from + walk.offset(0) * Size;
-        std::uint8_t* target = to + walk.offset(1) * Size;
-        if (fromStep == Size && toStep == Size) {
-            std::memcpy(target, source, static_cast<std::size_t>(length * Size));
-            continue;
-        }
-        for (std::int64_t i = 0; i < length; ++i) {
-            std::memcpy(target + i * toStep, source + i * fromStep, Size);
-        }
-    }
-}
-
 } // namespace
-
-Walk::Walk(const Shape& shape, std::initializer_list<Shape> views) {
-    for (std::size_t index = shape.size(); index-- > 0;) {
-        done_ = done_ || shape[index] == 0;
-        if (shape[index] <= 1) {
-            continue;
-        }
-        Axis axis{.size = shape[index]};
-        bool continues = !axes_.empty();
-        for (std::size_t view = 0; view < views.size(); ++view) {
-            axis.strides[view] = views.begin()[view][index];
-            continues = continues && axis.strides[view] == axes_.back().strides[view] * axes_.back().size;
-        }
-        if (continues) {
-            axes_.back().size *= axis.size;
-        } else {
-            axes_.push_back(axis);
-        }
-    }
-    if (!axes_.empty()) {
-        run_ = axes_.front();
-        axes_.erase(axes_.begin());
-    }
-}
-
-void Walk::next() {
-    for (Axis& axis : axes_) {
-        const bool wraps = ++axis.position == axis.size;
-        for (std::size_t view = 0; view < offsets_.size(); ++view) {
-            offsets_[view] += axis.strides[view] * (wraps ? 1 - axis.size : 1);
-        }
-        if (!wraps) {
-            return;
-        }
-        axis.position = 0;
-    }
-    done_ = true;
-}
 
 View denseView(const Value& value, const Shape& shape) {
     return {value, stridesOf(shape)};
@@ -121,16 +53,8 @@ void copyView(const Shape& shape, const View& from, const View& to) {
     checkWithin(shape, from);
     checkWithin(shape, to);
     const std::int64_t size = sharedElementSize(from.value, to.value);
-    const std::uint8_t* source = from.value.bytes() + from.offset * size;
-    std::uint8_t* target = to.value.bytes() + to.offset * size;
-    Walk walk(shape, {from.strides, to.strides});
-    switch (size) {
-    case 1: copyRuns<1>(walk, source, target); break;
-    case 2: copyRuns<2>(walk, source, target); break;
-    case 4: copyRuns<4>(walk, source, target); break;
-    case 8: copyRuns<8>(walk, source, target); break;
-    default: copyRuns<16>(walk, source, target); break;
-    }
+    copyRuns(Walk(shape, {from.strides, to.strides}), size, from.value.bytes() + from.offset * size,
+             to.value.bytes() + to.offset * size);
 }
 
 void copyElements(const Value& from, std::int64_t first, const Value& to, std::int64_t at,

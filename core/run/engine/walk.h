@@ -1,42 +1,11 @@
-// Walking strided views of tensors, which is what broadcasting, reducing and most copying come down to.
+// Strided views of the values of a run.
 #pragma once
 
+#include "core/model/strided_walk.h"
 #include "core/ops/geometry.h"
 #include "core/run/engine/value.h"
 
-#include <array>
-
 namespace circlet::run {
-
-/// Visits a shape in row-major order in up to three views at once, a run at a time. Dimensions are
-/// merged where every view allows it, so that the runs are as long as they can be.
-class Walk {
-public:
-    /// Each view has one stride, in elements, for each dimension.
-    Walk(const Shape& shape, std::initializer_list<Shape> views);
-
-    bool done() const { return done_; }
-    void next();
-    /// Of every run.
-    std::int64_t length() const { return run_.size; }
-    /// Where this run starts in a view, and how far apart its elements lie.
-    std::int64_t offset(std::size_t view) const { return offsets_[view]; }
-    std::int64_t step(std::size_t view) const { return run_.strides[view]; }
-
-private:
-    using PerView = std::array<std::int64_t, 3>;
-    struct Axis {
-        std::int64_t size = 1;
-        PerView strides{};
-        std::int64_t position = 0;
-    };
-
-    Axis run_;
-    /// The others, innermost first.
-    std::vector<Axis> axes_;
-    PerView offsets_{};
-    bool done_ = false;
-};
 
 /// Part of a value: element `offset`, and from there one stride for each dimension of what is copied.
 struct View {
@@ -55,5 +24,22 @@ void copyView(const Shape& shape, const View& from, const View& to);
 /// `count` neighbouring elements, checked in the same way.
 void copyElements(const Value& from, std::int64_t first, const Value& to, std::int64_t at,
                   std::int64_t count);
+
+/// Sets each element of the output to `function` of the two elements of type T that broadcast to it.
+template <class T, class Function>
+void combineElements(const Value& left, const Value& right, const Value& output, Function function) {
+    const Shape& shape = output.shape();
+    Walk walk(shape, {broadcastStrides(left.shape(), shape), broadcastStrides(right.shape(), shape)});
+    const std::int64_t length = walk.length();
+    const std::int64_t leftStep = walk.step(0);
+    const std::int64_t rightStep = walk.step(1);
+    for (auto* out = output.data<decltype(function(T{}, T{}))>(); !walk.done(); walk.next()) {
+        const T* a = left.data<T>() + walk.offset(0);
+        const T* b = right.data<T>() + walk.offset(1);
+        for (std::int64_t i = 0; i < length; ++i) {
+            *out++ = function(a[i * leftStep], b[i * rightStep]);
+        }
+    }
+}
 
 } // namespace circlet::run

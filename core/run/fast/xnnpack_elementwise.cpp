@@ -99,7 +99,9 @@ class XnnpackSoftmax final
     std::int64_t rowLength(const KernelCall& call) const override { return call.input().dim(-1); }
 };
 
-void addXnnpackBinaries(Registry& registry) {
+} // namespace
+
+void addXnnpackElementWise(Registry& registry) {
     using std::int8_t;
     using std::uint8_t;
     addXnnpackBinary<float, xnn_create_add_nd_f32, xnn_setup_add_nd_f32>(registry, Opcode::ADD);
@@ -116,12 +118,7 @@ void addXnnpackBinaries(Registry& registry) {
     addXnnpackBinary<float, xnn_create_squared_difference_nd_f32, xnn_setup_squared_difference_nd_f32>(
         registry, Opcode::SQUARED_DIFFERENCE);
     registry.addFast(Opcode::DIV, makeKernel<XnnpackDivide>);
-}
 
-} // namespace
-
-void addXnnpackElementWise(Registry& registry) {
-    addXnnpackBinaries(registry);
     addXnnpackClamp<Activation::RELU>(registry, Opcode::RELU);
     addXnnpackClamp<Activation::RELU6>(registry, Opcode::RELU6);
     addXnnpackClamp<Activation::RELU_N1_TO_1>(registry, Opcode::RELU_N1_TO_1);

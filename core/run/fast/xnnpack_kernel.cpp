@@ -29,9 +29,7 @@ bool isXnnpackType(const Value& value) {
     if (value.type() != TensorType::INT8 && value.type() != TensorType::UINT8) {
         return value.type() == TensorType::FLOAT32;
     }
-    const IntegerRange range = rangeOf(value.type());
-    return value.isQuantized() && value.quantization()->scale.size() == 1 && std::isnormal(value.scale()) &&
-           value.scale() > 0 && value.zeroPoint() >= range.minimum && value.zeroPoint() <= range.maximum;
+    return hasOneGrid(value) && std::isnormal(value.scale());
 }
 
 bool haveXnnpackType(const Value& a, const Value& b) {

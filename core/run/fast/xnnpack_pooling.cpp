@@ -3,8 +3,6 @@
 #include "core/run/fast/xnnpack_kernel.h"
 #include "core/run/kernels/window.h"
 
-#include <algorithm>
-
 namespace circlet::run {
 namespace {
 

@@ -46,32 +46,20 @@ T dot(const T* a, const T* b, std::int64_t count) {
     return (lanes[0] + lanes[1]) + (lanes[2] + lanes[3]);
 }
 
-// Integers wrap around, as they do on the devices, and the extremes keep NaN.
-
-inline constexpr auto plus = []<class T>(T a, T b) {
-    if constexpr (std::is_integral_v<T>) {
-        return static_cast<T>(static_cast<std::uint64_t>(a) + static_cast<std::uint64_t>(b));
-    } else {
-        return a + b;
+/// Integers wrap around, as they do on the devices.
+template <class Operation>
+struct Wrapping {
+    template <class T>
+    T operator()(T a, T b) const {
+        using Operand = std::conditional_t<std::is_integral_v<T>, std::uint64_t, T>;
+        return static_cast<T>(Operation()(static_cast<Operand>(a), static_cast<Operand>(b)));
     }
 };
+inline constexpr Wrapping<std::plus<>> plus;
+inline constexpr Wrapping<std::minus<>> minus;
+inline constexpr Wrapping<std::multiplies<>> times;
 
-inline constexpr auto minus = []<class T>(T a, T b) {
-    if constexpr (std::is_integral_v<T>) {
-        return static_cast<T>(static_cast<std::uint64_t>(a) - static_cast<std::uint64_t>(b));
-    } else {
-        return a - b;
-    }
-};
-
-inline constexpr auto times = []<class T>(T a, T b) {
-    if constexpr (std::is_integral_v<T>) {
-        return static_cast<T>(static_cast<std::uint64_t>(a) * static_cast<std::uint64_t>(b));
-    } else {
-        return a * b;
-    }
-};
-
+// The extremes keep NaN.
 inline constexpr auto larger = []<class T>(T a, T b) { return a > b || std::isnan(a) ? a : b; };
 inline constexpr auto smaller = []<class T>(T a, T b) { return a < b || std::isnan(a) ? a : b; };
 

@@ -4,34 +4,16 @@
 #include "core/run/kernels/families.h"
 
 #include <algorithm>
-#include <cstring>
 
 namespace circlet::run {
 namespace {
 
-Walk walkOfBoth(const Value& left, const Value& right, const Value& output) {
+template <class Function>
+void combine(const Value& left, const Value& right, Value& output, Function function) {
     if (left.type() != right.type()) {
         fail("the operands must both be quantised, or neither");
     }
-    const Shape& shape = output.shape();
-    return {shape, {broadcastStrides(left.shape(), shape), broadcastStrides(right.shape(), shape)}};
-}
-
-template <class Function>
-void combine(const Value& left, const Value& right, Value& output, Function function) {
-    Walk walk = walkOfBoth(left, right, output);
-    visitNumbers(left, [&]<class T>(T) {
-        const std::int64_t length = walk.length();
-        const std::int64_t leftStep = walk.step(0);
-        const std::int64_t rightStep = walk.step(1);
-        for (auto* out = output.data<decltype(function(T{}, T{}))>(); !walk.done(); walk.next()) {
-            const T* a = left.data<T>() + walk.offset(0);
-            const T* b = right.data<T>() + walk.offset(1);
-            for (std::int64_t i = 0; i < length; ++i) {
-                *out++ = function(a[i * leftStep], b[i * rightStep]);
-            }
-        }
-    });
+    visitNumbers(left, [&]<class T>(T) { combineElements<T>(left, right, output, function); });
 }
 
 template <class Function>

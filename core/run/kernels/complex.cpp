@@ -102,18 +102,10 @@ public:
     }
 
     void invoke(const KernelCall& call) override {
-        const Shape& shape = call.output().shape();
-        Walk walk(shape, {broadcastStrides(call.input(0).shape(), shape),
-                          broadcastStrides(call.input(1).shape(), shape)});
         visitParts(call.output(), [&]<class T>(T) {
             using Number = std::complex<T>;
-            for (Number* out = call.output().data<Number>(); !walk.done(); walk.next()) {
-                const Number* left = call.input(0).data<Number>() + walk.offset(0);
-                const Number* right = call.input(1).data<Number>() + walk.offset(1);
-                for (std::int64_t i = 0; i < walk.length(); ++i) {
-                    *out++ = Number(combined(call.opcode, left[i * walk.step(0)], right[i * walk.step(1)]));
-                }
-            }
+            combineElements<Number>(call.input(0), call.input(1), call.output(),
+                                    [&](Number a, Number b) { return Number(combined(call.opcode, a, b)); });
         });
     }
 
@@ -137,7 +129,7 @@ void addComplexKernels(Registry& registry) {
         registry.add(opcode, Operands::Stored, complexPart);
     }
     for (const Opcode opcode : {Opcode::ADD, Opcode::SUB, Opcode::MUL, Opcode::DIV}) {
-        registry.addSpecial(opcode, makeKernel<ComplexArithmetic>);
+        registry.addReference(opcode, makeKernel<ComplexArithmetic>);
     }
 }
 

@@ -123,11 +123,11 @@ class TransposedConvolution final : public FilterKernel {
 } // namespace
 
 void addConvolutionKernels(Registry& registry) {
-    registry.add(Opcode::CONV_2D, makeKernel<Convolution>);
-    registry.add(Opcode::CONV_3D, makeKernel<Convolution>);
-    registry.add(Opcode::CONV_3D_TRANSPOSE, makeKernel<TransposedConvolution>);
-    registry.add(Opcode::DEPTHWISE_CONV_2D, makeKernel<DepthwiseConvolution>);
-    registry.add(Opcode::TRANSPOSE_CONV, makeKernel<TransposedConvolution>);
+    registry.addReference(Opcode::CONV_2D, makeKernel<Convolution>);
+    registry.addReference(Opcode::CONV_3D, makeKernel<Convolution>);
+    registry.addReference(Opcode::CONV_3D_TRANSPOSE, makeKernel<TransposedConvolution>);
+    registry.addReference(Opcode::DEPTHWISE_CONV_2D, makeKernel<DepthwiseConvolution>);
+    registry.addReference(Opcode::TRANSPOSE_CONV, makeKernel<TransposedConvolution>);
 }
 
 } // namespace circlet::run

@@ -239,12 +239,12 @@ private:
 
 void addIntegerKernels(Registry& registry) {
     for (const Opcode opcode : {Opcode::ADD, Opcode::SUB, Opcode::MUL}) {
-        registry.addSpecial(opcode, makeKernel<IntegerArithmetic>);
+        registry.addReference(opcode, makeKernel<IntegerArithmetic>);
     }
-    registry.addSpecial(Opcode::MEAN, makeKernel<IntegerMean>);
-    registry.addSpecial(Opcode::RESIZE_BILINEAR, makeKernel<IntegerBilinear>);
+    registry.addReference(Opcode::MEAN, makeKernel<IntegerMean>);
+    registry.addReference(Opcode::RESIZE_BILINEAR, makeKernel<IntegerBilinear>);
     for (const Opcode opcode : {Opcode::RSQRT, Opcode::LOG, Opcode::EXP}) {
-        registry.addSpecial(opcode, makeKernel<InterpolatedTable>);
+        registry.addReference(opcode, makeKernel<InterpolatedTable>);
     }
 }
 

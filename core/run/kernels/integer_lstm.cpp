@@ -294,8 +294,8 @@ private:
 } // namespace
 
 void addIntegerLstmKernels(Registry& registry) {
-    registry.addSpecial(Opcode::LSTM, makeKernel<IntegerLstm>);
-    registry.addSpecial(Opcode::UNIDIRECTIONAL_SEQUENCE_LSTM, makeKernel<IntegerLstm>);
+    registry.addReference(Opcode::LSTM, makeKernel<IntegerLstm>);
+    registry.addReference(Opcode::UNIDIRECTIONAL_SEQUENCE_LSTM, makeKernel<IntegerLstm>);
 }
 
 } // namespace circlet::run

@@ -109,8 +109,8 @@ MatrixBatch::MatrixBatch(const KernelCall& call)
 }
 
 void addMatrixKernels(Registry& registry) {
-    registry.add(Opcode::FULLY_CONNECTED, makeKernel<FullyConnected>);
-    registry.add(Opcode::BATCH_MATMUL, makeKernel<BatchMatMul>);
+    registry.addReference(Opcode::FULLY_CONNECTED, makeKernel<FullyConnected>);
+    registry.addReference(Opcode::BATCH_MATMUL, makeKernel<BatchMatMul>);
 }
 
 } // namespace circlet::run

@@ -117,7 +117,7 @@ void unpool(const KernelCall& call) {
 } // namespace
 
 void addMediaPipeKernels(Registry& registry) {
-    registry.add(vision::transposedConvolutionCode, makeKernel<BiasedTransposedConvolution<false>>);
+    registry.addReference(vision::transposedConvolutionCode, makeKernel<BiasedTransposedConvolution<false>>);
     registry.addFast(vision::transposedConvolutionCode, makeKernel<BiasedTransposedConvolution<true>>);
     registry.add(vision::poolingCode, Operands::Stored, poolWithPlaces);
     registry.add(vision::unpoolingCode, Operands::Stored, unpool);

@@ -21,27 +21,23 @@ void mapReals(const KernelCall& call, Function function) {
 using RealFunction = double (*)(double);
 using IntegerFunction = std::int64_t (*)(std::int64_t);
 
-void mapNumbers(const KernelCall& call, RealFunction real, IntegerFunction integer) {
-    if (integer != nullptr && call.input().type() == TensorType::INT64) {
-        requireSize(call.output(), call.input().size(), "the output");
-        std::ranges::transform(call.input().values<std::int64_t>(), call.output().data<std::int64_t>(),
-                               integer);
-    } else {
-        mapReals(call, real);
-    }
+/// Without `integer`, the operator does not take integers.
+void addReal(Registry& registry, Opcode opcode, RealFunction real, IntegerFunction integer = nullptr) {
+    registry.add(opcode, Operands::Numbers, [=](const KernelCall& call) {
+        if (integer != nullptr && call.input().type() == TensorType::INT64) {
+            requireSize(call.output(), call.input().size(), "the output");
+            std::ranges::transform(call.input().values<std::int64_t>(), call.output().data<std::int64_t>(),
+                                   integer);
+        } else {
+            mapReals(call, real);
+        }
+    });
 }
 
-/// Registers a function without captures; a generic one serves the integers too.
+/// Registers a generic function without captures, which serves the integers too.
 template <class Function>
-void addReal(Registry& registry, Opcode opcode, Function /*function*/) {
-    registry.add(opcode, Operands::Numbers,
-                 [](const KernelCall& call) { mapNumbers(call, Function(), nullptr); });
-}
-
-template <class Function>
-void addNumeric(Registry& registry, Opcode opcode, Function /*function*/) {
-    registry.add(opcode, Operands::Numbers,
-                 [](const KernelCall& call) { mapNumbers(call, Function(), Function()); });
+void addNumeric(Registry& registry, Opcode opcode, Function function) {
+    addReal(registry, opcode, function, function);
 }
 
 void leakyRelu(const KernelCall& call) {
@@ -58,7 +54,7 @@ double approximateGelu(double x) {
 }
 
 void gelu(const KernelCall& call) {
-    mapNumbers(call, call.options.flag("approximate") ? approximateGelu : exactGelu, nullptr);
+    mapReals(call, call.options.flag("approximate") ? approximateGelu : exactGelu);
 }
 
 /// The range is first nudged so that 0 falls on a step.
@@ -97,7 +93,9 @@ void castInput(const KernelCall& call) {
     }
 }
 
-void addActivations(Registry& registry) {
+} // namespace
+
+void addUnaryKernels(Registry& registry) {
     addNumeric(registry, Opcode::RELU, []<class T>(T x) { return std::max<T>(x, 0); });
     addNumeric(registry, Opcode::RELU6, []<class T>(T x) { return std::clamp<T>(x, 0, 6); });
     addNumeric(registry, Opcode::RELU_N1_TO_1, []<class T>(T x) { return std::clamp<T>(x, -1, 1); });
@@ -108,12 +106,7 @@ void addActivations(Registry& registry) {
     addReal(registry, Opcode::HARD_SWISH, [](double x) { return x * std::clamp(x + 3, 0.0, 6.0) / 6; });
     registry.add(Opcode::LEAKY_RELU, Operands::Numbers, leakyRelu);
     registry.add(Opcode::GELU, Operands::Numbers, gelu);
-}
 
-} // namespace
-
-void addUnaryKernels(Registry& registry) {
-    addActivations(registry);
     addNumeric(registry, Opcode::ABS, []<class T>(T x) { return x <= 0 ? minus(T{0}, x) : x; });
     addNumeric(registry, Opcode::NEG, []<class T>(T x) { return times(T{-1}, x); });
     addNumeric(registry, Opcode::SQUARE, []<class T>(T x) { return times(x, x); });

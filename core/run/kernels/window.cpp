@@ -19,7 +19,6 @@ Slide slideOf(const Options& options, const std::string& axis, std::int64_t inpu
     }
     const WindowAxis placed =
         windowAxis(options.choice<Padding>("padding"), input, window, slide.stride, slide.dilation);
-    slide.output = std::max<std::int64_t>(placed.output, 0);
     slide.padBefore = placed.padBefore;
     slide.padAfter = placed.padAfter;
     return slide;
