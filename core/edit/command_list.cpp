@@ -3,44 +3,31 @@
 namespace circlet {
 
 // One for each file under core/edit/commands.
-void addSetCommands(std::vector<EditCommand>& commands);
-void addConstantCommands(std::vector<EditCommand>& commands);
-void addOperatorCommands(std::vector<EditCommand>& commands);
-void addRemovalCommands(std::vector<EditCommand>& commands);
-void addWiringCommands(std::vector<EditCommand>& commands);
-void addCopyingCommands(std::vector<EditCommand>& commands);
-void addFloatCommands(std::vector<EditCommand>& commands);
-void addRequantizeCommands(std::vector<EditCommand>& commands);
-void addResizeCommands(std::vector<EditCommand>& commands);
-void addInterfaceCommands(std::vector<EditCommand>& commands);
-void addJoinCommands(std::vector<EditCommand>& commands);
-void addRepairCommands(std::vector<EditCommand>& commands);
-void addLegalizeCommands(std::vector<EditCommand>& commands);
-
-namespace {
-
-std::vector<EditCommand> listCommands() {
-    std::vector<EditCommand> commands;
-    addSetCommands(commands);
-    addConstantCommands(commands);
-    addOperatorCommands(commands);
-    addRemovalCommands(commands);
-    addWiringCommands(commands);
-    addCopyingCommands(commands);
-    addFloatCommands(commands);
-    addRequantizeCommands(commands);
-    addResizeCommands(commands);
-    addInterfaceCommands(commands);
-    addJoinCommands(commands);
-    addRepairCommands(commands);
-    addLegalizeCommands(commands);
-    return commands;
-}
-
-} // namespace
+std::vector<EditCommand> setCommands();
+std::vector<EditCommand> constantCommands();
+std::vector<EditCommand> operatorCommands();
+std::vector<EditCommand> removalCommands();
+std::vector<EditCommand> wiringCommands();
+std::vector<EditCommand> copyingCommands();
+std::vector<EditCommand> floatCommands();
+std::vector<EditCommand> requantizeCommands();
+std::vector<EditCommand> resizeCommands();
+std::vector<EditCommand> interfaceCommands();
+std::vector<EditCommand> joinCommands();
+std::vector<EditCommand> repairCommands();
+std::vector<EditCommand> legalizeCommands();
 
 const std::vector<EditCommand>& editCommands() {
-    static const std::vector<EditCommand> commands = listCommands();
+    static const std::vector<EditCommand> commands = [] {
+        std::vector<EditCommand> all;
+        for (const auto& group :
+             {setCommands(), constantCommands(), operatorCommands(), removalCommands(), wiringCommands(),
+              copyingCommands(), floatCommands(), requantizeCommands(), resizeCommands(), interfaceCommands(),
+              joinCommands(), repairCommands(), legalizeCommands()}) {
+            all.insert(all.end(), group.begin(), group.end());
+        }
+        return all;
+    }();
     return commands;
 }
 

@@ -2,6 +2,7 @@
 // rounding. The verifier offers them as fixes, and the passes apply them.
 #pragma once
 
+#include "core/model/array.h"
 #include "core/model/editor.h"
 
 namespace circlet {
@@ -22,6 +23,17 @@ void lowerRank(Editor& editor, OpId id);
 bool canWidenWeights(const Model& model, OpId id);
 /// Stores the constant as FLOAT32. A DEQUANTIZE goes.
 void widenWeights(Editor& editor, OpId id);
+
+/// Whether constants and static shapes decide the operator's outputs. Reads no weights.
+bool canFold(const Model& model, OpId id);
+/// Throws where a kernel is missing or fails.
+std::vector<Array> foldedOutputs(const Model& model, OpId id);
+/// Makes its outputs constants, and removes the operators that only it needed.
+void fold(Editor& editor, OpId id);
+
+/// Has a GATHER or GATHER_ND count negative indices from the end, as NumPy, PyTorch and ONNX do. Constant
+/// indices are rewritten, and computed ones pass through a FLOOR_MOD.
+void wrapIndices(Editor& editor, OpId id);
 
 /// The one type that the operator computes on, unless it is quantised or has weights, state or effects.
 std::optional<TensorType> plainTypeOf(const Model& model, OpId id);

@@ -8,8 +8,8 @@
 #include "core/edit/command.h"
 #include "core/edit/script/names.h"
 #include "core/syntax/groups.h"
+#include "core/verify/fixes/fixes.h"
 #include "core/verify/fixes/proposal.h"
-#include "core/verify/fixes/trial.h"
 
 #include <fmt/format.h>
 

@@ -5,9 +5,7 @@
 #include "core/targets/record.h"
 #include "core/verify/blame.h"
 #include "core/verify/causes.h"
-#include "core/verify/fixes/advice.h"
 #include "core/verify/fixes/fixes.h"
-#include "core/verify/fixes/trial.h"
 #include "core/verify/rules.h"
 #include "core/verify/state.h"
 

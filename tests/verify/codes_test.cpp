@@ -3,7 +3,7 @@
 #include "core/builder/collectives.h"
 #include "core/formats/model_file.h"
 #include "core/model/constants.h"
-#include "core/verify/fixes/advice.h"
+#include "core/verify/fixes/fixes.h"
 #include "core/verify/fixes/proposal.h"
 #include "core/verify/log_answer.h"
 #include "core/verify/weight_health.h"

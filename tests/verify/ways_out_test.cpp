@@ -8,7 +8,7 @@
 #include "core/ops/codes.h"
 #include "core/ops/effects.h"
 #include "core/run/inputs.h"
-#include "core/verify/fixes/advice.h"
+#include "core/verify/fixes/fixes.h"
 #include "core/verify/repair.h"
 #include "tests/support/checks.h"
 #include "tests/support/corpus.h"

@@ -135,16 +135,14 @@ void constantToInput(EditCall& call) {
 
 } // namespace
 
-void addConstantCommands(std::vector<EditCommand>& commands) {
-    commands.insert(
-        commands.end(),
-        {{"load", "TENSOR \"FILE.npy\" [all-readers]", "Replaces a constant's values and shape",
-          loadConstant},
-         {"fill", "TENSORS VALUE [all-readers]", "Sets every element of a constant", fillConstant},
-         {"cast", "TENSORS TYPE [all-readers|one-copy]", "Converts a constant to another type", castConstant},
-         {"constant", "INPUT TYPE SHAPE VALUES", "Makes an input read a new constant", newConstant},
-         {"to-constant", "TENSOR [VALUES]", "Turns an input into a constant", inputToConstant},
-         {"to-input", "TENSORS", "Turns a constant into an input", constantToInput}});
+std::vector<EditCommand> constantCommands() {
+    return {
+        {"load", "TENSOR \"FILE.npy\" [all-readers]", "Replaces a constant's values and shape", loadConstant},
+        {"fill", "TENSORS VALUE [all-readers]", "Sets every element of a constant", fillConstant},
+        {"cast", "TENSORS TYPE [all-readers|one-copy]", "Converts a constant to another type", castConstant},
+        {"constant", "INPUT TYPE SHAPE VALUES", "Makes an input read a new constant", newConstant},
+        {"to-constant", "TENSOR [VALUES]", "Turns an input into a constant", inputToConstant},
+        {"to-input", "TENSORS", "Turns a constant into an input", constantToInput}};
 }
 
 } // namespace circlet

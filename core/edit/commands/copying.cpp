@@ -127,12 +127,11 @@ void extractGraph(EditCall& call) {
 
 } // namespace
 
-void addCopyingCommands(std::vector<EditCommand>& commands) {
-    commands.insert(commands.end(),
-                    {{"duplicate", "OPERATORS", "Copies operators with their constants", duplicateOperators},
-                     {"paste", "\"FILE\" [sg:N] [TENSOR...]", "Adds the graph of another model", pasteModel},
-                     {"extract", "OPERATORS | [from TENSORS] [to TENSORS] [strip-weights]",
-                      "Leaves only a part of the graph", extractGraph}});
+std::vector<EditCommand> copyingCommands() {
+    return {{"duplicate", "OPERATORS", "Copies operators with their constants", duplicateOperators},
+            {"paste", "\"FILE\" [sg:N] [TENSOR...]", "Adds the graph of another model", pasteModel},
+            {"extract", "OPERATORS | [from TENSORS] [to TENSORS] [strip-weights]",
+             "Leaves only a part of the graph", extractGraph}};
 }
 
 } // namespace circlet

@@ -107,8 +107,8 @@ void runInFloat(EditCall& call) {
 
 } // namespace
 
-void addFloatCommands(std::vector<EditCommand>& commands) {
-    commands.push_back({"float", "OPERATORS", "Runs quantised operators in float", runInFloat});
+std::vector<EditCommand> floatCommands() {
+    return {{"float", "OPERATORS", "Runs quantised operators in float", runInFloat}};
 }
 
 } // namespace circlet

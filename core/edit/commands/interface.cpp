@@ -132,12 +132,12 @@ void changeInterface(EditCall& call) {
 
 } // namespace
 
-void addInterfaceCommands(std::vector<EditCommand>& commands) {
-    commands.push_back({"interface",
-                        "TENSORS [type=TYPE] [range=[LOW, HIGH]] [mean=VALUES] [deviation=VALUES] "
-                        "[channels=reversed|original] "
-                        "[layout=NHWC|NCHW] [from=NHWC|NCHW] [name=\"NAME\"] [signature_name=\"NAME\"]",
-                        "Changes how inputs are given and outputs are read", changeInterface});
+std::vector<EditCommand> interfaceCommands() {
+    return {{"interface",
+             "TENSORS [type=TYPE] [range=[LOW, HIGH]] [mean=VALUES] [deviation=VALUES] "
+             "[channels=reversed|original] "
+             "[layout=NHWC|NCHW] [from=NHWC|NCHW] [name=\"NAME\"] [signature_name=\"NAME\"]",
+             "Changes how inputs are given and outputs are read", changeInterface}};
 }
 
 } // namespace circlet

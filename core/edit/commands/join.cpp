@@ -250,9 +250,9 @@ void joinModel(EditCall& call) {
 
 } // namespace
 
-void addJoinCommands(std::vector<EditCommand>& commands) {
-    commands.push_back({"join", "\"FILE\" [TENSOR to INPUT...] [keep-outputs]",
-                        "Puts another model behind this one", joinModel});
+std::vector<EditCommand> joinCommands() {
+    return {{"join", "\"FILE\" [TENSOR to INPUT...] [keep-outputs]", "Puts another model behind this one",
+             joinModel}};
 }
 
 } // namespace circlet

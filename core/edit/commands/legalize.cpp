@@ -3,8 +3,6 @@
 #include "core/edit/call.h"
 #include "core/edit/legalize/calls.h"
 #include "core/edit/legalize/erf_gelu.h"
-#include "core/edit/legalize/fold.h"
-#include "core/edit/legalize/wrap_indices.h"
 #include "core/syntax/values.h"
 
 namespace circlet {
@@ -42,24 +40,22 @@ void computeInType(EditCall& call) {
 
 } // namespace
 
-void addLegalizeCommands(std::vector<EditCommand>& commands) {
-    commands.push_back({"decompose", "OPERATORS", "Writes an operator out in simpler ones",
-                        [](EditCall& call) { legalize(call, decompose, "Decompose"); }});
-    commands.push_back(
-        {"compute-in", "OPERATORS TYPE", "Runs operators in another type, between CASTs", computeInType});
-    commands.push_back({"unroll", "OPERATORS", "Writes out the steps of a WHILE whose length is known",
-                        [](EditCall& call) { legalize(call, each<unroll>, "Unroll"); }});
-    commands.push_back({"fold", "OPERATORS", "Stores what constants and static shapes decide",
-                        [](EditCall& call) { legalize(call, each<fold>, "Fold"); }});
-    commands.push_back({"to-gelu", "OPERATORS", "Turns the formula around a custom Erf into GELU",
-                        [](EditCall& call) { legalize(call, each<erfToGelu>, "Make a GELU of"); }});
-    commands.push_back({"wrap-indices", "OPERATORS", "Has a GATHER count negative indices from the end",
-                        [](EditCall& call) { legalize(call, each<wrapIndices>, "Wrap the indices of"); }});
-    commands.push_back({"lower-rank", "OPERATORS",
-                        "Runs an operator at a rank that ONE takes, between RESHAPEs",
-                        [](EditCall& call) { legalize(call, each<lowerRank>, "Change the rank of"); }});
-    commands.push_back({"widen-weights", "OPERATORS", "Stores an operator's FLOAT16 weights as FLOAT32",
-                        [](EditCall& call) { legalize(call, each<widenWeights>, "Widen the weights of"); }});
+std::vector<EditCommand> legalizeCommands() {
+    return {{"decompose", "OPERATORS", "Writes an operator out in simpler ones",
+             [](EditCall& call) { legalize(call, decompose, "Decompose"); }},
+            {"compute-in", "OPERATORS TYPE", "Runs operators in another type, between CASTs", computeInType},
+            {"unroll", "OPERATORS", "Writes out the steps of a WHILE whose length is known",
+             [](EditCall& call) { legalize(call, each<unroll>, "Unroll"); }},
+            {"fold", "OPERATORS", "Stores what constants and static shapes decide",
+             [](EditCall& call) { legalize(call, each<fold>, "Fold"); }},
+            {"to-gelu", "OPERATORS", "Turns the formula around a custom Erf into GELU",
+             [](EditCall& call) { legalize(call, each<erfToGelu>, "Make a GELU of"); }},
+            {"wrap-indices", "OPERATORS", "Has a GATHER count negative indices from the end",
+             [](EditCall& call) { legalize(call, each<wrapIndices>, "Wrap the indices of"); }},
+            {"lower-rank", "OPERATORS", "Runs an operator at a rank that ONE takes, between RESHAPEs",
+             [](EditCall& call) { legalize(call, each<lowerRank>, "Change the rank of"); }},
+            {"widen-weights", "OPERATORS", "Stores an operator's FLOAT16 weights as FLOAT32",
+             [](EditCall& call) { legalize(call, each<widenWeights>, "Widen the weights of"); }}};
 }
 
 } // namespace circlet

@@ -254,12 +254,11 @@ void replaceOperators(EditCall& call) {
 
 } // namespace
 
-void addOperatorCommands(std::vector<EditCommand>& commands) {
-    commands.insert(
-        commands.end(),
-        {{"insert", "TYPE TENSOR|INPUT [OPTION=VALUE...]", "Puts a new operator on an edge", insertOperator},
-         {"add", "TYPE [TENSOR...] [sg:N] [OPTION=VALUE...]", "Adds an operator", addOperator},
-         {"replace", "OPERATORS TYPE [OPTION=VALUE...]", "Changes the type of operators", replaceOperators}});
+std::vector<EditCommand> operatorCommands() {
+    return {
+        {"insert", "TYPE TENSOR|INPUT [OPTION=VALUE...]", "Puts a new operator on an edge", insertOperator},
+        {"add", "TYPE [TENSOR...] [sg:N] [OPTION=VALUE...]", "Adds an operator", addOperator},
+        {"replace", "OPERATORS TYPE [OPTION=VALUE...]", "Changes the type of operators", replaceOperators}};
 }
 
 } // namespace circlet

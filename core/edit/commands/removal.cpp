@@ -229,13 +229,11 @@ void sortGraph(EditCall& call) {
 
 } // namespace
 
-void addRemovalCommands(std::vector<EditCommand>& commands) {
-    commands.insert(
-        commands.end(),
-        {{"delete", "OBJECTS", "Removes operators, tensors or subgraphs", deleteObjects},
-         {"bypass", "OPERATORS [SLOT]", "Removes operators and joins their ends", bypassOperators},
-         {"prune", "[sg:N]", "Removes what no output depends on", pruneGraph},
-         {"sort", "[sg:N]", "Puts producers before their readers", sortGraph}});
+std::vector<EditCommand> removalCommands() {
+    return {{"delete", "OBJECTS", "Removes operators, tensors or subgraphs", deleteObjects},
+            {"bypass", "OPERATORS [SLOT]", "Removes operators and joins their ends", bypassOperators},
+            {"prune", "[sg:N]", "Removes what no output depends on", pruneGraph},
+            {"sort", "[sg:N]", "Puts producers before their readers", sortGraph}};
 }
 
 } // namespace circlet

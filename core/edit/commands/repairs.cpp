@@ -98,14 +98,13 @@ void dropUnusedCodes(EditCall& call) {
 
 } // namespace
 
-void addRepairCommands(std::vector<EditCommand>& commands) {
-    commands.insert(
-        commands.end(),
-        {{"zero-bias", "OPERATORS", "Gives a convolution or FULLY_CONNECTED a bias of zeros", zeroBias},
-         {"fit-data", "TENSOR", "Cuts a constant's data to its shape, or pads it with zeros", fitData},
-         {"rename-apart", "TENSORS", "Numbers tensors so that no other has their names", renameApart},
-         {"drop-unused-buffers", "", "Removes the buffers whose data nothing points at", dropUnusedBuffers},
-         {"drop-unused-codes", "", "Removes the operator codes that no operator has", dropUnusedCodes}});
+std::vector<EditCommand> repairCommands() {
+    return {
+        {"zero-bias", "OPERATORS", "Gives a convolution or FULLY_CONNECTED a bias of zeros", zeroBias},
+        {"fit-data", "TENSOR", "Cuts a constant's data to its shape, or pads it with zeros", fitData},
+        {"rename-apart", "TENSORS", "Numbers tensors so that no other has their names", renameApart},
+        {"drop-unused-buffers", "", "Removes the buffers whose data nothing points at", dropUnusedBuffers},
+        {"drop-unused-codes", "", "Removes the operator codes that no operator has", dropUnusedCodes}};
 }
 
 } // namespace circlet

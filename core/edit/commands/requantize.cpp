@@ -57,9 +57,9 @@ void requantize(EditCall& call) {
 
 } // namespace
 
-void addRequantizeCommands(std::vector<EditCommand>& commands) {
-    commands.push_back({"requantize", "INPUT|TENSOR [SCALE ZERO_POINT]",
-                        "Makes an operator read or write another scale, through a QUANTIZE", requantize});
+std::vector<EditCommand> requantizeCommands() {
+    return {{"requantize", "INPUT|TENSOR [SCALE ZERO_POINT]",
+             "Makes an operator read or write another scale, through a QUANTIZE", requantize}};
 }
 
 } // namespace circlet

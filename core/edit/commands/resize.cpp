@@ -51,9 +51,9 @@ void resizeInputs(EditCall& call) {
 
 } // namespace
 
-void addResizeCommands(std::vector<EditCommand>& commands) {
-    commands.push_back({"resize", "TENSOR SHAPE [TENSOR SHAPE...] [assume OPERATOR READING...]",
-                        "Carries new input shapes through the model", resizeInputs});
+std::vector<EditCommand> resizeCommands() {
+    return {{"resize", "TENSOR SHAPE [TENSOR SHAPE...] [assume OPERATOR READING...]",
+             "Carries new input shapes through the model", resizeInputs}};
 }
 
 } // namespace circlet

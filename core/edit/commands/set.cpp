@@ -114,11 +114,9 @@ void unsetField(EditCall& call) {
 
 } // namespace
 
-void addSetCommands(std::vector<EditCommand>& commands) {
-    commands.push_back(
-        {"set", "OBJECT.FIELD VALUE [keep-values|keep-bytes] [all-readers]", "Sets a field", setField});
-    commands.push_back(
-        {"unset", "OBJECT.PATH", "Removes a custom option, metadata or a signature", unsetField});
+std::vector<EditCommand> setCommands() {
+    return {{"set", "OBJECT.FIELD VALUE [keep-values|keep-bytes] [all-readers]", "Sets a field", setField},
+            {"unset", "OBJECT.PATH", "Removes a custom option, metadata or a signature", unsetField}};
 }
 
 } // namespace circlet

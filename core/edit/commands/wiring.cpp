@@ -139,21 +139,20 @@ void renameByPattern(EditCall& call) {
 
 } // namespace
 
-void addWiringCommands(std::vector<EditCommand>& commands) {
-    commands.insert(commands.end(),
-                    {{"connect", "INPUT TENSOR", "Makes an input read another tensor", connectInput},
-                     {"add-input", "OPERATOR|INPUT", "Gives an optional input a default", addInput},
-                     {"remove-input", "INPUT", "Omits an input", removeInput},
-                     {"mark-input", "TENSORS", "Makes tensors inputs",
-                      [](EditCall& call) { markTensors(call, Side::Inputs); }},
-                     {"mark-output", "TENSORS", "Makes tensors outputs",
-                      [](EditCall& call) { markTensors(call, Side::Outputs); }},
-                     {"unmark-input", "TENSORS", "Takes tensors off the inputs",
-                      [](EditCall& call) { unmarkTensors(call, Side::Inputs); }},
-                     {"unmark-output", "TENSORS", "Takes tensors off the outputs",
-                      [](EditCall& call) { unmarkTensors(call, Side::Outputs); }},
-                     {"add-signature", "\"KEY\" [sg:N]", "Adds a signature", addSignature},
-                     {"rename", "OBJECTS /REGEX/ \"REPLACEMENT\"", "Renames by pattern", renameByPattern}});
+std::vector<EditCommand> wiringCommands() {
+    return {{"connect", "INPUT TENSOR", "Makes an input read another tensor", connectInput},
+            {"add-input", "OPERATOR|INPUT", "Gives an optional input a default", addInput},
+            {"remove-input", "INPUT", "Omits an input", removeInput},
+            {"mark-input", "TENSORS", "Makes tensors inputs",
+             [](EditCall& call) { markTensors(call, Side::Inputs); }},
+            {"mark-output", "TENSORS", "Makes tensors outputs",
+             [](EditCall& call) { markTensors(call, Side::Outputs); }},
+            {"unmark-input", "TENSORS", "Takes tensors off the inputs",
+             [](EditCall& call) { unmarkTensors(call, Side::Inputs); }},
+            {"unmark-output", "TENSORS", "Takes tensors off the outputs",
+             [](EditCall& call) { unmarkTensors(call, Side::Outputs); }},
+            {"add-signature", "\"KEY\" [sg:N]", "Adds a signature", addSignature},
+            {"rename", "OBJECTS /REGEX/ \"REPLACEMENT\"", "Renames by pattern", renameByPattern}};
 }
 
 } // namespace circlet

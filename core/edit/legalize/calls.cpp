@@ -7,7 +7,7 @@
 #include "core/builder/builder.h"
 #include "core/builder/formula/delivery.h"
 #include "core/edit/graph_copier.h"
-#include "core/edit/legalize/fold.h"
+#include "core/edit/legalize.h"
 #include "core/edit/tidy.h"
 #include "core/model/constants.h"
 #include "core/model/unique_names.h"

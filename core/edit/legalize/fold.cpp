@@ -1,6 +1,5 @@
-#include "core/edit/legalize/fold.h"
-
 #include "core/base/error.h"
+#include "core/edit/legalize.h"
 #include "core/edit/tidy.h"
 #include "core/model/constants.h"
 #include "core/ops/effects.h"

@@ -1,7 +1,6 @@
-#include "core/edit/legalize/wrap_indices.h"
-
 #include "core/builder/builder.h"
 #include "core/builder/formula/slicing.h"
+#include "core/edit/legalize.h"
 #include "core/edit/tidy.h"
 #include "core/ops/definition.h"
 

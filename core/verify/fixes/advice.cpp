@@ -1,10 +1,9 @@
 // Advice for the errors that no script line mends. The table of codes has some for each code; here is what
 // can be said more exactly about a target's refusal.
-#include "core/verify/fixes/advice.h"
-
 #include "core/base/text.h"
 #include "core/edit/legalize.h"
 #include "core/ops/codes.h"
+#include "core/verify/fixes/fixes.h"
 
 namespace circlet::verifier {
 namespace {

@@ -1,7 +1,7 @@
 // Fixes for a target that needs to know before a run what the model works out during one.
 #include "core/base/text.h"
+#include "core/edit/legalize.h"
 #include "core/edit/legalize/calls.h"
-#include "core/edit/legalize/fold.h"
 #include "core/edit/script/names.h"
 #include "core/ops/inference.h"
 #include "core/verify/fixes/proposal.h"

@@ -1,7 +1,6 @@
-#include "core/verify/fixes/trial.h"
-
 #include "core/edit/state_access.h"
 #include "core/findings/problems.h"
+#include "core/verify/fixes/fixes.h"
 #include "core/verify/fixes/proposal.h"
 
 #include <map>
