@@ -75,6 +75,8 @@ public:
 
     /// `base`, with a number after it if a tensor has that name already.
     std::string freshName(const std::string& base);
+    /// `freshName`, for what takes a function.
+    auto namer() { return std::bind_front(&EditCall::freshName, this); }
 
     /// Adds a word to the line as it is recorded, for what the line took from its surroundings.
     void record(std::string word);

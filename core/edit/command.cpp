@@ -54,11 +54,9 @@ void runLine(script::Line& line, Editor& editor, const EditSettings& settings, E
     }
     if (!call.isComplete()) {
         quantized::restoreQuantization(call);
-    }
-    if (!call.isComplete() && settings.followShapes && !keepsShapes) {
-        followShapes(editor, call.before(), settings.progress);
-    }
-    if (!call.isComplete()) {
+        if (settings.followShapes && !keepsShapes) {
+            followShapes(editor, call.before(), settings.progress);
+        }
         meta::followInterface(editor, call.before());
         ports::followRecords(editor, call.before());
     }

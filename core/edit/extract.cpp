@@ -39,24 +39,6 @@ std::vector<TensorId> outputsReachedFrom(const Model& model, int subgraph,
     return outputs;
 }
 
-std::vector<OpId> operatorsUpstream(const Model& model, const std::vector<TensorId>& stops,
-                                    std::vector<TensorId> pending) {
-    std::vector<OpId> found;
-    std::unordered_set<OpId> seen;
-    while (!pending.empty()) {
-        const TensorId id = pending.back();
-        pending.pop_back();
-        for (const OpId producer : model.producers(id)) {
-            if (std::ranges::count(stops, id) == 0 && seen.insert(producer).second) {
-                found.push_back(producer);
-                pending.insert(pending.end(), model.op(producer).inputs.begin(),
-                               model.op(producer).inputs.end());
-            }
-        }
-    }
-    return found;
-}
-
 struct Reading {
     bool asWeights = false;
     bool asStructure = false;
@@ -147,7 +129,12 @@ GraphPart partBetween(const Model& model, const std::vector<TensorId>& from, std
     }
     const int subgraph = commonSubgraph(model, ends);
     to = to.empty() ? outputsReachedFrom(model, subgraph, from) : to;
-    std::vector<OpId> operators = operatorsUpstream(model, from, to);
+    std::vector<OpId> operators;
+    for (const TensorId id : to) {
+        if (std::ranges::count(from, id) == 0) {
+            std::ranges::copy(model.producers(id), std::back_inserter(operators));
+        }
+    }
     if (operators.empty()) {
         fail("no operator lies between these tensors");
     }

@@ -1,6 +1,7 @@
 #include "core/edit/extract_state.h"
 
 #include "core/base/error.h"
+#include "core/edit/legalize/calls.h"
 #include "core/edit/state_access.h"
 #include "core/syntax/values.h"
 
@@ -60,21 +61,15 @@ public:
 private:
     /// The subgraph, and those from which calls lead to it.
     std::set<std::int64_t> callChain() const {
-        std::multimap<std::int64_t, int> callers;
-        for (int subgraph = 0; subgraph < model_.subgraphCount(); ++subgraph) {
-            for (const OpId id : model_.operators(subgraph)) {
-                for (const std::int64_t callee : calledSubgraphs(model_.op(id))) {
-                    callers.emplace(callee, subgraph);
-                }
-            }
-        }
+        Callers callers = callersIn(model_);
         std::set<std::int64_t> chain;
         for (std::vector<int> pending{subgraph_}; !pending.empty();) {
             const int callee = pending.back();
             pending.pop_back();
             if (chain.insert(callee).second) {
-                const auto [first, last] = callers.equal_range(callee);
-                std::for_each(first, last, [&](const auto& call) { pending.push_back(call.second); });
+                for (const OpId caller : callers[callee]) {
+                    pending.push_back(model_.subgraphOf(caller));
+                }
             }
         }
         return chain;

@@ -1,5 +1,6 @@
 #include "core/edit/follow_shapes.h"
 
+#include "core/edit/legalize/calls.h"
 #include "core/ops/inference.h"
 
 #include <algorithm>
@@ -34,7 +35,8 @@ Tensor followedTensor(Tensor tensor, const TensorFacts& was, const TensorFacts& 
 class ShapeFollower {
 public:
     ShapeFollower(Editor& editor, const Model& before)
-        : editor_(editor), before_(before), start_(editor.model()), pending_(ExecutionOrder{&start_}) {}
+        : editor_(editor), before_(before), start_(editor.model()),
+          pending_(ExecutionOrder{.model = &start_, .calleesFirst = true}) {}
 
     void run(const Progress& progress) {
         queueChanges(changesBetween(before_, start_));
@@ -49,17 +51,6 @@ public:
     }
 
 private:
-    /// Called subgraphs come later in the file, and must settle before their callers are looked at.
-    struct ExecutionOrder {
-        const Model* model;
-
-        bool operator()(OpId a, OpId b) const {
-            const int first = model->subgraphOf(a);
-            const int second = model->subgraphOf(b);
-            return first != second ? first > second : a != b && model->precedes(a, b);
-        }
-    };
-
     const Model& model() const { return editor_.model(); }
 
     void queueChanges(const ChangeSet& changes) {
@@ -96,21 +87,10 @@ private:
             return;
         }
         if (!callers_) {
-            findCallers(callers_.emplace());
+            callers_ = callersIn(start_);
         }
         const std::vector<OpId>& callers = (*callers_)[subgraph];
         pending_.insert(callers.begin(), callers.end());
-    }
-
-    using Callers = std::unordered_map<std::int64_t, std::vector<OpId>>;
-    void findCallers(Callers& callers) const {
-        for (int subgraph = 0; subgraph < start_.subgraphCount(); ++subgraph) {
-            for (const OpId id : start_.operators(subgraph)) {
-                for (const std::int64_t called : calledSubgraphs(start_.op(id))) {
-                    callers[called].push_back(id);
-                }
-            }
-        }
     }
 
     bool update(TensorId id, const TensorFacts& was, const TensorFacts& is) {
@@ -170,6 +150,7 @@ private:
     const Model& before_;
     /// The model as the edit itself left it.
     const Model start_;
+    /// Called subgraphs must settle before their callers are looked at.
     std::set<OpId, ExecutionOrder> pending_;
     std::unordered_map<OpId, int> updates_;
     std::optional<Callers> callers_;

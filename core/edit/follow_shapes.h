@@ -6,6 +6,18 @@
 
 namespace circlet {
 
+/// For a list of operators to visit. Called subgraphs come later in the file than their callers.
+struct ExecutionOrder {
+    const Model* model;
+    bool calleesFirst = false;
+
+    bool operator()(OpId a, OpId b) const {
+        const int first = model->subgraphOf(a);
+        const int second = model->subgraphOf(b);
+        return first != second ? (first > second) == calleesFirst : a != b && model->precedes(a, b);
+    }
+};
+
 /// Looks again at the operators that the edit since `before` reaches, in execution order and into the
 /// subgraphs that they call. An output changes only where the edit changed what is inferred for it.
 void followShapes(Editor& editor, const Model& before, const Progress& progress = {});

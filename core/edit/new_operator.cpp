@@ -36,7 +36,7 @@ TensorType operandType(const Operand& operand, const Tensor& input) {
 /// Zeros fit any scale, and kernels lose least on one that is near their other input's.
 void quantizeDefault(EditCall& call, Use input, const Operand& operand, const Array& values,
                      const Surroundings& around) {
-    const TensorId id = call.model().op(input.op).input(static_cast<std::size_t>(input.slot));
+    const TensorId id = tensorAt(call.model(), input);
     const TensorType type = call.model().tensor(id).type;
     const bool isZero = values == Array(values.type(), values.shape());
     const auto accumulator =

@@ -1,6 +1,5 @@
 #include "core/edit/operands.h"
 
-#include "core/base/text.h"
 #include "core/edit/tidy.h"
 #include "core/model/constants.h"
 #include "core/ops/definition.h"
@@ -87,6 +86,12 @@ bool dependsOnItself(const Model& model, OpId id) {
 
 } // namespace
 
+OpId earliestReader(const Model& model, TensorId id) {
+    const auto precedes = [&](OpId a, OpId b) { return model.precedes(a, b); };
+    const std::span<const Use> readers = model.consumers(id);
+    return readers.empty() ? OpId() : std::ranges::min(readers, precedes, &Use::op).op;
+}
+
 void changeOperand(EditCall& call, const script::Subject& subject, bool allReaders,
                    const std::function<void(TensorId)>& change) {
     Editor& editor = call.editor();
@@ -118,7 +123,7 @@ void changeOperand(EditCall& call, const script::Subject& subject, bool allReade
 }
 
 TensorId ownOperand(EditCall& call, Use input) {
-    const TensorId id = call.model().op(input.op).input(static_cast<std::size_t>(input.slot));
+    const TensorId id = tensorAt(call.model(), input);
     return hasOtherReaders(call.model(), id) ? copyFor(call, input, id) : id;
 }
 
@@ -135,7 +140,7 @@ TensorId addOperand(EditCall& call, Use input, const Array& values) {
 }
 
 void setOperand(EditCall& call, Use input, const Array& values) {
-    const TensorId id = call.model().op(input.op).input(static_cast<std::size_t>(input.slot));
+    const TensorId id = tensorAt(call.model(), input);
     if (!call.model().isConstant(id)) {
         addOperand(call, input, values);
     } else if (smallConstant(call.model(), id) != values) {

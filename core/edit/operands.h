@@ -4,8 +4,21 @@
 #include "core/edit/call.h"
 #include "core/edit/script/address.h"
 #include "core/model/array.h"
+#include "core/ops/definition.h"
 
 namespace circlet {
+
+inline TensorId tensorAt(const Model& model, Use input) {
+    return model.op(input.op).input(static_cast<std::size_t>(input.slot));
+}
+
+/// The first input with this role, of an operator that has a definition.
+inline TensorId tensorInRole(const Model& model, OpId id, Role role) {
+    return tensorAt(model, {id, findDefinition(model, id)->slotOf(role)});
+}
+
+/// In stored order. None if nothing reads the tensor.
+OpId earliestReader(const Model& model, TensorId id);
 
 /// Calls `change` on the subject's tensor. A constant that is reached through an input becomes that
 /// operator's own first, unless the change is for `allReaders`; then it also reaches the tensors on the same

@@ -5,6 +5,10 @@
 
 namespace circlet {
 
+inline bool isReadOrOutput(const Model& model, TensorId id) {
+    return !model.consumers(id).empty() || model.isOutput(id);
+}
+
 /// Each takes any id, and does nothing if the part is in use. A tensor takes its buffer with it.
 void removeIfUnused(Editor& editor, TensorId id);
 void removeIfUnused(Editor& editor, BufferId id);

@@ -4,7 +4,6 @@
 // stop that none of them explains, or that would outlast their repair, becomes a root of its own.
 #include "core/verify/blame.h"
 
-#include "core/base/text.h"
 #include "core/findings/problems.h"
 #include "core/importer/converter.h"
 #include "core/importer/table.h"

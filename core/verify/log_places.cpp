@@ -1,6 +1,7 @@
 #include "core/verify/log_places.h"
 
 #include "core/base/text.h"
+#include "core/findings/findings.h"
 #include "core/findings/problems.h"
 
 #include <algorithm>
@@ -68,12 +69,7 @@ bool isInName(char character) {
 
 class PlaceFinder {
 public:
-    explicit PlaceFinder(const Model& model) : model_(model) {
-        for (int subgraph = 0; subgraph < model.subgraphCount(); ++subgraph) {
-            std::ranges::copy(model.operators(subgraph), std::back_inserter(operators_));
-            std::ranges::copy(model.tensors(subgraph), std::back_inserter(tensors_));
-        }
-    }
+    explicit PlaceFinder(const Model& model) : model_(model), all_(Scope::whole(model)) {}
 
     std::vector<NamedPlace> find(const LogMessage& message) {
         const std::vector<LogClue>& clues = message.clues;
@@ -107,7 +103,7 @@ private:
 
     template <class Test>
     void addOperators(const Test& fits) {
-        for (const OpId id : operators_) {
+        for (const OpId id : all_.operators) {
             if (fits(model_.op(id))) {
                 add(placeOf(model_, id));
             }
@@ -223,12 +219,12 @@ private:
     TensorId named(std::string_view text, bool atEnd) const {
         TensorId best;
         std::size_t longest = 0;
-        for (std::size_t index = 0; index < tensors_.size() && !text.empty(); ++index) {
-            const std::string& name = model_.tensor(tensors_[index]).name;
+        for (std::size_t index = 0; index < all_.tensors.size() && !text.empty(); ++index) {
+            const std::string& name = model_.tensor(all_.tensors[index]).name;
             if (name.size() > longest && (atEnd ? text.ends_with(name) : text.starts_with(name)) &&
                 (name.size() == text.size() ||
                  !isInName(text[atEnd ? text.size() - name.size() - 1 : name.size()]))) {
-                best = tensors_[index];
+                best = all_.tensors[index];
                 longest = name.size();
             }
         }
@@ -236,8 +232,7 @@ private:
     }
 
     const Model& model_;
-    std::vector<OpId> operators_;
-    std::vector<TensorId> tensors_;
+    const Scope all_;
     const LogClue* clue_ = nullptr;
     std::set<Object> seen_;
     std::vector<NamedPlace> places_;

@@ -1,5 +1,6 @@
 // The rules about the model as a whole: its inputs and outputs, signatures, metadata and buffers.
 #include "core/base/text.h"
+#include "core/edit/quantized/encoding.h"
 #include "core/findings/problems.h"
 #include "core/formats/metadata/references.h"
 #include "core/verify/rules.h"
@@ -57,8 +58,7 @@ void checkInputsAreRead(const Model& model, Problems& problems) {
 /// TensorFlow's converter has put conversions at the ends of a model, and left the signature where it was.
 bool liesBehindConversion(const Model& model, TensorId id, bool isInput) {
     const auto converts = [&](OpId op) {
-        return op.valid() &&
-               (model.opcode(op) == Opcode::QUANTIZE || model.opcode(op) == Opcode::DEQUANTIZE) &&
+        return quantized::isConversion(model, op) &&
                (isInput ? model.isInput(model.op(op).input(0)) : model.isOutput(model.op(op).output()));
     };
     return isInput ? converts(model.producer(id))

@@ -273,10 +273,7 @@ private:
                             label());
             return;
         }
-        OpId last = first;
-        for (const OpId producer : producers) {
-            last = model_.precedes(last, producer) ? producer : last;
-        }
+        const OpId last = std::ranges::max(producers, [&](OpId a, OpId b) { return model_.precedes(a, b); });
         Diagnostic& diagnostic =
             problems_.error(Code::MULTIPLE_PRODUCERS, place(),
                             "{} is written by {} and again by {}; a tensor has one producer", label(),

@@ -1,5 +1,3 @@
-#include "core/model/constants.h"
-
 #include "core/base/text.h"
 #include "core/edit/boundary.h"
 #include "core/edit/operands.h"

@@ -11,14 +11,10 @@
 namespace circlet {
 namespace {
 
-GraphCopier::Namer freshNames(EditCall& call) {
-    return [&call](const std::string& name) { return call.freshName(name); };
-}
-
 void duplicateOperators(EditCall& call) {
     const Model& old = call.before();
     const GraphPart part = exactPartOf(old, call.operators());
-    GraphCopier copier(old, call.editor(), true, freshNames(call));
+    GraphCopier copier(old, call.editor(), true, call.namer());
     for (const TensorId input : part.inputs) {
         copier.bind(input, input);
     }
@@ -36,7 +32,7 @@ void pasteModel(EditCall& call) {
         fail("that model has no graph");
     }
     const Subgraph& graph = source.subgraph(0);
-    GraphCopier copier(source, call.editor(), false, freshNames(call));
+    GraphCopier copier(source, call.editor(), false, call.namer());
     int subgraph = 0;
     std::vector<TensorId> given;
     while (!call.atEnd()) {

@@ -17,8 +17,7 @@ public:
 
     /// Call it in execution order, so that neighbours hand their results on in float.
     void convert(OpId id) {
-        const Opcode opcode = model_.opcode(id);
-        if (opcode == Opcode::QUANTIZE || opcode == Opcode::DEQUANTIZE) {
+        if (quantized::isConversion(model_, id)) {
             return;
         }
         if (hasTrait(model_, id, Trait::CallsSubgraphs)) {
@@ -48,7 +47,7 @@ public:
     bool finish() {
         for (const OpId id : quantizers_) {
             const TensorId result = model_.op(id).output();
-            if (model_.consumers(result).empty() && !model_.isOutput(result)) {
+            if (!isReadOrOutput(model_, result)) {
                 const std::string name = model_.tensor(result).name;
                 editor_.changeTensor(twins_[result], [&](Tensor& tensor) { tensor.name = name; });
                 removeWithLeftovers(editor_, id);

@@ -101,15 +101,13 @@ std::string sew(EditCall& call, TensorId output, TensorId input) {
     std::string seam = "directly";
     if (given && taken) {
         const OpId producer = model.producer(output);
-        const bool isConverted = producer.valid() && (model.opcode(producer) == Opcode::DEQUANTIZE ||
-                                                      model.opcode(producer) == Opcode::QUANTIZE);
+        const bool isConverted = quantized::isConversion(model, producer);
         if (const auto before = isConverted ? encodingOf(model, model.op(producer).input(0)) : std::nullopt;
             before && ports::losesNothing(*before, *given)) {
             source = model.op(producer).input(0);
         }
         const Encoding from = encodingOf(model, source).value_or(*given);
-        ports::Port port(call.editor(), Side::Inputs, input,
-                         [&call](const std::string& name) { return call.freshName(name); });
+        ports::Port port(call.editor(), Side::Inputs, input, call.namer());
         if (ports::losesNothing(from, *taken) ||
             ports::losesNothing(ports::graphEncodingOf(model, Side::Inputs, input).value_or(*taken),
                                 *taken)) {
@@ -193,8 +191,7 @@ void joinModel(EditCall& call) {
     const ports::Wires wires = readWires(call, second);
     refuseSharedState(model, second);
     const Subgraph& graph = second.subgraph(0);
-    GraphCopier copier(second, editor, false,
-                       [&call](const std::string& name) { return call.freshName(name); });
+    GraphCopier copier(second, editor, false, call.namer());
     const std::vector<TensorId> inputs = copier.copy(graph.inputs, 0);
     for (const OpId id : second.operators(0)) {
         copier.copy(id, 0);
@@ -226,9 +223,9 @@ void joinModel(EditCall& call) {
         const Model listed = model;
         removeFromBoundary(editor, Side::Outputs, id);
         ports::followRecords(editor, listed);
-        if (const OpId producer = model.producer(id);
-            producer.valid() && model.consumers(id).empty() && model.op(producer).outputs.size() == 1 &&
-            (model.opcode(producer) == Opcode::DEQUANTIZE || model.opcode(producer) == Opcode::QUANTIZE)) {
+        if (const OpId producer = model.producer(id); quantized::isConversion(model, producer) &&
+                                                      model.consumers(id).empty() &&
+                                                      model.op(producer).outputs.size() == 1) {
             removeWithLeftovers(editor, producer);
         }
     }

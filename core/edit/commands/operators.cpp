@@ -117,14 +117,6 @@ OpId createOperator(EditCall& call, const Recipe& recipe, int subgraph, const st
     return id;
 }
 
-OpId earliestReader(const Model& model, TensorId id) {
-    OpId first;
-    for (const Use& use : model.consumers(id)) {
-        first = !first.valid() || model.precedes(use.op, first) ? use.op : first;
-    }
-    return first;
-}
-
 /// Whoever runs the model knows its outputs by name, so the name stays with the output.
 void takeOverOutput(EditCall& call, TensorId old, TensorId result, bool keepsItsName) {
     call.editor().replaceOutputs(old, result);
@@ -217,7 +209,7 @@ bool tryReplacing(EditCall& call, OpId id, const Recipe& recipe, bool dataOnly) 
                 .options = fields::carriedOver(old.options, definition.initialOptions),
                 .origins = old.origins};
     while (!definition.variadicOutputs && op.outputs.size() > definition.outputs.size() &&
-           model.consumers(op.outputs.back()).empty() && !model.isOutput(op.outputs.back())) {
+           !isReadOrOutput(model, op.outputs.back())) {
         op.outputs.pop_back();
     }
     applyRecipeOptions(model, recipe, op);

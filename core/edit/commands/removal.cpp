@@ -1,7 +1,7 @@
-#include "core/base/text.h"
 #include "core/edit/boundary.h"
-#include "core/edit/operands.h"
+#include "core/edit/call.h"
 #include "core/edit/quantized/encoding.h"
+#include "core/edit/script/address.h"
 #include "core/edit/tidy.h"
 #include "core/ops/definition.h"
 #include "core/ops/effects.h"
@@ -75,7 +75,7 @@ void deleteOperators(Editor& editor, const std::vector<OpId>& ids) {
                 continue;
             }
             const TensorId start = paths.startOf(output);
-            const bool isLoose = !isRead(model, start) && !model.isOutput(start);
+            const bool isLoose = !isReadOrOutput(model, start);
             losesOutput |= model.isOutput(output);
             if (model.isOutput(output) && isLoose && model.producer(start).valid()) {
                 replaceInBoundary(editor, Side::Outputs, output, start);
@@ -156,7 +156,7 @@ void bypassOperator(EditCall& call, OpId id, std::optional<std::int64_t> slot) {
     if (!model.contains(source) || !model.contains(op.output())) {
         fail("{} has no such input to pass on, or no output", script::summarize(call.before(), id));
     }
-    const auto isUsed = [&](TensorId output) { return isRead(model, output) || model.isOutput(output); };
+    const auto isUsed = [&](TensorId output) { return isReadOrOutput(model, output); };
     if (std::any_of(op.outputs.begin() + 1, op.outputs.end(), isUsed)) {
         fail("{} has several outputs in use, and one input cannot stand for them all",
              script::summarize(call.before(), id));
@@ -167,9 +167,8 @@ void bypassOperator(EditCall& call, OpId id, std::optional<std::int64_t> slot) {
     }
     // Whoever takes the conversion off an input means to give the values as the graph reads them.
     const auto read = quantized::encodingOf(model, op.output());
-    const bool converts = model.opcode(op) == Opcode::QUANTIZE || model.opcode(op) == Opcode::DEQUANTIZE;
-    if (converts && read && call.scales().follow && model.subgraphOf(id) == 0 && model.isInput(source) &&
-        model.consumers(source).size() == 1 && !model.isOutput(source)) {
+    if (quantized::isConversion(model, id) && read && call.scales().follow && model.subgraphOf(id) == 0 &&
+        model.isInput(source) && model.consumers(source).size() == 1 && !model.isOutput(source)) {
         editor.changeTensor(source, [&](Tensor& tensor) { read->applyTo(tensor); });
         call.addNote(
             fmt::format("input {} is {} now", script::shown(model.tensor(source).name), read->text()));

@@ -21,14 +21,11 @@ void addZeroBias(EditCall& call, OpId id) {
     if (!isLayer || definition->slotOf(Role::Bias) < 0) {
         fail("{} is no convolution or FULLY_CONNECTED", name);
     }
-    const auto inputOf = [&](Role role) {
-        return model.op(id).input(static_cast<std::size_t>(definition->slotOf(role)));
-    };
-    if (inputOf(Role::Bias).valid()) {
+    if (tensorInRole(model, id, Role::Bias).valid()) {
         fail("{} has a bias already", name);
     }
-    const Tensor* input = model.findTensor(inputOf(Role::Data));
-    const Tensor* weights = model.findTensor(inputOf(Role::Weights));
+    const Tensor* input = model.findTensor(tensorInRole(model, id, Role::Data));
+    const Tensor* weights = model.findTensor(tensorInRole(model, id, Role::Weights));
     const Tensor* output = model.findTensor(model.op(id).output());
     if (input == nullptr || weights == nullptr || output == nullptr || output->shape.empty() ||
         output->shape.back() < 0) {

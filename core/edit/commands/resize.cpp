@@ -1,4 +1,3 @@
-#include "core/base/text.h"
 #include "core/edit/ports/description.h"
 #include "core/edit/resize/trial.h"
 #include "core/syntax/values.h"

@@ -1,5 +1,4 @@
 #include "core/base/checked.h"
-#include "core/base/text.h"
 #include "core/edit/boundary.h"
 #include "core/edit/fields/assignment.h"
 #include "core/edit/tidy.h"

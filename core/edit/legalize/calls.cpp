@@ -176,7 +176,7 @@ public:
     }
 
 private:
-    bool isRead(TensorId id) const { return model_.isOutput(id) || !model_.consumers(id).empty(); }
+    bool isRead(TensorId id) const { return isReadOrOutput(model_, id); }
 
     void specialize(OpId id) {
         if (model_.opcode(id) == Opcode::CONCATENATION) {

@@ -31,10 +31,6 @@ std::vector<std::size_t> plainOperands(const Model& model, OpId id) {
                : std::vector<std::size_t>();
 }
 
-Options castOptions(TensorType from, TensorType to) {
-    return Options("CastOptions", {{"in_data_type", from}, {"out_data_type", to}});
-}
-
 /// What a CAST has only widened to give this tensor, if that has the type.
 TensorId narrowSource(const Model& model, TensorId id, TensorType type) {
     const OpId producer = model.producer(id);
@@ -104,13 +100,14 @@ private:
         const Operator cast{.code = editor_.codeFor(Opcode::CAST),
                             .inputs = {from},
                             .outputs = {to},
-                            .options = castOptions(model_.tensor(from).type, model_.tensor(to).type)};
+                            .options = Options("CastOptions", {{"in_data_type", model_.tensor(from).type},
+                                                               {"out_data_type", model_.tensor(to).type}})};
         editor_.addOperator(model_.subgraphOf(id_), cast, before);
     }
 
     void removeIdleCast(TensorId result) {
         if (model_.contains(result) && narrowSource(model_, result, type_).valid() &&
-            model_.consumers(result).empty() && !model_.isOutput(result)) {
+            !isReadOrOutput(model_, result)) {
             removeWithLeftovers(editor_, model_.producer(result));
         }
     }

@@ -96,8 +96,7 @@ void erfToGelu(Editor& editor, OpId id) {
     for (std::vector<OpId> pending{last}; !pending.empty();) {
         const OpId each = pending.back();
         pending.pop_back();
-        if (model.contains(each) && model.consumers(model.op(each).output()).empty() &&
-            !model.isOutput(model.op(each).output())) {
+        if (model.contains(each) && !isReadOrOutput(model, model.op(each).output())) {
             for (const TensorId input : model.op(each).inputs) {
                 pending.push_back(model.producer(input));
             }

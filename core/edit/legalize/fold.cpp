@@ -61,7 +61,7 @@ std::vector<OpId> operatorsBehind(const Model& model, OpId id) {
 
 void removeUnread(Editor& editor, std::vector<TensorId> pending) {
     const Model& model = editor.model();
-    const auto isRead = [&](TensorId id) { return model.isOutput(id) || !model.consumers(id).empty(); };
+    const auto isRead = [&](TensorId id) { return isReadOrOutput(model, id); };
     while (!pending.empty()) {
         const TensorId id = pending.back();
         const OpId source = model.producer(id);

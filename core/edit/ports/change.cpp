@@ -32,8 +32,7 @@ bool suitsPixels(const Range& range) {
 class FormChanger {
 public:
     FormChanger(EditCall& call, Side side, TensorId id, const PortChange& change)
-        : call_(call), change_(change), model_(call.model()),
-          port_(call.editor(), side, id, [&call](const std::string& name) { return call.freshName(name); }),
+        : call_(call), change_(change), model_(call.model()), port_(call.editor(), side, id, call.namer()),
           old_(port_.encoding()), record_(recordOf(model_, side, id)),
           axis_(change.wasChannelsLast ? (*change.wasChannelsLast ? 3 : 1) : channelAxisOf(model_, side, id)),
           reverses_(change.reversed.value_or(record_.reversed) != record_.reversed),

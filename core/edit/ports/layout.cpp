@@ -9,23 +9,14 @@ namespace {
 
 using Permutation = std::vector<std::int64_t>;
 
-/// The operator that comes next on the way from a port into the graph.
-OpId nextInwards(const Model& model, Side side, TensorId id) {
-    for (const Use& use : side == Side::Inputs ? model.consumers(id) : std::span<const Use>()) {
-        if (model.opcode(use.op) != Opcode::SHAPE) {
-            return use.op;
-        }
-    }
-    return side == Side::Inputs ? OpId() : model.producer(id);
-}
-
 std::optional<int> axisByGraph(const Model& model, Side side, TensorId id) {
     constexpr int farthestLook = 16;
     // For each dimension of the tensor that was reached, that of the port.
     Permutation axes{0, 1, 2, 3};
     for (int distance = 0;
          distance < farthestLook && model.contains(id) && model.tensor(id).shape.size() == 4; ++distance) {
-        const OpId next = nextInwards(model, side, id);
+        const std::vector<OpId> neighbours = operatorsAt(model, side, id);
+        const OpId next = neighbours.empty() ? OpId() : neighbours[0];
         const OperatorDefinition* definition = next.valid() ? findDefinition(model, next) : nullptr;
         if (definition == nullptr) {
             break;

@@ -1,5 +1,6 @@
 #include "core/edit/ports/port.h"
 
+#include "core/edit/operands.h"
 #include "core/edit/tidy.h"
 
 namespace circlet::ports {
@@ -20,18 +21,9 @@ bool canAbsorb(const Model& model, Side side, TensorId port, OpId id) {
 
 /// Those of an input must all give the same, and be all that reads its values.
 std::vector<OpId> conversionsAt(const Model& model, Side side, TensorId port) {
-    std::vector<OpId> ids;
-    if (side == Side::Outputs) {
-        ids.push_back(model.producer(port));
-    }
-    for (const Use& use : side == Side::Inputs ? model.consumers(port) : std::span<const Use>()) {
-        if (model.opcode(use.op) != Opcode::SHAPE) {
-            ids.push_back(use.op);
-        }
-    }
+    const std::vector<OpId> ids = operatorsAt(model, side, port);
     const auto converts = [&](OpId id) {
-        if (!canAbsorb(model, side, port, id) ||
-            (model.opcode(id) != Opcode::QUANTIZE && model.opcode(id) != Opcode::DEQUANTIZE)) {
+        if (!canAbsorb(model, side, port, id) || !quantized::isConversion(model, id)) {
             return false;
         }
         const std::optional<Encoding> other = encodingOf(model, otherSide(model, side, id));
@@ -45,17 +37,9 @@ std::vector<OpId> conversionsAt(const Model& model, Side side, TensorId port) {
 Port::Port(Editor& editor, Side side, TensorId id, Namer namer)
     : builder_(editor, editor.model().subgraphOf(id)), side_(side), id_(id), namer_(std::move(namer)) {}
 
-OpId Port::firstReader() const {
-    OpId first;
-    for (const Use& use : model().consumers(id_)) {
-        first = !first.valid() || model().precedes(use.op, first) ? use.op : first;
-    }
-    return first;
-}
-
 OpId Port::neighbour() const {
     const OpId id = side_ == Side::Outputs               ? model().producer(id_)
-                    : model().consumers(id_).size() == 1 ? firstReader()
+                    : model().consumers(id_).size() == 1 ? earliestReader(model(), id_)
                                                          : OpId();
     return canAbsorb(model(), side_, id_, id) ? id : OpId();
 }
@@ -103,7 +87,7 @@ void Port::insert(Opcode opcode, const std::vector<TensorId>& constants, const s
         twin.shapeSignature = tensor().shapeSignature;
     });
     const bool isInput = side_ == Side::Inputs;
-    builder_.insertBefore(isInput ? firstReader() : model().next(model().producer(id_)));
+    builder_.insertBefore(isInput ? earliestReader(model(), id_) : model().next(model().producer(id_)));
     if (!isInput) {
         editor().changeOperator(model().producer(id_), [&](Operator& producer) {
             std::ranges::replace(producer.outputs, id_, inner);
@@ -141,6 +125,19 @@ void Port::convertTo(const Encoding& wanted) {
 
 TensorId Port::constant(const std::string& suffix, const Array& values, Shared<Quantization> quantization) {
     return builder_.weights(namer_(tensor().name + "/" + suffix), values, std::move(quantization));
+}
+
+std::vector<OpId> operatorsAt(const Model& model, Side side, TensorId id) {
+    if (side == Side::Outputs) {
+        return {model.producer(id)};
+    }
+    std::vector<OpId> readers;
+    for (const Use& use : model.consumers(id)) {
+        if (model.opcode(use.op) != Opcode::SHAPE) {
+            readers.push_back(use.op);
+        }
+    }
+    return readers;
 }
 
 std::optional<Encoding> graphEncodingOf(const Model& model, Side side, TensorId id) {

@@ -40,7 +40,6 @@ public:
 
 private:
     void insertConversion(const quantized::Encoding& wanted);
-    OpId firstReader() const;
 
     Builder builder_;
     Side side_;
@@ -50,6 +49,9 @@ private:
     std::optional<Tensor> absorbed_;
 };
 
+/// What comes next on the way into the graph: the readers of an input's values, or an output's producer,
+/// which may be none.
+std::vector<OpId> operatorsAt(const Model& model, Side side, TensorId id);
 /// The encoding that the port would have without the conversion next to it.
 std::optional<quantized::Encoding> graphEncodingOf(const Model& model, Side side, TensorId id);
 /// Whether the values of `source` pass through `middle` as they are.

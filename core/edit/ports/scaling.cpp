@@ -88,9 +88,7 @@ std::string Scaling::text() const {
 }
 
 std::vector<float> asFloats(const std::vector<double>& numbers) {
-    std::vector<float> floats(numbers.size());
-    std::ranges::transform(numbers, floats.begin(), [](double each) { return static_cast<float>(each); });
-    return floats;
+    return {numbers.begin(), numbers.end()};
 }
 
 std::string numbersText(const std::vector<double>& numbers) {

@@ -53,7 +53,7 @@ std::optional<Quantization> formerAccumulator(const Mending& mending, OpId id, T
 void coarsenWeights(Mending& mending, Use input, const Array& bias, TensorType biasType,
                     const Quantization& accumulator) {
     const Model& model = mending.model();
-    const TensorId weights = model.op(input.op).input(static_cast<std::size_t>(input.slot));
+    const TensorId weights = tensorAt(model, input);
     Quantization coarser = *model.tensor(weights).quantization;
     if (!model.isConstant(weights) || mending.isPinned(weights) || whyUnreadable(model, weights) ||
         ChannelGrids::whyUnfit(coarser, model.tensor(weights).shape)) {
@@ -87,7 +87,7 @@ void storeBias(Mending& mending, OpId id, const Array& real, const Quantization&
     const TensorId own = ownOperand(mending.call(), {id, definition.slotOf(Role::Bias)});
     TensorType type = model.tensor(own).type;
     if (!isInteger(type)) {
-        const TensorId input = model.op(id).input(static_cast<std::size_t>(definition.slotOf(Role::Data)));
+        const TensorId input = tensorInRole(model, id, Role::Data);
         type = model.tensor(input).type == TensorType::INT16 ? TensorType::INT64 : TensorType::INT32;
     }
     coarsenWeights(mending, {id, definition.slotOf(Role::Weights)}, real, type, accumulator);
@@ -106,9 +106,7 @@ void storeBias(Mending& mending, OpId id, const Array& real, const Quantization&
 void keepBias(Mending& mending, OpId id) {
     const Model& model = mending.model();
     const std::optional<Quantization> product = accumulatorOf(model, id);
-    const TensorId biasId =
-        product ? model.op(id).input(static_cast<std::size_t>(findDefinition(model, id)->slotOf(Role::Bias)))
-                : TensorId();
+    const TensorId biasId = product ? tensorInRole(model, id, Role::Bias) : TensorId();
     if (!product || !model.contains(biasId)) {
         return;
     }

@@ -43,6 +43,10 @@ std::string Encoding::text() const {
                          : nameOf(type);
 }
 
+bool isConversion(const Model& model, OpId id) {
+    return id.valid() && (model.opcode(id) == Opcode::QUANTIZE || model.opcode(id) == Opcode::DEQUANTIZE);
+}
+
 bool isActivationType(TensorType type) {
     return type == TensorType::INT8 || type == TensorType::UINT8 || type == TensorType::INT16;
 }

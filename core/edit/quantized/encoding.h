@@ -42,6 +42,8 @@ struct Encoding {
     bool operator==(const Encoding&) const = default;
 };
 
+/// A QUANTIZE or a DEQUANTIZE. False for none.
+bool isConversion(const Model& model, OpId id);
 /// INT8, UINT8 and INT16.
 bool isActivationType(TensorType type);
 /// Whether its integers stand for real values, by one scale or by several.

@@ -1,5 +1,7 @@
 #include "core/edit/quantized/kernels.h"
 
+#include "core/edit/operands.h"
+
 #include <cmath>
 
 namespace circlet::quantized {
@@ -44,11 +46,8 @@ std::optional<Quantization> accumulatorOf(const Model& model, OpId id) {
     if (definition == nullptr || !definition->accumulates()) {
         return std::nullopt;
     }
-    const auto operand = [&](Role role) {
-        return model.findTensor(model.op(id).input(static_cast<std::size_t>(definition->slotOf(role))));
-    };
-    const Tensor* input = operand(Role::Data);
-    const Tensor* weights = operand(Role::Weights);
+    const Tensor* input = model.findTensor(tensorInRole(model, id, Role::Data));
+    const Tensor* weights = model.findTensor(tensorInRole(model, id, Role::Weights));
     if (input == nullptr || weights == nullptr || !storesQuantized(*input) || !storesQuantized(*weights)) {
         return std::nullopt;
     }

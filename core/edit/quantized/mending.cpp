@@ -38,7 +38,7 @@ OpId addConversion(Editor& editor, TensorId from, TensorId to, OpId before) {
 }
 
 void Mending::convertConstant(Use input, const Encoding& wanted) {
-    const TensorId shared = model().op(input.op).input(static_cast<std::size_t>(input.slot));
+    const TensorId shared = tensorAt(model(), input);
     const Array real = realValuesOf(model(), shared);
     const TensorId id = ownOperand(call_, input);
     call_.editor().changeTensor(id, [&](Tensor& tensor) { wanted.applyTo(tensor); });

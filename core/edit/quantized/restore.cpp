@@ -8,6 +8,7 @@
 #include "core/edit/quantized/restore.h"
 
 #include "core/edit/boundary.h"
+#include "core/edit/follow_shapes.h"
 #include "core/edit/operands.h"
 #include "core/edit/quantized/kernels.h"
 #include "core/edit/quantized/mending.h"
@@ -71,16 +72,6 @@ public:
     }
 
 private:
-    struct ExecutionOrder {
-        const Model* model;
-
-        bool operator()(OpId a, OpId b) const {
-            const int first = model->subgraphOf(a);
-            const int second = model->subgraphOf(b);
-            return first != second ? first < second : a != b && model->precedes(a, b);
-        }
-    };
-
     void queue(OpId id) {
         if (model_.contains(id) && (touchesQuantized(model_, id) || touchesQuantized(baseline_, id)) &&
             queued_.insert(id).second) {
@@ -280,20 +271,18 @@ private:
         }
     }
 
-    TensorId inputOf(OpId id, Role role) const {
-        return model_.op(id).input(static_cast<std::size_t>(findDefinition(model_, id)->slotOf(role)));
-    }
-
     /// The default ones of a new operator.
     bool hasIdentityWeights(OpId id) const {
-        return isNew(id) && accumulatorOf(model_, id) && !baseline_.contains(inputOf(id, Role::Weights));
+        return isNew(id) && accumulatorOf(model_, id) &&
+               !baseline_.contains(tensorInRole(model_, id, Role::Weights));
     }
 
     /// A measured range is tighter than any bound, so it gives way only where the line widened the bound of
     /// this very operator. Otherwise one edit would coarsen every ADD down a residual network.
     void holdResults(OpId id, const Encoding& output, bool otherValues) {
-        const std::optional<Range> bound =
-            hasIdentityWeights(id) ? knownRange(model_, inputOf(id, Role::Data)) : resultRange(model_, id);
+        const std::optional<Range> bound = hasIdentityWeights(id)
+                                               ? knownRange(model_, tensorInRole(model_, id, Role::Data))
+                                               : resultRange(model_, id);
         const std::optional<Range> former = isNew(id) ? std::nullopt : resultRange(baseline_, id);
         if (mending_.isPinned(model_.op(id).output()) || (!otherValues && bound == former)) {
             return;

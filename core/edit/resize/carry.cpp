@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/edit/follow_shapes.h"
+#include "core/edit/operands.h"
 #include "core/edit/resize/evidence.h"
 #include "core/edit/resize/loops.h"
 #include "core/edit/resize/rewrite.h"
@@ -118,16 +119,15 @@ private:
         constexpr std::string_view why =
             "at a size of 1, converters leave out masks, transposes and the like";
         const std::string name = script::summarize(before_, input);
-        const std::span<const Use> readers = before_.consumers(input);
-        if (readers.empty()) {
+        const OpId reader = earliestReader(before_, input);
+        if (!reader.valid()) {
             call_.addAssumption(
                 {.place = name,
                  .readings = {
                      {"", fmt::format("needs no operator at any size of dimension {} ({})", axis, why)}}});
             return;
         }
-        const auto precedes = [&](OpId a, OpId b) { return before_.precedes(a, b); };
-        choose(std::ranges::min(readers, precedes, &Use::op).op,
+        choose(reader,
                {{fmt::format("length{}=any", axis),
                  fmt::format("and the operators after it hold for any size of dimension {} of {} ({})", axis,
                              name, why)}},

@@ -28,8 +28,7 @@ std::vector<Bound> boundsOf(const Site& site, int condition, const Subgraph& bod
     const Model& model = site.model;
     std::vector<Bound> bounds;
     const auto add = [&](Use use) {
-        const auto values =
-            constantIntegers(model, model.op(use.op).input(static_cast<std::size_t>(use.slot)), 1);
+        const auto values = constantIntegers(model, tensorAt(model, use), 1);
         if (values && values->size() == 1) {
             bounds.push_back({use, values->front()});
         }
@@ -102,8 +101,7 @@ std::optional<Factor> followTripCount(EditCall& call, Site& site, const std::vec
     }
     for (const Bound& bound : bounds) {
         if (countsTo(bound, *length)) {
-            const Tensor& old = site.model.tensor(
-                site.model.op(bound.use.op).input(static_cast<std::size_t>(bound.use.slot)));
+            const Tensor& old = site.model.tensor(tensorAt(site.model, bound.use));
             setOperand(call, bound.use,
                        Array::ofIntegers(old.type, old.shape, {bound.value + length->is - length->was}));
         }

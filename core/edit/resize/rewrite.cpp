@@ -7,14 +7,8 @@
 #include "core/model/constants.h"
 #include "core/ops/inference.h"
 
-#include <cmath>
-
 namespace circlet::resize {
 namespace {
-
-TensorId tensorAt(const Model& model, Use input) {
-    return model.op(input.op).input(static_cast<std::size_t>(input.slot));
-}
 
 /// A shape that is put together at run time has its plain numbers in the constants of a PACK or a
 /// CONCATENATION.
@@ -70,7 +64,7 @@ void multiplyConstant(EditCall& call, Use input, double gain) {
         value *= gain;
     }
     setOperand(call, input, Array::ofReals(TensorType::FLOAT64, old.shape, values).converted(old.type));
-    if (producer.valid() && call.model().consumers(id).empty() && !call.model().isOutput(id)) {
+    if (producer.valid() && !isReadOrOutput(call.model(), id)) {
         removeWithLeftovers(call.editor(), producer);
     }
 }

@@ -4,6 +4,7 @@
 // Rewriting an output is safe only on evidence against the stored one, and never because the search found
 // nothing: it may have missed the cure, or have run out of attempts.
 #include "core/base/text.h"
+#include "core/edit/tidy.h"
 #include "core/ops/inference.h"
 #include "core/verify/fixes/proposal.h"
 
@@ -143,9 +144,7 @@ void dropExtraOutputs(Proposal& proposal) {
     if (outputs.size() <= wanted) {
         return;
     }
-    const auto isRead = [&](TensorId id) {
-        return proposal.model.isOutput(id) || !proposal.model.consumers(id).empty();
-    };
+    const auto isRead = [&](TensorId id) { return isReadOrOutput(proposal.model, id); };
     if (std::none_of(outputs.begin() + std::ptrdiff_t(wanted), outputs.end(), isRead)) {
         outputs.resize(wanted);
         proposal.add(!proposal.isExplained, "Drop the extra outputs, which nothing reads",

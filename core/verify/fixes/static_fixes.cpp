@@ -3,7 +3,6 @@
 #include "core/edit/legalize.h"
 #include "core/edit/legalize/calls.h"
 #include "core/edit/script/names.h"
-#include "core/ops/inference.h"
 #include "core/verify/fixes/proposal.h"
 
 namespace circlet::verifier {

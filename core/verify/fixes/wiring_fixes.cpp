@@ -1,7 +1,6 @@
 // Fixes for a broken link. What hung on it is usually still in the file, with nothing attached: an input that
 // nobody reads, a result that nobody writes, a subgraph that nobody calls. Each such loose end that makes the
 // operator right is offered. That it fits does not prove that it was meant, so none of these is safe.
-#include "core/base/text.h"
 #include "core/edit/legalize/calls.h"
 #include "core/findings/problems.h"
 #include "core/model/editor.h"
@@ -81,15 +80,12 @@ void callOtherSubgraph(Proposal& proposal) {
     if (field == nullptr || field->refersTo != schema::Reference::Subgraph || field->isVector) {
         return;
     }
-    std::set<std::int64_t> called{0, proposal.place.subgraph};
-    for (const auto& [subgraph, callers] : proposal.shared.callers()) {
-        called.insert(subgraph);
-    }
     std::size_t offers = 0;
-    for (int subgraph = 0; subgraph < proposal.model.subgraphCount() && offers < mostOffers; ++subgraph) {
+    for (int subgraph = 1; subgraph < proposal.model.subgraphCount() && offers < mostOffers; ++subgraph) {
         Operator attempt = *proposal.op;
         attempt.options.set(*field, std::int64_t{subgraph});
-        if (!called.contains(subgraph) && isRight(proposal, *proposal.definition, attempt)) {
+        if (subgraph != proposal.place.subgraph && !proposal.shared.callers().contains(subgraph) &&
+            isRight(proposal, *proposal.definition, attempt)) {
             ++offers;
             proposal.offer(fmt::format("Set {} to {}, which nothing calls", field->name, subgraph),
                            fmt::format("set {}.{} {} keep-shapes", proposal.opName(), field->name, subgraph));
