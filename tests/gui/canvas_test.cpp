@@ -324,11 +324,12 @@ private slots:
 
     void showsAnOverlayWithItsLegend() {
         const CanvasWindow window(diamond());
-        GraphOverlay overlay{
-            .id = "test", .title = "Time", .describe = [](double ms) { return QString("%1 ms").arg(ms); }};
+        scene::Coloring overlay{.title = "Time",
+                                .classes = {{.hue = {0x00ff00, 0x00ff00}}},
+                                .describe = [](double ms) { return fmt::format("{} ms", ms); }};
         overlay.marks[window.op(0).op] = {.heat = 8};
-        overlay.marks[window.op(1).op] = {.tint = Qt::green, .badge = "new"};
-        window.view().setOverlay(overlay);
+        overlay.marks[window.op(1).op] = {.kind = 0, .badge = "new"};
+        window.view().setOverlay("test", overlay);
         window.settle();
         QCOMPARE(window.headerColorOf(window.op(0)), QColor::fromRgb(canvas::currentPalette().heatColor(1)));
         QCOMPARE(window.headerColorOf(window.op(1)), QColor(Qt::green));

@@ -182,7 +182,7 @@ private slots:
         auto* tree = window.find<CostTree>();
         window.click(tree->viewport(), tree->visualItemRect(tree->topLevelItem(0)).center());
         QVERIFY(!document.selectedOperators().empty());
-        window.workbench().graphView()->setOverlay({.id = "other"});
+        window.workbench().graphView()->setOverlay("other", {});
         QCOMPARE(window.find<QComboBox>("cost-overlay")->currentIndex(), 0);
         QCOMPARE(window.workbench().graphView()->overlayId(), "other");
         for (const char* keys : {"Ctrl+4", "Ctrl+5", "Ctrl+6"}) {

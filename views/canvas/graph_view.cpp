@@ -121,9 +121,9 @@ GraphHit GraphView::hitAt(QPoint position) const {
     return parts_->canvas->hitAt(position);
 }
 
-void GraphView::setOverlay(const GraphOverlay& overlay) {
-    parts_->presentation.showColoring(overlay.id,
-                                      std::make_shared<const scene::Coloring>(coloringOf(overlay)));
+void GraphView::setOverlay(const QString& id, scene::Coloring overlay) {
+    overlay.heatCoversCalls = true;
+    parts_->presentation.showColoring(id, std::make_shared<const scene::Coloring>(std::move(overlay)));
 }
 
 void GraphView::clearOverlay(const QString& id) {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/model/object.h"
-#include "views/canvas/graph_overlay.h"
+#include "core/scene/coloring.h"
 
 #include <QWidget>
 
@@ -64,8 +64,9 @@ public:
     GraphHit hitAt(QPoint position) const;
 
     /// One shows at a time: it replaces the one before, or what Colour By shows. Edits leave it; a reset of
-    /// the model clears it.
-    void setOverlay(const GraphOverlay& overlay);
+    /// the model clears it. `id` says who set it, such as "run". The heat of an IF or WHILE is taken to cover
+    /// its subgraphs.
+    void setOverlay(const QString& id, scene::Coloring overlay);
     /// Does nothing unless the overlay on show has this id.
     void clearOverlay(const QString& id);
     /// Also the name of what Colour By shows. Empty if there is none.

@@ -62,32 +62,29 @@ OpId Comparison::placeOf(const OperatorDifference& difference, Side side) const 
     return difference.inA.valid() ? difference.inA : nearestCounterpart(after, difference.inB, originOf_);
 }
 
-GraphOverlay Comparison::overlay(const QString& id, Side side) const {
+scene::Coloring Comparison::overlay(Side side) const {
     using Kind = OperatorDifference::Kind;
-    GraphOverlay marked{.id = id, .title = DiffList::tr("Differences")};
+    scene::Coloring marked{.title = DiffList::tr("Differences").toStdString()};
     const Kind absent = side == Side::After ? Kind::Removed : Kind::Added;
     std::unordered_map<OpId, int> absentNear;
     for (const OperatorDifference& each : diff.operators) {
         if (each.kind == absent) {
             ++absentNear[placeOf(each, side)];
         } else {
-            marked.marks[placeOf(each, side)] = {.tint = theme::color(colorOf(each.kind)),
-                                                 .badge = displayText(nameOf(each.kind))};
+            marked.marks[placeOf(each, side)] = {.kind = static_cast<int>(each.kind),
+                                                 .badge = nameOf(each.kind)};
         }
     }
     absentNear.erase(OpId());
     for (const auto& [neighbour, count] : absentNear) {
-        marked.marks[neighbour] = {
-            .tint = theme::color(colorOf(absent)),
-            .badge = DiffList::tr("%1 %2 here").arg(count).arg(displayText(nameOf(absent)))};
+        marked.marks[neighbour] = {.kind = static_cast<int>(absent),
+                                   .badge = fmt::format("{} {} here", count, nameOf(absent))};
     }
+    // The theme names its colours as the kinds are named.
     for (const Kind kind : {Kind::Added, Kind::Removed, Kind::Changed}) {
-        if (diff.count(kind) > 0) {
-            marked.legend.push_back({theme::color(colorOf(kind)),
-                                     kind == absent
-                                         ? DiffList::tr("beside %1 ones").arg(displayText(nameOf(kind)))
-                                         : displayText(nameOf(kind))});
-        }
+        const std::string name = nameOf(kind);
+        marked.classes.push_back(
+            {kind == absent ? "beside " + name + " ones" : name, scene::Hue::named(name)});
     }
     return marked;
 }

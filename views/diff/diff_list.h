@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/analysis/diff.h"
-#include "views/canvas/graph_overlay.h"
+#include "core/scene/coloring.h"
 #include "views/widgets/row_list.h"
 
 namespace circlet {
@@ -20,7 +20,7 @@ struct Comparison {
     /// The operator in that model or, if it has none such, the nearest that both have. May be none.
     OpId placeOf(const OperatorDifference& difference, Side side) const;
     /// For a graph that shows that side. The neighbour of an operator that it lacks carries a badge.
-    GraphOverlay overlay(const QString& id, Side side) const;
+    scene::Coloring overlay(Side side) const;
 
 private:
     std::unordered_map<OpId, OpId> originOf_;

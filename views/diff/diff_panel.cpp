@@ -74,7 +74,6 @@ DiffPanel::DiffPanel(GraphView& graph, AskPath askPath, QWidget* parent)
     connect(&document_, &Document::changed, this, &DiffPanel::refresh);
     connect(&document_, &Document::modelReset, this, [this] { setBase(other_, baseName_); });
     connect(&valuesJob_, &Job::runningChanged, this, &DiffPanel::showState);
-    connect(&Theme::instance(), &Theme::changed, this, &DiffPanel::showState);
     compareWithOpened();
 }
 
@@ -290,7 +289,7 @@ void DiffPanel::showStructure() {
         status_->setText(displayText(comparison_->diff.summary()));
     }
     if (isVisible() && comparison_ && !comparison_->diff.operators.empty()) {
-        graph_->setOverlay(comparison_->overlay(diffOverlayId, Comparison::Side::After));
+        graph_->setOverlay(diffOverlayId, comparison_->overlay(Comparison::Side::After));
     } else {
         graph_->clearOverlay(diffOverlayId);
     }
@@ -311,7 +310,7 @@ void DiffPanel::showValues() {
                             tr("Compare Values"));
     }
     if (isVisible() && hasResult && values_->result->firstDivergence() != nullptr) {
-        graph_->setOverlay(errorOverlay(diffOverlayId, *values_->result));
+        graph_->setOverlay(diffOverlayId, errorOverlay(*values_->result));
     } else {
         graph_->clearOverlay(diffOverlayId);
     }

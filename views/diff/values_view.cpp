@@ -54,18 +54,19 @@ Object placeOf(const TensorComparison& comparison) {
     return comparison.op.valid() ? Object::of(comparison.op) : Object::of(comparison.inB);
 }
 
-GraphOverlay errorOverlay(const QString& id, const ValueComparison& values) {
+scene::Coloring errorOverlay(const ValueComparison& values) {
     const bool own = !values.rankedByOwnError().empty();
-    GraphOverlay overlay{.id = id,
-                         .title = own ? ValuesView::tr("Own error, as noise to signal")
-                                      : ValuesView::tr("Error, as noise to signal"),
-                         .describe = [](double share) { return QString::number(share * 100, 'g', 3) + '%'; },
-                         .heatAdds = false};
+    const QString title =
+        own ? ValuesView::tr("Own error, as noise to signal") : ValuesView::tr("Error, as noise to signal");
+    const auto describe = [](double share) {
+        return QString::number(share * 100, 'g', 3).toStdString() + '%';
+    };
+    scene::Coloring overlay{.title = title.toStdString(), .describe = describe, .heatAdds = false};
     for (const TensorComparison& each : values.tensors) {
         if (each.op.valid() && (own ? each.own.has_value() : each.diverges())) {
             const double ratio = each.own.value_or(each.total).signalToNoise();
             overlay.marks[each.op] = {.heat = std::min(std::pow(10, -ratio / 20), 1.0),
-                                      .badge = decibelText(ratio)};
+                                      .badge = decibelText(ratio).toStdString()};
         }
     }
     return overlay;

@@ -2,7 +2,7 @@
 
 #include "core/analysis/compare_values.h"
 #include "core/model/object.h"
-#include "views/canvas/graph_overlay.h"
+#include "core/scene/coloring.h"
 
 #include <QSplitter>
 
@@ -14,7 +14,7 @@ class RowList;
 /// Where a compared tensor is in the second model: its operator, or an input.
 Object placeOf(const TensorComparison& comparison);
 /// For the graph of the second model: each operator's own error where that is known, else the whole.
-GraphOverlay errorOverlay(const QString& id, const ValueComparison& values);
+scene::Coloring errorOverlay(const ValueComparison& values);
 
 /// A comparison of values, as a list beside its plot.
 class ValuesView : public QSplitter {

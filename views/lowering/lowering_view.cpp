@@ -73,7 +73,6 @@ LoweringView::LoweringView(Document& document, QWidget* parent)
 
     markUnsupported();
     describe({}, {});
-    connect(&Theme::instance(), &Theme::changed, this, &LoweringView::markUnsupported);
     connect(&document_, &Document::selectionChanged, this, &LoweringView::followCircle);
     connect(&source_, &Document::selectionChanged, this, &LoweringView::followSource);
 }
@@ -116,16 +115,16 @@ void LoweringView::markUnsupported() {
     if (report_->complete()) {
         return;
     }
-    const QColor tint = theme::color(Color::Error);
-    GraphOverlay overlay{.id = "unsupported", .title = tr("Lowering"), .legend = {{tint, tr("Unsupported")}}};
+    scene::Coloring overlay{.title = tr("Lowering").toStdString(),
+                            .classes = {{tr("Unsupported").toStdString(), scene::Hue::named("error")}}};
     std::vector<Shared<Origin>> nodes;
     for (const UnsupportedOperator& unsupported : report_->unsupported) {
         nodes.insert(nodes.end(), unsupported.nodes.begin(), unsupported.nodes.end());
     }
     for (const OpId id : operatorsFrom(source_.model(), nodes)) {
-        overlay.marks[id] = {.tint = tint};
+        overlay.marks[id] = {.kind = 0};
     }
-    graph_->setOverlay(overlay);
+    graph_->setOverlay("unsupported", std::move(overlay));
 }
 
 void LoweringView::followCircle() {

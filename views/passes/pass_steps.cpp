@@ -157,7 +157,7 @@ void PassSteps::showStep() {
             // The graph shows the model before the first step, and ids that last until this one mean the
             // same.
             if (graph_) {
-                graph_->setOverlay(comparison->overlay(passOverlayId, Comparison::Side::Before));
+                graph_->setOverlay(passOverlayId, comparison->overlay(Comparison::Side::Before));
             }
         });
 }

@@ -17,6 +17,8 @@
 
 namespace circlet {
 
+constexpr const char* runOverlayId = "run";
+
 RunPanel::RunPanel(GraphView& graph, AskPath askPath, QWidget* parent)
     : QWidget(parent), document_(graph.document()), graph_(graph),
       menus_{request_, std::move(askPath), [this] { run(); }}, results_(new RunResults),
@@ -202,7 +204,7 @@ void RunPanel::showState() {
 void RunPanel::showOverlay() {
     const auto kind = static_cast<RunOverlay>(overlayBox_->currentIndex());
     if (kind != RunOverlay::None && isCurrent() && report_->result) {
-        graph_.setOverlay(runOverlay(*report_, kind));
+        graph_.setOverlay(runOverlayId, runOverlay(*report_, kind));
     } else {
         graph_.clearOverlay(runOverlayId);
     }

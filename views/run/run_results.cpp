@@ -111,9 +111,9 @@ RowList::Cell portCell(const RunReport& report, int row, int column) {
     return {hasClasses ? displayText(report.classes[index]) : firstValues(tensor, array)};
 }
 
-std::optional<GraphOverlay::Mark> markOf(const OperatorReport& each, RunOverlay kind) {
+std::optional<scene::Coloring::Mark> markOf(const OperatorReport& each, RunOverlay kind) {
     if (kind == RunOverlay::Time) {
-        return each.time.calls > 0 ? std::optional(GraphOverlay::Mark{.heat = each.time.seconds})
+        return each.time.calls > 0 ? std::optional(scene::Coloring::Mark{.heat = each.time.seconds})
                                    : std::nullopt;
     }
     if (!each.values || (kind == RunOverlay::Saturation && !each.values->saturation)) {
@@ -123,9 +123,9 @@ std::optional<GraphOverlay::Mark> markOf(const OperatorReport& each, RunOverlay 
         return {{.heat = each.values->saturation}};
     }
     if (each.values->hasNonFinite) {
-        return {{.tint = theme::color(Color::Error), .badge = rangeText(*each.values)}};
+        return {{.kind = 0, .badge = rangeText(*each.values).toStdString()}};
     }
-    return {{.heat = largestMagnitude(*each.values), .badge = rangeText(*each.values)}};
+    return {{.heat = largestMagnitude(*each.values), .badge = rangeText(*each.values).toStdString()}};
 }
 
 } // namespace
@@ -138,14 +138,18 @@ QString formatSeconds(double seconds) {
                            : RunResults::tr("%1 µs").arg(seconds * 1e6, 0, 'f', 0);
 }
 
-GraphOverlay runOverlay(const RunReport& report, RunOverlay kind) {
-    GraphOverlay overlay{.id = runOverlayId, .title = RunResults::tr("Time"), .describe = formatSeconds};
+scene::Coloring runOverlay(const RunReport& report, RunOverlay kind) {
+    QString title = RunResults::tr("Time");
+    auto describe = formatSeconds;
     if (kind != RunOverlay::Time) {
-        overlay.title = kind == RunOverlay::Range ? RunResults::tr("Largest magnitude")
-                                                  : RunResults::tr("Saturated values");
-        overlay.describe = kind == RunOverlay::Range ? briefNumber : percentText;
-        overlay.heatAdds = false;
+        title = kind == RunOverlay::Range ? RunResults::tr("Largest magnitude")
+                                          : RunResults::tr("Saturated values");
+        describe = kind == RunOverlay::Range ? briefNumber : percentText;
     }
+    scene::Coloring overlay{.title = title.toStdString(),
+                            .classes = {{.hue = scene::Hue::named("error")}},
+                            .describe = [describe](double amount) { return describe(amount).toStdString(); },
+                            .heatAdds = kind == RunOverlay::Time};
     for (const OperatorReport& each : report.operators) {
         if (const auto mark = markOf(each, kind)) {
             overlay.marks[each.op] = *mark;

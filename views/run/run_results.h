@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/model/object.h"
-#include "views/canvas/graph_overlay.h"
+#include "core/scene/coloring.h"
 #include "views/run/run_request.h"
 
 #include <QSplitter>
@@ -12,8 +12,7 @@ class RowList;
 
 enum class RunOverlay : std::uint8_t { None, Time, Range, Saturation };
 
-inline constexpr const char* runOverlayId = "run";
-GraphOverlay runOverlay(const RunReport& report, RunOverlay kind);
+scene::Coloring runOverlay(const RunReport& report, RunOverlay kind);
 /// "12.3 ms", "40 µs"
 QString formatSeconds(double seconds);
 
