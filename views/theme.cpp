@@ -111,14 +111,6 @@ QColor alongScale(std::span<const QColor> stops, double fraction) {
     return {mix(a.red(), b.red()), mix(a.green(), b.green()), mix(a.blue(), b.blue())};
 }
 
-/// As WCAG defines it.
-double luminance(const QColor& color) {
-    const auto linear = [](double value) {
-        return value <= 0.04045 ? value / 12.92 : std::pow((value + 0.055) / 1.055, 2.4);
-    };
-    return 0.2126 * linear(color.redF()) + 0.7152 * linear(color.greenF()) + 0.0722 * linear(color.blueF());
-}
-
 /// Draws an SVG icon in a colour of the theme as it is at that moment, sharp at any scale.
 class TintedIcon : public QIconEngine {
 public:
@@ -229,11 +221,6 @@ QColor heat(double fraction) {
 
 QColor diverging(double value) {
     return alongScale(currentLook().diverging, (value + 1) / 2);
-}
-
-double contrast(const QColor& a, const QColor& b) {
-    const double ratio = (luminance(a) + 0.05) / (luminance(b) + 0.05);
-    return std::max(ratio, 1 / ratio);
 }
 
 QFont font(Font role) {

@@ -88,7 +88,6 @@ QColor familyColor(std::string_view family);
 QColor heat(double fraction);
 /// From -1 through 0 to 1, for signed values.
 QColor diverging(double value);
-double contrast(const QColor& a, const QColor& b);
 
 QFont font(Font role = Font::Body);
 /// In pixels: around the content of a panel, and between its controls.

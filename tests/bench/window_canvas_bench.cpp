@@ -57,12 +57,12 @@ public:
     /// Until the layout is complete and painted. Verification runs meanwhile, and is not waited for.
     void open(const std::string& path) const {
         workbench_->openFile(fromPath(path));
-        drawWhen([&] { return workbench_->graphView() != nullptr && view().isSettled(); });
+        drawWhen([&] { return workbench_->graphView() != nullptr && view().parts().source.isSettled(); });
     }
 
     void setGrouping(scene::Grouping grouping) const {
         view().parts().presentation.setGrouping(grouping);
-        drawWhen([&] { return view().isSettled(); });
+        drawWhen([&] { return view().parts().source.isSettled(); });
     }
 
     void edit(const std::string& line) const {
@@ -71,7 +71,7 @@ public:
     }
 
     void settle() const {
-        drawWhen([&] { return view().isSettled(); });
+        drawWhen([&] { return view().parts().source.isSettled(); });
     }
 
 private:

@@ -51,11 +51,11 @@ public:
     Object outputOf(std::size_t index) const {
         return Object::of(document().model().op(op(index).op).output());
     }
-    QPoint centerOf(const Object& object) const { return view().rectOf(object).center(); }
+    QPoint centerOf(const Object& object) const { return test::rectOf(view(), object).center(); }
     QPoint onScreen(const scene::Rect& rect) const {
         return view().parts().camera.toScreen(rect.center()).toPoint();
     }
-    bool shows(const Object& object) const { return canvas()->rect().contains(view().rectOf(object)); }
+    bool shows(const Object& object) const { return canvas()->rect().contains(test::rectOf(view(), object)); }
 
     void drag(QPoint from, QPoint to, Qt::KeyboardModifiers modifiers = {}, QWidget* widget = nullptr) const {
         widget = widget == nullptr ? canvas() : widget;
@@ -83,7 +83,7 @@ public:
     }
 
     QColor headerColorOf(const Object& object) const {
-        return canvas()->grab().toImage().pixelColor(view().rectOf(object).topLeft() + QPoint(5, 14));
+        return canvas()->grab().toImage().pixelColor(test::rectOf(view(), object).topLeft() + QPoint(5, 14));
     }
 };
 
@@ -99,8 +99,8 @@ class CanvasTest : public QObject {
 private slots:
     void opensAtTheInputsOrOnTheFirstError() {
         CanvasWindow window(smallMobileNet());
-        QVERIFY(window.view().isSettled());
-        QCOMPARE(window.view().zoom(), 1.0);
+        QVERIFY(window.view().parts().source.isSettled());
+        QCOMPARE(window.view().parts().camera.zoom(), 1.0);
         QVERIFY(window.shows(Object::of(window.document().model().subgraph(0).inputs[0])));
 
         Editor editor(sampleTransformer(1200));
@@ -130,7 +130,8 @@ private slots:
                           window.centerOf(window.op(1)));
         QVERIFY(document.selection() == std::vector{window.op(3)});
 
-        const QRect row = window.view().rectOf(window.op(1)) | window.view().rectOf(window.op(2));
+        const QRect row =
+            test::rectOf(window.view(), window.op(1)) | test::rectOf(window.view(), window.op(2));
         window.drag(row.topLeft() - QPoint(9, 9), row.bottomRight() + QPoint(9, 9), Qt::ShiftModifier);
         QVERIFY(document.selection() == (std::vector{window.op(1), window.op(2)}));
         window.press("Escape");
@@ -146,13 +147,13 @@ private slots:
         const QPoint scrolled = window.centerOf(window.op(1));
         QVERIFY(near(scrolled, start + QPoint(40, -150)));
         window.turnWheel(scrolled, 2, Qt::ControlModifier);
-        QCOMPARE(window.view().zoom(), 1.44);
+        QCOMPARE(window.view().parts().camera.zoom(), 1.44);
         QVERIFY(near(window.centerOf(window.op(1)), scrolled));
         window.press("Ctrl+M");
         window.turnWheel(scrolled, -2);
-        QCOMPARE(window.view().zoom(), 1.0);
+        QCOMPARE(window.view().parts().camera.zoom(), 1.0);
         window.press("Shift+Up");
-        QCOMPARE(window.view().zoom(), 1.25);
+        QCOMPARE(window.view().parts().camera.zoom(), 1.25);
 
         const Object last = Object::of(window.document().model().operators(0).back());
         auto* minimap = window.find<QWidget>("minimap");
@@ -180,22 +181,23 @@ private slots:
         QVERIFY(document.current() == other);
 
         window.press("Ctrl+K");
-        QVERIFY(window.view().rectOf(window.op(0)).right() < window.view().rectOf(window.op(3)).left());
+        QVERIFY(test::rectOf(window.view(), window.op(0)).right() <
+                test::rectOf(window.view(), window.op(3)).left());
         window.press("Left");
         QVERIFY(document.current() == window.op(0));
     }
 
     void switchesChangeTheCardsAndAreRemembered() {
         CanvasWindow window(diamond());
-        const int usual = window.view().rectOf(window.op(4)).height();
+        const int usual = test::rectOf(window.view(), window.op(4)).height();
         window.press("Ctrl+U");
-        QVERIFY(window.view().rectOf(window.op(4)).height() > usual);
+        QVERIFY(test::rectOf(window.view(), window.op(4)).height() > usual);
         window.restart();
         window.open(diamond());
         QVERIFY(window.scene().settings.show.names);
         window.press("Ctrl+U");
         window.press("Ctrl+I");
-        QVERIFY(window.view().rectOf(window.op(4)).height() < usual);
+        QVERIFY(test::rectOf(window.view(), window.op(4)).height() < usual);
     }
 
     void anEditKeepsTheViewInPlace() {
@@ -236,7 +238,7 @@ private slots:
         window.screenshot("canvas-groups");
         const std::size_t openFrames = window.scene().geometry->frames.size();
         window.press("Alt+Up");
-        QVERIFY(window.view().rectOf(window.op(600)).isEmpty());
+        QVERIFY(test::rectOf(window.view(), window.op(600)).isEmpty());
         window.press("Return");
 
         QCOMPARE(window.scene().geometry->frames.size(), openFrames);
@@ -289,16 +291,16 @@ private slots:
 
         window.clickObject(window.op(0));
         window.press("N");
-        QVERIFY(window.shows(window.op(3)) && window.view().rectOf(window.op(4)).isEmpty());
+        QVERIFY(window.shows(window.op(3)) && test::rectOf(window.view(), window.op(4)).isEmpty());
         window.clickButton("Show All");
-        QVERIFY(!window.view().rectOf(window.op(4)).isEmpty());
+        QVERIFY(!test::rectOf(window.view(), window.op(4)).isEmpty());
     }
 
     void onlyAHandleOfTheSelectedCardRewires() {
         const CanvasWindow window(diamond());
         const Document& document = window.document();
         const auto handle = [&](std::size_t op) {
-            return window.view().inputEndOf(window.op(op).op, 1).value_or(QPoint());
+            return test::inputEndOf(window.view(), window.op(op).op, 1);
         };
         for (const std::size_t op : {3U, 4U}) {
             const QPoint before = window.centerOf(window.op(0));
@@ -357,10 +359,10 @@ private slots:
         window.workbench().action("horizontal")->trigger();
         Jobs::instance().running().front()->cancel();
         window.settle();
-        QVERIFY(!window.view().isSettled());
+        QVERIFY(!window.view().parts().source.isSettled());
         VERIFY_CONTAINS(window.find<QLabel>("layoutNotice")->text().toStdString(), "cancelled");
         window.clickButton("Lay Out Again");
-        QVERIFY(window.view().isSettled() && window.scene().settings.horizontal);
+        QVERIFY(window.view().parts().source.isSettled() && window.scene().settings.horizontal);
     }
 
     void exportsPictures() {

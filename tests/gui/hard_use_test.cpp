@@ -67,14 +67,14 @@ private slots:
         const Model model = sampleTransformer(6000);
         for (const int milliseconds : {0, 1, 3, 10, 30, 100}) {
             f.workbench().openModel(model, "long");
-            QVERIFY(!f.workbench().graphView()->isSettled());
+            QVERIFY(!f.workbench().graphView()->parts().source.isSettled());
             QTest::qWait(milliseconds);
             closeTabAtOnce(f);
             QVERIFY(f.workbench().documents().empty());
         }
         QVERIFY(allWorkEnds());
         f.open(model);
-        QVERIFY(f.workbench().graphView()->isSettled());
+        QVERIFY(f.workbench().graphView()->parts().source.isSettled());
         QCOMPARE(f.banners(), "");
     }
 
@@ -114,7 +114,8 @@ private slots:
         QVERIFY(document.isVerified());
         QCOMPARE(document.verification()->diagnostics().size(),
                  verify(document.model()).diagnostics().size());
-        QVERIFY(!f.workbench().graphView()->rectOf(Object::of(document.model().operators(0)[1])).isEmpty());
+        QVERIFY(!test::rectOf(*f.workbench().graphView(), Object::of(document.model().operators(0)[1]))
+                     .isEmpty());
     }
 
     void aFileThatIsSpoiltWhileOpenCostsNoEdits_data() {
@@ -187,3 +188,4 @@ private slots:
 
 QTEST_MAIN(HardUseTest)
 #include "hard_use_test.moc"
+#include "views/canvas/parts.h"

@@ -50,7 +50,7 @@ private slots:
         QVERIFY(graph->isVisible());
 
         window.click(graph->viewport(),
-                     graph->rectOf(Object::of(source.model().operators(0).front())).center());
+                     test::rectOf(*graph, Object::of(source.model().operators(0).front())).center());
         QCOMPARE(selectedTypes(circle), "LOGISTIC MUL");
         QCOMPARE(window.find<QLabel>("lowering-heading")->text(), "silu → LOGISTIC, MUL");
         QCOMPARE(window.find<QLabel>("lowering-place")->text(), "net.py:1  a = step");

@@ -103,10 +103,11 @@ private slots:
         for (const auto& entry :
              partsOf(window).emphasis.beacons.query(partsOf(window).scene()->geometry->bounds)) {
             const OpId id = partsOf(window).scene()->node(entry.item).op;
-            const QRect card = view.rectOf(Object::of(id));
+            const QRect card = test::rectOf(view, Object::of(id));
             QVERIFY(view.viewport()->rect().contains(card));
-            const QPoint at =
-                view.zoom() < scene::leastZoomForShapes ? card.topRight() : card.topLeft() + QPoint(4, 12);
+            const QPoint at = view.parts().camera.zoom() < scene::leastZoomForShapes
+                                  ? card.topRight()
+                                  : card.topLeft() + QPoint(4, 12);
             QCOMPARE(screen.pixelColor(at), QColor::fromRgb(canvas::currentPalette().floatParts));
             types += QString::fromStdString(model.typeName(id));
         }

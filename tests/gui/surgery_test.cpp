@@ -114,8 +114,8 @@ private slots:
         const Document& document = ui.open(chain());
         const GraphView* view = ui.workbench().graphView();
         ui.clickObject(objectIn(document, "op:2"));
-        const QPoint from = view->inputEndOf(objectIn(document, "op:2").op, 0).value_or(QPoint());
-        const QPoint to = view->rectOf(objectIn(document, "op:0")).center();
+        const QPoint from = test::inputEndOf(*view, objectIn(document, "op:2").op, 0);
+        const QPoint to = test::rectOf(*view, objectIn(document, "op:0")).center();
         QTest::mousePress(view->viewport(), Qt::LeftButton, {}, from);
         QTest::mouseMove(view->viewport(), (from + to) / 2);
         QTest::mouseMove(view->viewport(), to);

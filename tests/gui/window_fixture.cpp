@@ -3,6 +3,7 @@
 #include "app/gui/banners.h"
 #include "app/gui/settings.h"
 #include "views/canvas/graph_view.h"
+#include "views/canvas/parts.h"
 #include "views/text.h"
 
 #include <QAbstractButton>
@@ -135,10 +136,10 @@ void WindowFixture::clickObject(const Object& object) const {
     GraphView* view = workbench_->graphView();
     view->reveal(object);
     settle();
-    if (view->rectOf(object).isEmpty()) {
+    if (rectOf(*view, object).isEmpty()) {
         fail("{} is not drawn", objectName(document().model(), object));
     }
-    click(view->viewport(), view->rectOf(object).center());
+    click(view->viewport(), rectOf(*view, object).center());
 }
 
 void WindowFixture::trigger(const QString& actionId) const {
@@ -221,6 +222,24 @@ void WindowFixture::screenshot(const QString& name) const {
     if (const QString folder = qEnvironmentVariable("CIRCLET_SCREENSHOTS"); !folder.isEmpty()) {
         window()->grab().save(folder + "/" + name + ".png");
     }
+}
+
+QRect rectOf(const GraphView& view, const Object& object) {
+    const canvas::Parts& parts = view.parts();
+    const std::optional<scene::Rect> rect =
+        parts.scene() == nullptr ? std::nullopt : parts.scene()->rectOf(object);
+    return rect ? parts.camera.toScreen(*rect).toAlignedRect() : QRect();
+}
+
+QPoint inputEndOf(const GraphView& view, OpId op, int slot) {
+    const scene::Scene* scene = view.parts().scene();
+    const int node = scene == nullptr ? -1 : scene->structure->nodeOf(op);
+    for (const scene::Handle& handle : node < 0 ? std::vector<scene::Handle>() : scene->handlesOf(node)) {
+        if (handle.slot == slot) {
+            return view.parts().camera.toScreen(handle.at).toPoint();
+        }
+    }
+    return {};
 }
 
 } // namespace circlet::test

@@ -74,4 +74,12 @@ private:
     QString lastQuestion_;
 };
 
+// Positions are in the coordinates of the view's `viewport()`.
+
+/// An operator's card; for a tensor its own card, its label or its row. Empty if it is not drawn.
+/// A click on the centre selects the object.
+QRect rectOf(const GraphView& view, const Object& object);
+/// Where the handle of this input is while its card is selected. Null if it is not drawn.
+QPoint inputEndOf(const GraphView& view, OpId op, int slot);
+
 } // namespace circlet::test

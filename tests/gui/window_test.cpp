@@ -230,7 +230,7 @@ private slots:
         Document& document = f.openFile(path);
         document.apply({"set op:0.fused_activation_function RELU6"});
         f.clickObject(resolveObjects(document.model(), "op:5").front());
-        const QRect before = f.workbench().graphView()->rectOf(document.current());
+        const QRect before = test::rectOf(*f.workbench().graphView(), document.current());
 
         const Bytes newer = saveToBytes(withDescription(sampleBrokenModel(), "newer"));
         std::ofstream(path, std::ios::binary) << asText(newer.load().bytes());
@@ -242,7 +242,7 @@ private slots:
         QCOMPARE(resolveObjects(document.model(), "ops(fused_activation_function=RELU6)").size(), 1U);
         QCOMPARE(document.stepsDone(), 1);
         QCOMPARE(circlet::objectName(document.model(), document.current()), "op:5");
-        QCOMPARE(f.workbench().graphView()->rectOf(document.current()), before);
+        QCOMPARE(test::rectOf(*f.workbench().graphView(), document.current()), before);
     }
 
     void editsThatNoLongerFitStayInTheWindow() {

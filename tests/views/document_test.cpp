@@ -16,6 +16,19 @@ using namespace circlet;
 
 namespace {
 
+/// As WCAG defines it.
+double luminance(const QColor& color) {
+    const auto linear = [](double value) {
+        return value <= 0.04045 ? value / 12.92 : std::pow((value + 0.055) / 1.055, 2.4);
+    };
+    return 0.2126 * linear(color.redF()) + 0.7152 * linear(color.greenF()) + 0.0722 * linear(color.blueF());
+}
+
+double contrast(const QColor& a, const QColor& b) {
+    const double ratio = (luminance(a) + 0.05) / (luminance(b) + 0.05);
+    return std::max(ratio, 1 / ratio);
+}
+
 std::vector<std::pair<QColor, QColor>> textAndBackgrounds() {
     using enum Color;
     std::vector<std::pair<QColor, QColor>> pairs;
@@ -132,11 +145,11 @@ private slots:
         for (const Theme::Mode mode : {Theme::Mode::Light, Theme::Mode::Dark}) {
             Theme::instance().apply(mode);
             for (const auto& [text, background] : textAndBackgrounds()) {
-                QVERIFY2(theme::contrast(text, background) >= 4.5,
+                QVERIFY2(contrast(text, background) >= 4.5,
                          qPrintable(text.name() + " on " + background.name()));
             }
         }
-        QCOMPARE(theme::contrast(Qt::black, Qt::white), 21.0);
+        QCOMPARE(contrast(Qt::black, Qt::white), 21.0);
     }
 
     void aToolTipShowsMarkupAsText() {
@@ -149,3 +162,5 @@ private slots:
 
 QTEST_MAIN(DocumentTest)
 #include "document_test.moc"
+
+#include <cmath>

@@ -88,33 +88,8 @@ QWidget* GraphView::viewport() const {
     return parts_->canvas;
 }
 
-bool GraphView::isSettled() const {
-    return parts_->source.isSettled();
-}
-
 void GraphView::reveal(const Object& object) {
     parts_->navigator.reveal(object);
-}
-
-double GraphView::zoom() const {
-    return parts_->camera.zoom();
-}
-
-QRect GraphView::rectOf(const Object& object) const {
-    const std::optional<scene::Rect> rect =
-        parts_->scene() == nullptr ? std::nullopt : parts_->scene()->rectOf(object);
-    return rect ? parts_->camera.toScreen(*rect).toAlignedRect() : QRect();
-}
-
-std::optional<QPoint> GraphView::inputEndOf(OpId op, int slot) const {
-    const scene::Scene* scene = parts_->scene();
-    const int node = scene == nullptr ? -1 : scene->structure->nodeOf(op);
-    for (const scene::Handle& handle : node < 0 ? std::vector<scene::Handle>() : scene->handlesOf(node)) {
-        if (handle.slot == slot) {
-            return parts_->camera.toScreen(handle.at).toPoint();
-        }
-    }
-    return std::nullopt;
 }
 
 GraphHit GraphView::hitAt(QPoint position) const {

@@ -49,18 +49,10 @@ public:
     Document& document() const;
     QWidget* viewport() const;
 
-    /// It shows the document's present model and subgraph, and has no layout left to do.
-    bool isSettled() const;
     /// Brings the object into sight at a readable zoom, without selecting it. If groups must open first,
-    /// the view is not settled until they have.
+    /// that waits for their layout.
     void reveal(const Object& object);
-    double zoom() const;
 
-    /// An operator's card; for a tensor its own card, its label or its row. Empty if it is not drawn.
-    /// A click on the centre selects the object.
-    QRect rectOf(const Object& object) const;
-    /// Where the handle of this input is while its card is selected. Nothing if it is not drawn.
-    std::optional<QPoint> inputEndOf(OpId op, int slot) const;
     GraphHit hitAt(QPoint position) const;
 
     /// One shows at a time: it replaces the one before, or what Colour By shows. Edits leave it; a reset of

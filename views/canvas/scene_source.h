@@ -24,6 +24,7 @@ public:
     const scene::SceneMaker& maker() const { return maker_; }
     /// The scene is the one last asked for, though it may be a draft.
     bool isCurrent() const { return current_; }
+    /// It is current, and there is no layout left to do.
     bool isSettled() const { return current_ && !job_.running(); }
     /// Why the picture is not what it should be; empty if it is.
     const QString& notice() const { return notice_; }
