@@ -266,6 +266,21 @@ void Document::reveal(std::vector<Object> objects) {
     emit revealRequested(current());
 }
 
+void Document::revealOperators(std::span<const OpId> operators) {
+    std::vector<Object> objects(operators.size());
+    std::ranges::transform(operators, objects.begin(), [](OpId id) { return Object::of(id); });
+    reveal(std::move(objects));
+}
+
+void Document::revealOperatorsIf(const std::function<bool(OpId)>& test) {
+    std::vector<OpId> operators;
+    for (int subgraph = 0; subgraph < model_.subgraphCount(); ++subgraph) {
+        std::ranges::copy_if(model_.operators(subgraph), std::back_inserter(operators), test);
+    }
+    std::ranges::reverse(operators);
+    revealOperators(operators);
+}
+
 void Document::setSubgraph(int index) {
     if (index != subgraph_ && model_.hasSubgraph(index)) {
         subgraph_ = index;

@@ -79,13 +79,17 @@ public:
     /// The last one selected, or else the model itself.
     Object current() const { return selection_.empty() ? Object() : selection_.back(); }
     std::vector<OpId> selectedOperators() const;
-    /// Also makes the current object's subgraph the current subgraph. It scrolls nothing.
+    /// Also makes the current object's subgraph the current subgraph. It scrolls nothing, and leaves out
+    /// objects that do not exist.
     void select(std::vector<Object> objects);
     void select(const Object& object) { select(std::vector<Object>{object}); }
     void clearSelection() { select(std::vector<Object>()); }
     /// Selects, and asks the views to bring the current object into sight. For links and lists.
     void reveal(std::vector<Object> objects);
     void reveal(const Object& object) { reveal(std::vector<Object>{object}); }
+    void revealOperators(std::span<const OpId> operators);
+    /// All that pass the test, in any subgraph. The first becomes the current object.
+    void revealOperatorsIf(const std::function<bool(OpId)>& test);
 
     /// The one that the graph shows. 0 also in a model without any.
     int subgraph() const { return subgraph_; }

@@ -4,7 +4,6 @@
 #include "core/model/element_type.h"
 #include "core/ops/definition.h"
 #include "views/text.h"
-#include "views/theme.h"
 
 namespace circlet {
 
@@ -55,6 +54,15 @@ QIcon objectIcon(const Model& model, const Object& object) {
         name = model.isInput(object.tensor) ? "input" : model.isOutput(object.tensor) ? "output" : "tensor";
     }
     return theme::icon(name, Color::MutedText);
+}
+
+QString operatorLabel(const Model& model, OpId id) {
+    return displayText(objectName(model, Object::of(id)) + "  " + model.typeName(id));
+}
+
+Tone toneOf(Severity severity) {
+    constexpr std::array tones{Tone::Info, Tone::Warning, Tone::Error};
+    return tones[static_cast<std::size_t>(severity)];
 }
 
 } // namespace circlet

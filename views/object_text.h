@@ -1,9 +1,10 @@
-// How lists and the inspector present the objects of a model.
+// How lists and the inspector present the objects of a model and its problems.
 #pragma once
 
 #include "core/model/object.h"
+#include "core/ops/diagnostic.h"
+#include "views/theme.h"
 
-#include <QIcon>
 #include <QString>
 
 namespace circlet {
@@ -17,5 +18,9 @@ QString objectTitle(const Model& model, const Object& object);
 /// An operator's name, or a tensor's type and shape.
 QString objectDetail(const Model& model, const Object& object);
 QIcon objectIcon(const Model& model, const Object& object);
+
+/// "op:3  CONV_2D", for a cell of a list.
+QString operatorLabel(const Model& model, OpId id);
+Tone toneOf(Severity severity);
 
 } // namespace circlet

@@ -14,24 +14,6 @@
 #include <QBoxLayout>
 
 namespace circlet {
-namespace {
-
-/// From the last to the first, which is so the current one.
-std::vector<Object> operatorsOfClass(const Model& model, const scene::Coloring& coloring, int kind) {
-    std::vector<Object> objects;
-    for (int subgraph = 0; subgraph < model.subgraphCount(); ++subgraph) {
-        for (const OpId id : model.operators(subgraph)) {
-            if (const auto mark = coloring.marks.find(id);
-                mark != coloring.marks.end() && mark->second.kind == kind) {
-                objects.push_back(Object::of(id));
-            }
-        }
-    }
-    std::ranges::reverse(objects);
-    return objects;
-}
-
-} // namespace
 
 GraphView::GraphView(Document& document, QWidget* parent)
     : QWidget(parent), parts_(std::make_unique<canvas::Parts>(document)) {
@@ -50,8 +32,9 @@ GraphView::GraphView(Document& document, QWidget* parent)
     connect(parts_->legend, &canvas::Legend::closeRequested, &parts_->presentation,
             &Presentation::clearColoring);
     connect(parts_->legend, &canvas::Legend::classChosen, this, [this](int kind) {
-        parts_->document.reveal(
-            operatorsOfClass(parts_->document.model(), *parts_->presentation.coloring(), kind));
+        const auto& marks = parts_->presentation.coloring()->marks;
+        parts_->document.revealOperatorsIf(
+            [&](OpId id) { return marks.contains(id) && marks.at(id).kind == kind; });
     });
     connect(&parts_->presentation, &Presentation::coloringChanged, this, [this] {
         parts_->showColoring();

@@ -68,7 +68,8 @@ CostPanel::CostPanel(QWidget* parent)
     layout->addWidget(makeBar());
     layout->addWidget(state_, 1);
     setFocusProxy(tree_);
-    connect(tree_, &CostTree::picked, this, &CostPanel::reveal);
+    connect(tree_, &CostTree::picked, this,
+            [this](const std::vector<OpId>& operators) { document()->revealOperators(operators); });
     connect(memory_, &BarPlot::picked, this, &CostPanel::revealStep);
     connect(peak_, &QPushButton::clicked, this, [this] { revealStep(report_->memory.peakStep); });
     connect(measure_, &QComboBox::currentIndexChanged, this, &CostPanel::colorBy);
@@ -173,13 +174,8 @@ void CostPanel::markSelection() {
     memory_->setCurrent(isHere ? std::optional<std::size_t>(report_->model.indexOf(op)) : std::nullopt);
 }
 
-void CostPanel::reveal(std::vector<Object> objects) {
-    std::erase_if(objects, [&](const Object& object) { return !exists(document()->model(), object); });
-    document()->reveal(std::move(objects));
-}
-
 void CostPanel::revealStep(std::size_t step) {
-    reveal({Object::of(report_->model.operators(report_->subgraph)[step])});
+    document()->reveal(Object::of(report_->model.operators(report_->subgraph)[step]));
 }
 
 } // namespace circlet

@@ -31,7 +31,6 @@ private:
     void colorBy(int item);
     void showColoring();
     void markSelection();
-    void reveal(std::vector<Object> objects);
     void revealStep(std::size_t step);
 
     std::shared_ptr<const CostReport> report_;

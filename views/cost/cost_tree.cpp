@@ -159,10 +159,10 @@ void CostTree::pick(const QTreeWidgetItem* row) {
         return;
     }
     const auto ids = report_->model.operators(report_->subgraph);
-    std::vector<Object> operators;
+    std::vector<OpId> operators;
     // From the end, so that the first is the current one.
     for (int place = row->data(0, costEndRole).toInt(); place-- > row->data(0, costBeginRole).toInt();) {
-        operators.push_back(Object::of(ids[report_->groups.order[place]]));
+        operators.push_back(ids[report_->groups.order[place]]);
     }
     emit picked(operators);
 }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "core/model/object.h"
 #include "core/reports/cost_report.h"
 
 #include <QTreeWidget>
@@ -20,7 +19,7 @@ public:
     void setReport(std::shared_ptr<const CostReport> report);
 
 signals:
-    void picked(const std::vector<circlet::Object>& operators);
+    void picked(const std::vector<circlet::OpId>& operators);
 
 private:
     void rebuild();

@@ -2,7 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/scene/names.h"
-#include "views/run/operator_label.h"
+#include "views/object_text.h"
 #include "views/text.h"
 
 #include <array>

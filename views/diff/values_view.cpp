@@ -2,7 +2,7 @@
 
 #include "core/scene/names.h"
 #include "views/diff/error_plot.h"
-#include "views/run/operator_label.h"
+#include "views/object_text.h"
 #include "views/text.h"
 #include "views/widgets/row_list.h"
 

@@ -25,19 +25,15 @@ Rows costRows(const std::vector<OperatorCost>* costs, std::span<const int> membe
 
 Rows tensorRows(Session& session, const QString& list, std::vector<TensorId> tensors) {
     std::erase_if(tensors, [&](TensorId id) { return !session.model().contains(id); });
-    Rows rows;
-    for (std::size_t i = 0; i < session.shownOf(list, tensors.size()); ++i) {
+    return session.listRows(list, tensors.size(), [&](Rows& rows, std::size_t i) {
         rows.push_back(tensorLink(session, QString::number(i), {}, tensors[i]));
-    }
-    session.addMoreRow(rows, list, tensors.size());
-    return rows;
+    });
 }
 
 Rows innerGroupRows(Session& session, const scene::Scene& scene, int group) {
     std::vector<scene::Groups::Part> parts = scene.structure->groups->partsOf(group);
     std::erase_if(parts, [](const scene::Groups::Part& part) { return part.group < 0; });
-    Rows rows;
-    for (std::size_t i = 0; i < session.shownOf("groups", parts.size()); ++i) {
+    return session.listRows("groups", parts.size(), [&](Rows& rows, std::size_t i) {
         const auto reveal = [document = QPointer(&session.document()),
                              objects = scene.objectsOfGroup(parts[i].group)] {
             if (document) {
@@ -45,9 +41,7 @@ Rows innerGroupRows(Session& session, const scene::Scene& scene, int group) {
             }
         };
         rows.push_back(actionRow(QString::number(i), displayText(scene.group(parts[i].group).title), reveal));
-    }
-    session.addMoreRow(rows, "groups", parts.size());
-    return rows;
+    });
 }
 
 } // namespace

@@ -21,12 +21,9 @@ std::optional<std::string> metadataText(const Model& model, const Metadata& entr
 }
 
 Rows itemRows(Session& session, const QString& list, const std::vector<std::string>& items) {
-    Rows rows;
-    for (std::size_t i = 0; i < session.shownOf(list, items.size()); ++i) {
+    return session.listRows(list, items.size(), [&](Rows& rows, std::size_t i) {
         rows.push_back(factRow(QString::number(i), items[i]));
-    }
-    session.addMoreRow(rows, list, items.size());
-    return rows;
+    });
 }
 
 /// `list` names these rows among the session's switches. The first `always` are shown without being asked

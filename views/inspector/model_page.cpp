@@ -19,9 +19,7 @@ std::string countText(std::size_t count) {
 std::string movedUp(const Model& model, const std::string& path, std::vector<TensorId> tensors,
                     std::size_t index) {
     std::swap(tensors[index - 1], tensors[index]);
-    std::vector<Object> objects(tensors.size());
-    std::ranges::transform(tensors, objects.begin(), [](TensorId id) { return Object::of(id); });
-    return fmt::format("set {} [{}]", path, objectNames(model, objects));
+    return fmt::format("set {} [{}]", path, objectNames(model, tensors));
 }
 
 /// For a float end of a quantised graph: how the operator next to it quantises.
@@ -51,8 +49,7 @@ Rows boundaryRows(Session& session, int subgraph, const std::string& side) {
         side == "input" ? model.subgraph(subgraph).inputs : model.subgraph(subgraph).outputs;
     const bool whole = std::ranges::all_of(tensors, [&model](TensorId id) { return model.contains(id); });
     const QString list = displayText(side);
-    Rows rows;
-    for (std::size_t i = 0; i < session.shownOf(list, tensors.size()); ++i) {
+    return session.listRows(list, tensors.size(), [&](Rows& rows, std::size_t i) {
         Row row = tensorLink(session, QString::number(i), QString("%1 %2").arg(list).arg(i), tensors[i]);
         if (row.facts.isEmpty()) {
             row.facts = quantizationInside(model, tensors[i], side == "input");
@@ -71,9 +68,7 @@ Rows boundaryRows(Session& session, int subgraph, const std::string& side) {
                  session.run(fmt::format("unmark-{} {}", side, objectName(model, Object::of(tensors[i]))))});
         }
         rows.push_back(std::move(row));
-    }
-    session.addMoreRow(rows, list, tensors.size());
-    return rows;
+    });
 }
 
 Row subgraphLink(Session& session, int index, const QString& label) {
@@ -128,12 +123,9 @@ Rows fileRows(Session& session) {
 
 Rows subgraphListRows(Session& session) {
     const auto count = static_cast<std::size_t>(session.model().subgraphCount());
-    Rows rows;
-    for (std::size_t i = 0; i < session.shownOf("subgraphs", count); ++i) {
+    return session.listRows("subgraphs", count, [&](Rows& rows, std::size_t i) {
         rows.push_back(subgraphLink(session, static_cast<int>(i), QString("sg:%1").arg(i)));
-    }
-    session.addMoreRow(rows, "subgraphs", count);
-    return rows;
+    });
 }
 
 void addSignatureEntries(Session& session, Rows& rows, const Signature& signature,
@@ -189,16 +181,9 @@ std::string codeName(const Model& model, CodeId id) {
 
 void selectByType(Document& document, const std::string& type) {
     const Model& model = document.model();
-    std::vector<Object> objects;
-    for (int subgraph = 0; subgraph < model.subgraphCount(); ++subgraph) {
-        for (const OpId id : model.operators(subgraph)) {
-            if (model.contains(model.op(id).code) && codeName(model, model.op(id).code) == type) {
-                objects.push_back(Object::of(id));
-            }
-        }
-    }
-    std::ranges::reverse(objects);
-    document.reveal(std::move(objects));
+    document.revealOperatorsIf([&](OpId id) {
+        return model.contains(model.op(id).code) && codeName(model, model.op(id).code) == type;
+    });
 }
 
 Rows operatorTypeRows(Session& session) {
@@ -210,15 +195,12 @@ Rows operatorTypeRows(Session& session) {
     std::vector<std::pair<std::string, std::size_t>> types(counts.begin(), counts.end());
     std::erase_if(types, [](const auto& type) { return type.second == 0; });
     std::ranges::stable_sort(types, std::greater(), [](const auto& type) { return type.second; });
-    Rows rows;
-    for (std::size_t i = 0; i < session.shownOf("types", types.size()); ++i) {
+    return session.listRows("types", types.size(), [&](Rows& rows, std::size_t i) {
         const std::string& type = types[i].first;
         rows.push_back(actionRow(displayText(type), displayText(countText(types[i].second) + " × " + type),
                                  [&session, type] { selectByType(session.document(), type); }));
         rows.back().toolTip = tr("Select them all");
-    }
-    session.addMoreRow(rows, "types", types.size());
-    return rows;
+    });
 }
 
 Rows callerRows(Session& session, int index) {
@@ -229,12 +211,9 @@ Rows callerRows(Session& session, int index) {
             return std::ranges::count(calledSubgraphs(model.op(id)), index) > 0;
         });
     }
-    Rows rows;
-    for (std::size_t i = 0; i < session.shownOf("callers", callers.size()); ++i) {
+    return session.listRows("callers", callers.size(), [&](Rows& rows, std::size_t i) {
         rows.push_back(operatorLink(session, QString::number(i), {}, callers[i]));
-    }
-    session.addMoreRow(rows, "callers", callers.size());
-    return rows;
+    });
 }
 
 } // namespace

@@ -173,8 +173,7 @@ private:
     }
 
     Rows outputRows() {
-        Rows rows;
-        for (std::size_t slot = 0; slot < session_.shownOf("outputs", op_.outputs.size()); ++slot) {
+        return session_.listRows("outputs", op_.outputs.size(), [&](Rows& rows, std::size_t slot) {
             const TensorId tensor = op_.outputs[slot];
             const QString key = QString::number(slot);
             const std::string name =
@@ -183,14 +182,11 @@ private:
             markIf(rows.back(),
                    [slot](const Place& place) { return place.output == static_cast<int>(slot); });
             appendNested(rows, key, readerRows(session_, "readers" + key, tensor));
-        }
-        session_.addMoreRow(rows, "outputs", op_.outputs.size());
-        return rows;
+        });
     }
 
     Rows originRows() {
-        Rows rows;
-        for (std::size_t i = 0; i < session_.shownOf("origins", op_.origins.size()); ++i) {
+        return session_.listRows("origins", op_.origins.size(), [&](Rows& rows, std::size_t i) {
             const Origin& origin = *op_.origins[i];
             rows.push_back(textRow(tr("node"), origin.node));
             rows.back().key = QString::number(i);
@@ -198,9 +194,7 @@ private:
                        textRow(tr("location"), origin.location), textRow(tr("source"), origin.sourceLine)};
             std::erase_if(facts, [](const Row& row) { return row.value.isEmpty(); });
             appendNested(rows, QString::number(i), std::move(facts));
-        }
-        session_.addMoreRow(rows, "origins", op_.origins.size());
-        return rows;
+        });
     }
 
     Rows detailRows() {

@@ -118,9 +118,7 @@ Rows optionRows(Session& session, const schema::Table& table, const std::vector<
         const bool same = std::ranges::all_of(
             operators, [&](OpId id) { return optionValue(model, id, table, field) == value; });
         const auto line = [model, shared, name = field.name](const std::string& text) {
-            std::vector<Object> objects(shared->size());
-            std::ranges::transform(*shared, objects.begin(), [](OpId id) { return Object::of(id); });
-            return fmt::format("set {}.{} {}", objectNames(model, objects), name, text);
+            return fmt::format("set {}.{} {}", objectNames(model, *shared), name, text);
         };
         Row row = optionRow(field, same ? formatField(field, value) : "",
                             session.edit(line, operators.size() > many));

@@ -1,6 +1,7 @@
 #include "core/base/text.h"
 #include "core/verify/verify.h"
 #include "views/inspector/rows.h"
+#include "views/object_text.h"
 #include "views/text.h"
 
 namespace circlet::inspector {
@@ -48,25 +49,17 @@ RowAction fixAction(Document& document, const Fix& fix) {
     return {displayText(fix.title), apply, "fix", caution + '\n' + displayLines(joined(fix.commands, "\n"))};
 }
 
-Tone toneOfSeverity(Severity severity) {
-    if (severity == Severity::Error) {
-        return Tone::Error;
-    }
-    return severity == Severity::Warning ? Tone::Warning : Tone::Info;
-}
-
 } // namespace
 
 Rows problemRows(Session& session, const Object& object) {
     const std::vector<Problem> problems = problemsAt(session.document(), object);
-    Rows rows;
-    for (std::size_t i = 0; i < session.shownOf("problems", problems.size()); ++i) {
+    return session.listRows("problems", problems.size(), [&](Rows& rows, std::size_t i) {
         const Diagnostic& diagnostic = *problems[i].diagnostic;
         Row row{.kind = Row::Kind::Note,
                 .key = QString("problem%1").arg(i),
                 .value = displayText(diagnostic.message),
                 .toolTip = displayLines(joined(diagnostic.notes, "\n")),
-                .tone = toneOfSeverity(diagnostic.severity)};
+                .tone = toneOf(diagnostic.severity)};
         for (const Fix& fix : diagnostic.fixes) {
             row.actions.push_back(fixAction(session.document(), fix));
         }
@@ -75,9 +68,7 @@ Rows problemRows(Session& session, const Object& object) {
                                    "back", displayText(problems[i].cause->message)});
         }
         rows.push_back(std::move(row));
-    }
-    session.addMoreRow(rows, "problems", problems.size());
-    return rows;
+    });
 }
 
 std::vector<Place> errorPlaces(const Session& session, const Object& object) {

@@ -87,10 +87,10 @@ Row operatorLink(const Session& session, const QString& key, const QString& labe
             .toolTip = displayText(model.name(id))};
 }
 
-Callback showScales(Session& session, TensorId id) {
-    return [&session, id] {
+Callback showTensor(Session& session, TensorId id, const QString& action) {
+    return [&session, id, action] {
         session.document().select(Object::of(id));
-        emit session.actionRequested("view-scales");
+        emit session.actionRequested(action);
     };
 }
 
@@ -119,7 +119,7 @@ Row tensorLink(Session& session, const QString& key, const QString& label, Tenso
                                       : typeAndShape(tensor),
             .followDetail = session.reveal(Object::of(id)),
             .factsLink = hasTable ? displayText(quantization.layout) : QString(),
-            .followFacts = showScales(session, id),
+            .followFacts = showTensor(session, id, "view-scales"),
             .facts = displayLines(joined(facts, "\n")),
             .toolTip = displayText(reference + "  " + tensor.name),
             .menu = {copyAction(tr("Copy Name"), tensor.name),
@@ -134,13 +134,10 @@ Rows readerRows(Session& session, const QString& list, TensorId id) {
     }
     std::ranges::sort(readers, {}, [&model](OpId op) { return model.indexOf(op); });
     readers.erase(std::unique(readers.begin(), readers.end()), readers.end());
-    Rows rows;
-    for (std::size_t i = 0; i < session.shownOf(list, readers.size()); ++i) {
+    return session.listRows(list, readers.size(), [&](Rows& rows, std::size_t i) {
         rows.push_back(
             operatorLink(session, QString("reader%1").arg(i), i == 0 ? tr("read by") : " ", readers[i]));
-    }
-    session.addMoreRow(rows, list, readers.size());
-    return rows;
+    });
 }
 
 void appendNested(Rows& rows, const QString& parentKey, Rows nested) {

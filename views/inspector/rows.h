@@ -29,8 +29,8 @@ Row actionRow(const QString& key, const QString& text, Callback run);
 Row operatorLink(const Session& session, const QString& key, const QString& label, OpId id);
 /// For any id: one that is omitted or dangles gives plain text. It tells the tensor's quantisation too.
 Row tensorLink(Session& session, const QString& key, const QString& label, TensorId id);
-/// Selects the tensor, and opens the table of its scales.
-Callback showScales(Session& session, TensorId id);
+/// Selects the tensor, and triggers the window's action with this id, which shows it in a panel.
+Callback showTensor(Session& session, TensorId id, const QString& action);
 /// Links to the tensor's readers, in the order of execution.
 Rows readerRows(Session& session, const QString& list, TensorId id);
 

@@ -84,18 +84,14 @@ Callback Session::pickTensor(int subgraph, const std::string& start) {
         const std::vector<Object> found = tensorsMatching(shown, subgraph, typed);
         return {entriesFor(shown, found, found.empty() ? tr("No tensor matches.") : QString()),
                 [this, commit, shown, found](int row) {
-                    choosePicked(commit, circlet::objectName(shown, found[row]));
+                    try {
+                        commit(QString::fromStdString(circlet::objectName(shown, found[row])));
+                    } catch (const Error& error) {
+                        emit failed(displayLines(error.what()));
+                    }
                 }};
     };
     return [this, source] { Picker::open(&host_, tr("Choose a tensor"), source); };
-}
-
-void Session::choosePicked(const Commit& commit, const std::string& tensor) {
-    try {
-        commit(QString::fromStdString(tensor));
-    } catch (const Error& error) {
-        emit failed(displayLines(error.what()));
-    }
 }
 
 void Session::setOn(const QString& key, bool on) {
@@ -128,7 +124,7 @@ std::size_t Session::shownOf(const QString& list, std::size_t count) const {
     return count <= limit + 1 ? count : limit;
 }
 
-void Session::addMoreRow(Rows& rows, const QString& list, std::size_t count, int indent) {
+void Session::addMoreRow(Rows& rows, const QString& list, std::size_t count) {
     const std::size_t shown = shownOf(list, count);
     if (shown == count) {
         return;
@@ -140,8 +136,17 @@ void Session::addMoreRow(Rows& rows, const QString& list, std::size_t count, int
     rows.push_back({.kind = Row::Kind::Link,
                     .key = list + ".more",
                     .value = tr("%L1 more…").arg(count - shown),
-                    .follow = showMore,
-                    .indent = indent});
+                    .follow = showMore});
+}
+
+Rows Session::listRows(const QString& list, std::size_t count,
+                       const std::function<void(Rows&, std::size_t)>& addEntry) {
+    Rows rows;
+    for (std::size_t i = 0; i < shownOf(list, count); ++i) {
+        addEntry(rows, i);
+    }
+    addMoreRow(rows, list, count);
+    return rows;
 }
 
 bool Session::staysShown(const QString& key, bool wanted) {

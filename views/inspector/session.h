@@ -49,7 +49,10 @@ public:
 
     /// How many entries of a long list to show. If not all, `addMoreRow` offers the rest.
     std::size_t shownOf(const QString& list, std::size_t count) const;
-    void addMoreRow(Rows& rows, const QString& list, std::size_t count, int indent = 0);
+    void addMoreRow(Rows& rows, const QString& list, std::size_t count);
+    /// Both in one: what `addEntry` adds for each entry that is shown, and the offer of the rest.
+    Rows listRows(const QString& list, std::size_t count,
+                  const std::function<void(Rows& rows, std::size_t index)>& addEntry);
     /// Whether the row with this key is `wanted`, or was so earlier for this object: a row must not vanish
     /// while it is edited.
     bool staysShown(const QString& key, bool wanted);
@@ -65,8 +68,6 @@ signals:
     void failed(const QString& message);
 
 private:
-    void choosePicked(const Commit& commit, const std::string& tensor);
-
     QWidget& host_;
     QPointer<Document> document_;
     QSet<QString> switches_;

@@ -100,7 +100,7 @@ public:
         }
         if (stored.scale.size() > 1) {
             rows.push_back(actionRow("table", tr("View and edit all %L1").arg(stored.scale.size()),
-                                     showScales(session_, view_.id)));
+                                     showTensor(session_, view_.id, "view-scales")));
             rows.back().label = " ";
         }
         addQuantizationDetails(rows, stored.details);
@@ -191,11 +191,8 @@ private:
             rows.push_back(textRow("values", formatValues(start, fewValues)));
         }
         if (count > fewValues) {
-            const auto view = [session = &session_, id = view_.id] {
-                session->document().select(Object::of(id));
-                emit session->actionRequested("view-tensor");
-            };
-            rows.push_back(actionRow("view", tr("View and edit all %L1").arg(count), view));
+            rows.push_back(actionRow("view", tr("View and edit all %L1").arg(count),
+                                     showTensor(session_, view_.id, "view-tensor")));
             rows.back().label = " ";
         }
         return rows;

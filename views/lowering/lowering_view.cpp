@@ -25,14 +25,6 @@ std::vector<OpId> operatorsMeantBy(const Document& document) {
     return operators;
 }
 
-void revealOperators(Document& document, const std::vector<OpId>& operators) {
-    std::vector<Object> objects;
-    for (const OpId id : operators) {
-        objects.push_back(Object::of(id));
-    }
-    objects.empty() ? document.clearSelection() : document.reveal(objects);
-}
-
 /// "PAD, CONV_2D", or "12 operators".
 std::string typeList(const Model& model, const std::vector<OpId>& operators, std::string_view noun) {
     constexpr std::size_t mostNamed = 4;
@@ -134,7 +126,7 @@ void LoweringView::followCircle() {
     const QScopedValueRollback guard(following_, true);
     const std::vector<OpId> operators = operatorsMeantBy(document_);
     const std::vector<OpId> nodes = counterparts(document_.model(), operators, source_.model());
-    revealOperators(source_, nodes);
+    source_.revealOperators(nodes);
     describe(nodes, operators);
 }
 
@@ -145,13 +137,13 @@ void LoweringView::followSource() {
     const QScopedValueRollback guard(following_, true);
     const std::vector<OpId> nodes = operatorsMeantBy(source_);
     const std::vector<OpId> operators = counterparts(source_.model(), nodes, document_.model());
-    revealOperators(document_, operators);
+    document_.revealOperators(operators);
     describe(nodes, operators);
 }
 
 void LoweringView::showUnsupported(int row) {
     if (row >= 0 && row < std::ssize(report_->unsupported)) {
-        revealOperators(source_, operatorsFrom(source_.model(), report_->unsupported[row].nodes));
+        source_.revealOperators(operatorsFrom(source_.model(), report_->unsupported[row].nodes));
     }
 }
 

@@ -1,6 +1,7 @@
 #include "views/problems/problem_bar.h"
 
 #include "core/base/text.h"
+#include "views/object_text.h"
 #include "views/text.h"
 #include "views/widgets/controls.h"
 
@@ -25,7 +26,7 @@ ProblemBar::ProblemBar(QWidget* parent)
         button->setObjectName("show-" + plural);
         button->setToolTip(tr("Show %1").arg(plural));
         button->setAccessibleName(button->toolTip());
-        button->setIcon(severityIcon(severity));
+        button->setIcon(toneIcon(toneOf(severity)));
         button->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
         button->setCheckable(true);
         button->setChecked(true);

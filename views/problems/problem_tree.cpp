@@ -2,18 +2,13 @@
 
 #include "core/base/text.h"
 #include "core/verify/groups.h"
+#include "views/object_text.h"
 #include "views/text.h"
 #include "views/widgets/controls.h"
 
 #include <QFontMetrics>
-#include <QIcon>
 
 namespace circlet {
-
-QIcon severityIcon(Severity severity) {
-    constexpr std::array tones{Tone::Info, Tone::Warning, Tone::Error};
-    return toneIcon(tones[static_cast<std::size_t>(severity)]);
-}
 
 void ProblemTree::setProblems(Verification verification, std::vector<Diagnostic> extra,
                               const ProblemFilter& filter) {
@@ -154,7 +149,7 @@ QVariant ProblemTree::data(const QModelIndex& index, int role) const {
     }
     if (role == Qt::DecorationRole && column == MessageColumn) {
         return row->members.empty() ? theme::icon("forward", Color::MutedText)
-                                    : severityIcon(diagnostic.severity);
+                                    : toneIcon(toneOf(diagnostic.severity));
     }
     if (role == Qt::ForegroundRole && (column != MessageColumn || row->members.empty())) {
         return theme::color(column == FixColumn ? Color::Accent : Color::MutedText);

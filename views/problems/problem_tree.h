@@ -67,6 +67,4 @@ private:
     std::vector<Row> rows_{1};
 };
 
-QIcon severityIcon(Severity severity);
-
 } // namespace circlet

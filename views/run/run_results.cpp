@@ -1,7 +1,7 @@
 #include "views/run/run_results.h"
 
 #include "core/base/text.h"
-#include "views/run/operator_label.h"
+#include "views/object_text.h"
 #include "views/text.h"
 #include "views/widgets/row_list.h"
 

@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 #include "core/verify/log_answer.h"
 #include "views/document.h"
+#include "views/object_text.h"
 #include "views/search/document_search.h"
 #include "views/text.h"
 #include "views/widgets/controls.h"
@@ -25,13 +26,6 @@ QString matchesFooter(std::size_t count) {
     }
     return displayText(counted(static_cast<std::int64_t>(count), "match", "matches")) +
            SearchBox::tr("  ·  Enter selects one, Shift+Enter all, F3 the next");
-}
-
-Tone toneOf(const Diagnostic& problem) {
-    if (problem.severity == Severity::Note) {
-        return Tone::Info;
-    }
-    return problem.severity == Severity::Error ? Tone::Error : Tone::Warning;
 }
 
 } // namespace
@@ -131,7 +125,7 @@ void SearchBox::searchLog(const std::string& pasted) {
     job_.start(tr("Reading the log"), work, [this](const LogAnswer& answer) {
         const auto entry = [model = document_->model(), problems = answer.diagnostics](int row) -> ListEntry {
             const Diagnostic& problem = problems[row];
-            return {toneIcon(toneOf(problem)),
+            return {toneIcon(toneOf(problem.severity)),
                     circlet::displayText(problem.message),
                     {},
                     circlet::displayText(circlet::objectName(model, problem.place.object()))};

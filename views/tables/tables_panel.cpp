@@ -235,9 +235,7 @@ void TablesPanel::leadSelection() {
     std::vector<Object> objects;
     for (const QItemSelectionRange& range : view_->selectionModel()->selection()) {
         for (int row = range.top(); row <= range.bottom(); ++row) {
-            if (const Object object = rows_->table()->object(row); exists(document()->model(), object)) {
-                objects.push_back(object);
-            }
+            objects.push_back(rows_->table()->object(row));
         }
     }
     document()->reveal(std::move(objects));

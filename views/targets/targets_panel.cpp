@@ -190,13 +190,9 @@ void TargetsPanel::select(const QModelIndex& index) {
     }
     const TargetTable::Cell* cell = rows_->cellAt(index);
     const bool isFine = cell == nullptr || (cell->refused.empty() && cell->warned.empty());
-    std::vector<Object> objects;
-    for (const OpId id : isFine ? row->operators : cell->refused.empty() ? cell->warned : cell->refused) {
-        if (document()->model().contains(id)) {
-            objects.push_back(Object::of(id));
-        }
-    }
-    document()->reveal(std::move(objects));
+    document()->revealOperators(isFine                  ? row->operators
+                                : cell->refused.empty() ? cell->warned
+                                                        : cell->refused);
 }
 
 } // namespace circlet
