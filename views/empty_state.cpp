@@ -18,9 +18,8 @@ EmptyState::EmptyState(QWidget* content, const QString& icon, QWidget* parent)
     connect(button_, &QPushButton::clicked, this, &EmptyState::triggered);
 
     auto* page = new QWidget;
-    auto* layout = new QVBoxLayout(page);
-    layout->setContentsMargins(theme::margin(), theme::spacing(), theme::margin(), theme::spacing());
-    layout->setSpacing(theme::spacing());
+    const int spacing = theme::spacing();
+    QBoxLayout* layout = columnLayout(page, {theme::margin(), spacing, theme::margin(), spacing}, spacing);
     layout->addStretch();
     layout->addWidget(new IconView(theme::icon(icon, Color::MutedText), 26), 0, Qt::AlignHCenter);
     layout->addWidget(title_);

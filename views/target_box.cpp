@@ -6,8 +6,6 @@
 
 #include <QAbstractItemView>
 #include <QInputDialog>
-#include <QStyledItemDelegate>
-#include <QWheelEvent>
 
 #include <algorithm>
 
@@ -30,12 +28,9 @@ QString titleOf(Target target) {
 
 } // namespace
 
-TargetBox::TargetBox(QWidget* parent) : QComboBox(parent) {
+TargetBox::TargetBox(QWidget* parent) : ChoiceBox(parent) {
     setObjectName("target");
     setAccessibleName(tr("Target"));
-    setFocusPolicy(Qt::StrongFocus);
-    setItemDelegate(new QStyledItemDelegate(this));
-    setSizeAdjustPolicy(AdjustToMinimumContentsLengthWithIcon);
     setMinimumContentsLength(14);
     setMaxVisibleItems(20);
     listTargets();
@@ -117,12 +112,6 @@ void TargetBox::showTarget() {
     listTargets();
     setCurrentIndex(findData(static_cast<int>(document_->target())));
     setToolTip(currentData(Qt::ToolTipRole).toString());
-}
-
-void TargetBox::wheelEvent(QWheelEvent* event) {
-    if (hasFocus()) {
-        QComboBox::wheelEvent(event);
-    }
 }
 
 } // namespace circlet

@@ -1,6 +1,7 @@
 #pragma once
 
-#include <QComboBox>
+#include "views/inspector/controls.h"
+
 #include <QPointer>
 
 namespace circlet {
@@ -8,7 +9,7 @@ namespace circlet {
 class Document;
 
 /// Chooses who is to take the document's model.
-class TargetBox : public QComboBox {
+class TargetBox : public inspector::ChoiceBox {
     Q_OBJECT
 
 public:
@@ -20,9 +21,6 @@ signals:
     void profileWanted();
     /// The profile that was chosen can no longer be read.
     void failed(const QString& message);
-
-protected:
-    void wheelEvent(QWheelEvent* event) override;
 
 private:
     void listTargets();

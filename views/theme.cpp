@@ -2,7 +2,6 @@
 
 #include <QApplication>
 #include <QFile>
-#include <QFontDatabase>
 #include <QHash>
 #include <QIconEngine>
 #include <QPainter>

@@ -86,14 +86,7 @@ QWidget* CostPanel::makeBar() {
     for (const CostMeasure& measure : costMeasures) {
         measure_->addItem(tr("Colour by %1").arg(QString(measure.title).toLower()), measure.name);
     }
-    QFrame* bar = frameWithRole("bar");
-    QBoxLayout* row =
-        rowLayout(bar, {theme::margin(), theme::spacing() / 2, theme::margin(), theme::spacing() / 2},
-                  theme::spacing());
-    row->addWidget(totals_, 1);
-    row->addWidget(measure_);
-    row->addWidget(peak_);
-    return bar;
+    return controlBar(theme::spacing() / 2, {totals_, measure_, peak_}, totals_);
 }
 
 void CostPanel::colorBy(int item) {

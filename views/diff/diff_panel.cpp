@@ -96,13 +96,7 @@ QWidget* DiffPanel::makeBar() {
 
     status_->setObjectName("diff-status");
     theme::setRole(status_, "muted");
-    QFrame* bar = frameWithRole("bar");
-    QBoxLayout* row = rowLayout(bar, {theme::margin(), 2, theme::margin(), 2}, theme::spacing());
-    row->addWidget(baseButton_);
-    row->addWidget(tabs_);
-    row->addWidget(status_, 1);
-    row->addWidget(valueControls_);
-    return bar;
+    return controlBar(2, {baseButton_, tabs_, status_, valueControls_}, status_);
 }
 
 void DiffPanel::fillBaseMenu(QMenu& menu) {

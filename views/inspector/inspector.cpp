@@ -4,7 +4,6 @@
 #include "views/inspector/pages.h"
 #include "views/inspector/section_view.h"
 #include "views/presentation.h"
-#include "views/text.h"
 #include "views/widgets/controls.h"
 #include "views/widgets/elided_label.h"
 

@@ -2,7 +2,6 @@
 
 #include "views/inspector/controls.h"
 #include "views/inspector/row_view.h"
-#include "views/text.h"
 #include "views/widgets/controls.h"
 
 #include <QBoxLayout>

@@ -1,7 +1,6 @@
 #include "views/passes/passes_panel.h"
 
 #include "core/analysis/size.h"
-#include "core/base/text.h"
 #include "views/empty_state.h"
 #include "views/passes/pass_steps.h"
 #include "views/passes/pass_table.h"

@@ -32,9 +32,6 @@ EditPreview::EditPreview(QWidget* parent)
     script_->setFont(theme::font(Font::Mono));
     theme::setRole(script_, "muted");
     outcome_->setObjectName("preview-outcome");
-    // A long name must not widen the panel.
-    script_->setMinimumWidth(1);
-    outcome_->setMinimumWidth(1);
     rowLayout(strip_, {10, 6, 10, 6})->addWidget(outcome_);
     QBoxLayout* column = columnLayout(this, {}, theme::spacing());
     column->addWidget(strip_);

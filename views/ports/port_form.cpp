@@ -3,7 +3,6 @@
 #include "core/data/image_input.h"
 #include "core/edit/ports/record.h"
 #include "views/inspector/controls.h"
-#include "views/text.h"
 #include "views/theme.h"
 
 #include <QFormLayout>

@@ -6,7 +6,6 @@
 
 class QComboBox;
 class QFormLayout;
-class QLineEdit;
 
 namespace circlet::ports {
 

@@ -110,16 +110,7 @@ QWidget* PortsPanel::makeBar() {
     auto* label = new QLabel(tr("All types"));
     theme::setRole(label, "muted");
 
-    QFrame* bar = frameWithRole("bar");
-    QBoxLayout* row = rowLayout(bar, {theme::margin(), theme::spacing(), theme::margin(), theme::spacing()},
-                                theme::spacing());
-    row->addWidget(label);
-    row->addWidget(allTypes_);
-    row->addStretch();
-    row->addWidget(up_);
-    row->addWidget(down_);
-    row->addWidget(join);
-    return bar;
+    return controlBar(theme::spacing(), {label, allTypes_, nullptr, up_, down_, join});
 }
 
 QWidget* PortsPanel::makeFooter() {

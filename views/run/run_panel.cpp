@@ -65,18 +65,11 @@ QWidget* RunPanel::makeBar() {
     connect(nanButton, &QPushButton::clicked, this, &RunPanel::goToFirstNonFinite);
 
     status_->setObjectName("run-status");
-    QFrame* bar = frameWithRole("bar");
-    QBoxLayout* row = rowLayout(bar, {theme::margin(), 4, theme::margin(), 4}, theme::spacing());
-    row->addWidget(runButton);
-    row->addWidget(
-        menuButton(tr("Inputs"), [this](QMenu& menu) { menus_.fillInputs(menu, document_.model()); }));
-    row->addWidget(seed);
-    row->addWidget(
-        menuButton(tr("Options"), [this](QMenu& menu) { menus_.fillOptions(menu, document_.model()); }));
-    row->addWidget(status_, 1);
-    row->addWidget(overlayBox_);
-    row->addWidget(nanButton);
-    return bar;
+    QPushButton* inputs =
+        menuButton(tr("Inputs"), [this](QMenu& menu) { menus_.fillInputs(menu, document_.model()); });
+    QPushButton* options =
+        menuButton(tr("Options"), [this](QMenu& menu) { menus_.fillOptions(menu, document_.model()); });
+    return controlBar(4, {runButton, inputs, seed, options, status_, overlayBox_, nanButton}, status_);
 }
 
 void RunPanel::connectResults() {

@@ -125,14 +125,7 @@ QWidget* TablesPanel::makeBar() {
                                  [table](const std::string& path) { writeFile(path, table->csv()); });
         }
     });
-    QFrame* bar = frameWithRole("bar");
-    QBoxLayout* row =
-        rowLayout(bar, {theme::margin(), theme::spacing() / 2, theme::margin(), theme::spacing() / 2},
-                  theme::spacing());
-    row->addWidget(kind_);
-    row->addWidget(count_, 1);
-    row->addWidget(save);
-    return bar;
+    return controlBar(theme::spacing() / 2, {kind_, count_, save}, count_);
 }
 
 void TablesPanel::forget() {

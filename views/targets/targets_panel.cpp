@@ -128,13 +128,7 @@ QWidget* TargetsPanel::makeBar() {
                                  [table](const std::string& path) { writeFile(path, table->csv()); });
         }
     });
-    QFrame* bar = frameWithRole("bar");
-    QBoxLayout* row =
-        rowLayout(bar, {theme::margin(), theme::spacing() / 2, theme::margin(), theme::spacing() / 2},
-                  theme::spacing());
-    row->addWidget(reason_, 1);
-    row->addWidget(save);
-    return bar;
+    return controlBar(theme::spacing() / 2, {reason_, save}, reason_);
 }
 
 void TargetsPanel::forget() {

@@ -64,16 +64,7 @@ QWidget* TensorPanel::makeBar() {
     pageBox_->setObjectName("tensor-page");
     pageBox_->setAccessibleName(tr("Show as"));
     pageBox_->addItems({tr("Values"), tr("Heat map"), tr("Histogram"), tr("Channel ranges"), tr("Scales")});
-    QFrame* bar = frameWithRole("bar");
-    QBoxLayout* row =
-        rowLayout(bar, {theme::margin(), theme::spacing() / 2, theme::margin(), theme::spacing() / 2},
-                  theme::spacing());
-    for (QWidget* control : std::initializer_list<QWidget*>{choiceBox_, pageBox_, dequantized_}) {
-        row->addWidget(control);
-    }
-    row->addStretch();
-    row->addWidget(export_);
-    return bar;
+    return controlBar(theme::spacing() / 2, {choiceBox_, pageBox_, dequantized_, nullptr, export_});
 }
 
 void TensorPanel::showScales(bool scales) {

@@ -80,4 +80,17 @@ QBoxLayout* columnLayout(QWidget* parent, const QMargins& margins, int spacing) 
     return boxLayout(QBoxLayout::TopToBottom, parent, margins, spacing);
 }
 
+QFrame* controlBar(int padding, std::initializer_list<QWidget*> controls, const QWidget* wide) {
+    QFrame* bar = frameWithRole("bar");
+    QBoxLayout* row = rowLayout(bar, {theme::margin(), padding, theme::margin(), padding}, theme::spacing());
+    for (QWidget* control : controls) {
+        if (control == nullptr) {
+            row->addStretch();
+        } else {
+            row->addWidget(control, control == wide ? 1 : 0);
+        }
+    }
+    return bar;
+}
+
 } // namespace circlet

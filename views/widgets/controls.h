@@ -38,4 +38,8 @@ QFrame* frameWithRole(const char* role, QWidget* parent = nullptr);
 QBoxLayout* rowLayout(QWidget* parent, const QMargins& margins = {}, int spacing = 0);
 QBoxLayout* columnLayout(QWidget* parent, const QMargins& margins = {}, int spacing = 0);
 
+/// A panel's row of controls, with `padding` above and below. `wide` is the one that takes the room that is
+/// left; a null among the controls is a gap that does so.
+QFrame* controlBar(int padding, std::initializer_list<QWidget*> controls, const QWidget* wide = nullptr);
+
 } // namespace circlet
