@@ -72,7 +72,7 @@ scene::Coloring Comparison::overlay(Side side) const {
             ++absentNear[placeOf(each, side)];
         } else {
             marked.marks[placeOf(each, side)] = {.kind = static_cast<int>(each.kind),
-                                                 .badge = nameOf(each.kind)};
+                                                 .badge = std::string(nameOf(each.kind))};
         }
     }
     absentNear.erase(OpId());
@@ -82,7 +82,7 @@ scene::Coloring Comparison::overlay(Side side) const {
     }
     // The theme names its colours as the kinds are named.
     for (const Kind kind : {Kind::Added, Kind::Removed, Kind::Changed}) {
-        const std::string name = nameOf(kind);
+        const std::string name(nameOf(kind));
         marked.classes.push_back(
             {kind == absent ? "beside " + name + " ones" : name, scene::Hue::named(name)});
     }
