@@ -8,6 +8,7 @@
 #include "tests/gui/window_fixture.h"
 #include "tests/support/checks.h"
 #include "views/canvas/graph_view.h"
+#include "views/canvas/parts.h"
 #include "views/text.h"
 
 #include <QAction>
@@ -188,4 +189,3 @@ private slots:
 
 QTEST_MAIN(HardUseTest)
 #include "hard_use_test.moc"
-#include "views/canvas/parts.h"

@@ -12,6 +12,8 @@
 #include <QTextDocument>
 #include <QUndoStack>
 
+#include <cmath>
+
 using namespace circlet;
 
 namespace {
@@ -162,5 +164,3 @@ private slots:
 
 QTEST_MAIN(DocumentTest)
 #include "document_test.moc"
-
-#include <cmath>
