@@ -145,6 +145,8 @@ std::vector<Numbers> startsFor(const Reader& reader, const std::vector<Shape>& s
     Numbers order(count);
     std::iota(order.begin(), order.end(), 0);
     starts.insert(starts.end(), {Numbers(count, 0), Numbers(count, 1), Numbers(count, 2), order});
+    // Of the permutations that give a square image's shape, these keep its rows and columns.
+    starts.insert(starts.end(), {Numbers{0, 3, 1, 2}, Numbers{0, 2, 3, 1}});
     for (const Shape& shape : shapes) {
         starts.push_back(shape);
         if (shape.size() > 2) {
