@@ -9,6 +9,7 @@
 
 #include <cerrno>
 #include <cstring>
+#include <filesystem>
 
 namespace circlet {
 namespace {
@@ -44,6 +45,21 @@ std::shared_ptr<const InputFile> InputFile::open(const std::string& path) {
     return file;
 }
 
+std::shared_ptr<const InputFile> InputFile::scratch(std::uint64_t size) {
+    std::error_code error;
+    std::string path = std::filesystem::temp_directory_path(error) / "circlet-weights-XXXXXX";
+    const int descriptor = error ? -1 : ::mkostemp(path.data(), O_CLOEXEC);
+    if (descriptor < 0) {
+        fail<FileError>("cannot make a temporary file for weights: {}; TMPDIR names the folder",
+                        error ? error.message() : std::strerror(errno));
+    }
+    ::unlink(path.c_str());
+    std::shared_ptr<InputFile> file(new InputFile(path, descriptor));
+    file->size_ = size;
+    file->isScratch_ = true;
+    return file;
+}
+
 void InputFile::read(std::uint64_t offset, std::span<std::uint8_t> into) const {
     while (!into.empty()) {
         const ssize_t count = ::pread(descriptor_, into.data(), into.size(), static_cast<off_t>(offset));
@@ -63,8 +79,9 @@ void InputFile::read(std::uint64_t offset, std::span<std::uint8_t> into) const {
 
 bool InputFile::changed() const {
     struct stat status {};
-    return ::fstat(descriptor_, &status) != 0 || static_cast<std::uint64_t>(status.st_size) != size_ ||
-           modificationTime(status) != modified_;
+    return !isScratch_ &&
+           (::fstat(descriptor_, &status) != 0 || static_cast<std::uint64_t>(status.st_size) != size_ ||
+            modificationTime(status) != modified_);
 }
 
 void InputFile::checkUnchanged() const {

@@ -11,6 +11,9 @@ namespace circlet {
 class InputFile {
 public:
     static std::shared_ptr<const InputFile> open(const std::string& path);
+    /// A new file without a name in the temporary folder, of which up to `size` bytes are written through the
+    /// descriptor. Nobody else can change it.
+    static std::shared_ptr<const InputFile> scratch(std::uint64_t size);
     ~InputFile();
     InputFile(const InputFile&) = delete;
     InputFile& operator=(const InputFile&) = delete;
@@ -32,6 +35,7 @@ private:
     int descriptor_;
     std::uint64_t size_ = 0;
     std::int64_t modified_ = 0;
+    bool isScratch_ = false;
 };
 
 /// The whole of a file that is small enough to hold in memory.
