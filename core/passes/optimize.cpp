@@ -51,18 +51,13 @@ public:
 
     /// Nothing if it was to compare at the end, and the outputs differ there.
     std::optional<Optimization> run() {
-        // It is done when every pass in a row has found nothing.
-        std::size_t idle = 0;
-        for (std::size_t turn = 0; idle < passes_.size() && turn < mostRounds * passes_.size(); ++turn) {
-            const Pass& pass = *passes_[turn % passes_.size()];
-            options_.progress.report(pass.name, static_cast<double>(turn) /
-                                                    static_cast<double>(turn + passes_.size() - idle));
-            const Pass& next = *passes_[(turn + 1) % passes_.size()];
-            idle = !isSpent(pass) && attempt(draftWithLookAhead(pass, next)) ? 0 : idle + 1;
-        }
-        if (idle < passes_.size()) {
-            result_.notes.push_back(fmt::format(
-                "The passes were stopped after {} rounds, while still finding work.", mostRounds));
+        std::vector<const Pass*> first;
+        std::vector<const Pass*> waiting;
+        std::ranges::partition_copy(passes_, std::back_inserter(waiting), std::back_inserter(first),
+                                    &Pass::waits);
+        runUntilIdle(first);
+        if (runUntilIdle(waiting)) {
+            runUntilIdle(passes_);
         }
         if (options_.compareAtEnd && std::ranges::any_of(result_.steps, &PassStep::kept)) {
             const passes::Baseline::Verdict verdict = baseline_.compare(result_.model, channelsLast_);
@@ -77,6 +72,24 @@ public:
     }
 
 private:
+    /// Until all of them in a row have found nothing. True if the model has changed.
+    bool runUntilIdle(const std::vector<const Pass*>& passes) {
+        const Model before = result_.model;
+        std::size_t idle = 0;
+        for (std::size_t turn = 0; idle < passes.size() && turn < mostRounds * passes.size(); ++turn) {
+            const Pass& pass = *passes[turn % passes.size()];
+            ++turns_;
+            options_.progress.report(pass.name, turns_ / (turns_ + static_cast<double>(passes_.size())));
+            const Pass& next = *passes[(turn + 1) % passes.size()];
+            idle = !isSpent(pass) && attempt(draftWithLookAhead(pass, next)) ? 0 : idle + 1;
+        }
+        if (idle < passes.size()) {
+            result_.notes.push_back(fmt::format(
+                "The passes were stopped after {} rounds, while still finding work.", mostRounds));
+        }
+        return !before.isSameValue(result_.model);
+    }
+
     /// A pass that changes the interface does so once.
     bool isSpent(const Pass& pass) const {
         return std::ranges::any_of(result_.steps, [&](const PassStep& step) {
@@ -177,6 +190,7 @@ private:
     passes::Baseline baseline_;
     std::vector<TensorId> channelsLast_;
     std::optional<Draft> ahead_;
+    double turns_ = 0;
     Optimization result_;
 };
 

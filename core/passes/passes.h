@@ -27,6 +27,8 @@ struct Pass {
     std::string_view fixKind;
     /// It changes the model's inputs or outputs, so no preset holds it.
     bool onRequest = false;
+    /// What it makes hides a pattern from other passes, so it waits until they find nothing.
+    bool waits = false;
 };
 
 /// In the order in which they run. They live as long as the program.

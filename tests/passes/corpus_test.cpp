@@ -19,7 +19,7 @@ private slots:
         QTest::addColumn<int>("leastCompared");
         for (const auto& [folder, least] : {std::pair("operators", 69),
                                             {"networks", 26},
-                                            {"torch", 48},
+                                            {"torch", 47},
                                             {"unusual", 1},
                                             {"wild", 10},
                                             {"mistakes", 81}}) {

@@ -1,6 +1,8 @@
 //   CONV_2D(x, w, b) × s + t   ⇒   CONV_2D(x, w × s, b × s + t)
 
 #include "core/model/constants.h"
+#include "core/model/large_constants.h"
+#include "core/passes/fusion/channel_change.h"
 #include "core/passes/pass_list.h"
 
 #include <algorithm>
@@ -24,30 +26,6 @@ int biasSlotOf(const OperatorDefinition& kind) {
     return std::max(kind.slotOf(Role::Bias), kind.slotOf("beta"));
 }
 
-/// One of the two is empty.
-struct ChannelChange {
-    std::vector<float> scale;
-    std::vector<float> shift;
-};
-
-std::optional<ChannelChange> channelChangeAt(const Rewriter& rewriter, OpId id, std::size_t constantSlot,
-                                             const Shape& dims) {
-    auto values = channelValues(rewriter, rewriter.input(id, constantSlot), dims);
-    const bool inverts = rewriter.is(id, {Opcode::SUB, Opcode::DIV});
-    if (!values || (inverts && constantSlot == 0)) {
-        return std::nullopt;
-    }
-    const bool scales = rewriter.is(id, {Opcode::MUL, Opcode::DIV});
-    for (float& value : *values) {
-        const float inverse = scales ? 1 / value : -value;
-        value = inverts ? inverse : value;
-        if (!std::isfinite(value)) {
-            return std::nullopt;
-        }
-    }
-    return scales ? ChannelChange{.scale = std::move(*values)} : ChannelChange{.shift = std::move(*values)};
-}
-
 bool canScaleWeights(const Rewriter& rewriter, OpId id, const OperatorDefinition& kind,
                      std::int64_t channels) {
     const Model& model = rewriter.model();
@@ -62,13 +40,26 @@ bool canScaleWeights(const Rewriter& rewriter, OpId id, const OperatorDefinition
            (model.consumers(weights).size() == 1 || model.data(weights).size() <= mostCopiedBytes);
 }
 
-Array scaledWeights(Array weights, const OperatorDefinition& kind, const std::vector<float>& scale) {
-    const std::span<float> values = weights.mutableValues<float>();
-    const std::size_t run = hasChannelsLast(kind) ? 1 : values.size() / scale.size();
-    for (std::size_t index = 0; index < values.size(); ++index) {
-        values[index] *= scale[index / run % scale.size()];
+void scaleWeights(Rewriter& rewriter, OpId id, const OperatorDefinition& kind,
+                  const std::vector<float>& scale) {
+    const Model& model = rewriter.model();
+    const TensorId weights = rewriter.input(id, weightsSlot);
+    const Shape shape = rewriter.dims(weights);
+    const auto scaleRows = [&](Array rows, std::int64_t first) {
+        const std::span<float> values = rows.mutableValues<float>();
+        const std::size_t run = hasChannelsLast(kind) ? 1 : values.size() / rows.shape()[0];
+        const std::size_t skipped = hasChannelsLast(kind) && shape.size() > 1 ? 0 : first;
+        for (std::size_t index = 0; index < values.size(); ++index) {
+            values[index] *= scale[(skipped + index / run) % scale.size()];
+        }
+        return rows;
+    };
+    if (model.consumers(weights).size() == 1 && !model.isOutput(weights)) {
+        rewriter.editor().setData(weights,
+                                  changedRows(model.data(weights), TensorType::FLOAT32, shape, scaleRows));
+    } else {
+        rewriter.setConstant(id, weightsSlot, scaleRows(readConstant(model, weights), 0));
     }
-    return weights;
 }
 
 /// Empty if the operator is to stay without a bias; nothing if its bias cannot take the change.
@@ -118,10 +109,7 @@ bool fuseIntoLinear(Rewriter& rewriter, OpId id, std::size_t constantSlot) {
     }
     rewriter.note(id, "goes into " + rewriter.label(linear));
     if (!change->scale.empty()) {
-        rewriter.setConstant(
-            linear, weightsSlot,
-            scaledWeights(readConstant(rewriter.model(), rewriter.input(linear, weightsSlot)), *kind,
-                          change->scale));
+        scaleWeights(rewriter, linear, *kind, change->scale);
     }
     if (!bias->empty()) {
         rewriter.setConstant(linear, static_cast<std::size_t>(biasSlotOf(*kind)),

@@ -15,6 +15,17 @@ bool hasOperandsPerAxis(const Rewriter& rewriter, OpId id) {
     return rewriter.is(id, {PAD, PADV2, MIRROR_PAD, SLICE, STRIDED_SLICE, TILE});
 }
 
+bool picksAlongOneAxis(const Rewriter& rewriter, OpId id) {
+    return rewriter.opcode(id) == GATHER && rewriter.dims(rewriter.input(id, 1)).size() == 1 &&
+           rewriter.options(id).integer("batch_dims") == 0;
+}
+
+/// Such slopes can be quantised only while they run along the last dimension.
+bool hasSlopesByChannel(const Rewriter& rewriter, OpId id) {
+    const Shape slopes = rewriter.opcode(id) == PRELU ? rewriter.dims(rewriter.input(id, 1)) : Shape();
+    return !slopes.empty() && slopes.back() > 1 && slopes.back() == elementCount(slopes);
+}
+
 bool namesAxes(const Operand& operand) {
     return operand.name == "axis" || operand.name == "axes";
 }
@@ -89,7 +100,7 @@ Array movedOperand(const Array& old, bool isAxes, const Permutation& permutation
 }
 
 void moveOptions(Rewriter& rewriter, OpId id, const Permutation& permutation) {
-    if (rewriter.opcode(id) == CONCATENATION) {
+    if (rewriter.is(id, {CONCATENATION, GATHER})) {
         rewriter.setOption(id, "axis", movedAxis(rewriter.options(id).integer("axis"), permutation));
     } else if (rewriter.opcode(id) == STRIDED_SLICE) {
         for (const char* field : {"begin_mask", "end_mask"}) {
@@ -116,7 +127,11 @@ bool canRelayout(const Rewriter& rewriter, OpId id, const Permutation& permutati
     }
     const Model& model = rewriter.model();
     if (!hasTrait(model, id, Trait::ElementWise) && !hasTrait(model, id, Trait::Reduces) &&
-        !hasOperandsPerAxis(rewriter, id) && !rewriter.is(id, {CONCATENATION, SPLIT, SPLIT_V})) {
+        !hasOperandsPerAxis(rewriter, id) && !rewriter.is(id, {CONCATENATION, SPLIT, SPLIT_V}) &&
+        !picksAlongOneAxis(rewriter, id)) {
+        return false;
+    }
+    if (hasSlopesByChannel(rewriter, id) && permutation.back() != std::ssize(permutation) - 1) {
         return false;
     }
     return tensorsCanFollow(rewriter, id, permutation.size()) &&
