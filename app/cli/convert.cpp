@@ -1,4 +1,5 @@
 #include "app/cli/model_arguments.h"
+#include "app/cli/target_argument.h"
 #include "core/base/text.h"
 
 namespace circlet::cli {
@@ -9,6 +10,10 @@ public:
     void declare(Arguments& arguments) override {
         input_.declare(arguments);
         output_.declare(arguments);
+        target_.declare(arguments, TargetArgument::readerOfOutput);
+        arguments.repeated(
+            "--input", shapes_,
+            "NAME_OR_INDEX=1x3x224x224 fixes the dynamic sizes of a .pt2 or .onnx before it is lowered");
         arguments.repeated(
             "--bind", bindings_,
             "NAME=FILE makes an input of a .pt2 or .onnx a constant, from a .npy, .npz or .pb");
@@ -29,8 +34,9 @@ public:
             input_.open({.boundInputs = boundInputs(),
                          .raw = raw_,
                          .destination = toTflite ? Format::Tflite : Format::Circle,
-                         .comparePasses = compare_ || noCompare_ ? std::optional(compare_) : std::nullopt});
-        Recipe recipe = output_.start(model);
+                         .comparePasses = compare_ || noCompare_ ? std::optional(compare_) : std::nullopt,
+                         .choices = {.inputShapes = inputShapes(), .target = target_.given()}});
+        Recipe recipe = output_.start(model, target_.given());
         output_.finish(recipe);
         return Status::Success;
     }
@@ -50,8 +56,21 @@ private:
         return values;
     }
 
+    std::map<std::string, Shape> inputShapes() const {
+        std::map<std::string, Shape> shapes;
+        for (const Arguments::Occurrence& request : shapes_) {
+            const auto [input, shape] = shapeRequest(request.value);
+            if (!shapes.emplace(input.value_or("0"), shape).second) {
+                fail<UsageError>("--input gives {} two shapes", inQuotes(input.value_or("0")));
+            }
+        }
+        return shapes;
+    }
+
     ModelInput input_;
     ModelOutput output_;
+    TargetArgument target_;
+    std::vector<Arguments::Occurrence> shapes_;
     std::vector<Arguments::Occurrence> bindings_;
     bool raw_ = false;
     bool compare_ = false;

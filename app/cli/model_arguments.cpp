@@ -53,9 +53,17 @@ TensorId tensorArgument(const Model& model, const std::string& text, std::span<c
     return script::tensorOf(model, subjects[0]);
 }
 
+std::pair<std::optional<std::string>, Shape> shapeRequest(const std::string& request) {
+    const std::size_t sign = request.rfind('=');
+    return {sign == std::string::npos ? std::nullopt : std::optional(request.substr(0, sign)),
+            parsedArgument([&] { return parseShape(request.substr(sign + 1)); },
+                           "--input " + printable(request) + ": ")};
+}
+
 void ModelInput::declare(Arguments& arguments) {
     arguments.required("FILE", path, "The model");
-    arguments.optional("--model", packageModel, "Which model of an nnpackage, by path or position");
+    arguments.optional("--model", packageModel,
+                       "Which model of an nnpackage, or which program of a .pt2, by name or position");
 }
 
 Model ModelInput::open(OpenOptions options) const {

@@ -21,6 +21,9 @@ void writeAndReport(Recipe& recipe);
 /// position in `numbered`.
 TensorId tensorArgument(const Model& model, const std::string& text, std::span<const TensorId> numbered);
 
+/// NAME_OR_INDEX=SHAPE, or a shape alone.
+std::pair<std::optional<std::string>, Shape> shapeRequest(const std::string& request);
+
 /// FILE, and `--model` to choose within an nnpackage.
 struct ModelInput {
     std::string path;

@@ -9,14 +9,11 @@ namespace {
 /// NAME_OR_INDEX=SHAPE as two arguments of the script's `resize`. A model with one input needs no name.
 std::string resizeArguments(const Model& model, const std::string& request) {
     const std::vector<TensorId>& inputs = model.subgraph(0).inputs;
-    const std::size_t sign = request.rfind('=');
-    if (sign == std::string::npos && inputs.size() != 1) {
+    const auto [input, shape] = shapeRequest(request);
+    if (!input && inputs.size() != 1) {
         fail<UsageError>("--input takes NAME_OR_INDEX=SHAPE, not {}", inQuotes(request));
     }
-    const Shape shape = parsedArgument([&] { return parseShape(request.substr(sign + 1)); },
-                                       "--input " + printable(request) + ": ");
-    const TensorId id =
-        tensorArgument(model, sign == std::string::npos ? "0" : request.substr(0, sign), inputs);
+    const TensorId id = tensorArgument(model, input.value_or("0"), inputs);
     return fmt::format(" {} {}", objectName(model, Object::of(id)), script::shapeArgument(shape));
 }
 

@@ -3,12 +3,11 @@
 #include "core/analysis/size.h"
 #include "core/base/input_file.h"
 #include "core/base/text.h"
+#include "core/files/checked_save.h"
 #include "core/formats/npy.h"
+#include "core/lower/finishing/finish.h"
 #include "core/lower/onnx/onnx.h"
-#include "core/lower/tidy.h"
 #include "core/lower/torch/torch.h"
-#include "core/ops/definition.h"
-#include "core/passes/passes.h"
 
 #include <fmt/format.h>
 
@@ -18,65 +17,24 @@ namespace circlet {
 
 namespace {
 
-/// A run holds the weights two or three times over, where lowering leaves most of them in the file.
-constexpr std::uint64_t mostComparedWeights = 256 << 20;
-constexpr std::uint64_t mostComparedMemory = 1 << 30;
-constexpr double mostComparedOperations = 1e11;
-
-/// Empty if it is small enough to be run without being asked.
-std::string whyTooLargeToCompare(const Model& model) {
-    if (const std::uint64_t weights = bufferBytes(model); weights > mostComparedWeights) {
-        return fmt::format("a run would have to load {} of weights", formatBytes(weights));
-    }
-    double operations = 0;
-    for (int subgraph = 0; subgraph < model.subgraphCount(); ++subgraph) {
-        for (const OpId id : model.operators(subgraph)) {
-            operations += static_cast<double>(costOf(model, id).operations);
-        }
-    }
-    return operations > mostComparedOperations ? fmt::format("a run takes {:.1e} operations", operations)
-                                               : "";
-}
-
-void applyDefaultPasses(Lowered& lowered, const OpenOptions& options) {
-    const Target target = options.destination == Format::Tflite ? Target::Tflite : Target::Luci;
-    const std::string tooLarge = options.comparePasses ? "" : whyTooLargeToCompare(lowered.model);
-    const Optimization result =
-        optimize(lowered.model, {.target = target,
-                                 .compare = options.comparePasses.value_or(tooLarge.empty()),
-                                 .compareAtEnd = true,
-                                 .memoryLimit = options.comparePasses ? 0 : mostComparedMemory,
-                                 .progress = options.progress});
-    if (!result.notCompared.empty()) {
-        lowered.report.notes.push_back(fmt::format(
-            "The passes were verified, but not compared by value: {}.",
-            tooLarge.empty() ? result.notCompared : tooLarge + "; convert --compare does it anyway"));
-    }
-    std::ranges::copy(result.notes, std::back_inserter(lowered.report.notes));
-    Editor editor(result.model);
-    dropBorrowedOrigins(editor);
-    lowered.model = editor.model();
-    for (const PassStep& step : result.steps) {
-        if (!step.kept()) {
-            lowered.report.notes.push_back(
-                fmt::format("The pass {} was rolled back: {}", step.pass->name, step.failure));
-        }
-    }
-}
-
 OpenedModel openLowered(const std::string& path, FileKind kind, const OpenOptions& options) {
     const std::shared_ptr<const InputFile> file = InputFile::open(path);
-    const LoweringOptions lowering{options.boundInputs, options.forViewing, options.progress};
+    LoweringOptions lowering{options.boundInputs, options.forViewing, options.progress, options.choices};
+    if (lowering.choices.program.empty()) {
+        lowering.choices.program = options.packageModel;
+    }
     Lowered lowered = kind == FileKind::Torch ? lowerTorch(path, lowering) : lowerOnnx(path, lowering);
     if (!options.forViewing) {
         requireComplete(lowered.report, path);
     }
-
     // Passes would drop a placeholder that nothing reads.
     if (!options.raw && lowered.report.complete()) {
-        applyDefaultPasses(lowered, options);
+        finishLowering(lowered, {options.choices.target.value_or(readerOf(options.destination)),
+                                 options.comparePasses, options.progress});
     }
     lowered.report.sourceFile = Bytes(file, 0, file->size());
+    lowered.report.path = path;
+    lowered.report.choices = lowering.choices;
     return {.model = lowered.model,
             .kind = kind,
             .lowering = std::make_shared<LoweringReport>(std::move(lowered.report))};
@@ -109,6 +67,10 @@ OpenedModel openModel(const std::string& path, const OpenOptions& options) {
     }
     if (!options.boundInputs.empty()) {
         fail("{} is not a PyTorch archive or an ONNX model, so its inputs cannot be bound", printable(path));
+    }
+    if (!options.choices.inputShapes.empty()) {
+        fail("{} is not a PyTorch archive or an ONNX model; resize changes the inputs of such a file",
+             printable(path));
     }
     OpenedModel opened;
     opened.model = loadModel(path, {.packageModel = options.packageModel, .progress = options.progress});

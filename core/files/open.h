@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/formats/model_file.h"
+#include "core/lower/choices.h"
 #include "core/model/array.h"
 
 #include <map>
@@ -11,7 +12,8 @@ namespace circlet {
 struct LoweringReport;
 
 struct OpenOptions {
-    /// Which model of an nnpackage: its path in the manifest, or its position. Empty for the first.
+    /// Which model of an nnpackage, by its path in the manifest, or which program of a PyTorch archive; or
+    /// its position. Empty for the first.
     std::string packageModel;
     Progress progress;
 
@@ -26,6 +28,7 @@ struct OpenOptions {
     Format destination = Format::Circle;
     /// Whether to run the model before and after the passes. Left open, it is done unless the model is large.
     std::optional<bool> comparePasses;
+    LoweringChoices choices;
 };
 
 struct OpenedModel {

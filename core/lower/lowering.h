@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/base/progress.h"
+#include "core/lower/choices.h"
 #include "core/model/array.h"
 #include "core/model/model.h"
 
@@ -15,6 +16,7 @@ struct LoweringOptions {
     /// Whether to fill `LoweringReport::sourceGraph`, which only a picture needs.
     bool keepSourceGraph = false;
     Progress progress;
+    LoweringChoices choices;
 };
 
 /// The source nodes of one kind that could not be lowered, for one reason.
@@ -38,6 +40,11 @@ struct LoweringReport {
     std::vector<UnsupportedOperator> unsupported;
     /// One CUSTOM operator for each source node, with the origin that its Circle operators carry.
     Model sourceGraph;
+    /// Those that the source holds, if it has several.
+    std::vector<std::string> programs;
+    /// The source's file and what was chosen, where `openModel` did the lowering.
+    std::string path;
+    LoweringChoices choices;
 
     bool complete() const { return unsupported.empty(); }
 };

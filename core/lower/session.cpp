@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 #include "core/base/version.h"
 #include "core/builder/builder.h"
+#include "core/builder/formula/functions.h"
 #include "core/lower/erf.h"
 #include "core/lower/tidy.h"
 #include "core/run/evaluate.h"
@@ -91,7 +92,7 @@ TensorId LoweringSession::bindInput(const SourceValue& value, const Array& bound
 void LoweringSession::setOutputs(int subgraph, const std::vector<std::pair<std::string, TensorId>>& outputs) {
     std::vector<TensorId> ids;
     for (const auto& output : outputs) {
-        TensorId id = output.second;
+        TensorId id = subgraph == 0 ? quantized_.withScale(output.second) : output.second;
         const bool keepsItsName = model().isInput(id) && model().tensor(id).name != output.first;
         if (keepsItsName || model().isConstant(id) || std::ranges::count(ids, id) > 0) {
             const OpId producer = model().producer(id);
@@ -159,7 +160,9 @@ void LoweringSession::nameResults(const SourceNode& node, const std::vector<Tens
         const TensorId id = results[index];
         const std::string& name = node.outputs[index].name;
         if (id.valid() && id.slot() >= firstNewSlot && !name.empty()) {
-            editor_.changeTensor(id, [&](Tensor& tensor) { tensor.name = name; });
+            for (const TensorId each : {id, quantized_.withScale(id)}) {
+                editor_.changeTensor(each, [&](Tensor& tensor) { tensor.name = name; });
+            }
         }
     }
 }
@@ -195,11 +198,18 @@ void LoweringSession::noteScatter(const formula::Value& positions) {
     }
 }
 
-void LoweringSession::noteCast(TensorType from, TensorType to) {
-    if (from != to && (to == TensorType::FLOAT16 || to == TensorType::BFLOAT16)) {
-        note(fmt::format("A cast to {} does not round: the values keep the precision of FLOAT32.",
-                         nameOf(to)));
+formula::Value LoweringSession::afterCast(const formula::Value& x, TensorType type) {
+    if (type != TensorType::FLOAT16 && type != TensorType::BFLOAT16) {
+        return x;
     }
+    // A model that computes in 16 bits casts back to them all the time, and is computed more finely
+    // throughout.
+    if (storedTypes_.contains(type)) {
+        note(fmt::format("A cast to {} does not round: the values keep the precision of FLOAT32.",
+                         nameOf(type)));
+        return x;
+    }
+    return formula::roundedTo(x, type);
 }
 
 void LoweringSession::note(std::string text) {
@@ -233,6 +243,7 @@ Lowered LoweringSession::finish() {
                  printable(joined(inputNames_, ", ")));
         }
     }
+    settleReshapes(editor_);
     dropUnused(editor_);
     leaveOutUnreadPlaceholders();
     if (lower::settleErfs(editor_)) {

@@ -2,10 +2,12 @@
 
 #include "core/builder/formula/value.h"
 #include "core/lower/lowering.h"
+#include "core/lower/quantized_values.h"
 #include "core/lower/source_graph.h"
 
 #include <functional>
 #include <map>
+#include <set>
 #include <unordered_set>
 
 namespace circlet {
@@ -50,9 +52,14 @@ public:
 
     /// The same text is kept once.
     void note(std::string text);
-    /// These two say where an overwriting scatter or a cast may differ from the source.
+    /// Says where an overwriting scatter may differ from the source.
     void noteScatter(const formula::Value& positions);
-    void noteCast(TensorType from, TensorType to);
+    /// The source has inputs or weights of this type.
+    void noteStoredType(TensorType type) { storedTypes_.insert(type); }
+    /// A float, after the source's explicit cast of it to `type`.
+    formula::Value afterCast(const formula::Value& x, TensorType type);
+
+    lower::QuantizedValues& quantized() { return quantized_; }
 
     /// Drops what no output needs and makes the names unique. Throws if a bound name was not an input.
     Lowered finish();
@@ -78,6 +85,8 @@ private:
     std::unordered_set<TensorId> untyped_;
     std::vector<std::string> inputNames_;
     bool mayDropPlaceholders_ = true;
+    std::set<TensorType> storedTypes_;
+    lower::QuantizedValues quantized_{*this};
 };
 
 } // namespace circlet

@@ -1,5 +1,6 @@
 #include "core/lower/tidy.h"
 
+#include "core/builder/builder.h"
 #include "core/edit/tidy.h"
 #include "core/lower/lowering.h"
 #include "core/model/unique_names.h"
@@ -79,6 +80,25 @@ void dropUnused(Editor& editor, Placeholders placeholders) {
     }
     for (const CodeId id : model.codes()) {
         removeIfUnused(editor, id);
+    }
+}
+
+void settleReshapes(Editor& editor) {
+    const Model before = editor.model();
+    for (int subgraph = 0; subgraph < before.subgraphCount(); ++subgraph) {
+        Builder builder(editor, subgraph);
+        for (const OpId id : before.operators(subgraph)) {
+            const bool isComputed =
+                before.opcode(id) == Opcode::RESHAPE && !before.isConstant(before.op(id).input(1));
+            const Shape dims = isComputed ? before.tensor(before.op(id).output()).dims() : Shape{0};
+            if (std::ranges::count(dims, dynamicDim) <= 1 && std::ranges::count(dims, 0) == 0) {
+                const TensorId shape = builder.integers(dims);
+                editor.changeOperator(id, [&](Operator& op) {
+                    op.inputs[1] = shape;
+                    op.options.set("new_shape", dims);
+                });
+            }
+        }
     }
 }
 

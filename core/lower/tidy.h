@@ -11,6 +11,10 @@ enum class Placeholders : std::uint8_t { Stay, Go };
 /// Inputs stay. Operators must be in execution order.
 void dropUnused(Editor& editor, Placeholders placeholders = Placeholders::Stay);
 
+/// Gives a constant shape to each RESHAPE whose result has turned out to have at most one dynamic size. From
+/// a computed one, ONE's importer learns no size at all.
+void settleReshapes(Editor& editor);
+
 /// Within each subgraph. Inputs and outputs get the first claim on a name.
 void makeNamesUnique(Editor& editor);
 

@@ -9,6 +9,7 @@
 #include <benchmark/benchmark.h>
 
 #include <algorithm>
+#include <fstream>
 
 namespace circlet::test {
 namespace {
@@ -33,22 +34,27 @@ void convertLlama32(benchmark::State& state) {
 
 /// Sixteen layers with 64 MiB of weights each, none equal to another.
 void convertGibibyte(benchmark::State& state, const std::string& target, const Shape& activations,
-                     const Shape& weights) {
+                     const Shape& weights, TensorType type = TensorType::FLOAT32) {
     constexpr int layers = 16;
-    constexpr std::int64_t layerElements = 16 << 20;
+    constexpr std::int64_t layerBytes = 64 << 20;
     const Scratch scratch;
     {
-        Array pool(TensorType::FLOAT32, {layerElements + layers});
-        std::ranges::generate(pool.mutableValues<float>(),
+        // The pool is written in pieces, so that making it does not count as the peak.
+        Array piece(TensorType::FLOAT32, {1 << 20});
+        std::ranges::generate(piece.mutableValues<float>(),
                               [next = 0.0F]() mutable { return next = next > 1 ? -1 : next + 0.001F; });
-        const Bytes bytes(InputFile::open(scratch.write("pool", asText(pool.block().bytes()))), 0,
-                          pool.block().size());
+        piece = piece.converted(type);
+        std::ofstream pool(scratch.path("pool"), std::ios::binary);
+        while (pool.tellp() <= layerBytes) {
+            pool << asText(piece.block().bytes()) << std::flush;
+        }
+        const auto file = InputFile::open(scratch.path("pool"));
         TorchArchive archive;
         archive.input("x0", activations);
         for (int layer = 0; layer < layers; ++layer) {
             const std::string weight = "w" + std::to_string(layer);
-            archive.weight(weight, weights,
-                           bytes.slice(layer * sizeof(float), layerElements * sizeof(float)));
+            archive.weight(weight, weights, Bytes(file, layer * sizeof(float), layerBytes),
+                           type == TensorType::FLOAT16 ? TorchArchive::Float16 : TorchArchive::Float32);
             TorchArchive::Arguments arguments{{"input", TorchArchive::tensor("x" + std::to_string(layer))},
                                               {"weight", TorchArchive::tensor(weight)}};
             if (weights.size() > 2) {
@@ -65,7 +71,11 @@ void convertGibibyteOfLinear(benchmark::State& state) {
     convertGibibyte(state, "aten.linear.default", {1, 4096}, {4096, 4096});
 }
 
-/// These weights must be transposed, so they pass through memory.
+void convertGibibyteOfHalves(benchmark::State& state) {
+    convertGibibyte(state, "aten.conv2d.default", {1, 4096, 1, 2}, {4096, 4096, 1, 2}, TensorType::FLOAT16);
+}
+
+/// These weights must be transposed, so they pass through a temporary file.
 void convertGibibyteOfConvolution(benchmark::State& state) {
     convertGibibyte(state, "aten.conv2d.default", {1, 2048, 2, 2}, {2048, 2048, 2, 2});
 }
@@ -73,6 +83,7 @@ void convertGibibyteOfConvolution(benchmark::State& state) {
 BENCHMARK(convertLlama32)->Unit(benchmark::kMillisecond)->Iterations(3)->UseRealTime();
 BENCHMARK(convertGibibyteOfLinear)->Unit(benchmark::kMillisecond)->Iterations(1)->UseRealTime();
 BENCHMARK(convertGibibyteOfConvolution)->Unit(benchmark::kMillisecond)->Iterations(1)->UseRealTime();
+BENCHMARK(convertGibibyteOfHalves)->Unit(benchmark::kMillisecond)->Iterations(1)->UseRealTime();
 
 } // namespace
 } // namespace circlet::test

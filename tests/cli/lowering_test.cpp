@@ -41,6 +41,41 @@ class LoweringCommandsTest : public QObject {
     Q_OBJECT
 
 private slots:
+    void convertTakesSizesAProgramAndATarget() {
+        const Scratch scratch;
+        const auto applying = [](const char* function) {
+            return TorchArchive()
+                .input("x", {dynamicDim, 3})
+                .node(function, {{"self", TorchArchive::tensor("x")}}, "y", {dynamicDim, 3})
+                .entries();
+        };
+        TorchArchive::Entries entries = applying("aten.tanh.default");
+        entries["net/models/decoder.json"] = applying("aten.atan.default").at(TorchArchive::programEntry);
+        const std::string archive = TorchArchive::save(entries, scratch.path("two.pt2"));
+        const std::string out = scratch.path("out.circle");
+        const test::Outcome first = runCli({"convert", archive, "-o", out, "--input", "x=4x3"});
+        QVERIFY2(first.messages.find("--model chooses among: decoder, model") != std::string::npos,
+                 first.messages.c_str());
+        Model model = loadModel(out);
+        QCOMPARE(model.opcode(model.operators(0).front()), Opcode::TANH);
+        QCOMPARE(model.tensor(model.subgraph(0).outputs[0]).dims(), (Shape{4, 3}));
+
+        QCOMPARE(runCli({"convert", archive, "-o", out, "--model", "decoder", "--input", "2x3", "--target",
+                         "tflite"})
+                     .status,
+                 0);
+        model = loadModel(out);
+        QCOMPARE(model.opcode(model.operators(0).back()), Opcode::ATAN2);
+        QCOMPARE(runCli({"convert", archive, "-o", out, "--model", "decoder", "--input", "2x3"}).status, 0);
+        QCOMPARE(verify(loadModel(out), Target::Luci).counts().errors, 0U);
+
+        QVERIFY(runCli({"convert", archive, "-o", out, "--model", "2"})
+                    .messages.ends_with("it holds: decoder, model\n"));
+        QCOMPARE(runCli({"convert", archive, "-o", out, "--input", "x=wide"}).status, 2);
+        QVERIFY(runCli({"convert", out, "-o", out, "--input", "x=4x3"}).messages.find("resize changes") !=
+                std::string::npos);
+    }
+
     void convertAppliesThePassesUnlessRaw() {
         const Scratch scratch;
         const std::string archive = cloneThen("aten.tanh.default", scratch.path("no_ending"));

@@ -8,9 +8,14 @@
 #include "views/canvas/graph_view.h"
 #include "views/lowering/lowering_view.h"
 
+#include <QAction>
+#include <QApplication>
+#include <QDialog>
 #include <QDockWidget>
 #include <QLabel>
+#include <QLineEdit>
 #include <QListWidget>
+#include <QMainWindow>
 
 using namespace circlet;
 using namespace circlet::test;
@@ -63,6 +68,34 @@ private slots:
         circle.clearSelection();
         source.select(Object::of(source.model().operators(0).back()));
         QCOMPARE(selectedTypes(circle), "TANH");
+    }
+
+    void aSourceIsLoweredAgainWithItsSizesFixed() {
+        WindowFixture window;
+        QVERIFY(!window.workbench().action("lower-again")->isEnabled());
+        window.openFile(
+            TorchArchive()
+                .input("x", {dynamicDim, 3})
+                .node("aten.tanh.default", {{"self", TorchArchive::tensor("x")}}, "y", {dynamicDim, 3})
+                .save(window.scratch().path("net.pt2")));
+        window.workbench().trigger("lower-again");
+        auto* dialog = window.window()->findChild<QDialog*>("lowering-choices");
+        dialog->activateWindow();
+        QVERIFY(QTest::qWaitFor([&] { return QApplication::activeWindow() == dialog; }));
+        auto* shape = dialog->findChild<QLineEdit*>();
+        for (const char* typed : {"five", "5x3"}) {
+            QVERIFY(dialog->isVisible());
+            shape->selectAll();
+            QTest::keyClicks(shape, typed);
+            QTest::keyClick(shape, Qt::Key_Return);
+        }
+        window.settle();
+        QCOMPARE(window.banners(), "");
+        QCOMPARE(window.workbench().documents().size(), 2U);
+        const Model& model = window.document().model();
+        QCOMPARE(model.tensor(model.subgraph(0).outputs[0]).dims(), (Shape{5, 3}));
+        QVERIFY(window.document().lowering());
+        QVERIFY(window.workbench().action("lower-again")->isEnabled());
     }
 
     void unsupportedOperatorsAreListedAndLeadToTheirPlaceholders() {

@@ -168,7 +168,7 @@ private slots:
 
     void casesPassOrAreRefusedByName_data() {
         QTest::addColumn<int>("least");
-        QTest::newRow("node") << 838;
+        QTest::newRow("node") << 880;
         QTest::newRow("pytorch-converted") << 81;
         QTest::newRow("pytorch-operator") << 30;
     }

@@ -116,9 +116,10 @@ private slots:
         QVERIFY(notesOf(ends + "{ y = ScatterElements(x, i, u) }").find("mean of those") !=
                 std::string::npos);
         QCOMPARE(notesOf(ends + "{ y = ScatterElements<reduction = \"add\">(x, i, u) }"), "");
-        QVERIFY(
-            notesOf(ends + "{ h = Cast<to = 10>(x) y = Cast<to = 1>(h) }").find("FLOAT16 does not round") !=
-            std::string::npos);
+        const std::string casts = "{ f = Cast<to = 1>(x) h = Cast<to = 10>(f) y = Cast<to = 1>(h) }";
+        VERIFY_CONTAINS(notesOf("g (float16[1] x) => (float[1] y)" + casts), "FLOAT16 does not round");
+        QCOMPARE(resultsOf(16, "g (float[1] x) => (float[1] y)" + casts, {floats({1}, {2049})}),
+                 "[1] [2048]");
     }
 
     void branchesReadOuterValuesAndNest() {
@@ -231,8 +232,9 @@ private slots:
     }
 
     void everyUnsupportedOperatorIsListedAlsoAfterOneOfUnknownType() {
-        const std::string graph = "g (float[2, 2] x) => (float y) { a = Relu<alpha = 2.0>(x) b = Det(a) c = "
-                                  "Abs(b) y = local.Mystery(c) }";
+        const std::string graph =
+            "g (float[2, 2] x) => (float y) { a = Relu<alpha = 2.0>(x) b = Bernoulli(a) c = "
+            "Abs(b) y = local.Mystery(c) }";
         const Lowered lowered = loweredText(13, graph);
         QCOMPARE(lowered.report.unsupported.size(), 3U);
         QCOMPARE(summarize(lowered.report.unsupported[0]),

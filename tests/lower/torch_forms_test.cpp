@@ -203,7 +203,7 @@ private slots:
         VERIFY_CONTAINS(refusalOf(Archive().input("x", {2}).node("aten._to_copy.default",
                                                                  {{"self", Archive::tensor("x")}}, "y", {2},
                                                                  Archive::Complex64)),
-                        "dtype 10");
+                        "no lowering for complex tensors");
     }
 
     void departuresFromTheSourceAreNoted() {

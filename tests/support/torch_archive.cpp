@@ -12,7 +12,8 @@ std::string tensorMeta(const Shape& dims, int dtype) {
     std::vector<std::string> strides;
     std::int64_t stride = 1;
     for (auto dim = dims.rbegin(); dim != dims.rend(); ++dim) {
-        const std::string symbol = R"({"as_expr": {"expr_str": "s0", "hint": {"as_int": 2}}})";
+        const std::string symbol =
+            R"j({"as_expr": {"expr_str": "Symbol('s0', integer=True)", "hint": {"as_int": 2}}})j";
         sizes.insert(sizes.begin(), *dim == dynamicDim ? symbol : TorchArchive::integer(*dim));
         strides.insert(strides.begin(), TorchArchive::integer(stride));
         stride *= *dim == dynamicDim ? 2 : *dim;

@@ -1,9 +1,14 @@
+#include "app/gui/document_file.h"
 #include "app/gui/workbench.h"
 #include "core/base/text.h"
+#include "core/files/open.h"
 #include "views/empty_state.h"
+#include "views/job.h"
+#include "views/lowering/choices_dialog.h"
 #include "views/lowering/lowering_view.h"
 #include "views/text.h"
 
+#include <QAction>
 #include <QDockWidget>
 #include <QHideEvent>
 #include <QMainWindow>
@@ -138,12 +143,46 @@ private:
     int outlineWidth_ = 240;
 };
 
+void lowerAgain(Workbench& workbench, Job& job) {
+    const Document& document = *workbench.document();
+    auto* dialog = new LoweringChoicesDialog(*document.lowering(), document.target(), workbench.window());
+    const auto lower = [&workbench, &job, path = document.lowering()->path](const LoweringChoices& choices) {
+        const QString title = fileTitle(fromPath(path));
+        job.start(
+            Workbench::tr("Lowering %1").arg(title),
+            [path, choices](const Progress& progress) {
+                return openModel(path, {.progress = progress, .forViewing = true, .choices = choices});
+            },
+            [&workbench, title, choices](const OpenedModel& opened) {
+                Document* made = workbench.openModel(opened.model, title);
+                made->setTarget(choices.target.value_or(Target::Luci));
+                made->setLowering(opened.lowering);
+            });
+    };
+    QObject::connect(dialog, &LoweringChoicesDialog::chosen, &job, lower);
+    dialog->open();
+}
+
 void installLowering(Workbench& workbench) {
     workbench.addPanel({.id = "lowering",
                         .title = Workbench::tr("Lowering"),
                         .area = Qt::LeftDockWidgetArea,
                         .shortcut = Qt::CTRL | Qt::Key_L},
                        new LoweringPanel(workbench, new QStackedWidget));
+    auto* job = new Job(workbench.window());
+    QAction* again = workbench.addAction({.id = "lower-again",
+                                          .text = Workbench::tr("Lower A&gain…"),
+                                          .menu = Menu::File,
+                                          .needs = ActionSpec::Needs::Nothing},
+                                         [&workbench, job] { lowerAgain(workbench, *job); });
+    const auto update = [&workbench, again] {
+        again->setEnabled(workbench.document() != nullptr && workbench.document()->lowering());
+    };
+    QObject::connect(&workbench, &Workbench::currentDocumentChanged, again, update);
+    QObject::connect(&workbench, &Workbench::documentOpened, again, [again, update](Document* document) {
+        QObject::connect(document, &Document::loweringChanged, again, update);
+    });
+    update();
 }
 
 const Feature loweringFeature(Feature::Lowering, installLowering);

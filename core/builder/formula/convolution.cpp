@@ -106,7 +106,7 @@ Value spread(const Value& weights, int axis, std::int64_t dilation) {
                                after[axis + 1] = dilation - 1;
                                return after;
                            }()};
-    dims[axis] *= dilation;
+    dims[axis] = weights.staticDim(axis) * dilation;
     const Value interleaved = reshape(pad(unsqueeze(weights, axis + 1), zeros), sizesOf(dims));
     return slice(interleaved, {{.axis = axis, .end = 1 - dilation}});
 }
@@ -116,33 +116,64 @@ Value deconvolveLast(const Value& x, Value weights, const Value& bias, Window wi
     weights = spread(spread(weights, 1, window.dilations[0]), 2, window.dilations[1]);
     const Shape filter = weights.dims();
     Sizes full{sizeOf(x, 0), 0, 0, filter[0]};
-    Shape cropped{1, 0, 0, 1};
+    Sizes stretched = full;
+    // Whether the padding is SAME's does not depend on the size, so any will do for a dynamic one.
+    Shape example{1, 0, 0, 1};
     bool same = true;
     for (int axis = 1; axis <= 2; ++axis) {
-        const std::int64_t size = x.staticDim(axis);
-        full[axis] = (size - 1) * window.strides[axis - 1] + filter[axis];
-        cropped[axis] = full[axis].fixed() - window.padBefore[axis - 1] - window.padAfter[axis - 1];
-        same = same && cropped[axis] == size * window.strides[axis - 1];
+        const std::int64_t stride = window.strides[axis - 1];
+        stretched[axis] = sizeOf(x, axis) * stride;
+        full[axis] = stretched[axis] + (filter[axis] - stride);
+        example[axis] = stretched[axis].isFixed() ? stretched[axis].fixed() : stride;
+        same = same && filter[axis] - stride == window.padBefore[axis - 1] + window.padAfter[axis - 1];
     }
     const bool extends =
         std::min({window.padBefore[0], window.padBefore[1], window.padAfter[0], window.padAfter[1]}) < 0;
     window.dilations = {1, 1};
-    same = same && !extends && padsLikeSame(cropped, {filter[1], filter[2]}, window);
-    if (same) {
-        full = {full[0], cropped[1], cropped[2], filter[0]};
-    }
+    same = same && !extends && padsLikeSame(example, {filter[1], filter[2]}, window);
     // Rows that are added afterwards need the bias too.
     const Value fused = biasOrZeros(extends ? Value() : bias, x, filter[0]);
-    const Value result = emit(Opcode::TRANSPOSE_CONV, {vectorOf(x, full), weights, x, fused},
-                              {{"padding", same ? Padding::SAME : Padding::VALID},
-                               {"stride_h", window.strides[0]},
-                               {"stride_w", window.strides[1]}});
+    const Value result =
+        emit(Opcode::TRANSPOSE_CONV, {vectorOf(x, same ? stretched : full), weights, x, fused},
+             {{"padding", same ? Padding::SAME : Padding::VALID},
+              {"stride_h", window.strides[0]},
+              {"stride_w", window.strides[1]}});
     if (same) {
         return result;
     }
     const Value fitted = padSpatially(result, {.padBefore = {-window.padBefore[0], -window.padBefore[1]},
                                                .padAfter = {-window.padAfter[0], -window.padAfter[1]}});
     return extends && bias ? fitted + bias : fitted;
+}
+
+/// Removes the list's entry for the depth, and gives it.
+std::int64_t takeDepth(Shape& list, std::int64_t fallback) {
+    const std::int64_t first = list.empty() ? fallback : list.front();
+    list.erase(list.begin(), list.begin() + (list.empty() ? 0 : 1));
+    return first;
+}
+
+/// Applies a layer for NCHW to `slabs`, which are [N, C, depths, kernel's depth, H, W]. Each depth becomes an
+/// item of the batch, and the kernel's depth joins the channels.
+template <class Layer>
+Value slabBySlab(const Value& slabs, Layer&& layer) {
+    const Value planes = layer(regroup(regroup(moveAxes(slabs, {2}, {1}), 2, 4, {-1}), 0, 2, {-1}));
+    return moveAxes(regroup(planes, 0, 1, {sizeOf(slabs, 0), slabs.dim(2)}), {1}, {2});
+}
+
+/// NCDHW. Along the depth it is a plain convolution, with a mirrored kernel, of the input spread with zeros.
+Value deconvolveVolume(const Value& x, const Value& weights, const Value& bias,
+                       build::TransposedConvOptions options) {
+    Window& window = options.window;
+    const std::int64_t dilation = takeDepth(window.dilations, 1);
+    const std::int64_t reach = (weights.staticDim(2) - 1) * dilation;
+    const std::int64_t after = reach - takeDepth(window.padAfter, 0) + takeDepth(options.outputPadding, 0);
+    x.staticDim(2);
+    const Value framed = pad(spread(x, 2, takeDepth(window.strides, 1)),
+                             {{0, 0, reach - takeDepth(window.padBefore, 0), 0, 0}, {0, 0, after, 0, 0}});
+    const Value filter = regroup(moveAxis(reversed(weights, 2), 2, 1), 0, 2, {-1});
+    return slabBySlab(windowsOf(framed, 2, weights.dim(2), 1, dilation),
+                      [&](const Value& images) { return convTransposed(images, filter, bias, options); });
 }
 
 } // namespace
@@ -162,7 +193,12 @@ Value conv(const Value& x, const Value& weights, const Value& bias, const Window
 
 Value convTransposed(const Value& x, Value weights, const Value& bias,
                      const build::TransposedConvOptions& options) {
-    const std::int64_t spatialRank = spatialRankOf(x, weights, 2);
+    const std::int64_t spatialRank =
+        spatialRankOf(x, weights, options.window.layout == Layout::ChannelsFirst ? 3 : 2);
+    if (spatialRank == 3) {
+        return deconvolveVolume(x, weights, bias,
+                                {completed(options.window, 3), options.outputPadding, options.groups});
+    }
     Window window = completed(options.window, spatialRank);
     const Shape extra = completed({.padAfter = options.outputPadding}, spatialRank).padAfter;
     for (int i = 0; i < spatialRank; ++i) {
@@ -194,19 +230,13 @@ Value convolution(const Value& x, const Value& weights, const Value& bias, Windo
     if (x.rank() != volumeRank || window.layout != Layout::ChannelsFirst || x.dim(2) == dynamicDim) {
         return conv(x, weights, bias, window);
     }
-    const auto takeDepth = [](Shape& list, std::int64_t fallback) {
-        const std::int64_t first = list.empty() ? fallback : list.front();
-        list.erase(list.begin(), list.begin() + (list.empty() ? 0 : 1));
-        return first;
-    };
     const PadOptions padding{{0, 0, takeDepth(window.padBefore, 0), 0, 0},
                              {0, 0, takeDepth(window.padAfter, 0), 0, 0}};
     const Value slabs = windowsOf(pad(x, padding), 2, weights.staticDim(2), takeDepth(window.strides, 1),
                                   takeDepth(window.dilations, 1));
-    // Each output depth becomes an item of the batch, and the kernel's depth joins the channels.
-    const Value images = regroup(regroup(moveAxes(slabs, {2}, {1}), 2, 4, {-1}), 0, 2, {-1});
-    const Value planes = convolution(images, regroup(weights, 1, 3, {-1}), bias, window);
-    return moveAxes(regroup(planes, 0, 1, {sizeOf(x, 0), slabs.dim(2)}), {1}, {2});
+    return slabBySlab(slabs, [&](const Value& images) {
+        return convolution(images, regroup(weights, 1, 3, {-1}), bias, window);
+    });
 }
 
 } // namespace circlet::formula

@@ -1,6 +1,8 @@
 #include "core/builder/formula/functions.h"
 
+#include "core/builder/builder.h"
 #include "core/builder/formula/slicing.h"
+#include "core/ops/definition.h"
 
 #include <cmath>
 
@@ -133,6 +135,24 @@ Value softplus(const Value& x) {
 
 Value isNan(const Value& x) {
     return binary(Opcode::NOT_EQUAL, x, x);
+}
+
+Value isMinusInfinity(const Value& x) {
+    const Model& model = x.builder().model();
+    const OpId producer = model.producer(x.id());
+    return producer.valid() && hasTrait(model, producer, Trait::FusesActivation)
+               ? binary(Opcode::LESS_EQUAL, x, std::numeric_limits<float>::lowest())
+               : equal(x, -infinity);
+}
+
+Value roundedTo(const Value& x, TensorType type) {
+    if (type == TensorType::FLOAT16) {
+        return cast(cast(x, type), x.type());
+    }
+    // No runtime casts to BFLOAT16. Veltkamp's splitting drops 16 bits, unless the product overflows.
+    constexpr double splitter = (1 << 16) + 1;
+    const Value product = x * splitter;
+    return where(less(abs(x), std::numeric_limits<float>::max() / splitter), product + (x - product), x);
 }
 
 Value mish(const Value& x) {

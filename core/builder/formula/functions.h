@@ -13,6 +13,10 @@ Value truncated(const Value& x);
 /// It has the sign of the dividend.
 Value truncatedRemainder(const Value& a, const Value& b);
 Value isNan(const Value& x);
+/// Also true for the lowest float where an ADD or its like gives `x`: their kernels clamp infinity to that.
+Value isMinusInfinity(const Value& x);
+/// To the nearest FLOAT16 or BFLOAT16, as FLOAT32.
+Value roundedTo(const Value& x, TensorType type);
 
 // These two keep their precision near 0.
 Value logOnePlus(const Value& x);

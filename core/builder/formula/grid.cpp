@@ -1,18 +1,50 @@
 #include "core/builder/formula/indexing.h"
 
+#include <functional>
+
 namespace circlet::formula {
 namespace {
 
-/// A grid's coordinate, which runs from -1 to 1, in pixels.
-Value pixelCoordinate(const Value& normalized, std::int64_t pixels, Outside outside, bool alignCorners) {
-    const auto size = static_cast<double>(pixels);
-    const double span = alignCorners ? size - 1 : size;
-    const double edge = alignCorners ? 0 : -0.5;
-    Value fromEdge = (normalized + 1) * (span / 2);
-    if (outside == Outside::Reflection && span > 0) {
-        fromEdge = span - abs(binary(Opcode::FLOOR_MOD, fromEdge, 2 * span) - span);
+/// How a grid's coordinates, which run from -1 to 1, lie on one dimension of the image.
+struct GridAxis {
+    GridAxis(std::int64_t pixels, const GridSampling& sampling)
+        : last(static_cast<double>(pixels - 1)), span(sampling.alignCorners ? last : last + 1),
+          edge(sampling.alignCorners ? 0 : -0.5), outside(sampling.outside) {}
+
+    Value inPixels(const Value& normalized) const { return (normalized + 1) * (span / 2) + edge; }
+
+    Value bounded(Value place) const {
+        if (outside == Outside::Reflection && span > 0) {
+            place = span + edge - abs(binary(Opcode::FLOOR_MOD, place + -edge, 2 * span) - span);
+        }
+        return outside == Outside::Zeros ? place : minimum(maximum(place, 0), last);
     }
-    return outside == Outside::Zeros ? fromEdge + edge : minimum(maximum(fromEdge + edge, 0), size - 1);
+
+    double last;
+    double span;
+    double edge;
+    Outside outside;
+};
+
+/// Between the values that `at` gives for the whole places around this one.
+Value interpolated(const Value& place, const GridAxis& axis, Interpolation interpolation,
+                   const std::function<Value(const Value&)>& at) {
+    if (interpolation == Interpolation::Nearest) {
+        return at(emit(Opcode::ROUND, {axis.bounded(place)}));
+    }
+    const Value inside = interpolation == Interpolation::Linear ? axis.bounded(place) : place;
+    const Value whole = emit(Opcode::FLOOR, {inside});
+    const Value fraction = unsqueeze(inside - whole, -1);
+    if (interpolation == Interpolation::Linear) {
+        const Value first = at(whole);
+        return first + (at(whole + 1) - first) * fraction;
+    }
+    constexpr double a = -0.75;
+    const auto near = [](const Value& d) { return (d * (a + 2) - (a + 3)) * d * d + 1; };
+    const auto far = [](const Value& d) { return ((d - 5) * d + 8) * d * a - 4 * a; };
+    const auto tap = [&](double offset) { return at(axis.bounded(whole + offset)); };
+    return tap(-1) * far(fraction + 1) + tap(0) * near(fraction) + tap(1) * near(1 - fraction) +
+           tap(2) * far(2 - fraction);
 }
 
 /// The pixels of an NCHW image at whole coordinates [N, rows, columns], with their channels last; 0 outside.
@@ -36,24 +68,15 @@ Value sampleGrid(const Value& image, const Value& grid, const GridSampling& samp
     if (image.rank() != 4) {
         fail("it is supported in two dimensions");
     }
-    const auto coordinate = [&](std::int64_t index) {
-        return pixelCoordinate(select(grid, -1, index), image.staticDim(3 - index), sampling.outside,
-                               sampling.alignCorners);
-    };
-    const Value x = coordinate(0);
-    const Value y = coordinate(1);
-    if (sampling.nearest) {
-        return moveAxes(pixelsAt(image, emit(Opcode::ROUND, {x}), emit(Opcode::ROUND, {y})), {3}, {1});
-    }
-    const Value left = emit(Opcode::FLOOR, {x});
-    const Value top = emit(Opcode::FLOOR, {y});
-    const auto blend = [](const Value& a, const Value& b, const Value& weight) {
-        return a + (b - a) * unsqueeze(weight, -1);
-    };
+    const GridAxis across(image.staticDim(3), sampling);
+    const GridAxis down(image.staticDim(2), sampling);
+    const Value x = across.inPixels(select(grid, -1, 0));
+    const Value y = down.inPixels(select(grid, -1, 1));
     const auto alongRow = [&](const Value& row) {
-        return blend(pixelsAt(image, left, row), pixelsAt(image, left + 1, row), x - left);
+        return interpolated(x, across, sampling.interpolation,
+                            [&](const Value& column) { return pixelsAt(image, column, row); });
     };
-    return moveAxes(blend(alongRow(top), alongRow(top + 1), y - top), {3}, {1});
+    return moveAxes(interpolated(y, down, sampling.interpolation, alongRow), {3}, {1});
 }
 
 } // namespace circlet::formula

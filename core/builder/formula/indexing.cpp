@@ -182,10 +182,15 @@ std::vector<std::int64_t> storageOffsets(const Shape& sizes, const Shape& stride
 
 Value windowsOf(const Value& x, std::int64_t axis, std::int64_t length, std::int64_t step,
                 std::int64_t dilation) {
-    const std::int64_t room = x.staticDim(axis) - (length - 1) * dilation - 1;
+    const std::int64_t span = (length - 1) * dilation + 1;
+    const std::int64_t room = x.dim(axis) == dynamicDim ? 0 : x.dim(axis) - span;
     if (length < 1 || step < 1 || dilation < 1 || room < 0) {
         fail("a window of {} entries, {} apart, does not fit a dimension of {}", length, dilation,
              x.dim(axis));
+    }
+    if (x.dim(axis) == dynamicDim) {
+        const Value starts = iota(x, quotient(sizeOf(x, axis) + -span, step) + 1) * static_cast<double>(step);
+        return gather(x, axis, unsqueeze(starts, 1) + x.indices(storageOffsets({length}, {dilation}, 0)));
     }
     const Shape sizes{room / step + 1, length};
     return gather(
@@ -215,16 +220,24 @@ Value rearranged(const Value& x, std::int64_t first, const Sizes& parts, const A
 
 Value tile(const Value& x, const Sizes& times) {
     // Repeating a dimension of 1 is a broadcast, whose size may be dynamic.
+    Value tiled = x;
     Sizes sizes = sizesOf(x);
-    std::vector<std::int64_t> multiples;
-    for (std::size_t axis = 0; axis < times.size(); ++axis) {
-        const bool broadcasts = sizes[axis].is(1) && !times[axis].isFixed();
-        multiples.push_back(broadcasts ? 1 : times[axis].fixed());
-        sizes[axis] = sizes[axis] * times[axis];
+    Shape multiples(times.size(), 1);
+    bool broadcasts = false;
+    for (const std::int64_t axis : axesFrom(0, std::ssize(times))) {
+        const Size size = std::exchange(sizes.at(axis), sizes[axis] * times[axis]);
+        if (times[axis].isFixed()) {
+            multiples[axis] = times[axis].fixed();
+        } else if (size.is(1)) {
+            broadcasts = true;
+        } else {
+            tiled = gather(tiled, axis, binary(Opcode::FLOOR_MOD, iota(x, sizes[axis]), size.toValue(x)));
+        }
     }
-    const bool tiles = std::ranges::any_of(multiples, [](std::int64_t each) { return each != 1; });
-    const Value tiled = tiles ? emit(Opcode::TILE, {x, x.indices(multiples)}) : x;
-    return std::ranges::all_of(times, &Size::isFixed) ? tiled : broadcastTo(tiled, sizes);
+    if (std::ranges::any_of(multiples, [](std::int64_t each) { return each != 1; })) {
+        tiled = emit(Opcode::TILE, {tiled, x.indices(multiples)});
+    }
+    return broadcasts ? broadcastTo(tiled, sizes) : tiled;
 }
 
 Value reversed(const Value& x, std::int64_t axis) {

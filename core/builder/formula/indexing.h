@@ -47,9 +47,10 @@ Value diagonalOffsets(const Value& near, const Size& rows, const Size& columns);
 /// What a sample outside the image is, in PyTorch's order.
 enum class Outside : std::uint8_t { Zeros, Border, Reflection };
 
+enum class Interpolation : std::uint8_t { Linear, Nearest, Cubic };
+
 struct GridSampling {
-    /// Otherwise bilinear.
-    bool nearest = false;
+    Interpolation interpolation = Interpolation::Linear;
     Outside outside = Outside::Zeros;
     bool alignCorners = false;
 };

@@ -1,5 +1,7 @@
 #include "core/builder/formula/layers.h"
 
+#include "core/builder/formula/stored_weights.h"
+
 namespace circlet::formula {
 namespace {
 
@@ -27,7 +29,7 @@ Value matrixProduct(const Value& left, const Value& right, const build::MatmulOp
     if (left.rank() == 0 || right.rank() == 0) {
         fail("a scalar has no matrix product");
     }
-    if (right.rank() == 2 && right.isConstant() && left.type() == TensorType::FLOAT32) {
+    if (right.rank() == 2 && isWeights(right) && left.type() == TensorType::FLOAT32) {
         return fullyConnected(left, right, options);
     }
     const bool leftVector = left.rank() == 1;
@@ -92,19 +94,16 @@ Values ranked(const Value& x, std::int64_t axis, const Size& count, bool descend
     return {moveAxes(descending ? top[0] : -top[0], {-1}, {axis}), moveAxes(top[1], {-1}, {axis})};
 }
 
-Value unroll(const Value& sequence, bool backwards, Values& state, const RecurrentStep& step) {
-    constexpr std::int64_t maxSteps = 4096;
-    const std::int64_t steps = sequence.staticDim(0);
-    if (steps > maxSteps) {
-        fail("it has {} steps, and at most {} are unrolled", steps, maxSteps);
+Value prelu(const Value& x, const Value& slopes) {
+    const Shape dims = slopes.dims();
+    const auto varying = std::ranges::find_if(dims, [](std::int64_t size) { return size != 1; });
+    if (varying == dims.end() || varying + 1 == dims.end() || slopes.rank() > x.rank() ||
+        *varying != elementCount(dims)) {
+        return emit(Opcode::PRELU, {x, slopes});
     }
-    Values outputs(steps);
-    for (std::int64_t done = 0; done < steps; ++done) {
-        const std::int64_t time = backwards ? steps - 1 - done : done;
-        state = step(slice(sequence, 0, time, time + 1), state);
-        outputs[time] = state.at(0);
-    }
-    return concat(outputs, 0);
+    // Only along the last dimension can slopes be quantised by channel.
+    const std::int64_t axis = varying - dims.end();
+    return moveAxis(emit(Opcode::PRELU, {moveAxis(x, axis, -1), flatten(slopes)}), -1, axis);
 }
 
 Values gatesOf(const Value& x, std::int64_t count) {

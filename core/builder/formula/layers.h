@@ -1,10 +1,8 @@
-// Products, reductions and recurrence.
+// Products and reductions.
 #pragma once
 
 #include "core/builder/formula/slicing.h"
 #include "core/builder/layers.h"
-
-#include <functional>
 
 namespace circlet::formula {
 
@@ -26,11 +24,8 @@ Value locate(Opcode opcode, const Value& x, std::int64_t axis);
 /// The first `count` entries in order, and where they were. Equal entries keep their order.
 Values ranked(const Value& x, std::int64_t axis, const Size& count, bool descending);
 
-/// The next state, the output first, from one entry of the sequence and the last state.
-using RecurrentStep = std::function<Values(const Value& entry, const Values& state)>;
-/// The outputs for a sequence [time, batch, features]; it leaves the last state. Entries and states keep a
-/// first dimension of 1. Recurrence is unrolled because few runtimes have Circle's own operators for it.
-Value unroll(const Value& sequence, bool backwards, Values& state, const RecurrentStep& step);
+/// `slopes` broadcast to `x`.
+Value prelu(const Value& x, const Value& slopes);
 /// Equal parts of the last axis.
 Values gatesOf(const Value& x, std::int64_t count);
 

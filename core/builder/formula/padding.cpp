@@ -41,9 +41,13 @@ Value padByGathering(Value x, PadMode mode, const Shape& amounts) {
 Value grow(const Value& x, const Shape& amounts, const PadOptions& options) {
     const Shape dims = x.dims();
     bool mirrorFits = true;
+    bool padsDynamic = false;
     for (std::size_t i = 0; i < amounts.size(); ++i) {
         mirrorFits = mirrorFits && (dims[i / 2] == dynamicDim || amounts[i] < dims[i / 2]);
+        padsDynamic = padsDynamic || (dims[i / 2] == dynamicDim && amounts[i] > 0);
     }
+    // ONE's importer takes a dynamic batch for 0 in a MIRROR_PAD.
+    mirrorFits = mirrorFits && (isStatic(dims) || padsDynamic);
     if (options.mode != PadMode::Constant && (options.mode != PadMode::Reflect || !mirrorFits)) {
         return padByGathering(x, options.mode, amounts);
     }

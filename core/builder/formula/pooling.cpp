@@ -30,7 +30,7 @@ public:
         if (hasOperator() && !countsPadding && padsLikeSame(dims_, options_.kernel, window_)) {
             return poolImage(x_, Padding::SAME);
         }
-        Value result = padSpatially(x_, window_, average_ ? 0 : std::numeric_limits<float>::lowest());
+        Value result = average_ ? padSpatially(x_, window_) : paddedForMaximum();
         if (hasOperator()) {
             result = poolImage(result, Padding::VALID);
         }
@@ -43,6 +43,15 @@ public:
 
 private:
     std::int64_t span(std::size_t i) const { return (options_.kernel[i] - 1) * window_.dilations[i] + 1; }
+
+    Value paddedForMaximum() const {
+        // ONE's importer takes a dynamic batch for 0 in a PADV2. Each window holds the edge that its padding
+        // repeats.
+        const bool repeatsEdges =
+            dims_[0] == dynamicDim && hasOperator() && isStatic(Shape(dims_.begin() + 1, dims_.end()));
+        return padSpatially(x_, window_, std::numeric_limits<float>::lowest(),
+                            repeatsEdges ? build::PadMode::Edge : build::PadMode::Constant);
+    }
 
     bool hasOperator() const {
         const bool dense = std::count(window_.dilations.begin(), window_.dilations.end(), 1) ==

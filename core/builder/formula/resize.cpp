@@ -258,7 +258,7 @@ Value depthToSpace(const Value& x, std::int64_t blockSize, build::BlockOrder ord
         return x;
     }
     Value image = moveAxis(x, 1, 3);
-    if (order == build::BlockOrder::ColumnRowDepth) {
+    if (order == build::BlockOrder::ColumnRowDepth && x.dim(1) > cells) {
         const std::int64_t channels = x.dim(1);
         const Array inOrder =
             Array::ofIntegers(TensorType::INT32, {channels / cells, cells}, axesFrom(0, channels));

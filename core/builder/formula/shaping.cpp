@@ -2,6 +2,8 @@
 
 #include "core/base/text.h"
 #include "core/builder/builder.h"
+#include "core/builder/formula/stored_weights.h"
+#include "core/model/large_constants.h"
 #include "core/ops/geometry.h"
 
 #include <algorithm>
@@ -38,13 +40,20 @@ void resolveRest(const Value& x, Sizes& sizes) {
     }
 }
 
-/// Weights that lie in a file stay there.
-Value reshapedConstant(const Value& x, const Shape& shape) {
-    const Model& model = x.builder().model();
-    const Bytes data = model.data(x.id());
-    const std::string name = fmt::format("{}_{}", model.tensor(x.id()).name, model.tensorSlots());
-    return data.file() ? x.with(x.builder().weights(name, x.type(), shape, data))
-                       : x.derived(Array(x.type(), shape, data.load()));
+/// Large weights go piece by piece where their first dimension stays, as that of a filter does.
+Value permutedConstant(const Value& x, const Axes& order) {
+    const Tensor& tensor = x.builder().model().tensor(x.id());
+    if (x.isConstant() && order[0] == 0 && staysOutOfMemory(x.data()) && elementSize(x.type()) > 0 &&
+        !tensor.isQuantized() && !tensor.sparsity) {
+        Shape shape;
+        std::ranges::transform(order, std::back_inserter(shape),
+                               [&](std::int64_t axis) { return x.dim(axis); });
+        return x.derived(
+            shape, changedRows(x.data(), x.type(), x.dims(),
+                               [&](const Array& rows, std::int64_t) { return rows.transposed(order); }));
+    }
+    const std::optional<Array> values = x.plainValues();
+    return values ? x.derived(values->transposed(order)) : permutedWeights(x, order);
 }
 
 /// Inference may know less about a computed shape than the sizes do.
@@ -68,7 +77,10 @@ Value reshape(const Value& x, Sizes sizes) {
     const Tensor& source = x.builder().model().tensor(x.id());
     if (x.isConstant() && !source.isQuantized() && !source.sparsity &&
         elementCount(dims) == elementCount(source.shape)) {
-        return reshapedConstant(x, dims);
+        return x.derived(dims, x.data());
+    }
+    if (const Value weights = reshapedWeights(x, dims)) {
+        return weights;
     }
     return emit(Opcode::RESHAPE, {x, x.indices(dims)}, {{"new_shape", dims}});
 }
@@ -192,8 +204,8 @@ Value permute(const Value& x, Axes order) {
     if (order == axesFrom(0, x.rank())) {
         return x;
     }
-    const std::optional<Array> values = x.plainValues();
-    return values ? x.derived(values->transposed(order)) : emit(Opcode::TRANSPOSE, {x, x.indices(order)});
+    const Value constant = permutedConstant(x, order);
+    return constant ? constant : emit(Opcode::TRANSPOSE, {x, x.indices(order)});
 }
 
 Value transposed(const Value& x) {

@@ -86,6 +86,16 @@ Size product(const Sizes& sizes) {
     return std::accumulate(sizes.begin(), sizes.end(), Size(1), std::multiplies());
 }
 
+Size quotient(const Size& size, std::int64_t divisor) {
+    if (divisor < 1) {
+        fail("a size cannot be divided by {}", divisor);
+    }
+    if (size.isFixed() || divisor == 1) {
+        return divisor == 1 ? size : size.fixed() / divisor;
+    }
+    return Size(binary(Opcode::FLOOR_DIV, size.toValue(size.source()), static_cast<double>(divisor)));
+}
+
 Axes axesFrom(std::int64_t first, std::int64_t end) {
     Axes axes(tableSize(std::max<std::int64_t>(end - first, 0)));
     std::iota(axes.begin(), axes.end(), first);

@@ -40,6 +40,8 @@ Sizes sizesOf(const Shape& dims);
 /// The sizes that these broadcast to.
 Sizes commonSizes(const Values& values);
 Size product(const Sizes& sizes);
+/// Rounded down.
+Size quotient(const Size& size, std::int64_t divisor);
 /// `dynamicDim` where a size is not fixed.
 Shape knownSizes(const Sizes& sizes);
 /// An INT32 vector, which is a constant if all are fixed.

@@ -74,11 +74,16 @@ Value stridedSlice(const Value& x, const std::vector<Range>& ranges) {
 
 Value staticSlice(Value x, const std::vector<Range>& ranges) {
     const Shape dims = x.dims();
+    const bool isEmpty = !std::ranges::equal(ranges, dims, [](const Range& range, std::int64_t size) {
+        return resolveRange(range, size).count > 0;
+    });
     Shape begin;
     Shape counts;
     for (int axis = 0; axis < std::ssize(dims); ++axis) {
         const SliceAxis taken = resolveRange(ranges[axis], dims[axis]);
-        if (taken.step != 1 && std::ssize(dims) <= stridedSliceRankLimit) {
+        // ONE's quantiser gives a SLICE a scale of its own, which no kernel heeds.
+        if ((taken.step != 1 || (isFloat(x.type()) && !isEmpty)) &&
+            std::ssize(dims) <= stridedSliceRankLimit) {
             return stridedSlice(x, ranges);
         }
         if (taken.step != 1) {
@@ -168,13 +173,22 @@ Values splitEvenly(const Value& x, std::int64_t axis, std::int64_t count) {
     Shape lengths(tableSize(count));
     const std::int64_t size = x.dim(axis);
     if (size == dynamicDim) {
-        return emitAll(Opcode::SPLIT, {Size(x.axis(axis)).toValue(x), x}, {{"num_splits", count}});
+        return splitEvery(x, axis, quotient(sizeOf(x, axis) + (count - 1), count), count);
     }
     const std::int64_t piece = divideRoundingUp(size, count);
     for (std::int64_t i = 0; i < count; ++i) {
         lengths[i] = std::clamp<std::int64_t>(size - i * piece, 0, piece);
     }
     return splitExactly(x, axis, lengths);
+}
+
+Values splitEvery(const Value& x, std::int64_t axis, const Size& length, std::int64_t count) {
+    Values parts;
+    for (const std::int64_t part : axesFrom(0, count)) {
+        parts.push_back(
+            slice(x, axis, part == 0 ? 0 : length * part, part == count - 1 ? openEnd : length * (part + 1)));
+    }
+    return parts;
 }
 
 Value slice(const Value& x, std::int64_t axis, const Size& start, const Size& end, std::int64_t step) {

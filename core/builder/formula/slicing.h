@@ -17,6 +17,8 @@ Values split(const Value& x, std::int64_t axis, const Sizes& lengths);
 Values splitExactly(const Value& x, std::int64_t axis, const Shape& lengths);
 /// If the size does not divide, the last piece is the smaller.
 Values splitEvenly(const Value& x, std::int64_t axis, std::int64_t count);
+/// The last of the pieces has whatever is left.
+Values splitEvery(const Value& x, std::int64_t axis, const Size& length, std::int64_t count);
 
 /// As in Python: bounds may be negative or out of range.
 Value slice(const Value& x, std::int64_t axis, const Size& start, const Size& end, std::int64_t step = 1);

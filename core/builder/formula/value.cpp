@@ -2,6 +2,7 @@
 
 #include "core/builder/builder.h"
 #include "core/model/constants.h"
+#include "core/model/large_constants.h"
 
 #include <algorithm>
 
@@ -80,7 +81,22 @@ std::optional<Array> Value::plainValues() const {
 }
 
 Value Value::derived(const Array& array) const {
+    if (staysOutOfMemory(data()) && array.type() == type()) {
+        return derived(array.shape(), derivedBytes(data(), array));
+    }
     return with(builder().constant(array, builder().model().tensor(id_).name));
+}
+
+Value Value::derived(const Shape& shape, Bytes data) const {
+    const Model& model = builder().model();
+    const std::string& name = model.tensor(id_).name;
+    return with(data.file() ? builder().weights(fmt::format("{}_{}", name, model.tensorSlots()), type(),
+                                                shape, std::move(data))
+                            : builder().constant(Array(type(), shape, data.load()), name));
+}
+
+const Bytes& Value::data() const {
+    return builder().model().data(id_);
 }
 
 Value Value::constant(const Array& array) const {

@@ -2,6 +2,7 @@
 // the builder.
 #pragma once
 
+#include "core/base/bytes.h"
 #include "core/base/error.h"
 #include "core/model/array.h"
 #include "core/model/ids.h"
@@ -52,6 +53,10 @@ public:
     Value constant(const Array& array) const;
     /// A constant that is worked out from this one, and named after it.
     Value derived(const Array& array) const;
+    /// The same for bytes of this value's type, which may lie in a file.
+    Value derived(const Shape& shape, Bytes data) const;
+    /// Of a constant.
+    const Bytes& data() const;
     /// Of this value's type.
     Value scalar(double number) const;
     /// An INT32 vector.

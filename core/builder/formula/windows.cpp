@@ -67,8 +67,8 @@ bool padsLikeSame(const Shape& dims, const Shape& kernel, const Window& window) 
     return pads;
 }
 
-Value padSpatially(const Value& x, const Window& window, double value) {
-    PadOptions options{.before = window.padBefore, .after = window.padAfter, .value = value};
+Value padSpatially(const Value& x, const Window& window, double value, build::PadMode mode) {
+    PadOptions options{.before = window.padBefore, .after = window.padAfter, .mode = mode, .value = value};
     for (Shape* amounts : {&options.before, &options.after}) {
         amounts->insert(amounts->begin(), 0);
         amounts->push_back(0);

@@ -20,6 +20,7 @@ Value fromChannelsLast(const Value& x, Layout layout);
 /// Whether Circle's SAME gives exactly this padding, on a tensor with its channels last.
 bool padsLikeSame(const Shape& dims, const Shape& kernel, const Window& window);
 /// Pads the spatial dimensions of a tensor with its channels last.
-Value padSpatially(const Value& x, const Window& window, double value = 0);
+Value padSpatially(const Value& x, const Window& window, double value = 0,
+                   build::PadMode mode = build::PadMode::Constant);
 
 } // namespace circlet::formula

@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 #include "core/builder/builder.h"
 #include "core/lower/onnx/scope.h"
+#include "core/model/constants.h"
 #include "core/ops/inference.h"
 
 #include <algorithm>
@@ -21,10 +22,41 @@ std::vector<std::int64_t> within32Bits(std::vector<std::int64_t> numbers) {
     return numbers;
 }
 
+/// The dimension of a tensor that an entry of a small integer tensor is, if that can be traced.
+std::optional<Size> dimensionAt(const Value& vector, std::int64_t position) {
+    const Model& model = vector.builder().model();
+    for (OpId id = model.producer(vector.id()); id.valid() && position >= 0;) {
+        const Operator& op = model.op(id);
+        const Value first = vector.with(op.input(0));
+        const Opcode opcode = model.opcode(id);
+        const std::optional<Shape> operand = constantIntegers(model, op.input(1));
+        std::size_t slot = 0;
+        if (opcode == Opcode::SHAPE) {
+            return sizeOf(first, position);
+        }
+        if (!first || first.rank() > 1 || !isStatic(first.dims()) || elementSize(first.type()) < 4 ||
+            isFloat(first.type())) {
+            break;
+        }
+        if (opcode == Opcode::CONCATENATION) {
+            for (; position >= vector.with(op.inputs.at(slot)).staticCount(); ++slot) {
+                position -= vector.with(op.inputs[slot]).staticCount();
+            }
+        } else if ((opcode == Opcode::SLICE || opcode == Opcode::GATHER) && operand) {
+            position = opcode == Opcode::SLICE ? position + operand->at(0) : operand->at(position);
+        } else if (opcode != Opcode::CAST && opcode != Opcode::RESHAPE) {
+            break;
+        }
+        id = model.producer(op.inputs[slot]);
+    }
+    return std::nullopt;
+}
+
 } // namespace
 
-OnnxCall::OnnxCall(Scope& scope, const OnnxNode& node)
-    : scope_(scope), node_(node), inputRead_(node.inputs.size()), attributeRead_(node.attributes.size()) {}
+OnnxCall::OnnxCall(Scope& scope, const OnnxNode& node, const Value& first)
+    : scope_(scope), node_(node), first_(first), inputRead_(node.inputs.size()),
+      attributeRead_(node.attributes.size()) {}
 
 Values OnnxCall::apply(const Lower& lower) {
     Values results;
@@ -63,12 +95,28 @@ bool OnnxCall::isResultUsed(std::size_t index) const {
     return index < resultCount() && !node_.outputs[index].empty() && scope_.isUsed(node_.outputs[index]);
 }
 
-Value OnnxCall::optionalInput(std::size_t index) {
+Value OnnxCall::anyInput(std::size_t index) {
     if (index >= node_.inputs.size()) {
         return {};
     }
     inputRead_[index] = true;
-    return scope_.read(node_.inputs[index]);
+    return index == 0 && first_ ? first_ : scope_.read(node_.inputs[index]);
+}
+
+Value OnnxCall::optionalInput(std::size_t index) {
+    const Value value = anyInput(index);
+    if (scope_.sequenceOf(value) != nullptr) {
+        fail("its input {} is a sequence", index);
+    }
+    return value;
+}
+
+Values OnnxCall::sequence(std::size_t index) {
+    const Values* items = scope_.sequenceOf(anyInput(index));
+    if (items == nullptr) {
+        fail("its input {} is no sequence that is built in the graph", index);
+    }
+    return *items;
 }
 
 Value OnnxCall::input(std::size_t index) {
@@ -116,7 +164,8 @@ Sizes OnnxCall::sizes(std::size_t index) {
     for (const std::int64_t position :
          axesFrom(0, std::min<std::int64_t>(flat.staticDim(0), maxKnownValues))) {
         const std::int64_t known = facts.values ? facts.values->at(position) : unknownValue;
-        entries.push_back(known != unknownValue ? Size(known) : Size(select(flat, 0, position)));
+        const std::optional<Size> size = known != unknownValue ? Size(known) : dimensionAt(vector, position);
+        entries.push_back(size ? *size : Size(select(flat, 0, position)));
     }
     return entries;
 }

@@ -16,7 +16,8 @@ using Lower = std::function<Results(OnnxCall&)>;
 /// inputs or attributes, or does not give a result that is used.
 class OnnxCall {
 public:
-    OnnxCall(Scope& scope, const OnnxNode& node);
+    /// `first`, if given, stands in for input 0.
+    OnnxCall(Scope& scope, const OnnxNode& node, const Value& first = {});
 
     /// One for each output of the node.
     Values apply(const Lower& lower);
@@ -31,6 +32,10 @@ public:
     /// No value if it is omitted.
     Value optionalInput(std::size_t index);
     Values inputs();
+    std::size_t inputCount() const { return node_.inputs.size(); }
+    /// A tensor, or what stands for a sequence; no value if it is omitted.
+    Value anyInput(std::size_t index);
+    Values sequence(std::size_t index = 0);
     /// In a type that Circle can do arithmetic on; `narrowed` takes a result back to that of input 0.
     Value operand(std::size_t index = 0);
     Value narrowed(const Value& result) { return cast(result, input().type()); }
@@ -66,6 +71,7 @@ public:
 private:
     Scope& scope_;
     const OnnxNode& node_;
+    Value first_;
     std::vector<bool> inputRead_;
     std::vector<bool> attributeRead_;
     /// An input of sizes that is an input of the model too: if the lowering fails, binding it is the way out.

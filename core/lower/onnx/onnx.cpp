@@ -1,6 +1,7 @@
 #include "core/lower/onnx/onnx.h"
 
 #include "core/base/text.h"
+#include "core/lower/input_shapes.h"
 #include "core/lower/onnx/reader.h"
 #include "core/lower/onnx/registry.h"
 #include "core/lower/onnx/scope.h"
@@ -13,7 +14,7 @@
 namespace circlet {
 namespace {
 
-constexpr std::int64_t newestKnownOpset = 21;
+constexpr std::int64_t newestKnownOpset = 23;
 
 Lowered lowerProgram(const lower::onnx::Program& program, const LoweringOptions& options) {
     LoweringSession session(options, fmt::format("ONNX opset {}", program.opset));
@@ -26,12 +27,26 @@ Lowered lowerProgram(const lower::onnx::Program& program, const LoweringOptions&
     return session.finish();
 }
 
+void fixInputShapes(lower::onnx::Graph& graph, const std::map<std::string, Shape>& requests) {
+    std::vector<SourceValue> inputs;
+    for (const lower::onnx::ValueInfo& input : graph.inputs) {
+        if (std::ranges::count(graph.initializers, input.name, &lower::onnx::Constant::name) == 0) {
+            inputs.push_back({input.name, input.dims ? std::optional(TensorType::FLOAT32) : std::nullopt,
+                              input.dims.value_or(Shape())});
+        }
+    }
+    for (const auto& [name, shape] : lower::shapesByName(inputs, requests)) {
+        std::ranges::find(graph.inputs, name, &lower::onnx::ValueInfo::name)->dims = shape;
+    }
+}
+
 } // namespace
 
 Lowered lowerOnnx(const std::string& path, const LoweringOptions& options) {
     options.progress.report("Reading", 0);
     try {
-        const lower::onnx::Program program = lower::onnx::readProgram(path);
+        lower::onnx::Program program = lower::onnx::readProgram(path);
+        fixInputShapes(program.graph, options.choices.inputShapes);
         const auto isOwn = [](const lower::onnx::OnnxNode& node) {
             return node.kind.find('.') == std::string::npos;
         };

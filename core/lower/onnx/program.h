@@ -20,6 +20,8 @@ struct Constant {
     Shape dims;
     /// Dense; large data stays in its file. Empty if the type is none of `typeOfCode`'s.
     Bytes data;
+    /// The file has integers of 4 bits, which are held here in 8.
+    bool hasFourBits = false;
 
     /// Throws an `Error` if Circle cannot compute with the type.
     TensorType type() const;

@@ -14,6 +14,12 @@ const Registry& Registry::instance() {
         {"Resizing", addResizing},
         {"Products and normalisation", addLayers},
         {"Recurrence", addRecurrence},
+        {"Attention", addAttention},
+        {"Spectra", addSpectra},
+        {"Detection", addDetection},
+        {"Counting", addCounting},
+        {"Sequences", addSequences},
+        {"Optimisers", addOptimizers},
         {"Quantisation", addQuantization},
         {"Control flow", addControlFlow},
     });

@@ -21,6 +21,12 @@ void addWindows(Registry& registry);
 void addResizing(Registry& registry);
 void addLayers(Registry& registry);
 void addRecurrence(Registry& registry);
+void addAttention(Registry& registry);
+void addSpectra(Registry& registry);
+void addDetection(Registry& registry);
+void addCounting(Registry& registry);
+void addSequences(Registry& registry);
+void addOptimizers(Registry& registry);
 void addQuantization(Registry& registry);
 void addControlFlow(Registry& registry);
 

@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 #include "core/builder/builder.h"
 #include "core/lower/onnx/registry.h"
+#include "core/model/large_constants.h"
 
 #include <fmt/format.h>
 
@@ -51,6 +52,14 @@ void addToSourceGraph(SourceGraphWriter& source, int graph, const OnnxNode& node
     } else {
         source.addNode(graph, described);
     }
+}
+
+/// The kinds of node that exporters apply to quantised integers as they are.
+bool movesQuantizedValues(std::string_view kind) {
+    static const std::set<std::string_view> kinds{"DepthToSpace", "Flatten",   "Gather",
+                                                  "MaxPool",      "Reshape",   "Slice",
+                                                  "Squeeze",      "Transpose", "Unsqueeze"};
+    return kinds.contains(kind);
 }
 
 /// At the model's boundary floats keep their width, except BFLOAT16, which ONE's importer cannot read.
@@ -156,6 +165,10 @@ Values Scope::capture(const std::vector<std::string>& names) {
     Values inputs;
     for (const std::string& name : names) {
         const Value outer = outer_->read(name);
+        if (sequenceOf(outer) != nullptr) {
+            fail("its graph reads the sequence {}, which needs a condition or a count that is constant",
+                 inQuotes(name));
+        }
         if (outer.isConstant()) {
             define(name, {builder(), builder().weights(name, outer.type(), outer.dims(),
                                                        session().model().data(outer.id()))});
@@ -168,10 +181,23 @@ Values Scope::capture(const std::vector<std::string>& names) {
 
 void Scope::setOutputs(const Values& outputs) {
     std::vector<std::pair<std::string, TensorId>> named;
-    for (const Value& output : outputs) {
-        const TensorId id = output.id();
-        named.emplace_back(
-            outer_ == nullptr ? graph_.outputs[named.size()].name : session().model().tensor(id).name, id);
+    for (std::size_t index = 0; index < outputs.size(); ++index) {
+        const TensorId id = outputs[index].id();
+        const std::string name =
+            outer_ == nullptr ? graph_.outputs[index].name : session().model().tensor(id).name;
+        const Values* items = sequenceOf(outputs[index]);
+        if (items == nullptr) {
+            named.emplace_back(name, id);
+            continue;
+        }
+        if (outer_ != nullptr) {
+            fail("its graph gives a sequence, which needs a condition or a count that is constant");
+        }
+        session().note(
+            fmt::format("The sequence {} became {}.", inQuotes(name), counted(std::ssize(*items), "output")));
+        for (const Value& item : *items) {
+            named.emplace_back(fmt::format("{}.{}", name, &item - items->data()), item.id());
+        }
     }
     session().setOutputs(subgraph_, named);
     for (const ValueInfo& output : graph_.outputs) {
@@ -201,8 +227,24 @@ Value Scope::addConstant(const Constant& constant) {
     const TensorType stored = constant.type();
     const TensorType type = computedType(stored);
     notePrecision(stored);
-    const Bytes data = type == stored ? constant.data : Bytes(constant.values().converted(type).block());
-    return {builder(), builder().weights(constant.name, type, constant.dims, data)};
+    const Bytes data = type == stored ? constant.data : convertedBytes(constant.data, stored, type);
+    const Value value(builder(), builder().weights(constant.name, type, constant.dims, data));
+    session().noteStoredType(stored);
+    if (constant.hasFourBits) {
+        session().quantized().noteFourBits(value);
+    }
+    return value;
+}
+
+Value Scope::addSequence(Values items) {
+    const Value handle(builder(), builder().tensor({}, TensorType::FLOAT32, {}));
+    context_.sequences[handle.id()] = std::move(items);
+    return handle;
+}
+
+const Values* Scope::sequenceOf(const Value& value) const {
+    const auto found = context_.sequences.find(value.id());
+    return found == context_.sequences.end() ? nullptr : &found->second;
 }
 
 void Scope::notePrecision(TensorType type) const {
@@ -240,6 +282,7 @@ void Scope::addMainInput(const ValueInfo& input) {
         return;
     }
     notePrecision(*type);
+    session().noteStoredType(*type);
     const Shape dims = input.dims ? *input.dims : bound.at(input.name).shape();
     const Value tensor(builder(), session().addInput(0, {input.name, boundaryType(*type), dims}));
     define(input.name, cast(tensor, computedType(*type)));
@@ -277,6 +320,11 @@ void Scope::lowerNode(const OnnxNode& node) {
     }
     const LoweringSession::Lower lower = [&] {
         const Values results = OnnxCall(*this, node).apply(*lowering);
+        if (movesQuantizedValues(node.kind) && !results.empty() && results[0]) {
+            session().quantized().follow(read(node.inputs.at(0)), results[0], [&](const Value& reals) {
+                return OnnxCall(*this, node, reals).apply(*lowering).at(0);
+            });
+        }
         for (std::size_t index = 0; index < results.size(); ++index) {
             const SourceValue stated = describeValue(node.outputs[index]);
             // Some writers state a scalar where they do not know the shape, and a bound input may change it.
@@ -323,7 +371,7 @@ void Scope::submit(const OnnxNode& node, const LoweringSession::Lower& lower) {
 /// Tools that make an input dynamic often leave the old sizes stated everywhere else.
 bool Scope::isTrusted(const Shape& stated) const {
     const auto hasStaticShape = [this](TensorId id) { return isStatic(builder().dims(id)); };
-    return outer_ == nullptr &&
+    return outer_ == nullptr && session().options().choices.inputShapes.empty() &&
            (!isStatic(stated) || std::ranges::all_of(session().model().subgraph(0).inputs, hasStaticShape));
 }
 

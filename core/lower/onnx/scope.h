@@ -15,6 +15,9 @@ struct Context {
     const Program& program;
     std::unordered_set<std::string> nodeNames;
     std::int64_t nodesLowered = 0;
+    /// Circle has no sequences, so each is a list that is known while lowering. A tensor that is never
+    /// computed stands for it among the values.
+    std::unordered_map<TensorId, Values> sequences;
 };
 
 /// The names of one graph, and the walk over its nodes. A graph sees the names of those around it.
@@ -45,6 +48,10 @@ public:
     /// No value for an empty name. Throws a `FileError` if nothing defines it.
     Value read(const std::string& name) const { return name.empty() ? Value() : lookUp(name).value; }
     bool isUsed(const std::string& name) const { return used_.contains(name); }
+    Value addSequence(Values items);
+    /// Null unless the value stands for a sequence.
+    const Values* sequenceOf(const Value& value) const;
+
     /// In FLOAT32, if it is a float.
     Value addConstant(const Constant& constant);
     void notePrecision(TensorType type) const;

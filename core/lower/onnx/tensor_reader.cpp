@@ -3,10 +3,12 @@
 #include "core/base/error.h"
 #include "core/base/input_file.h"
 #include "core/base/text.h"
+#include "core/builder/builder.h"
 #include "core/lower/onnx/wire.h"
 #include "core/model/limits.h"
 
 #include <algorithm>
+#include <array>
 #include <filesystem>
 #include <map>
 #include <utility>
@@ -33,6 +35,10 @@ enum class TensorField : std::uint8_t {
 /// The largest message that protocol buffers allow.
 constexpr std::uint64_t maxMessageBytes = std::uint64_t{2} << 30;
 constexpr std::size_t maxCopiedBytes = 4096;
+constexpr std::int64_t uint8Code = 2;
+constexpr std::int64_t int8Code = 3;
+constexpr std::int64_t uint4Code = 21;
+constexpr std::int64_t int4Code = 22;
 
 /// The ways in which a TensorProto can hold its elements.
 struct Payload {
@@ -101,13 +107,17 @@ TensorReader::TensorReader(const std::string& path) : file_(InputFile::open(path
     if (file_->size() > maxMessageBytes) {
         fail<FileError>("{} is larger than an ONNX file can be", printable(path));
     }
-    content_ = Bytes(file_, 0, file_->size()).load();
+    // The graph, its initializers, and their raw data.
+    constexpr std::array<std::uint32_t, 3> weights{7, 5, static_cast<std::uint32_t>(TensorField::RawData)};
+    content_ = loadWithout(*file_, weights, maxCopiedBytes);
 }
 
 Constant TensorReader::read(std::string_view message) {
     Constant constant;
     const Payload payload = readTensorFields(message, constant);
-    const std::optional<TensorType> type = typeOfCode(constant.typeCode);
+    constant.hasFourBits = constant.typeCode == int4Code || constant.typeCode == uint4Code;
+    const std::optional<TensorType> type =
+        constant.hasFourBits ? tensorTypeFromOnnx(constant.typeCode) : typeOfCode(constant.typeCode);
     const std::optional<std::int64_t> count = elementCount(constant.dims);
     const std::optional<std::int64_t> size =
         count ? storageSize(type.value_or(TensorType::UINT8), *count) : count;
@@ -118,13 +128,19 @@ Constant TensorReader::read(std::string_view message) {
         if (!type) {
             return constant;
         }
-        const std::string listed = payload.floats + narrowedBytes(payload.integers, elementSize(*type));
+        const std::string listed =
+            payload.floats + narrowedBytes(payload.integers, std::max<std::size_t>(elementSize(*type), 1));
         constant.data = payload.isExternal ? external(payload.external, *size)
                         : listed.empty()   ? keep(payload.raw)
                                            : Bytes::copyOf(asBytes(listed));
         if (std::cmp_not_equal(constant.data.size(), *size)) {
             fail<FileError>("it holds {} bytes, but {} {} needs {}", constant.data.size(), nameOf(*type),
                             formatShape(constant.dims), *size);
+        }
+        if (constant.hasFourBits) {
+            const Array packed(*type, constant.dims, constant.data.load());
+            constant.typeCode = constant.typeCode == int4Code ? int8Code : uint8Code;
+            constant.data = Bytes(packed.converted(constant.type()).block());
         }
     } catch (const FileError& error) {
         fail<FileError>("tensor {}: {}", inQuotes(constant.name), error.what());

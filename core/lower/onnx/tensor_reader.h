@@ -6,7 +6,8 @@
 
 namespace circlet::lower::onnx {
 
-/// An ONNX file in memory, and the tensors that it holds or points at. Failures are `FileError`s.
+/// An ONNX file in memory but for its large weights, and the tensors that it holds or points at. Failures are
+/// `FileError`s.
 class TensorReader {
 public:
     explicit TensorReader(const std::string& path);

@@ -25,6 +25,41 @@ WireField takeField(protozero::pbf_reader& reader) {
     return field;
 }
 
+void loadMessage(const InputFile& file, std::span<std::uint8_t> all, std::uint64_t begin, std::uint64_t end,
+                 std::span<const std::uint32_t> path, std::uint64_t mostBytes) {
+    // A tag and a length fit in the margin, and reading ahead saves a call for each small field.
+    constexpr std::uint64_t margin = 32;
+    constexpr std::uint64_t ahead = 4096;
+    std::uint64_t loaded = begin;
+    const auto loadUpTo = [&](std::uint64_t wanted) {
+        if (const std::uint64_t stop = std::min(wanted + ahead, end); loaded < std::min(wanted, end)) {
+            file.read(loaded, all.subspan(loaded, stop - loaded));
+            loaded = stop;
+        }
+    };
+    const auto* first = reinterpret_cast<const char*>(all.data());
+    try {
+        for (std::uint64_t at = begin; at < end;) {
+            loadUpTo(at + margin);
+            protozero::pbf_reader reader(first + at, end - at);
+            reader.next();
+            const WireField field = takeField(reader);
+            at = reader.data().data() - first;
+            if (field.number != path[0] || field.bytes.size() <= mostBytes) {
+                loadUpTo(at);
+                continue;
+            }
+            if (path.size() > 1) {
+                loadMessage(file, all, at - field.bytes.size(), at, path.subspan(1), mostBytes);
+            }
+            loaded = std::max(loaded, at);
+        }
+    } catch (const protozero::exception&) {
+        // Whoever reads the message says where it is damaged.
+        loadUpTo(end);
+    }
+}
+
 } // namespace
 
 void WireField::appendIntegers(std::vector<std::int64_t>& into) const {
@@ -69,6 +104,12 @@ WireField fieldOf(std::string_view message, std::uint32_t number) {
         last = field.number == number ? field : last;
     }
     return last;
+}
+
+Block loadWithout(const InputFile& file, std::span<const std::uint32_t> path, std::uint64_t mostBytes) {
+    Block content = Block::zeroed(file.size());
+    loadMessage(file, content.mutableBytes(), 0, file.size(), path, mostBytes);
+    return content;
 }
 
 } // namespace circlet::lower::onnx

@@ -27,8 +27,9 @@ auto parseEntry(const ZipArchive& zip, const std::string& entry, Parse parse) {
     }
 }
 
-Program readProgram(const ZipArchive& zip, const std::string& entry) {
-    return parseEntry(zip, entry, [](ByteSpan bytes) { return parseProgram(asText(bytes)); });
+Program readProgram(const ZipArchive& zip, const std::string& entry, const LoweringChoices& choices) {
+    return parseEntry(zip, entry,
+                      [&](ByteSpan bytes) { return parseProgram(asText(bytes), choices.inputShapes); });
 }
 
 /// The folder at the top that holds `file`, with its slash.
@@ -88,7 +89,7 @@ StoredTensors readStored(const ZipArchive& zip, const std::string& root, const s
                         parseEntry(zip, list, [](ByteSpan bytes) { return parseTensorList(asText(bytes)); }));
 }
 
-std::string chooseProgram(const ZipArchive& zip, const std::string& root, std::vector<std::string>& notes) {
+std::vector<std::string> programsIn(const ZipArchive& zip, const std::string& root) {
     constexpr std::string_view ending = ".json";
     const std::string folder = root + "models/";
     std::vector<std::string> names;
@@ -101,20 +102,30 @@ std::string chooseProgram(const ZipArchive& zip, const std::string& root, std::v
         fail<FileError>("{} holds no exported program; an archive of compiled code alone cannot be lowered",
                         printable(zip.name()));
     }
-    std::string chosen = std::ranges::count(names, "model") > 0 ? "model" : names.front();
-    if (names.size() > 1) {
-        notes.push_back(
-            fmt::format("The archive holds {} programs; this is {}.", names.size(), inQuotes(chosen)));
+    return names;
+}
+
+std::string chooseProgram(const ZipArchive& zip, const std::vector<std::string>& names,
+                          const std::string& wanted) {
+    const std::string name = wanted.empty() ? "model" : wanted;
+    if (std::ranges::count(names, name) > 0) {
+        return name;
     }
-    return chosen;
+    const std::int64_t position = wanted.empty() ? 0 : parseInteger(wanted).value_or(-1);
+    if (position < 0 || position >= std::ssize(names)) {
+        fail<FileError>("{} has no program {}; it holds: {}", printable(zip.name()), inQuotes(wanted),
+                        printable(joined(names, ", ")));
+    }
+    return names[position];
 }
 
 } // namespace
 
-Program readArchive(const std::string& path, std::vector<std::string>& notes) {
+Program readArchive(const std::string& path, const LoweringChoices& choices) {
     const ZipArchive zip = ZipArchive::open(path);
     if (const std::string flat = "serialized_exported_program.json"; zip.contains(flat)) {
-        Program program = readProgram(zip, flat);
+        chooseProgram(zip, {"model"}, choices.program);
+        Program program = readProgram(zip, flat, choices);
         program.weights = readPickledEntry(zip, "serialized_state_dict.pt");
         program.constants = readPickledEntry(zip, "serialized_constants.pt");
         return program;
@@ -124,8 +135,11 @@ Program readArchive(const std::string& path, std::vector<std::string>& notes) {
         fail<FileError>("{} is not an archive of torch.export.save", printable(path));
     }
     requireLittleEndian(zip, *root);
-    const std::string name = chooseProgram(zip, *root, notes);
-    Program program = readProgram(zip, *root + "models/" + name + ".json");
+    const std::vector<std::string> names = programsIn(zip, *root);
+    const std::string name = chooseProgram(zip, names, choices.program);
+    Program program = readProgram(zip, *root + "models/" + name + ".json", choices);
+    program.name = name;
+    program.siblings = names;
     program.weights = readStored(zip, *root, name, "weights");
     program.constants = readStored(zip, *root, name, "constants");
     return program;

@@ -15,13 +15,16 @@ Value conform(Scope& scope, const Value& value, const Argument& output) {
     if (output.kind == ArgumentKind::Symbol) {
         return reshape(cast(value, scope.symbolType(output.text)), {});
     }
-    const TensorMeta& meta = scope.metaOf(output.text);
+    TensorMeta meta = scope.metaOf(output.text);
+    if (isComplexCode(meta.dtype)) {
+        meta.dims.push_back(2);
+    }
     if (!shapesAgree(value.dims(), meta.dims)) {
         fail("its arguments give a result of shape {}, but the archive states {}", formatShape(value.dims()),
              formatShape(meta.dims));
     }
     adoptStaticSizes(value, meta.dims);
-    return cast(value, loweredType(meta));
+    return isComplexCode(meta.dtype) ? value : cast(value, loweredType(meta));
 }
 
 /// Circle's operators take few empty tensors, and there is nothing to compute.
@@ -106,7 +109,10 @@ Values applyLowering(Scope& scope, const FxNode& node, const Registry::Match& ma
     call.refuseUnreadArguments();
     results.resize(node.outputs.size());
     for (std::size_t index = 0; index < results.size(); ++index) {
-        if (results[index] && node.outputs[index].isNamed()) {
+        // Some versions of PyTorch state a wrong shape for the last state of a recurrent layer.
+        if (index > 0 && !call.isResultUsed(index)) {
+            results[index] = {};
+        } else if (results[index] && node.outputs[index].isNamed()) {
             results[index] = conform(scope, results[index], node.outputs[index]);
         } else if (node.outputs[index].isNamed() && call.isResultUsed(index)) {
             fail("its result {} is used, and Circle has no operator that gives it", index);
@@ -120,6 +126,16 @@ Values applyLowering(Scope& scope, const FxNode& node, const Registry::Match& ma
         scope.write(node.inputs.front().value.text, results.front());
     }
     return results;
+}
+
+bool touchesComplex(const Scope& scope, const FxNode& node) {
+    std::vector<std::string> names;
+    std::ranges::for_each(node.inputs, [&](const NamedArgument& input) { collectNamed(input.value, names); });
+    std::ranges::for_each(node.outputs, [&](const Argument& output) { collectNamed(output, names); });
+    return std::ranges::any_of(names, [&](const std::string& name) {
+        const auto meta = scope.graph().tensors.find(name);
+        return meta != scope.graph().tensors.end() && isComplexCode(meta->second.dtype);
+    });
 }
 
 bool transposesConstantMatrix(Scope& scope, const FxNode& node) {

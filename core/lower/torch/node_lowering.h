@@ -18,6 +18,9 @@ SourceNode describeNode(const Scope& scope, const FxNode& node, std::size_t posi
 /// nothing reads may be none.
 Values applyLowering(Scope& scope, const FxNode& node, const Registry::Match& match);
 
+/// Whether it reads or gives a complex tensor.
+bool touchesComplex(const Scope& scope, const FxNode& node);
+
 /// Whether the node transposes a constant matrix. That is put off, since a product can do without it,
 /// and then the weights need not be read.
 bool transposesConstantMatrix(Scope& scope, const FxNode& node);

@@ -11,6 +11,10 @@ namespace circlet::lower::torch {
 
 /// Nothing for the codes of types that Circle cannot compute with, such as complex and 8-bit floats.
 std::optional<TensorType> typeOfCode(std::int64_t dtype);
+/// Complex numbers of 64 and 128 bits, which are lowered as floats with a last dimension of 2.
+inline bool isComplexCode(std::int64_t dtype) {
+    return dtype == 10 || dtype == 11;
+}
 
 struct TensorMeta {
     /// PyTorch's serialised code.
@@ -128,6 +132,9 @@ struct Program {
     std::string torchVersion;
     StoredTensors weights;
     StoredTensors constants;
+    /// Its own name, and those of all the programs in its archive.
+    std::string name;
+    std::vector<std::string> siblings;
 };
 
 } // namespace circlet::lower::torch

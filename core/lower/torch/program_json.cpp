@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/lower/torch/symbolic_sizes.h"
 #include "core/lower/traceback.h"
 #include "core/model/limits.h"
 
@@ -296,10 +297,7 @@ OutputSpec readOutputSpec(const Json& json) {
     return {variant == "user_output", {}};
 }
 
-} // namespace
-
-Program parseProgram(std::string_view json) {
-    const Json root = parseJson(json);
+Program readProgram(const Json& root) {
     const std::int64_t major = integerOf(memberOf(memberOf(root, "schema_version"), "major"));
     if (major > newestSchemaMajor) {
         fail<FileError>("its schema has version {}; the newest that Circlet reads is {}", major,
@@ -324,6 +322,52 @@ Program parseProgram(std::string_view json) {
         program.torchVersion = textOf(*version);
     }
     return program;
+}
+
+/// Beyond its range, the source may have taken another path than the one that was exported.
+void requireExportedRanges(const Json& root, const SymbolValues& symbols) {
+    // PyTorch states a least size of 2 for want of a better one, and takes smaller sizes.
+    constexpr std::int64_t usualLeast = 2;
+    const Json* ranges = findMember(root, "range_constraints");
+    for (const auto& [name, value] : symbols.all()) {
+        const Json* range = ranges != nullptr ? findMember(*ranges, name.c_str()) : nullptr;
+        const Json* least = range != nullptr ? findMember(*range, "min_val") : nullptr;
+        const Json* most = range != nullptr ? findMember(*range, "max_val") : nullptr;
+        if (least != nullptr && integerOf(*least) > usualLeast && value < integerOf(*least)) {
+            fail("the program was exported for a size of at least {} where {} is asked for",
+                 integerOf(*least), value);
+        }
+        if (most != nullptr && value > integerOf(*most)) {
+            fail("the program was exported for a size of at most {} where {} is asked for", integerOf(*most),
+                 value);
+        }
+    }
+}
+
+void stateAsNumbers(Json& root, const SymbolValues& symbols) {
+    for (std::vector pending{&root}; !pending.empty();) {
+        Json& json = *pending.back();
+        pending.pop_back();
+        if (const Json* expression = findMember(json, "as_expr")) {
+            if (const auto number = symbols.evaluate(textOf(memberOf(*expression, "expr_str")))) {
+                json = {{"as_int", *number}};
+            }
+        } else if (json.is_structured()) {
+            std::ranges::transform(json, std::back_inserter(pending), [](Json& item) { return &item; });
+        }
+    }
+}
+
+} // namespace
+
+Program parseProgram(std::string_view json, const std::map<std::string, Shape>& inputShapes) {
+    Json root = parseJson(json);
+    if (!inputShapes.empty()) {
+        const SymbolValues symbols(readProgram(root), inputShapes);
+        requireExportedRanges(root, symbols);
+        stateAsNumbers(root, symbols);
+    }
+    return readProgram(root);
 }
 
 std::vector<RawTensorEntry> parseTensorList(std::string_view json) {

@@ -5,8 +5,8 @@
 
 namespace circlet::lower::torch {
 
-/// Everything but the stored tensors.
-Program parseProgram(std::string_view json);
+/// Everything but the stored tensors. Each size that follows from `inputShapes` is stated as a number.
+Program parseProgram(std::string_view json, const std::map<std::string, Shape>& inputShapes = {});
 
 struct RawTensorEntry {
     std::string name;

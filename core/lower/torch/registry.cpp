@@ -22,6 +22,9 @@ const Registry& Registry::instance() {
         {"Resizing", addResizing},
         {"Normalisation", addNormalization},
         {"Attention and recurrence", addSequences},
+        {"Spectra and complex numbers", addSpectra},
+        {"Detection and routing", addDetection},
+        {"Quantisation", addQuantization},
         {"Symbolic sizes and assertions", addSymbols},
         {"Control flow", addControlFlow},
     });
@@ -46,6 +49,13 @@ Registry::Match Registry::find(std::string_view target) const {
         return {base, Aliasing::Always};
     }
     return {base, Aliasing::Never, base != nullptr};
+}
+
+Registry::Match Registry::findForComplex(std::string_view target) const {
+    static const Lowering refusal{
+        [](AtenCall&) -> Results { fail("it has no lowering for complex tensors"); }};
+    const Lowering* lowering = named(fmt::format("{}(complex)", operatorName(target)));
+    return {lowering != nullptr ? lowering : &refusal};
 }
 
 std::string_view operatorName(std::string_view target) {

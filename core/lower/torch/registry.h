@@ -51,6 +51,9 @@ public:
 
     /// By a node's target, such as "aten.add_.Tensor".
     Match find(std::string_view target) const;
+    /// The same for a node with complex tensors, whose lowerings are named "abs(complex)". Any other is
+    /// refused.
+    Match findForComplex(std::string_view target) const;
 };
 
 /// "add_" for "aten.add_.Tensor"; "higher_order.cond" and its like keep their namespace.
@@ -74,6 +77,9 @@ void addPooling(Registry& registry);
 void addResizing(Registry& registry);
 void addNormalization(Registry& registry);
 void addSequences(Registry& registry);
+void addSpectra(Registry& registry);
+void addDetection(Registry& registry);
+void addQuantization(Registry& registry);
 void addSymbols(Registry& registry);
 void addControlFlow(Registry& registry);
 

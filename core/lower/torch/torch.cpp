@@ -8,18 +8,21 @@ namespace circlet {
 
 Lowered lowerTorch(const std::string& path, const LoweringOptions& options) {
     options.progress.report("Reading", 0);
-    std::vector<std::string> notes;
-    const lower::torch::Program program = lower::torch::readArchive(path, notes);
+    const lower::torch::Program program = lower::torch::readArchive(path, options.choices);
     LoweringSession session(options, std::string(trimmed("PyTorch " + printable(program.torchVersion))));
-    for (std::string& note : notes) {
-        session.note(std::move(note));
+    if (program.siblings.size() > 1 && options.choices.program.empty()) {
+        session.note(fmt::format("The archive holds {} programs; this is {}. --model chooses among: {}.",
+                                 program.siblings.size(), inQuotes(program.name),
+                                 printable(joined(program.siblings, ", "))));
     }
     try {
         lower::torch::Walker(session, program).lowerProgram();
     } catch (const FileError& error) {
         fail<FileError>("{}: {}", printable(path), error.what());
     }
-    return session.finish();
+    Lowered lowered = session.finish();
+    lowered.report.programs = program.siblings.size() > 1 ? program.siblings : std::vector<std::string>();
+    return lowered;
 }
 
 std::string torchOperatorTable() {

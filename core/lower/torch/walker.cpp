@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 #include "core/builder/builder.h"
 #include "core/lower/torch/node_lowering.h"
+#include "core/model/large_constants.h"
 
 #include <fmt/format.h>
 
@@ -41,6 +42,9 @@ void Walker::lowerProgram() {
     for (std::size_t index = 0; index < graph.inputs.size(); ++index) {
         const Argument& input = graph.inputs[index];
         const InputSpec& spec = program_.inputSpecs[index];
+        if (input.kind == Argument::Kind::Tensor) {
+            session_.noteStoredType(typeOfCode(scope.metaOf(input.text).dtype).value_or(TensorType::FLOAT32));
+        }
         if (input.isNamed()) {
             const bool isStored =
                 spec.kind == InputSpec::Kind::Weight || spec.kind == InputSpec::Kind::Constant;
@@ -102,7 +106,7 @@ Value Walker::load(const Variable& variable, Builder& builder) {
         Bytes data = variable.stored->denseBytes(variable.stateName);
         const TensorType type = loweredType(meta);
         if (const TensorType stored = *typeOfCode(meta.dtype); stored != type) {
-            data = Bytes(Array(stored, meta.dims, data.load()).converted(type).block());
+            data = convertedBytes(data, stored, type);
         } else if (data.size() <= maxLoadedWeight) {
             data = Bytes(data.load());
         }
@@ -169,6 +173,9 @@ void Walker::setOutputs(Scope& scope, const std::vector<Argument>& outputs, cons
     std::vector<std::pair<std::string, TensorId>> tensors;
     for (const Argument& output : outputs) {
         Value value = AtenCall(scope, none).valueOf(output);
+        if (output.kind == Argument::Kind::Tensor && isComplexCode(scope.metaOf(output.text).dtype)) {
+            session_.note("A complex output has a last dimension of 2, for the real and the imaginary part.");
+        }
         if (scope.place().subgraph == 0 && isDouble(scope, output)) {
             value = cast(value, TensorType::FLOAT64);
         }
@@ -196,10 +203,13 @@ void Walker::lowerNodes(Scope& scope) {
 }
 
 void Walker::lowerNode(Scope& scope, const FxNode& node, std::size_t position) {
-    const Registry::Match match = Registry::instance().find(node.target);
+    Registry::Match match = Registry::instance().find(node.target);
     if (match.lowering != nullptr && !match.lowering->lower) {
         inlineWrapper(scope, node);
         return;
+    }
+    if (!node.outputs.empty() && touchesComplex(scope, node)) {
+        match = Registry::instance().findForComplex(node.target);
     }
     SourceGraphWriter* source = session_.sourceGraph();
     if (source != nullptr && (!node.outputs.empty() || match.lowering == nullptr)) {

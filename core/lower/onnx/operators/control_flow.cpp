@@ -179,13 +179,52 @@ private:
     std::ptrdiff_t scanCount_ = 0;
 };
 
+constexpr std::int64_t maxRounds = 4096;
+
+/// A loop that has to do with sequences, whose lengths must be known while lowering.
+Results unrollLoop(OnnxCall& call) {
+    const Graph& body = graphOf(call, "body");
+    const std::int64_t rounds = call.has(0) ? call.constantInput(0).integer(0) : INT64_MAX;
+    Values state{{}, call.has(1) ? call.input(1) : call.constant(Array::filled(TensorType::BOOL, {}, 1))};
+    while (state.size() < body.inputs.size()) {
+        state.push_back(call.anyInput(state.size()));
+    }
+    std::vector<Values> scanned(body.outputs.size() + 1 - std::min(body.outputs.size() + 1, state.size()));
+    for (std::int64_t round = 0; round < rounds && (!call.has(1) || state[1].values().integer(0) != 0);
+         ++round) {
+        if (round == maxRounds) {
+            fail("it builds a sequence in more than {} rounds", maxRounds);
+        }
+        state[0] = call.constant(Array::of<std::int64_t>({}, {round}));
+        const Values outputs = Scope(call.scope(), body, true).lowerWith(state);
+        for (std::size_t slot = 1; slot < state.size(); ++slot) {
+            state[slot] = outputs.at(slot - 1);
+        }
+        for (std::size_t index = 0; index < scanned.size(); ++index) {
+            scanned[index].push_back(outputs[state.size() - 1 + index]);
+        }
+    }
+    Values results(state.begin() + 2, state.end());
+    std::ranges::transform(scanned, std::back_inserter(results),
+                           [](const Values& rows) { return stack(rows, 0); });
+    return results;
+}
+
+Results lowerLoop(OnnxCall& call) {
+    const auto isSequence = [&](const Value& value) { return call.scope().sequenceOf(value) != nullptr; };
+    Values values = capturedOperands(call, freeNames({&graphOf(call, "body")}));
+    for (std::size_t index = 2; index < call.inputCount(); ++index) {
+        values.push_back(call.anyInput(index));
+    }
+    return std::ranges::any_of(values, isSequence) ? unrollLoop(call) : LoopLowering(call).lower();
+}
+
 std::int64_t entryOr0(const std::vector<std::int64_t>& list, std::size_t index) {
     return index < list.size() ? list[index] : 0;
 }
 
 /// Unrolled, which keeps every shape static.
 Results lowerScan(OnnxCall& call) {
-    constexpr std::int64_t maxRounds = 4096;
     Values state = call.inputs();
     const std::int64_t scanned = call.integer("num_scan_inputs");
     if (call.opset() < 9 || scanned < 1 || scanned > std::ssize(state)) {
@@ -225,7 +264,7 @@ Results lowerScan(OnnxCall& call) {
 
 void addControlFlow(Registry& registry) {
     registry.add("If", lowerIf);
-    registry.add("Loop", [](OnnxCall& call) { return LoopLowering(call).lower(); });
+    registry.add("Loop", lowerLoop);
     registry.add("Scan", lowerScan);
 }
 

@@ -92,10 +92,9 @@ Lower windowFunction(const std::array<double, 3>& weights) {
 Results lowerCast(OnnxCall& call) {
     // It concerns only 8-bit floats.
     call.ignore({"saturate"});
-    if (const auto to = typeOfCode(call.integer("to", 0)); to && isFloat(call.input().type())) {
-        call.scope().session().noteCast(call.input().type(), *to);
-    }
-    return cast(call.input(), call.has(1) ? call.input(1).type() : call.elementType("to"));
+    const Value result = cast(call.input(), call.has(1) ? call.input(1).type() : call.elementType("to"));
+    const std::optional<TensorType> to = typeOfCode(call.integer("to", 0));
+    return to && isFloat(call.input().type()) ? call.scope().session().afterCast(result, *to) : result;
 }
 
 Results lowerDropout(OnnxCall& call) {
@@ -123,7 +122,7 @@ void addCreation(Registry& registry) {
     registry.add("HammingWindow", windowFunction({25.0 / 46, 21.0 / 46, 0}));
     registry.add("BlackmanWindow", windowFunction({0.42, 0.5, 0.08}));
     registry.add("Cast CastLike", lowerCast);
-    registry.add("Identity", [](OnnxCall& call) { return call.input(); });
+    registry.add("Identity", [](OnnxCall& call) { return call.anyInput(0); });
     registry.add("Dropout", lowerDropout);
 }
 

@@ -1,5 +1,6 @@
 #include "core/builder/formula/functions.h"
 
+#include "core/builder/formula/layers.h"
 #include "core/lower/erf.h"
 #include "core/lower/onnx/registry.h"
 
@@ -33,7 +34,7 @@ Results lowerPrelu(OnnxCall& call) {
     const Value x = call.input();
     // Before opset 7, a vector of slopes runs along the channels.
     const bool perChannel = call.opset() < 7 && call.input(1).rank() == 1;
-    return emit(Opcode::PRELU, {x, perChannel ? alongAxis(call.input(1), 1, x.rank()) : call.input(1)});
+    return prelu(x, perChannel ? alongAxis(call.input(1), 1, x.rank()) : call.input(1));
 }
 
 Results lowerHardSigmoid(OnnxCall& call) {

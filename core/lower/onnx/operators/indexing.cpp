@@ -21,18 +21,38 @@ Results lowerGatherElements(OnnxCall& call) {
     return gatherElements(call.input(), axis, positionsAlong(call, axis));
 }
 
-bool accumulates(OnnxCall& call) {
-    const bool adds = call.choice("reduction", {"none", "add"}) == 1;
-    if (!adds) {
+enum class Reduction : std::uint8_t { None, Add, Multiply, Maximum, Minimum };
+
+Reduction reductionOf(OnnxCall& call) {
+    const auto reduction =
+        static_cast<Reduction>(call.choice("reduction", {"none", "add", "mul", "max", "min"}));
+    if (reduction == Reduction::None) {
         call.scope().session().noteScatter(call.input(1));
     }
-    return adds;
+    return reduction;
+}
+
+/// Circle's scatter only adds, so each update is held against each element. `positions` are flat.
+Value combineAt(const Value& x, const Value& positions, const Value& updates, Reduction reduction) {
+    tableSize(x.staticCount() * std::min<std::int64_t>(updates.staticCount(), INT32_MAX));
+    const Value elements = unsqueeze(flatten(x), 0);
+    const Value meets = equal(unsqueeze(flatten(positions), 1), iota(x, x.staticCount()));
+    const Value terms = where(meets, unsqueeze(flatten(updates), 1),
+                              reduction == Reduction::Multiply ? x.scalar(1) : elements);
+    const Opcode opcode = reduction == Reduction::Multiply  ? Opcode::REDUCE_PROD
+                          : reduction == Reduction::Maximum ? Opcode::REDUCE_MAX
+                                                            : Opcode::REDUCE_MIN;
+    return reshape(reduce(opcode, concat({elements, terms}, 0), {0}, false), sizesOf(x));
 }
 
 Results lowerScatterElements(OnnxCall& call) {
     const std::int64_t axis = call.integer("axis", 0);
-    return call.narrowed(scatterElements(call.operand(), axis, positionsAlong(call, axis), call.operand(2),
-                                         accumulates(call)));
+    const Value x = call.operand();
+    const Value index = positionsAlong(call, axis);
+    const Reduction reduction = reductionOf(call);
+    return call.narrowed(reduction <= Reduction::Add
+                             ? scatterElements(x, axis, index, call.operand(2), reduction == Reduction::Add)
+                             : combineAt(x, elementPositions(x, axis, index), call.operand(2), reduction));
 }
 
 /// One index for each axis, from tuples in the last dimension. The first axes may be a batch.
@@ -52,8 +72,14 @@ Results lowerGatherNd(OnnxCall& call) {
 }
 
 Results lowerScatterNd(OnnxCall& call) {
-    return call.narrowed(
-        writeIndexed(call.operand(), indicesOfTuples(call.input(1), 0), call.operand(2), accumulates(call)));
+    const Value x = call.operand();
+    const Values indices = indicesOfTuples(call.input(1), 0);
+    const Reduction reduction = reductionOf(call);
+    if (reduction <= Reduction::Add) {
+        return call.narrowed(writeIndexed(x, indices, call.operand(2), reduction == Reduction::Add));
+    }
+    const Value positions = readIndexed(reshape(iota(x, x.staticCount()), sizesOf(x)), indices);
+    return call.narrowed(combineAt(x, positions, call.operand(2), reduction));
 }
 
 Results lowerCompress(OnnxCall& call) {
@@ -71,8 +97,11 @@ Results lowerReverseSequence(OnnxCall& call) {
 }
 
 Results lowerGridSample(OnnxCall& call) {
+    // Opset 20 renamed two of the modes.
+    const std::size_t mode =
+        call.choice("mode", {"linear", "nearest", "cubic", "bilinear", "nearest", "bicubic"}) % 3;
     const GridSampling sampling{
-        call.choice("mode", {"linear", "bilinear", "nearest"}) == 2,
+        static_cast<Interpolation>(mode),
         static_cast<Outside>(call.choice("padding_mode", {"zeros", "border", "reflection"})),
         call.flag("align_corners")};
     return sampleGrid(call.input(), call.input(1), sampling);

@@ -30,6 +30,19 @@ Results lowerGemm(OnnxCall& call) {
     return call.narrowed(addend && alpha != 1 ? scaled + addend : scaled);
 }
 
+/// With the new running mean and variance.
+Results normalizeByBatch(OnnxCall& call, const Value& x) {
+    Axes axes = axesFrom(0, x.rank());
+    std::erase(axes, 1);
+    const Value mean = reduce(Opcode::MEAN, x, axes, false);
+    const Value variance = reduce(Opcode::MEAN, square(x - alongAxis(mean, 1, x.rank())), axes, false);
+    const double momentum = call.real("momentum", 0.9);
+    return Values{
+        batchNorm(x, {call.input(1).id(), call.input(2).id(), mean.id(), variance.id(), epsilonOf(call)}),
+        call.input(3) * momentum + mean * (1 - momentum),
+        call.input(4) * momentum + variance * (1 - momentum)};
+}
+
 Results lowerBatchNormalization(OnnxCall& call) {
     call.ignore({"momentum", "is_test"});
     const Value x = call.input();
@@ -37,7 +50,7 @@ Results lowerBatchNormalization(OnnxCall& call) {
         call.refuse("spatial");
     }
     if (call.flag("training_mode")) {
-        call.refuse("training_mode", "updates the running statistics");
+        return normalizeByBatch(call, x);
     }
     return batchNorm(
         x, {call.input(1).id(), call.input(2).id(), call.input(3).id(), call.input(4).id(), epsilonOf(call)});
@@ -97,12 +110,32 @@ Results lowerMeanVariance(OnnxCall& call) {
     return centred / (sqrt(reduce(Opcode::MEAN, square(centred), axes, true)) + epsilon);
 }
 
+/// By expansion along the first row, whose work grows too fast for any but small matrices.
+Value determinantOf(const Value& x) {
+    constexpr std::int64_t largest = 4;
+    const std::int64_t size = x.staticDim(-1);
+    if (size < 1 || size > largest || x.staticDim(-2) != size) {
+        fail("it is supported for square matrices of up to {} rows", largest);
+    }
+    Value sum;
+    for (const std::int64_t column : axesFrom(0, size)) {
+        Axes others = axesFrom(0, size);
+        std::erase(others, column);
+        Value term = select(select(x, -2, 0), -1, column);
+        term =
+            size == 1 ? term : term * determinantOf(gather(slice(x, -2, 1, openEnd), -1, x.indices(others)));
+        sum = column == 0 ? term : column % 2 == 0 ? sum + term : sum - term;
+    }
+    return sum;
+}
+
 } // namespace
 
 void addLayers(Registry& registry) {
     registry.add("MatMul",
                  [](OnnxCall& call) { return call.narrowed(matmul(call.operand(), call.operand(1))); });
     registry.add("Gemm", lowerGemm);
+    registry.add("Det", [](OnnxCall& call) { return determinantOf(call.input()); });
     registry.add("Einsum", [](OnnxCall& call) { return einsum(call.text("equation", ""), call.inputs()); });
     registry.add("BatchNormalization", lowerBatchNormalization);
     registry.add("InstanceNormalization", [](OnnxCall& call) {

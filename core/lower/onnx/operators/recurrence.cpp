@@ -1,5 +1,8 @@
+#include "core/lower/recurrence.h"
+
 #include "core/builder/formula/layers.h"
 #include "core/lower/onnx/registry.h"
+#include "core/lower/onnx/scope.h"
 
 #include <algorithm>
 #include <set>
@@ -7,24 +10,19 @@
 namespace circlet::lower::onnx {
 namespace {
 
-/// What one direction has besides the weights of its input.
-struct HiddenWeights {
-    Value matrix;
-    /// These two may be none.
-    Value bias;
-    Value peepholes;
-};
+/// What one direction has besides the weights of its input. The last two may be none.
+enum HiddenWeight : std::uint8_t { Matrix, Bias, PeepholeWeights };
 
-using MakeStep = RecurrentStep (*)(OnnxCall& call, const HiddenWeights& weights);
+using MakeStep = RecurrentStep (*)(OnnxCall& call);
 
-RecurrentStep plainStep(OnnxCall& call, const HiddenWeights& weights) {
+RecurrentStep plainStep(OnnxCall& call) {
     const Opcode activation = call.choice("activations", {"Tanh", "Relu"}) == 0 ? Opcode::TANH : Opcode::RELU;
     if (const Attribute* listed = call.find("activations");
         listed != nullptr && std::set(listed->texts.begin(), listed->texts.end()).size() > 1) {
         call.refuse("activations");
     }
-    return [=](const Value& entry, const Values& state) {
-        return Values{emit(activation, {entry + linear(state[0], weights.matrix, weights.bias)})};
+    return [=](const Value& entry, const Values& state, const Values& weights) {
+        return Values{emit(activation, {entry + linear(state[0], weights[Matrix], weights[Bias])})};
     };
 }
 
@@ -38,45 +36,46 @@ void requireUsualActivations(OnnxCall& call, const std::vector<std::string>& usu
 }
 
 /// The gates are in the order update, reset, candidate.
-Values gruAdvance(const HiddenWeights& weights, bool resetsLast, const Value& entry, const Value& last) {
+Values gruAdvance(const Values& weights, bool resetsLast, const Value& entry, const Value& last) {
     const Values input = gatesOf(entry, 3);
-    const Values hidden = gatesOf(linear(last, weights.matrix, weights.bias), 3);
+    const Values hidden = gatesOf(linear(last, weights[Matrix], weights[Bias]), 3);
     const Value reset = sigmoid(input[1] + hidden[1]);
     const auto lastThird = [&](const Value& x) {
         return x ? slice(x, 0, 2 * last.staticDim(-1), openEnd) : x;
     };
     const Value recalled = resetsLast
                                ? reset * hidden[2]
-                               : linear(reset * last, lastThird(weights.matrix), lastThird(weights.bias));
+                               : linear(reset * last, lastThird(weights[Matrix]), lastThird(weights[Bias]));
     const Value candidate = tanh(input[2] + recalled);
     return {candidate + sigmoid(input[0] + hidden[0]) * (last - candidate)};
 }
 
-RecurrentStep gruStep(OnnxCall& call, const HiddenWeights& weights) {
+RecurrentStep gruStep(OnnxCall& call) {
     requireUsualActivations(call, {"Sigmoid", "Tanh"});
     const bool resetsLast = call.flag("linear_before_reset");
-    return [=](const Value& entry, const Values& state) {
+    return [=](const Value& entry, const Values& state, const Values& weights) {
         return gruAdvance(weights, resetsLast, entry, state[0]);
     };
 }
 
 /// The gates are in the order input, output, forget, candidate.
-Values lstmAdvance(const HiddenWeights& weights, const Value& entry, const Values& state) {
-    const Values gates = gatesOf(entry + linear(state[0], weights.matrix, weights.bias), 4);
+Values lstmAdvance(const Value& entry, const Values& state, const Values& weights) {
+    const Values gates = gatesOf(entry + linear(state[0], weights[Matrix], weights[Bias]), 4);
     const auto gate = [&](std::size_t index, const Value& memory) {
-        return sigmoid(weights.peepholes ? gates[index] + gatesOf(weights.peepholes, 3)[index] * memory
-                                         : gates[index]);
+        return sigmoid(weights[PeepholeWeights]
+                           ? gates[index] + gatesOf(weights[PeepholeWeights], 3)[index] * memory
+                           : gates[index]);
     };
     const Value memory = gate(2, state[1]) * state[1] + gate(0, state[1]) * tanh(gates[3]);
     return {gate(1, memory) * tanh(memory), memory};
 }
 
-RecurrentStep lstmStep(OnnxCall& call, const HiddenWeights& weights) {
+RecurrentStep lstmStep(OnnxCall& call) {
     requireUsualActivations(call, {"Sigmoid", "Tanh", "Tanh"});
     if (call.flag("input_forget")) {
         call.refuse("input_forget");
     }
-    return [=](const Value& entry, const Values& state) { return lstmAdvance(weights, entry, state); };
+    return lstmAdvance;
 }
 
 /// The inputs that the three operators share, by position.
@@ -113,7 +112,7 @@ Results lowerRecurrent(OnnxCall& call, MakeStep makeStep, std::size_t stateParts
     call.ignore({"hidden_size"});
     const std::int64_t timeAxis = call.integer("layout", 0);
     const Value sequence = swapAxes(call.input(), 0, timeAxis);
-    requireFullLengths(call, sequence.staticDim(0));
+    requireFullLengths(call, sequence.dim(0));
     const std::size_t order = call.choice("direction", {"forward", "reverse", "bidirectional"});
     Values outputs;
     std::vector<Values> last(stateParts);
@@ -122,11 +121,10 @@ Results lowerRecurrent(OnnxCall& call, MakeStep makeStep, std::size_t stateParts
             return call.has(index) ? select(call.input(index), 0, direction) : Value();
         };
         const Values biases = call.has(Biases) ? gatesOf(own(Biases), 2) : Values(2);
-        const RecurrentStep step =
-            makeStep(call, {own(StateWeights), biases[1], stateParts > 1 ? own(Peepholes) : Value()});
+        const Values weights{own(StateWeights), biases[1], stateParts > 1 ? own(Peepholes) : Value()};
         Values state = firstState(call, sequence, stateParts, direction);
-        outputs.push_back(unroll(linear(sequence, own(InputWeights), biases[0]), order == 1 || direction == 1,
-                                 state, step));
+        outputs.push_back(recur(call.scope().session(), linear(sequence, own(InputWeights), biases[0]),
+                                order == 1 || direction == 1, state, weights, makeStep(call)));
         for (std::size_t part = 0; part < stateParts; ++part) {
             last[part].push_back(state[part]);
         }

@@ -2,6 +2,7 @@
 #include "core/builder/formula/indexing.h"
 #include "core/builder/formula/layers.h"
 #include "core/lower/onnx/registry.h"
+#include "core/lower/onnx/scope.h"
 
 #include <functional>
 
@@ -72,7 +73,11 @@ Results lowerCumSum(OnnxCall& call) {
 
 Results lowerTopK(OnnxCall& call) {
     call.ignore({"sorted"});
-    const std::int64_t count = call.has(1) ? call.constantInput(1).integer(0) : call.integer("k");
+    // A count that is an input of the model is better bound, since most runtimes need it constant.
+    if (call.has(1) && call.scope().session().model().isInput(call.input(1).id())) {
+        call.refuseComputed(1);
+    }
+    const Size count = call.has(1) ? call.sizes(1).at(0) : call.integer("k");
     const Values top = ranked(call.operand(), call.integer("axis", -1), count, call.flag("largest", true));
     return Values{call.narrowed(top[0]), cast(top[1], TensorType::INT64)};
 }

@@ -9,13 +9,41 @@ namespace {
 
 using Resizing = build::ResizeOptions;
 
-Value applyResizing(OnnxCall& call, const Resizing& options) {
+Size scaled(const Value& x, std::int64_t axis, double scale) {
+    return Size(sizeOf(x, axis).toValue(x, TensorType::FLOAT32) * scale);
+}
+
+/// `sizes` are those of the options, with the ones that are computed.
+Value applyResizing(OnnxCall& call, const Resizing& options, const Sizes& sizes = {}) {
     const Value x = cast(call.input(),
                          options.mode == Resizing::Mode::Nearest ? call.input().type() : TensorType::FLOAT32);
     if (x.type() != call.input().type()) {
         fail("only floats can be interpolated");
     }
-    return resize(x, options);
+    // An axis whose old or new size is dynamic is done on its own.
+    Value result = x;
+    Resizing fixed = options;
+    const Axes axes = options.axes.empty() ? axesFrom(0, x.rank()) : options.axes;
+    for (std::size_t index = 0; index < axes.size(); ++index) {
+        const std::int64_t axis = x.properAxis(axes[index]);
+        const double scale = options.scales.empty() ? 0 : options.scales.at(index);
+        const Size size = sizes.empty() ? Size() : sizes.at(index);
+        const bool stays = sizes.empty() ? scale == 1 : size.source().id() == x.id() && size.axis() == axis;
+        // A batch that is passed on through Shape cannot always be traced.
+        const bool isBatch = axis == 0 && x.rank() > 2 && x.dim(0) == dynamicDim && !size.isFixed();
+        if (x.dim(axis) != dynamicDim && size.isFixed()) {
+            continue;
+        }
+        if (!stays && !isBatch) {
+            result = resizeAlong(result, axis, sizes.empty() ? scaled(x, axis, scale) : size, scale, options);
+        }
+        if (sizes.empty()) {
+            fixed.scales[index] = 1;
+        } else {
+            fixed.sizes[index] = result.dim(axis);
+        }
+    }
+    return resize(result, fixed);
 }
 
 Resizing::Mode modeOf(OnnxCall& call) {
@@ -36,17 +64,12 @@ bool isGiven(OnnxCall& call, std::size_t index) {
     return call.has(index) && call.input(index).dims() != Shape{0};
 }
 
-Shape requestedSizes(OnnxCall& call, const Axes& axes) {
-    Shape sizes;
-    for (const Size& size : call.sizes(3)) {
-        // A dynamic batch is passed on through Shape.
-        const bool isBatch = sizes.empty() && axes.empty() && call.input().dim(0) == dynamicDim;
-        if (!size.isFixed() && !isBatch) {
-            call.refuseComputed(3);
-        }
-        sizes.push_back(size.isFixed() ? size.fixed() : dynamicDim);
+Sizes requestedSizes(OnnxCall& call) {
+    // Sizes that are an input of the model are better bound, since most runtimes need them constant.
+    if (call.scope().session().model().isInput(call.input(3).id())) {
+        call.refuseComputed(3);
     }
-    return sizes;
+    return call.sizes(3);
 }
 
 /// Where a scale gives no whole size, ONNX's text aligns the corners with that size as it is. PyTorch, like
@@ -104,12 +127,13 @@ Results lowerResize(OnnxCall& call) {
     if (isGiven(call, 2)) {
         options.scales = call.constantInput(2).toDoubles();
     }
-    if (isGiven(call, 3)) {
-        options.sizes = requestedSizes(call, options.axes);
+    const Sizes sizes = isGiven(call, 3) ? requestedSizes(call) : Sizes();
+    if (!sizes.empty()) {
+        options.sizes = knownSizes(sizes);
     } else if (options.coordinates == Resizing::Coordinates::AlignCorners) {
         settleCorners(call, options);
     }
-    return applyResizing(call, options);
+    return applyResizing(call, options, sizes.empty() ? sizesOf(options.sizes) : sizes);
 }
 
 } // namespace

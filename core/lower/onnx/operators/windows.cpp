@@ -2,8 +2,10 @@
 
 #include "core/builder/formula/functions.h"
 #include "core/builder/formula/images.h"
+#include "core/builder/formula/indexing.h"
 #include "core/builder/formula/layers.h"
 #include "core/lower/onnx/registry.h"
+#include "core/lower/onnx/scope.h"
 
 #include <algorithm>
 
@@ -89,17 +91,57 @@ build::PoolOptions poolingOf(OnnxCall& call) {
     return {kernel, slidingWindow(call, call.input(), kernel), call.flag("ceil_mode")};
 }
 
-Results lowerMaxPool(OnnxCall& call) {
-    // It concerns only the indices.
-    call.ignore({"storage_order"});
-    const Value x = cast(call.input(), TensorType::FLOAT32);
-    return call.narrowed(pool(x, false, poolingOf(call)));
+/// Where each image of this many elements starts, counted over the whole of `x`.
+Value imageStarts(const Value& x, std::int64_t elements) {
+    Sizes sizes{sizeOf(x, 0), sizeOf(x, 1)};
+    const Value starts = iota(x, product(sizes)) * static_cast<double>(elements);
+    sizes.resize(x.rank(), 1);
+    return reshape(starts, sizes);
 }
 
-Value averaged(OnnxCall& call, const Value& x, bool countPadding) {
-    build::PoolOptions options = poolingOf(call);
-    options.countPadding = countPadding;
-    return pool(x, true, options);
+Results lowerMaxPool(OnnxCall& call) {
+    const bool byColumn = call.flag("storage_order");
+    const Value x = cast(call.input(), TensorType::FLOAT32);
+    const Value maxima = pool(x, false, poolingOf(call));
+    if (!call.isResultUsed(1)) {
+        return call.narrowed(maxima);
+    }
+    Value places = placesOfMaxima(x, maxima, poolingOf(call));
+    const Shape dims = x.dims();
+    const std::int64_t elements = product(sizesOf(Shape(dims.begin() + 2, dims.end()))).fixed();
+    if (byColumn) {
+        const Value inOrder = reshape(iota(x, elements), sizesOf(Shape(dims.rbegin(), dims.rend() - 2)));
+        places = gather(flatten(transposed(inOrder)), 0, places);
+    }
+    return Values{call.narrowed(maxima), cast(places + imageStarts(x, elements), TensorType::INT64)};
+}
+
+Results lowerMaxUnpool(OnnxCall& call) {
+    const Value x = call.input();
+    const Shape kernel = call.integers("kernel_shape");
+    const build::Window window = listedWindow(call, kernel.size());
+    Shape sizes;
+    for (const std::int64_t i : axesFrom(0, std::ssize(kernel))) {
+        sizes.push_back((x.staticDim(i + 2) - 1) * window.strides[i] + kernel[i] - window.padBefore[i] -
+                        window.padAfter[i]);
+    }
+    build::PadOptions margin{Shape(x.rank()), Shape(x.rank())};
+    for (const std::int64_t i : axesFrom(0, call.has(2) ? std::ssize(sizes) : 0)) {
+        const std::int64_t wanted = call.sizes(2).at(i + 2).fixed();
+        // PyTorch, like ONNX Runtime, counts places in the larger image. ONNX's text adds a margin
+        // afterwards.
+        if (call.scope().producer() == "pytorch") {
+            sizes[i] = wanted;
+        } else if (wanted != sizes[i]) {
+            margin.after.at(i + 2) = wanted - sizes[i];
+            call.scope().session().note(
+                "A MaxUnpool has a larger output than its windows give. It follows ONNX's "
+                "specification there; ONNX Runtime gives other values.");
+        }
+    }
+    const Value places =
+        cast(call.input(1), TensorType::INT32) - imageStarts(x, product(sizesOf(sizes)).fixed());
+    return pad(unpooled(x, places, sizes), margin);
 }
 
 Results lowerLpPool(OnnxCall& call) {
@@ -122,6 +164,12 @@ Results lowerGlobalLpPool(OnnxCall& call) {
 
 } // namespace
 
+Value averaged(OnnxCall& call, const Value& x, bool countPadding) {
+    build::PoolOptions options = poolingOf(call);
+    options.countPadding = countPadding;
+    return pool(x, true, options);
+}
+
 Value convolve(OnnxCall& call, const Value& x, const Value& weights, const Value& bias) {
     const build::Window window = slidingWindow(call, x, kernelOf(call, weights));
     const std::int64_t channels = weights.dim(1) * call.integer("group", 1);
@@ -140,6 +188,7 @@ void addWindows(Registry& registry) {
     });
     registry.add("ConvTranspose", lowerConvTranspose);
     registry.add("MaxPool", lowerMaxPool);
+    registry.add("MaxUnpool", lowerMaxUnpool);
     registry.add("AveragePool",
                  [](OnnxCall& call) { return averaged(call, call.input(), call.flag("count_include_pad")); });
     registry.add("LpPool", lowerLpPool);

@@ -14,7 +14,7 @@ Results lowerLeakyRelu(AtenCall& call) {
 Results lowerPrelu(AtenCall& call) {
     const Value x = call.operand();
     const Value slopes = call.operand("weight");
-    return emit(Opcode::PRELU, {x, x.rank() == 0 ? reshape(slopes, {}) : alongAxis(slopes, 1, x.rank())});
+    return prelu(x, x.rank() == 0 ? reshape(slopes, {}) : alongAxis(slopes, 1, x.rank()));
 }
 
 Results lowerElu(AtenCall& call) {
@@ -77,7 +77,7 @@ Results lowerGlu(AtenCall& call) {
 Results lowerSafeSoftmax(AtenCall& call) {
     const Value x = call.operand();
     const std::int64_t axis = call.integer("dim");
-    return where(anyOf(binary(Opcode::NOT_EQUAL, x, -infinity), {axis}, true), softmax(x, axis), 0);
+    return where(anyOf(logicalNot(isMinusInfinity(x)), {axis}, true), softmax(x, axis), 0);
 }
 
 } // namespace

@@ -71,7 +71,7 @@ void addConvolutions(Registry& registry) {
     registry.add("conv1d conv2d conv3d convolution _convolution", [](AtenCall& call) {
         return convolve(call, Layout::ChannelsFirst, call.flag("transposed"));
     });
-    registry.add("conv_transpose1d conv_transpose2d",
+    registry.add("conv_transpose1d conv_transpose2d conv_transpose3d",
                  [](AtenCall& call) { return convolve(call, Layout::ChannelsFirst, true); });
     registry.add("circle_custom.conv2d",
                  [](AtenCall& call) { return convolve(call, Layout::ChannelsLast, false); });

@@ -33,10 +33,8 @@ Results lowerConversion(AtenCall& call) {
     call.ignore({"other", "copy"});
     const std::optional<TensorType> from = typeOfCode(call.meta().dtype);
     const std::optional<TensorType> to = typeOfCode(call.result().dtype);
-    if (from && to && isFloat(*from)) {
-        call.scope().session().noteCast(*from, *to);
-    }
-    return call.tensor();
+    const bool narrows = from && to && isFloat(*from) && from != to;
+    return narrows ? call.scope().session().afterCast(call.tensor(), *to) : call.tensor();
 }
 
 Results lowerDropout(AtenCall& call) {

@@ -1,3 +1,4 @@
+#include "core/builder/formula/images.h"
 #include "core/lower/torch/aten/formulas.h"
 
 namespace circlet::lower::torch {
@@ -81,6 +82,10 @@ std::int64_t positiveFactor(AtenCall& call, std::string_view name) {
 Results lowerPixelShuffle(AtenCall& call) {
     const Value x = call.tensor();
     const std::int64_t factor = positiveFactor(call, "upscale_factor");
+    // ONE's importer takes a dynamic size for 0 in a DEPTH_TO_SPACE.
+    if (x.rank() == 4 && isStatic(x.dims())) {
+        return depthToSpace(x, factor, build::BlockOrder::ColumnRowDepth);
+    }
     const std::int64_t channels = x.staticDim(-3) / (factor * factor);
     const Size height = sizeOf(x, -2);
     const Size width = sizeOf(x, -1);

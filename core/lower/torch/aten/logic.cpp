@@ -21,6 +21,12 @@ TensorType comparableType(AtenCall& call, std::string_view name) {
 Lower comparison(Opcode opcode) {
     return [opcode](AtenCall& call) {
         const TensorType type = commonType(call, "self", "other");
+        const Argument& other = call.require("other");
+        if (other.isNumber() && other.number() == -infinity &&
+            (opcode == Opcode::EQUAL || opcode == Opcode::NOT_EQUAL)) {
+            const Value hidden = isMinusInfinity(call.tensorAs("self", type));
+            return opcode == Opcode::EQUAL ? hidden : logicalNot(hidden);
+        }
         return binary(opcode, call.tensorAs("self", type), call.tensorAs("other", type));
     };
 }
@@ -107,7 +113,7 @@ void addLogic(Registry& registry) {
     registry.add("isnan", floatTest(isNan));
     registry.add("isinf", floatTest([](const Value& x) { return equal(abs(x), infinity); }));
     registry.add("isposinf", floatTest([](const Value& x) { return equal(x, infinity); }));
-    registry.add("isneginf", floatTest([](const Value& x) { return equal(x, -infinity); }));
+    registry.add("isneginf", floatTest(isMinusInfinity));
     registry.add("isfinite", floatTest([](const Value& x) { return less(abs(x), infinity); }));
     registry.add("nan_to_num", lowerNanToNum);
 }

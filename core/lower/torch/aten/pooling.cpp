@@ -22,6 +22,23 @@ Value pooled(const Value& input, bool average, const build::PoolOptions& options
                      [&](const Value& x) { return pool(x, average, options); });
 }
 
+Results lowerMaxPool(AtenCall& call) {
+    const Value x = call.operand();
+    const build::PoolOptions options = poolOptions(call);
+    const auto places = [&](const Value& images) {
+        return placesOfMaxima(images, pool(images, false, options), options);
+    };
+    return Values{pooled(x, false, options),
+                  call.isResultUsed(1) ? withBatch(x, std::ssize(options.kernel) + 1, places) : Value()};
+}
+
+Results lowerUnpool(AtenCall& call) {
+    // The size accounts for them.
+    call.ignore({"stride", "padding"});
+    return unpooled(call.operand(), call.tensor("indices"),
+                    call.perDimension("output_size", spatialRankOf(call)));
+}
+
 Results lowerAveragePool(AtenCall& call) {
     const Value x = call.operand();
     build::PoolOptions options = poolOptions(call);
@@ -97,7 +114,8 @@ Value poolAdaptively(AtenCall& call, bool average) {
 void addPooling(Registry& registry) {
     registry.add("max_pool1d max_pool2d max_pool3d max_pool1d_with_indices max_pool2d_with_indices "
                  "max_pool3d_with_indices",
-                 [](AtenCall& call) { return pooled(call.operand(), false, poolOptions(call)); });
+                 lowerMaxPool);
+    registry.add("max_unpool2d max_unpool3d", lowerUnpool);
     registry.add("avg_pool1d avg_pool2d avg_pool3d", lowerAveragePool);
     registry.add("adaptive_avg_pool1d adaptive_avg_pool2d adaptive_avg_pool3d _adaptive_avg_pool2d "
                  "_adaptive_avg_pool3d",

@@ -5,6 +5,8 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
+#include <numeric>
 
 namespace circlet::lower::torch {
 namespace {
@@ -35,8 +37,8 @@ ResizeOptions changingAxes(AtenCall& call, const Value& x) {
     ResizeOptions options;
     for (const std::int64_t axis : axesFrom(2, x.rank())) {
         const double scale = givenScale(call, axis - 2);
-        if (stated[axis] == dynamicDim || x.staticDim(axis) == 0) {
-            fail("it needs a static size that is not 0 in dimension {}", axis);
+        if (x.dim(axis) == 0) {
+            fail("it needs a size that is not 0 in dimension {}", axis);
         }
         if (stated[axis] != x.dim(axis)) {
             options.axes.push_back(axis);
@@ -46,6 +48,36 @@ ResizeOptions changingAxes(AtenCall& call, const Value& x) {
         }
     }
     return options;
+}
+
+bool hasDynamicSides(AtenCall& call, const Value& x) {
+    const auto isDynamic = [](const Shape& dims) {
+        return dims.size() > 2 && !isStatic(Shape(dims.begin() + 2, dims.end()));
+    };
+    return isDynamic(x.dims()) || isDynamic(call.result().dims);
+}
+
+/// Calls `along(x, axis, newSize, scale)` for each spatial axis in turn. The scale is 0 if the node gives
+/// none.
+template <class Along>
+Value resizeEachSide(AtenCall& call, Value x, const Along& along) {
+    // PyTorch multiplies in double precision, and a fraction of this many parts keeps integers exact.
+    constexpr std::int64_t parts = 256;
+    for (const std::int64_t axis : axesFrom(2, x.rank())) {
+        const double scale = givenScale(call, axis - 2);
+        const double numerator = scale * parts;
+        if (!call.has("output_size") && !(numerator == std::floor(numerator) && numerator <= parts * parts)) {
+            fail("its scale {} needs a static size in dimension {}; convert --input fixes it",
+                 formatNumber(scale), axis);
+        }
+        const auto whole = static_cast<std::int64_t>(call.has("output_size") ? 0 : numerator);
+        const std::int64_t common = std::gcd(whole, parts);
+        x = along(x, axis,
+                  call.has("output_size") ? call.sizes("output_size").at(axis - 2)
+                                          : quotient(sizeOf(x, axis) * (whole / common), parts / common),
+                  scale);
+    }
+    return x;
 }
 
 Value resized(const Value& x, const ResizeOptions& options) {
@@ -83,6 +115,17 @@ void noteDisputedScales(AtenCall& call, const Value& x) {
 Lower nearest(double centre) {
     return [centre](AtenCall& call) {
         Value x = firstOperand(call);
+        if (hasDynamicSides(call, x)) {
+            return resizeEachSide(
+                call, x, [&](const Value& image, std::int64_t axis, const Size& size, double scale) {
+                    constexpr TensorType real = TensorType::FLOAT32;
+                    const Value index = cast(iota(image, size), real);
+                    const Value step =
+                        scale > 0 ? index.scalar(1 / scale)
+                                  : sizeOf(image, axis).toValue(image, real) / size.toValue(image, real);
+                    return entriesAt(image, axis, (index + centre) * step);
+                });
+        }
         const ResizeOptions wanted = changingAxes(call, x);
         noteDisputedScales(call, x);
         ResizeOptions repeating{.coordinates = ResizeOptions::Coordinates::Asymmetric,
@@ -108,6 +151,15 @@ Lower nearest(double centre) {
 Lower interpolating(ResizeOptions::Mode mode) {
     return [mode](AtenCall& call) {
         const Value x = firstOperand(call);
+        if (hasDynamicSides(call, x)) {
+            using enum ResizeOptions::Coordinates;
+            const ResizeOptions form{.mode = mode,
+                                     .coordinates = call.flag("align_corners") ? AlignCorners : HalfPixel};
+            return resizeEachSide(call, x,
+                                  [&](const Value& image, std::int64_t axis, const Size& size, double scale) {
+                                      return resizeAlong(image, axis, size, scale, form);
+                                  });
+        }
         ResizeOptions options = changingAxes(call, x);
         options.mode = mode;
         if (call.flag("align_corners")) {
@@ -116,6 +168,14 @@ Lower interpolating(ResizeOptions::Mode mode) {
         }
         return resized(x, options);
     };
+}
+
+/// TICO's operator, which is Circle's own.
+Results lowerCircleBilinear(AtenCall& call) {
+    const Value x = firstOperand(call);
+    return emit(Opcode::RESIZE_BILINEAR, {x, x.indices(call.perDimension("size", 2))},
+                {{"align_corners", call.flag("align_corners")},
+                 {"half_pixel_centers", call.flag("half_pixel_centers")}});
 }
 
 } // namespace
@@ -127,6 +187,7 @@ void addResizing(Registry& registry) {
     registry.add("upsample_linear1d upsample_bilinear2d upsample_trilinear3d",
                  interpolating(ResizeOptions::Mode::Linear));
     registry.add("upsample_bicubic2d", interpolating(ResizeOptions::Mode::Cubic));
+    registry.add("circle_custom.resize_bilinear", lowerCircleBilinear);
 }
 
 } // namespace circlet::lower::torch

@@ -8,11 +8,12 @@ namespace {
 Results lowerGridSampler(AtenCall& call) {
     const std::int64_t interpolation = call.integer("interpolation_mode");
     const std::int64_t padding = call.integer("padding_mode");
-    if (interpolation < 0 || interpolation > 1 || padding < 0 || padding > 2) {
-        fail("it is supported for bilinear and nearest sampling");
+    if (interpolation < 0 || interpolation > 2 || padding < 0 || padding > 2) {
+        fail("it has a mode of sampling or padding that is not known");
     }
     return sampleGrid(call.operand("input"), call.operand("grid"),
-                      {interpolation == 1, static_cast<Outside>(padding), call.flag("align_corners")});
+                      {static_cast<Interpolation>(interpolation), static_cast<Outside>(padding),
+                       call.flag("align_corners")});
 }
 
 /// The patches of the last two axes: [..., kernel rows * kernel columns, patches].

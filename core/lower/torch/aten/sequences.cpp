@@ -1,34 +1,13 @@
+#include "core/builder/formula/scaled_attention.h"
+#include "core/lower/recurrence.h"
 #include "core/lower/torch/aten/formulas.h"
+#include "core/lower/torch/scope.h"
 
 #include <algorithm>
 #include <utility>
 
 namespace circlet::lower::torch {
 namespace {
-
-bool isConstantOf(const Value& x, double number) {
-    return x.isConstant() &&
-           std::ranges::all_of(x.values().toDoubles(), [&](double each) { return each == number; });
-}
-
-/// What is added to the scores: minus infinity where a key is hidden. No value if nothing is.
-Value attentionBias(AtenCall& call, const Value& query, const Value& key) {
-    Value mask = call.has("attn_mask") ? call.tensor("attn_mask") : Value();
-    if (call.flag("is_causal")) {
-        if (mask) {
-            call.refuse("is_causal", "cannot go with a mask");
-        }
-        mask = binary(Opcode::LESS_EQUAL, iota(key, sizeOf(key, -2)),
-                      unsqueeze(iota(query, sizeOf(query, -2)), 1));
-    }
-    const Value bias = mask && mask.type() == TensorType::BOOL ? where(mask, 0, -infinity) : mask;
-    return bias && !isConstantOf(bias, 0) ? bias : Value();
-}
-
-/// Lets several query heads share one head of keys or values.
-Value forEachQueryHead(const Value& x, const Value& query) {
-    return repeatEach(x, -3, query.staticDim(-3) / std::max<std::int64_t>(x.staticDim(-3), 1));
-}
 
 Results lowerAttention(AtenCall& call) {
     if (call.real("dropout_p", 0) != 0) {
@@ -38,22 +17,10 @@ Results lowerAttention(AtenCall& call) {
     const bool grouped = call.flag("enable_gqa");
     const Value key = grouped ? forEachQueryHead(call.operand("key"), query) : call.operand("key");
     const Value value = grouped ? forEachQueryHead(call.operand("value"), query) : call.operand("value");
-    const Value scale = call.has("scale")
-                            ? call.operand("scale")
-                            : emit(Opcode::RSQRT, {sizeOf(query, -1).toValue(query, query.type())});
-    const Value scores = emit(Opcode::BATCH_MATMUL, {query, key}, {{"adjoint_rhs", true}}) * scale;
-    const Value bias = attentionBias(call, query, key);
-    const auto attend = [&](const Value& added) {
-        return matmul(softmax(added ? scores + added : scores, -1), value);
-    };
-    if (!bias || call.flag("is_causal")) {
-        return attend(bias);
-    }
-    // A query that may see no key gives zeros, where the softmax would give NaN. It is a product because
-    // ONE's importer loses dynamic sizes in a SELECT_V2.
-    const Value seesAny = less(-infinity, reduce(Opcode::REDUCE_MAX, bias, {-1}, true));
-    return isConstantOf(seesAny, 1) ? attend(bias)
-                                    : attend(where(seesAny, bias, 0)) * cast(seesAny, value.type());
+    return scaledAttention(query, key, value,
+                           {.scale = call.optionalOperand("scale"),
+                            .mask = call.has("attn_mask") ? call.tensor("attn_mask") : Value(),
+                            .causal = call.flag("is_causal")});
 }
 
 struct CellWeights {
@@ -97,11 +64,13 @@ Values initialState(AtenCall& call) {
 }
 
 /// Takes [time, batch, features] through one direction of one layer, and leaves its last state.
-Value runCell(Cell cell, const CellWeights& weights, const Value& sequence, bool backwards, Values& state) {
-    return unroll(linear(sequence, weights.input, weights.inputBias), backwards, state,
-                  [&](const Value& ofInput, const Values& last) {
-                      return cell(ofInput, linear(last[0], weights.hidden, weights.hiddenBias), last);
-                  });
+Value runCell(AtenCall& call, Cell cell, const CellWeights& weights, const Value& sequence, bool backwards,
+              Values& state) {
+    return recur(call.scope().session(), linear(sequence, weights.input, weights.inputBias), backwards, state,
+                 {weights.hidden, weights.hiddenBias},
+                 [&](const Value& ofInput, const Values& last, const Values& own) {
+                     return cell(ofInput, linear(last[0], own[0], own[1]), last);
+                 });
 }
 
 /// For each direction of each layer in turn.
@@ -135,7 +104,7 @@ Results lowerRecurrence(AtenCall& call, Cell cell) {
         Values state = initial;
         std::ranges::transform(initial, state.begin(),
                                [&](const Value& all) { return slice(all, 0, index, index + 1); });
-        layerOutputs.push_back(runCell(cell, weights[index], sequence, index % directions == 1, state));
+        layerOutputs.push_back(runCell(call, cell, weights[index], sequence, index % directions == 1, state));
         for (std::size_t part = 0; part < last.size(); ++part) {
             last[part].push_back(state.at(part));
         }

@@ -131,6 +131,14 @@ Lower scatterInto(WriteBack writeBack) {
 Results lowerSplit(AtenCall& call) {
     const Value x = call.tensor();
     const std::int64_t axis = x.axis(call.integer("dim", 0));
+    if (x.dim(axis) == dynamicDim && (call.has("chunks") || call.has("split_size"))) {
+        const std::int64_t count = std::ssize(call.node().outputs);
+        return call.has("chunks") ? splitEvery(x, axis,
+                                               quotient(sizeOf(x, axis) + (call.integer("chunks") - 1),
+                                                        call.integer("chunks")),
+                                               count)
+                                  : splitEvery(x, axis, call.size("split_size"), count);
+    }
     call.ignore({"chunks", "sections", "indices", "split_size"});
     Sizes lengths =
         call.has("split_sizes") ? call.sizes("split_sizes") : Sizes(call.node().outputs.size(), -1);
