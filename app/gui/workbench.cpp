@@ -289,7 +289,7 @@ void Workbench::showStatus(const QString& text) {
 }
 
 void Workbench::showBanner(Banner banner) {
-    banners_->add(banner);
+    banners_->add(std::move(banner));
 }
 
 void Workbench::closeBanner(const QString& id) {

@@ -107,7 +107,7 @@ std::vector<std::string> programsIn(const ZipArchive& zip, const std::string& ro
 
 std::string chooseProgram(const ZipArchive& zip, const std::vector<std::string>& names,
                           const std::string& wanted) {
-    const std::string name = wanted.empty() ? "model" : wanted;
+    std::string name = wanted.empty() ? "model" : wanted;
     if (std::ranges::count(names, name) > 0) {
         return name;
     }
