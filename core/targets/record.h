@@ -19,6 +19,8 @@ struct TargetRecord {
     bool usesImporter = false;
     /// If not, the pass widen-float16 stores them as FLOAT32.
     bool takesFloat16Weights = false;
+    /// It quantises the model, so a lowering keeps the ranges of values narrow.
+    bool quantizes = false;
     TypeSet types = TypeSet::any();
     /// The operators that it has, each with its limits. CUSTOM stands for all custom operators.
     std::unordered_map<Opcode, std::vector<targets::Limit>> operators;

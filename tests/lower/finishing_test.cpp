@@ -99,14 +99,16 @@ private slots:
     }
 
     void onlyMasksOfASoftmaxBecomeFinite() {
-        const auto lowestOf = [](const char* function) {
+        const auto lowestOf = [](const char* function, const char* target = "luci") {
             const Model model = converted(fmt::format("g (float[2] x) => (float[2] y) <float[2] m = {{0.0, "
                                                       "-3.0e38}}> {{ a = Add(x, m) y = {}(a) }}",
-                                                      function))
+                                                      function),
+                                          {.target = targetNamed(target)})
                                     .model;
             return readConstant(model, model.op(model.operators(0).front()).input(1)).toFloats().at(1);
         };
         QCOMPARE(lowestOf("Softmax"), -1e9F);
+        QCOMPARE(lowestOf("Softmax", "circle-quantizer"), -100.0F);
         QCOMPARE(lowestOf("Neg"), -3e38F);
     }
 

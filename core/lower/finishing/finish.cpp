@@ -2,6 +2,7 @@
 
 #include "core/analysis/size.h"
 #include "core/base/text.h"
+#include "core/builder/formula/scaled_attention.h"
 #include "core/lower/finishing/finite_masks.h"
 #include "core/lower/finishing/integer_operators.h"
 #include "core/lower/finishing/restated_shapes.h"
@@ -65,6 +66,25 @@ void applyDefaultPasses(Lowered& lowered, const FinishOptions& options) {
     }
 }
 
+void settleMasks(Lowered& lowered, Target target) {
+    // A mask shares its scale with the scores, so a large one leaves them no steps.
+    constexpr float narrowMask = -100;
+    const bool quantizes = recordOf(target).quantizes;
+    Editor editor(lowered.model);
+    if (lower::makeMasksFinite(editor, quantizes ? narrowMask : static_cast<float>(formula::hiddenScore))) {
+        lowered.model = editor.model();
+        addNote(
+            lowered,
+            quantizes
+                ? "Attention masks hold -100, so that the scores can be quantised. A hidden key counts if "
+                  "its "
+                  "score is about that much above the others, and so does each in a row that is all hidden."
+                : "Attention masks hold -1e9 in place of infinity or the lowest float. For a model that will "
+                  "be "
+                  "quantised, --target circle-quantizer makes them narrower still.");
+    }
+}
+
 /// Only the verifier knows what a target refuses, and its safe fixes are the forms that the target takes.
 void fitTarget(Lowered& lowered, const FinishOptions& options) {
     const TargetRecord& record = recordOf(options.target);
@@ -90,20 +110,14 @@ void fitTarget(Lowered& lowered, const FinishOptions& options) {
 
 void finishLowering(Lowered& lowered, const FinishOptions& options) {
     applyDefaultPasses(lowered, options);
-    Editor editor(lowered.model);
-    if (lower::makeMasksFinite(editor)) {
-        addNote(
-            lowered,
-            "Attention masks hold -1e9 in place of infinity or the lowest float, which cannot be quantised.");
-    }
-    lowered.model = editor.model();
+    settleMasks(lowered, options.target);
     if (const auto integer = lower::withIntegerOperators(lowered.model, options.target, options.progress)) {
         lowered.model = *integer;
         applyDefaultPasses(lowered, options);
         addNote(lowered, lower::describeIntegerOperators(lowered.model));
     }
     fitTarget(lowered, options);
-    editor.restore(lowered.model);
+    Editor editor(lowered.model);
     dropBorrowedOrigins(editor);
     lowered.model = editor.model();
 }

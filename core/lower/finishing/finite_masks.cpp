@@ -39,8 +39,7 @@ bool onlyHidesScores(const Model& model, TensorId constant) {
 
 } // namespace
 
-bool makeMasksFinite(Editor& editor) {
-    constexpr float hugeMask = -1e30F;
+bool makeMasksFinite(Editor& editor, float lowest) {
     const Model model = editor.model();
     bool changed = false;
     for (int subgraph = 0; subgraph < model.subgraphCount(); ++subgraph) {
@@ -50,10 +49,9 @@ bool makeMasksFinite(Editor& editor) {
                 continue;
             }
             Array values = readConstant(model, id);
-            const auto isHuge = [](float value) { return value <= hugeMask; };
+            const auto isHuge = [&](float value) { return value <= formula::hiddenScore && value < lowest; };
             if (std::ranges::any_of(values.values<float>(), isHuge)) {
-                std::ranges::replace_if(values.mutableValues<float>(), isHuge,
-                                        static_cast<float>(formula::hiddenScore));
+                std::ranges::replace_if(values.mutableValues<float>(), isHuge, lowest);
                 writeConstant(editor, id, values);
                 changed = true;
             }

@@ -4,8 +4,8 @@
 
 namespace circlet::lower {
 
-/// Raises minus infinity and the lowest floats to `hiddenScore` in each constant that reaches nothing but
-/// SOFTMAXes. True if there was one.
-bool makeMasksFinite(Editor& editor);
+/// Raises to `lowest` the values that hide a key, in each constant that reaches nothing but SOFTMAXes. True
+/// if one was lower.
+bool makeMasksFinite(Editor& editor, float lowest);
 
 } // namespace circlet::lower

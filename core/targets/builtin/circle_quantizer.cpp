@@ -96,6 +96,7 @@ void refuseExtremes(Candidate& candidate) {
 TargetRecord quantizer(bool byChannel) {
     TargetRecord target = luci();
     target.label = "circle-quantizer";
+    target.quantizes = true;
     target.name = byChannel ? target.label : target.label + ":layer";
     target.description =
         fmt::format("ONE's quantiser, on a float model, by {}", byChannel ? "channel" : "layer");
