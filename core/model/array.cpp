@@ -211,6 +211,12 @@ Array Array::converted(TensorType type) const {
         return *this;
     }
     Array result(type, shape_);
+    // Whole models of 16-bit weights are widened.
+    if (type == TensorType::FLOAT32 && (type_ == TensorType::FLOAT16 || type_ == TensorType::BFLOAT16)) {
+        std::ranges::transform(values<std::uint16_t>(), result.mutableValues<float>().begin(),
+                               type_ == TensorType::FLOAT16 ? halfToFloat : bfloatToFloat);
+        return result;
+    }
     std::uint8_t* target = result.bytes_.mutableBytes().data();
     // Through a double, 64-bit integers would lose their low bits.
     const bool exact = isWhole(type_) && isInteger(type);
