@@ -33,19 +33,20 @@ template <class Part, class IdType>
     return table[id.slot()];
 }
 
+constexpr auto bySlot = [](auto a, auto b) { return a.slot() < b.slot(); };
+
+auto byLabel(const ModelData& data) {
+    return [&data](OpId a, OpId b) { return data.order[a.slot()].label < data.order[b.slot()].label; };
+}
+
 template <class IdType, class Part>
 const auto& listInSlotOrder(const LazyListing<IdType>& lazy, const ChunkedTable<Entry<Part>>& table,
                             std::size_t lists) {
-    const auto precedes = [](IdType a, IdType b) { return a.slot() < b.slot(); };
-    return lazy.get(table, precedes, [&] {
-        typename LazyListing<IdType>::Listing listing;
-        listing.lists.resize(lists);
-        listing.indexBySlot.resize(table.size());
+    return lazy.get(table, bySlot, [&] {
+        typename LazyListing<IdType>::Listing listing(lists);
         for (std::uint32_t slot = 0; slot < table.size(); ++slot) {
             if (table[slot].live()) {
-                auto& list = listing.lists[table[slot].subgraph];
-                listing.indexBySlot[slot] = static_cast<std::int32_t>(list.size());
-                list.emplace_back(slot);
+                listing[table[slot].subgraph].emplace_back(slot);
             }
         }
         return listing;
@@ -53,16 +54,11 @@ const auto& listInSlotOrder(const LazyListing<IdType>& lazy, const ChunkedTable<
 }
 
 const auto& listOperators(const ModelData& data) {
-    const auto precedes = [&](OpId a, OpId b) {
-        return data.order[a.slot()].label < data.order[b.slot()].label;
-    };
-    return data.operatorListing.get(data.operators, precedes, [&] {
+    return data.operatorListing.get(data.operators, byLabel(data), [&] {
         LazyListing<OpId>::Listing listing;
-        listing.indexBySlot.resize(data.operators.size());
         for (const detail::SubgraphEntry& subgraph : data.subgraphs) {
-            auto& list = listing.lists.emplace_back();
+            auto& list = listing.emplace_back();
             for (OpId id = subgraph.first; id.valid(); id = data.order[id.slot()].next) {
-                listing.indexBySlot[id.slot()] = static_cast<std::int32_t>(list.size());
                 list.push_back(id);
             }
         }
@@ -82,12 +78,9 @@ const auto& listCodes(const ModelData& data) {
     return listInSlotOrder(data.codeListing, data.codes, 1);
 }
 
-template <class IdType, class Listing>
-std::int64_t indexIn(const Model& model, const Listing& listing, IdType id) {
-    if (!model.contains(id)) {
-        return id.isDangling() ? id.danglingIndex() : -1;
-    }
-    return listing.indexBySlot[id.slot()];
+template <class IdType>
+std::int64_t indexOfAbsent(IdType id) {
+    return id.isDangling() ? id.danglingIndex() : -1;
 }
 
 /// A removed tensor's links are empty, so the slot is all there is to check.
@@ -175,36 +168,46 @@ int Model::subgraphOf(TensorId id) const {
 
 IdList<OpId> Model::operators(int index) const {
     subgraph(index);
-    return data_->operatorListing.share(listOperators(*data_).lists[index]);
+    return data_->operatorListing.share(listOperators(*data_)[index]);
 }
 
 IdList<TensorId> Model::tensors(int index) const {
     subgraph(index);
-    return data_->tensorListing.share(listTensors(*data_).lists[index]);
+    return data_->tensorListing.share(listTensors(*data_)[index]);
 }
 
 IdList<BufferId> Model::buffers() const {
-    return data_->bufferListing.share(listBuffers(*data_).lists[0]);
+    return data_->bufferListing.share(listBuffers(*data_)[0]);
 }
 
 IdList<CodeId> Model::codes() const {
-    return data_->codeListing.share(listCodes(*data_).lists[0]);
+    return data_->codeListing.share(listCodes(*data_)[0]);
 }
 
 std::int64_t Model::indexOf(OpId id) const {
-    return indexIn(*this, listOperators(*data_), id);
+    return contains(id)
+               ? data_->operatorListing.indexIn(listOperators(*data_)[data_->operators[id.slot()].subgraph],
+                                                id, byLabel(*data_))
+               : indexOfAbsent(id);
 }
 
 std::int64_t Model::indexOf(TensorId id) const {
-    return indexIn(*this, listTensors(*data_), id);
+    if (const auto index =
+            contains(id) ? data_->tensorListing.indexWithoutListing(data_->tensors, id) : std::nullopt) {
+        return *index;
+    }
+    return contains(id) ? data_->tensorListing.indexIn(
+                              listTensors(*data_)[data_->tensors[id.slot()].subgraph], id, bySlot)
+                        : indexOfAbsent(id);
 }
 
 std::int64_t Model::indexOf(BufferId id) const {
-    return indexIn(*this, listBuffers(*data_), id);
+    return contains(id) ? data_->bufferListing.indexIn(listBuffers(*data_)[0], id, bySlot)
+                        : indexOfAbsent(id);
 }
 
 std::int64_t Model::indexOf(CodeId id) const {
-    return indexIn(*this, listCodes(*data_), id);
+    return contains(id) ? data_->codeListing.indexIn(listCodes(*data_)[0], id, bySlot) : indexOfAbsent(id);
 }
 
 bool Model::precedes(OpId a, OpId b) const {

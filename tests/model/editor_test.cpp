@@ -118,6 +118,8 @@ private slots:
                     std::erase(tensors, result);
                 }
             }
+            const std::size_t asked = random() % tensors.size();
+            QCOMPARE(model.indexOf(tensors[asked]), std::int64_t(asked));
             // As in a script, it is often only the older copy that is looked at.
             QVERIFY(orderOf(earlier) == earlierOrder && !earlier.tensors(0).empty());
             if (look % 3 != 0) {
