@@ -334,6 +334,20 @@ private slots:
         QCOMPARE(result.model.info().signatures[0].outputs[0].alias, "y");
     }
 
+    void aJoinKeepsAConversionThatIsAllTheOtherModelDoes() {
+        const Grid grid{0.5F, 0};
+        Builder b;
+        b.output(b.add(Opcode::DEQUANTIZE, {b.input("t", INT8, {1, 8}, grid.quantization())}), "y");
+        const std::string line = joinLine(b.finish());
+        for (const std::string given : {"INT8", "FLOAT32"}) {
+            const Model model =
+                edited(edited(scaledIdentity("x", "h", grid), "interface sg:0.outputs type=" + given), line);
+            QCOMPARE(typesOf(model), "REVERSE_V2 DEQUANTIZE");
+            QCOMPARE(model.subgraph(0).outputs.size(), 1U);
+            QCOMPARE(model.tensor(model.subgraph(0).outputs[0]).name, "y");
+        }
+    }
+
     void aJoinWiresWhatItIsToldAndDescribesNothingWrongly() {
         Builder b;
         const TensorId left = b.input("a", FLOAT32, {1, 4, 4, 4});

@@ -92,8 +92,9 @@ void refuseSharedState(const Model& first, const Model& second) {
     }
 }
 
-/// Makes the readers of `input` read `output`, and returns what stands between them.
-std::string sew(EditCall& call, TensorId output, TensorId input) {
+/// Makes the readers of `input` read `output`, and returns what stands between them. `results` are the
+/// second model's outputs, whose producers stay.
+std::string sew(EditCall& call, TensorId output, TensorId input, const std::vector<TensorId>& results) {
     const Model& model = call.model();
     TensorId source = output;
     const std::optional<Encoding> given = encodingOf(model, output);
@@ -108,9 +109,13 @@ std::string sew(EditCall& call, TensorId output, TensorId input) {
         }
         const Encoding from = encodingOf(model, source).value_or(*given);
         ports::Port port(call.editor(), Side::Inputs, input, call.namer());
-        if (ports::losesNothing(from, *taken) ||
-            ports::losesNothing(ports::graphEncodingOf(model, Side::Inputs, input).value_or(*taken),
-                                *taken)) {
+        const auto convertsToResult = [&](const Use& use) {
+            return quantized::isConversion(model, use.op) &&
+                   std::ranges::count(results, model.op(use.op).output()) > 0;
+        };
+        const Encoding inner = ports::graphEncodingOf(model, Side::Inputs, input).value_or(*taken);
+        if ((ports::losesNothing(from, *taken) || ports::losesNothing(inner, *taken)) &&
+            std::ranges::none_of(model.consumers(input), convertsToResult)) {
             port.absorbConversion();
         }
         if (const Encoding read = port.encoding().value_or(*taken); read != from) {
@@ -210,7 +215,7 @@ void joinModel(EditCall& call) {
             call.addNote(fmt::format("{} stays an input", name));
             continue;
         }
-        const std::string seam = sew(call, wires[index], inputs[index]);
+        const std::string seam = sew(call, wires[index], inputs[index], outputs);
         std::ranges::replace(outputs, inputs[index], wires[index]);
         call.addNote(
             fmt::format("{} feeds {} {}", script::shown(model.tensor(wires[index]).name), name, seam));
