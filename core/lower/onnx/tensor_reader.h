@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/input_file.h"
 #include "core/lower/onnx/program.h"
 
 #include <map>
@@ -12,7 +13,7 @@ class TensorReader {
 public:
     explicit TensorReader(const std::string& path);
 
-    std::string_view content() const { return asText(content_.bytes()); }
+    std::string_view content() const { return {content_.get(), file_->size()}; }
     /// `message` is a TensorProto within `content`.
     Constant read(std::string_view message);
 
@@ -21,7 +22,7 @@ private:
     Bytes external(const std::map<std::string_view, std::string_view>& entries, std::uint64_t size);
 
     std::shared_ptr<const InputFile> file_;
-    Block content_;
+    std::shared_ptr<const char> content_;
     std::map<std::string, std::shared_ptr<const InputFile>, std::less<>> externalFiles_;
 };
 

@@ -1,8 +1,10 @@
 #include "core/lower/onnx/wire.h"
 
 #include "core/base/error.h"
+#include "core/base/text.h"
 
 #include <protozero/pbf_reader.hpp>
+#include <sys/mman.h>
 
 #include <cstring>
 
@@ -106,9 +108,17 @@ WireField fieldOf(std::string_view message, std::uint32_t number) {
     return last;
 }
 
-Block loadWithout(const InputFile& file, std::span<const std::uint32_t> path, std::uint64_t mostBytes) {
-    Block content = Block::zeroed(file.size());
-    loadMessage(file, content.mutableBytes(), 0, file.size(), path, mostBytes);
+std::shared_ptr<const char> loadWithout(const InputFile& file, std::span<const std::uint32_t> path,
+                                        std::uint64_t mostBytes) {
+    // Not from calloc: mimalloc writes the zeros, and then they do take memory. So would huge pages.
+    const std::size_t size = file.size() + 1;
+    void* memory = ::mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (memory == MAP_FAILED) {
+        fail("there is not enough memory for {}", formatBytes(size));
+    }
+    ::madvise(memory, size, MADV_NOHUGEPAGE);
+    std::shared_ptr<char> content(static_cast<char*>(memory), [size](char* bytes) { ::munmap(bytes, size); });
+    loadMessage(file, {static_cast<std::uint8_t*>(memory), size}, 0, file.size(), path, mostBytes);
     return content;
 }
 

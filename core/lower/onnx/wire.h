@@ -2,10 +2,10 @@
 // fields of newer ONNX versions, and costs nothing when the program starts. Failures are `FileError`s.
 #pragma once
 
-#include "core/base/block.h"
 #include "core/base/input_file.h"
 
 #include <cstdint>
+#include <memory>
 #include <string_view>
 #include <vector>
 
@@ -30,6 +30,7 @@ WireField fieldOf(std::string_view message, std::uint32_t number);
 
 /// A file of one message, in which each field at this path of numbers that is larger than `mostBytes` is left
 /// unread. It then holds zeros, which take no memory.
-Block loadWithout(const InputFile& file, std::span<const std::uint32_t> path, std::uint64_t mostBytes);
+std::shared_ptr<const char> loadWithout(const InputFile& file, std::span<const std::uint32_t> path,
+                                        std::uint64_t mostBytes);
 
 } // namespace circlet::lower::onnx
