@@ -15,6 +15,15 @@ using build::PoolOptions;
 /// Without a pooling operator each tap of the window is a slice, so their number must stay sane.
 constexpr std::int64_t tapLimit = 4096;
 
+bool followsRelu(const Value& x) {
+    const Model& model = x.builder().model();
+    OpId id = model.producer(x.id());
+    while (id.valid() && model.opcode(id) == Opcode::TRANSPOSE) {
+        id = model.producer(model.op(id).input(0));
+    }
+    return id.valid() && (model.opcode(id) == Opcode::RELU || model.opcode(id) == Opcode::RELU6);
+}
+
 class Pooling {
 public:
     Pooling(bool average, const PoolOptions& options, const Value& x)
@@ -44,13 +53,14 @@ public:
 private:
     std::int64_t span(std::size_t i) const { return (options_.kernel[i] - 1) * window_.dilations[i] + 1; }
 
+    /// ONE's importer takes a dynamic batch for 0 in a PADV2. Zeros do as well after a RELU, and so does the
+    /// edge, which each window holds along with its padding.
     Value paddedForMaximum() const {
-        // ONE's importer takes a dynamic batch for 0 in a PADV2. Each window holds the edge that its padding
-        // repeats.
-        const bool repeatsEdges =
-            dims_[0] == dynamicDim && hasOperator() && isStatic(Shape(dims_.begin() + 1, dims_.end()));
-        return padSpatially(x_, window_, std::numeric_limits<float>::lowest(),
-                            repeatsEdges ? build::PadMode::Edge : build::PadMode::Constant);
+        if (dims_[0] != dynamicDim || !hasOperator() || !isStatic(Shape(dims_.begin() + 1, dims_.end()))) {
+            return padSpatially(x_, window_, std::numeric_limits<float>::lowest());
+        }
+        return padSpatially(x_, window_, 0,
+                            followsRelu(x_) ? build::PadMode::Constant : build::PadMode::Edge);
     }
 
     bool hasOperator() const {
