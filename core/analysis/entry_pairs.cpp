@@ -3,6 +3,7 @@
 #include "core/analysis/trials.h"
 #include "core/base/text.h"
 #include "core/edit/ports/record.h"
+#include "core/edit/quantized/encoding.h"
 
 #include <fmt/core.h>
 
@@ -114,8 +115,7 @@ bool converts(const Model& model, OpId id) {
     }
     const bool betweenFloats =
         isFloat(model.tensor(op.input(0)).type) && isFloat(model.tensor(op.output()).type);
-    return model.opcode(id) == Opcode::QUANTIZE || model.opcode(id) == Opcode::DEQUANTIZE ||
-           (model.opcode(id) == Opcode::CAST && betweenFloats);
+    return quantized::isConversion(model, id) || (model.opcode(id) == Opcode::CAST && betweenFloats);
 }
 
 void spreadAcrossConversions(const Model& b, int subgraph, Origins& origins) {

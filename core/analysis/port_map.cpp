@@ -4,6 +4,7 @@
 #include "core/base/text.h"
 #include "core/edit/extract.h"
 #include "core/edit/ports/layout.h"
+#include "core/edit/quantized/encoding.h"
 #include "core/ops/definition.h"
 
 #include <fmt/core.h>
@@ -42,8 +43,8 @@ bool mayReform(const Model& model, OpId id) {
         return model.isConstant(op.input(1)) && holdsQuantizedValues(model.tensor(op.input(1))) &&
                std::ranges::count(model.tensor(op.input(1)).shape, 1) >= 3;
     default:
-        return model.opcode(op) == Opcode::QUANTIZE || model.opcode(op) == Opcode::DEQUANTIZE ||
-               hasTrait(model, id, Trait::MovesData) || hasTrait(model, id, Trait::Reshapes) ||
+        return quantized::isConversion(model, id) || hasTrait(model, id, Trait::MovesData) ||
+               hasTrait(model, id, Trait::Reshapes) ||
                (hasTrait(model, id, Trait::ElementWise) && op.inputs.size() == 1);
     }
 }

@@ -32,8 +32,7 @@ std::map<std::string, Shape> shapesByName(const std::vector<SourceValue>& inputs
         };
         if (input.type && !std::ranges::equal(input.dims, requested, fits)) {
             fail("the input {} is {} in the source, so it cannot be {}; only a dynamic size can be given "
-                 "here, and "
-                 "resize changes the others",
+                 "here, and resize changes the others",
                  inQuotes(input.name), formatShape(input.dims), formatShape(requested));
         }
         if (!shapes.emplace(input.name, requested).second) {

@@ -13,7 +13,7 @@ namespace {
 
 void dropUnusedIn(Editor& editor, int subgraph, Placeholders placeholders) {
     const Model& model = editor.model();
-    const auto isRead = [&](TensorId id) { return !model.consumers(id).empty() || model.isOutput(id); };
+    const auto isRead = [&](TensorId id) { return isReadOrOutput(model, id); };
     const IdList<OpId> operators = model.operators(subgraph);
     for (std::size_t index = operators.size(); index-- > 0;) {
         const OpId id = operators[index];

@@ -284,8 +284,7 @@ void Rewriter::remove(OpId id, OpId heir) {
 
 bool Rewriter::isUnused(OpId id) const {
     const auto isRead = [this](TensorId tensor) {
-        return !model().consumers(tensor).empty() || model().isOutput(tensor) ||
-               (tensor.valid() && model().tensor(tensor).isVariable);
+        return isReadOrOutput(model(), tensor) || (tensor.valid() && model().tensor(tensor).isVariable);
     };
     return std::ranges::none_of(model().op(id).outputs, isRead);
 }

@@ -1,6 +1,7 @@
 // The rules about the model as a whole: its inputs and outputs, signatures, metadata and buffers.
 #include "core/base/text.h"
 #include "core/edit/quantized/encoding.h"
+#include "core/edit/tidy.h"
 #include "core/findings/problems.h"
 #include "core/formats/metadata/references.h"
 #include "core/verify/rules.h"
@@ -46,7 +47,7 @@ void checkInputsAreRead(const Model& model, Problems& problems) {
     for (const std::int64_t index : entries) {
         const auto subgraph = static_cast<int>(index);
         for (const TensorId id : model.subgraph(subgraph).inputs) {
-            if (model.contains(id) && model.consumers(id).empty() && !model.isOutput(id)) {
+            if (model.contains(id) && !isReadOrOutput(model, id)) {
                 problems.warning(Code::UNUSED_INPUT, {.subgraph = subgraph, .tensor = id},
                                  "{} is an input of sg:{}, but nothing reads it", labelOf(model, id),
                                  subgraph);

@@ -1,5 +1,6 @@
 // The rules about one tensor: its type, shape, data and quantisation, and where its value comes from.
 #include "core/base/text.h"
+#include "core/edit/tidy.h"
 #include "core/findings/problems.h"
 #include "core/formats/metadata/references.h"
 #include "core/model/constants.h"
@@ -255,7 +256,7 @@ private:
             if (producers.size() > 1 || model_.isInput(id_)) {
                 reportSecondWriter(producers);
             }
-        } else if (model_.consumers(id_).empty() && !model_.isOutput(id_)) {
+        } else if (!isReadOrOutput(model_, id_)) {
             if (formats::isUnused(model_, id_)) {
                 problems_.warning(Code::UNUSED_TENSOR, place(), "nothing reads or writes {}", label());
             }

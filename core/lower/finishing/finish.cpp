@@ -77,11 +77,10 @@ void settleMasks(Lowered& lowered, Target target) {
             lowered,
             quantizes
                 ? "Attention masks hold -100, so that the scores can be quantised. A hidden key counts if "
-                  "its "
-                  "score is about that much above the others, and so does each in a row that is all hidden."
+                  "its score is about that much above the others, and so does each in a row that is all "
+                  "hidden."
                 : "Attention masks hold -1e9 in place of infinity or the lowest float. For a model that will "
-                  "be "
-                  "quantised, --target circle-quantizer makes them narrower still.");
+                  "be quantised, --target circle-quantizer makes them narrower still.");
     }
 }
 

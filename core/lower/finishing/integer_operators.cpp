@@ -289,8 +289,7 @@ std::string describeIntegerOperators(const Model& model) {
         floats.push_back(fmt::format("{} {}", formatCount(count), type));
     }
     return "The model is quantised as its source is. Integer kernels round in their own way, so a value may "
-           "differ by "
-           "a step at each operator." +
+           "differ by a step at each operator." +
            (floats.empty() ? "" : " These compute in floats: " + joined(floats, ", ") + ".");
 }
 

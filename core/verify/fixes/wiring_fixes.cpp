@@ -2,6 +2,7 @@
 // nobody reads, a result that nobody writes, a subgraph that nobody calls. Each such loose end that makes the
 // operator right is offered. That it fits does not prove that it was meant, so none of these is safe.
 #include "core/edit/legalize/calls.h"
+#include "core/edit/tidy.h"
 #include "core/findings/problems.h"
 #include "core/model/editor.h"
 #include "core/ops/inference.h"
@@ -195,10 +196,9 @@ const LooseEnds& SharedFacts::looseEnds(int subgraph) {
         return entry->second;
     }
     for (const TensorId id : model.tensors(subgraph)) {
-        const bool isRead = !model.consumers(id).empty() || model.isOutput(id);
         const bool hasValue = model.producer(id).valid() || model.isInput(id) || model.isConstant(id) ||
                               model.tensor(id).isVariable;
-        if (hasValue && !isRead) {
+        if (hasValue && !isReadOrOutput(model, id)) {
             entry->second.unread.push_back(id);
         } else if (!hasValue) {
             entry->second.unwritten.push_back(id);
