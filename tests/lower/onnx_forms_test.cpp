@@ -94,6 +94,17 @@ private slots:
         QVERIFY(other.report.notes.at(0).find("ONNX Runtime gives other values") != std::string::npos);
     }
 
+    void aResizeSaysWhenItAssumesItsBatch() {
+        const std::string head = "g (float[N, 1, 2, 2] x) => (float[K, 1, 4, 4] y) ";
+        const Lowered doubled = loweredText(
+            17, head + "<int64[4] m = {2, 1, 2, 2}> { s = Shape(x) z = Mul(s, m) y = Resize(x, , , z) }");
+        VERIFY_CONTAINS(doubled.report.notes.at(0), "taken to be that of its input");
+        const Lowered passedOn =
+            loweredText(17, head + "<int64[3] rest = {1, 4, 4}> { n = Shape<end = 1>(x)"
+                                   "  z = Concat<axis = 0>(n, rest) y = Resize(x, , , z) }");
+        QVERIFY(passedOn.report.notes.empty());
+    }
+
     void aResultMustHaveItsStatedShape() {
         const Lowered lowered = loweredText(13, "g (float[2, 3] x) => (float[2, 3] y) { y = Transpose(x) }");
         VERIFY_FAILS(requireComplete(lowered.report, ""), "shape 3×2, but the file states 2×3");

@@ -36,6 +36,10 @@ Value applyResizing(OnnxCall& call, const Resizing& options, const Sizes& sizes 
         }
         if (!stays && !isBatch) {
             result = resizeAlong(result, axis, sizes.empty() ? scaled(x, axis, scale) : size, scale, options);
+        } else if (!stays) {
+            call.scope().session().note(
+                "A Resize computes its batch size, which is taken to be that of its input. If it is not, the "
+                "result is wrong; convert --input fixes the sizes, and nothing is assumed then.");
         }
         if (sizes.empty()) {
             fixed.scales[index] = 1;
