@@ -17,6 +17,8 @@ pkg_check_modules(XxHash REQUIRED IMPORTED_TARGET libxxhash)
 pkg_check_modules(Zstd REQUIRED IMPORTED_TARGET libzstd)
 pkg_check_modules(Nettle REQUIRED IMPORTED_TARGET nettle)
 pkg_check_modules(Hdf5 REQUIRED IMPORTED_TARGET hdf5-serial)
+pkg_check_modules(Png REQUIRED IMPORTED_TARGET spng)
+pkg_check_modules(Jpeg REQUIRED IMPORTED_TARGET libturbojpeg)
 
 find_library(XNNPACK_LIBRARY XNNPACK REQUIRED)
 find_library(PTHREADPOOL_LIBRARY pthreadpool REQUIRED)

@@ -1,10 +1,12 @@
+#include "app/cli/data_arguments.h"
 #include "app/cli/model_arguments.h"
 #include "app/cli/run_arguments.h"
 #include "app/cli/terminal.h"
 #include "core/analysis/checked_run.h"
+#include "core/analysis/trials.h"
 #include "core/base/json_writer.h"
 #include "core/base/text.h"
-#include "core/data/tensor_files.h"
+#include "core/data/comparison.h"
 #include "core/model/object.h"
 
 namespace circlet::cli {
@@ -227,6 +229,7 @@ public:
                        "Run both and compare what they compute; the status tells whether the outputs agree");
         arguments.optional("--inputs", inputs_,
                            "Inputs of A: a file, an .h5 of many samples, or a folder of files");
+        data_.declare(arguments, "Compare the values on a data set of A");
         arguments.optional("--samples", samples_, "How many random samples to compare on (default 1)");
         arguments.flag("--rank", ranks_,
                        "Rank the operators by their own error (default if the quantisation differs)");
@@ -236,6 +239,7 @@ public:
     }
 
     Status run() override {
+        values_ = values_ || data_.isGiven();
         checkUsage();
         const Model a = first_.open();
         const Model b = second_.open();
@@ -271,40 +275,28 @@ private:
         if (!inputs_.empty() && (run_.seed || samples_)) {
             fail<UsageError>("--inputs does not go with --seed or --samples");
         }
+        if (!data_.choice().path.empty() && (!inputs_.empty() || run_.seed || samples_)) {
+            fail<UsageError>(
+                "--data does not go with --inputs, --seed or --samples; --limit takes fewer of its samples");
+        }
     }
 
     ValueComparison compare(const Model& a, const Model& b) const {
-        CompareOptions options{.seed = run_.seedOrDefault(),
-                               .randomSamples = static_cast<int>(samples_.value_or(1)),
-                               .tolerance = run_.tolerance,
-                               .subgraph =
-                                   run_.subgraph ? std::optional(run_.subgraphOrDefault()) : std::nullopt,
-                               .signature = signature_,
-                               .ownErrors = ranks_ || differInQuantization(a, b),
-                               .run = run_.options()};
-        if (!inputs_.empty()) {
-            options.samples = samplesFor(a);
+        const CompareOptions options{.seed = run_.seedOrDefault(),
+                                     .randomSamples = static_cast<int>(samples_.value_or(1)),
+                                     .tolerance = run_.tolerance,
+                                     .subgraph = run_.subgraph ? std::optional(run_.subgraphOrDefault())
+                                                               : std::nullopt,
+                                     .signature = signature_,
+                                     .ownErrors = ranks_ || differInQuantization(a, b),
+                                     .run = run_.options()};
+        const DataChoice data =
+            inputs_.empty() ? data_.choice() : DataChoice{inputs_, {.keepsArraysWhole = true}};
+        if (data.path.empty()) {
+            return checkedComparison(a, b, options);
         }
-        return checkedComparison(a, b, options);
-    }
-
-    /// In the order of the subgraph's inputs, which a signature may not have.
-    std::vector<std::vector<Array>> samplesFor(const Model& a) const {
-        if (signature_.empty()) {
-            return readSamples(a, EntryPoint::ofSubgraph(a, run_.subgraphOrDefault()), inputs_);
-        }
-        const EntryPoint named = EntryPoint::ofSignature(a, signature_);
-        const std::vector<TensorId>& order = a.subgraph(named.subgraph).inputs;
-        std::vector<std::vector<Array>> samples = readSamples(a, named, inputs_);
-        for (std::vector<Array>& sample : samples) {
-            const std::vector<Array> given = std::exchange(sample, {});
-            for (const TensorId id : order) {
-                if (const auto found = std::ranges::find(named.inputs, id); found != named.inputs.end()) {
-                    sample.push_back(given[static_cast<std::size_t>(found - named.inputs.begin())]);
-                }
-            }
-        }
-        return samples;
+        const EntryPoint entry = chosenEntry(a, signature_, run_.subgraphOrDefault());
+        return compareOnSamples(a, b, entry, data, options);
     }
 
     ModelInput first_;
@@ -315,6 +307,7 @@ private:
     bool all_ = false;
     std::string signature_;
     std::string inputs_;
+    DataArguments data_;
     std::optional<std::int64_t> samples_;
     RunArguments run_;
 };

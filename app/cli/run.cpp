@@ -1,3 +1,4 @@
+#include "app/cli/data_arguments.h"
 #include "app/cli/model_arguments.h"
 #include "app/cli/run_arguments.h"
 #include "app/cli/terminal.h"
@@ -5,6 +6,7 @@
 #include "core/analysis/real_values.h"
 #include "core/analysis/trials.h"
 #include "core/base/text.h"
+#include "core/data/data_set.h"
 #include "core/data/tensor_files.h"
 #include "core/formats/tflite_metadata.h"
 #include "core/model/object.h"
@@ -51,6 +53,9 @@ public:
         arguments.optional(
             "--inputs", inputs_,
             "A .npz or .h5 with all inputs, a .npy or raw file for each, or a file for each rank");
+        data_.declare(arguments, "Run one sample of a data set");
+        arguments.optional("--sample", sample_,
+                           "Which sample of --data, by its position or file name (default 0)");
         arguments.optional("-o,--output", output_,
                            "Write inputs and outputs to a .npz, or the outputs to an .h5, .npy or .bin; "
                            "ranks get OUT.0.npz, OUT.1.npz, ...");
@@ -95,6 +100,12 @@ private:
         if (!inputs_.empty() && run_.seed) {
             fail<UsageError>("give --inputs or --seed, not both");
         }
+        if (!data_.choice().path.empty() && (!inputs_.empty() || run_.seed)) {
+            fail<UsageError>("--data does not go with --inputs or --seed");
+        }
+        if (!sample_.empty() && !data_.isGiven()) {
+            fail<UsageError>("--sample needs --data");
+        }
         if (!signature_.empty() && run_.subgraph) {
             fail<UsageError>("give --signature or --subgraph, not both");
         }
@@ -122,15 +133,30 @@ private:
         rank.entry = chosenEntry(rank.model, signature_, run_.subgraphOrDefault());
         rank.recording = expected_.empty() ? "" : fileOf(expected_);
         checkRunCanBeWritten(output_, rank.entry.outputs.size());
-        if (!inputs_.empty()) {
-            rank.inputs =
-                readInputs(rank.model, rank.entry, isDistributed() ? std::vector{fileOf(inputs_)} : inputs_);
+        std::vector<std::string> notes;
+        if (data_.isGiven()) {
+            rank.inputs = readSample(rank, notes);
+        } else if (!inputs_.empty()) {
+            rank.inputs = readInputs(rank.model, rank.entry,
+                                     isDistributed() ? std::vector{fileOf(inputs_)} : inputs_, &notes);
         } else if (!expected_.empty() && !run_.seed && holdsInputs(rank.recording)) {
-            rank.inputs = readInputs(rank.model, rank.entry, {rank.recording});
+            rank.inputs = readInputs(rank.model, rank.entry, {rank.recording}, &notes);
         } else {
             rank.inputs = randomInputs(rank.model, rank.entry, run_.seedOrDefault());
         }
+        printNotes(notes);
         return rank;
+    }
+
+    std::vector<Array> readSample(const Rank& rank, std::vector<std::string>& notes) const {
+        const DataChoice data = data_.choice();
+        const Samples samples = openSamples(rank.model, rank.entry, data.path, data.options);
+        const std::size_t index =
+            sample_.empty() ? 0 : parsedArgument([&] { return samples.indexOf(sample_); }, "--sample: ");
+        std::vector<Array> inputs = samples.inputs(index);
+        notes = samples.notes();
+        printLine(fmt::format("{}, of {}", samples.title(index), samples.summary()));
+        return inputs;
     }
 
     static void execute(std::vector<Rank>& ranks, const RunOptions& options) {
@@ -194,6 +220,8 @@ private:
     std::vector<std::string> paths_;
     std::string packageModel_;
     std::vector<std::string> inputs_;
+    DataArguments data_;
+    std::string sample_;
     std::vector<std::string> expected_;
     std::string output_;
     std::string signature_;

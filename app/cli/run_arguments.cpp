@@ -11,9 +11,14 @@ void checkRange(std::string_view option, std::optional<std::int64_t> value, std:
 
 void RunArguments::declare(Arguments& arguments) {
     arguments.optional("--seed", seed, "Make random inputs from this number (default 0)");
-    arguments.optional("--subgraph", subgraph, "Start in this subgraph (default 0)");
+
     arguments.optional("--tolerance", tolerance,
                        "The error allowed, as a share of a tensor's largest magnitude (default: rounding)");
+    declareEngine(arguments);
+}
+
+void RunArguments::declareEngine(Arguments& arguments) {
+    arguments.optional("--subgraph", subgraph, "Start in this subgraph (default 0)");
     arguments.optional("--threads", threads, "How many threads to use (default: one on each core)");
     arguments.optional("--memory-limit", memoryLimit,
                        "Refuse a run that needs more MiB (default: 3/4 of the memory)");

@@ -16,6 +16,8 @@ struct RunArguments {
     bool reference = false;
 
     void declare(Arguments& arguments);
+    /// Without `--seed` and `--tolerance`.
+    void declareEngine(Arguments& arguments);
     /// Throws a `UsageError` if any of the numbers is out of range.
     RunOptions options() const;
     std::uint64_t seedOrDefault() const { return static_cast<std::uint64_t>(seed.value_or(0)); }

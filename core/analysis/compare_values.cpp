@@ -57,16 +57,15 @@ public:
         pairTensors(match);
     }
 
-    ValueComparison run(const std::vector<std::vector<Array>>& samples) {
-        for (const std::vector<Array>& given : samples) {
-            const Sample sample = sampleOf(given, false);
-            addSample(sample, runFirst(sample));
+    ValueComparison run(const SampleStream& samples) {
+        for (std::size_t index = 0; index < samples.size; ++index) {
+            addGivenSample(samples, index);
         }
-        for (int index = 0; samples.empty() && index < std::max(options_.randomSamples, 1); ++index) {
+        for (int index = 0; samples.size == 0 && index < std::max(options_.randomSamples, 1); ++index) {
             addRandomSample(options_.seed + static_cast<std::uint64_t>(index));
         }
         result_.samples =
-            samples.empty() ? std::max(options_.randomSamples, 1) : static_cast<int>(samples.size());
+            samples.size == 0 ? std::max(options_.randomSamples, 1) : static_cast<int>(samples.size);
         for (const TensorComparison& output : result_.outputs) {
             Judgement named = output.judgement;
             named.reason =
@@ -196,6 +195,21 @@ private:
         return inModel("first", [&] { return first_.run(sample.forA); });
     }
 
+    void addGivenSample(const SampleStream& samples, std::size_t index) {
+        const std::vector<Array> given = samples.inputs(index);
+        const std::string name = samples.size > 1 && samples.name ? samples.name(index) : "";
+        sizes_ = name.empty() ? "" : " on " + name;
+        share_ = {static_cast<double>(index), static_cast<double>(samples.size)};
+        try {
+            const Sample sample = sampleOf(given, false);
+            addSample(sample, runFirst(sample));
+        } catch (const FileError&) {
+            throw;
+        } catch (const Error& error) {
+            fail("{}{}", name.empty() ? "" : name + ": ", error.what());
+        }
+    }
+
     /// Where the first model runs at another size and the second does not, that is a difference.
     void addRandomSample(std::uint64_t seed) {
         std::exception_ptr failure;
@@ -242,8 +256,8 @@ private:
         const PairedRun paired(a_, b_, origins_, before);
         judgeOutputs(before, after, &paired);
         for (std::size_t done = 0; TensorComparison & each : result_.tensors) {
-            options_.run.progress.report("Comparing", static_cast<double>(done++) /
-                                                          static_cast<double>(result_.tensors.size()));
+            const double part = static_cast<double>(done++) / static_cast<double>(result_.tensors.size());
+            options_.run.progress.report("Comparing", (share_.first + part) / share_.second);
             if (before.tensors.contains(each.inA) && after.tensors.contains(each.inB)) {
                 const auto [expected, actual] =
                     observeInner(each, before.tensors.at(each.inA), after.tensors.at(each.inB));
@@ -357,8 +371,10 @@ private:
     bool hasOtherForms_ = false;
     std::vector<std::size_t> inputPositions_;
     std::vector<std::pair<std::size_t, std::size_t>> outputPositions_;
-    /// To follow a reason, while the inputs are not of the first size.
+    /// To follow a reason: the sample's name, or the sizes of the inputs while they are not the first.
     std::string sizes_;
+    /// How many samples are done, and how many there are.
+    std::pair<double, double> share_{0, 1};
     ValueComparison result_;
 };
 
@@ -393,6 +409,11 @@ void append(ValueComparison& whole, ValueComparison part, const std::string& lab
 
 } // namespace
 
+SampleStream SampleStream::of(std::vector<std::vector<Array>> samples) {
+    const std::size_t size = samples.size();
+    return {size, [held = std::move(samples)](std::size_t index) { return held.at(index); }};
+}
+
 std::string ValueComparison::verdict() const {
     switch (judgement.agreement) {
     case Agreement::Differs: return "the outputs differ";
@@ -426,7 +447,7 @@ std::vector<const TensorComparison*> ValueComparison::rankedByOwnError() const {
 
 ValueComparison compareValues(const Model& a, const Model& b, const CompareOptions& options) {
     const std::vector<EntryPair> pairs = chosenEntries(a, b, options);
-    const std::vector<std::vector<Array>> noSamples;
+    const SampleStream noSamples;
     ValueComparison whole;
     for (const EntryPair& pair : pairs) {
         const bool isFirst = pair.inA.subgraph == pairs.front().inA.subgraph;
@@ -446,7 +467,7 @@ ValueComparison compareValues(const Model& a, const Model& b, const CompareOptio
             part.judgement = {Agreement::Unsure,
                               fmt::format("which could not be compared: {}", error.what())};
         }
-        if (!isFirst && !options.samples.empty() && part.samples > 0) {
+        if (!isFirst && options.samples.size > 0 && part.samples > 0) {
             part.notes.emplace_back(
                 "The given inputs are for the first subgraph, so this ran on random ones.");
         }

@@ -26,11 +26,21 @@ struct TensorComparison {
     bool diverges() const { return !judgement.agrees(); }
 };
 
+/// Samples that are read one at a time.
+struct SampleStream {
+    std::size_t size = 0;
+    std::function<std::vector<Array>(std::size_t index)> inputs;
+    /// For messages; may be left out.
+    std::function<std::string(std::size_t index)> name;
+
+    static SampleStream of(std::vector<std::vector<Array>> samples);
+};
+
 struct CompareOptions {
     /// Each sample holds the inputs of A's first subgraph, or of the chosen one; they are quantised or
     /// dequantised for B as needed. Otherwise `randomSamples` are drawn from `seed`, each at two sizes of the
     /// dynamic dimensions.
-    std::vector<std::vector<Array>> samples;
+    SampleStream samples;
     std::uint64_t seed = 0;
     int randomSamples = 1;
     /// As `judgeValues` takes it.

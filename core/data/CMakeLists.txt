@@ -1,1 +1,1 @@
-circlet_module(data USES analysis)
+circlet_module(data USES analysis LINKS PkgConfig::Png PkgConfig::Jpeg)

@@ -15,48 +15,42 @@ meta::Normalization normalizationFor(PixelRange range) {
     }
 }
 
-ImageLayout imageLayoutOf(const Tensor& input) {
-    const Shape dims = input.dims();
+std::optional<ImageLayout> imageLayoutOf(const Shape& dims) {
     const auto isChannels = [](std::int64_t size) { return size == 1 || size == 3; };
-    if (dims.size() == 3 || dims.size() == 4) {
-        const auto last = std::span(dims).last(3);
-        if (isChannels(last[2])) {
-            return {last[0], last[1], last[2], false};
-        }
-        if (isChannels(last[0])) {
-            return {last[1], last[2], last[0], true};
-        }
+    if (dims.size() != 3 && dims.size() != 4) {
+        return std::nullopt;
+    }
+    const auto last = std::span(dims).last(3);
+    if (isChannels(last[2])) {
+        return ImageLayout{last[0], last[1], last[2], false};
+    }
+    return isChannels(last[0]) ? std::optional(ImageLayout{last[1], last[2], last[0], true}) : std::nullopt;
+}
+
+ImageLayout imageLayoutOf(const Tensor& input) {
+    if (const auto layout = imageLayoutOf(input.dims())) {
+        return *layout;
     }
     fail("input {} has shape {}, but an image needs N×H×W×C or N×C×H×W with 1 or 3 channels",
-         inQuotes(input.name), formatShape(dims));
+         inQuotes(input.name), formatShape(input.dims()));
 }
 
-Array imageAsInput(const Array& pixels, const Tensor& input, PixelRange range) {
-    return imageAsInput(pixels, input, normalizationFor(range));
-}
-
-Array imageAsInput(const Array& pixels, const Tensor& input, const meta::Normalization& normalization) {
-    const ImageLayout layout = imageLayoutOf(input);
-    const meta::Normalization scaling = isFloat(input.type) || holdsQuantizedValues(input)
-                                            ? normalization
-                                            : normalizationFor(PixelRange::ZeroTo255);
-    std::vector<float> values;
-    for (auto rest = pixels.values<std::uint8_t>(); rest.size() >= 3; rest = rest.subspan(3)) {
-        const auto grey = static_cast<float>(0.299 * rest[0] + 0.587 * rest[1] + 0.114 * rest[2]);
-        for (std::size_t channel = 0; std::cmp_less(channel, layout.channels); ++channel) {
-            values.push_back(
-                scaling.apply(layout.channels == 1 ? grey : static_cast<float>(rest[channel]), channel));
-        }
+std::optional<Array> pictureOfValues(const Array& real) {
+    const auto layout = imageLayoutOf(real.shape());
+    if (!layout || real.size() == 0 || layout->height < 2 || layout->width < 2 ||
+        (!isFloat(real.type()) && !isInteger(real.type()))) {
+        return std::nullopt;
     }
-    Array image = Array::of({pixels.shape().at(0), pixels.shape().at(1), layout.channels}, values);
-    image = layout.channelsFirst ? image.transposed({2, 0, 1}) : image;
-    Shape shape = image.shape();
-    Shape strides = stridesOf(shape);
-    if (input.shape.size() == 4) {
-        shape.insert(shape.begin(), input.shape.front());
-        strides.insert(strides.begin(), 0);
+    const auto [height, width, channels, channelsFirst] = *layout;
+    Shape strides = channelsFirst ? Shape{width, 1, height * width} : Shape{width * channels, channels, 1};
+    strides[2] = channels == 1 ? 0 : strides[2];
+    Array picture = real.strided({height, width, 3}, strides).converted(TensorType::FLOAT32);
+    const ValueSummary range = summarizeValues(Tensor(), picture);
+    const double spread = range.maximum > range.minimum ? range.maximum - range.minimum : 1;
+    for (float& value : picture.mutableValues<float>()) {
+        value = static_cast<float>((value - range.minimum) / spread * 255);
     }
-    return valuesAsStoredIn(input, Tensor(), image.strided(shape, strides));
+    return picture.converted(TensorType::UINT8);
 }
 
 } // namespace circlet

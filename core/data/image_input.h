@@ -1,4 +1,4 @@
-// A picture as the input of a model. Decoding and resizing it is the caller's part.
+// How the input of a model holds a picture, and the usual ranges of its values.
 #pragma once
 
 #include "core/formats/tflite_metadata.h"
@@ -7,7 +7,6 @@
 
 namespace circlet {
 
-/// How an input holds a picture.
 struct ImageLayout {
     std::int64_t height = 0;
     std::int64_t width = 0;
@@ -16,7 +15,9 @@ struct ImageLayout {
     bool channelsFirst = false;
 };
 
-/// Throws, saying what an image input looks like, if the tensor is none. A dynamic size is `dynamicDim`.
+/// Nothing unless the shape is a picture's, with or without a batch. A dynamic size is `dynamicDim`.
+std::optional<ImageLayout> imageLayoutOf(const Shape& dims);
+/// Throws, saying what an image input looks like, if the tensor is none.
 ImageLayout imageLayoutOf(const Tensor& input);
 
 enum class PixelRange : std::uint8_t {
@@ -29,10 +30,8 @@ enum class PixelRange : std::uint8_t {
 
 meta::Normalization normalizationFor(PixelRange range);
 
-/// `pixels` is UINT8 [height, width, 3], in RGB. It is quantised if the input is, and repeated to fill
-/// a batch. An input of plain integers gets the pixels as they are.
-Array imageAsInput(const Array& pixels, const Tensor& input, PixelRange range);
-/// The same, scaled as the model's metadata says.
-Array imageAsInput(const Array& pixels, const Tensor& input, const meta::Normalization& normalization);
+/// The first picture of these values, to look at, with their range spread over 0 to 255. Nothing if they
+/// have no picture's shape.
+std::optional<Array> pictureOfValues(const Array& real);
 
 } // namespace circlet

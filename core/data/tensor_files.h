@@ -6,14 +6,14 @@
 namespace circlet {
 
 /// From one file that holds them all, by `input_N`, by name or in order, or from one file for each.
-/// Throws an `Error` that says what was expected if they do not fit.
+/// Throws an `Error` that says what was expected if they do not fit. Numbers of another type are converted,
+/// and a sentence in `notes` says so.
 std::vector<Array> readInputs(const Model& model, const EntryPoint& entry,
-                              const std::vector<std::string>& paths);
+                              const std::vector<std::string>& paths,
+                              std::vector<std::string>* notes = nullptr);
 /// One input, from a file that holds it alone or among others.
-Array readInput(const Model& model, const EntryPoint& entry, std::size_t index, const std::string& path);
-/// Each sample of an .h5 file, each array file of a folder in the order of their names, or one file.
-std::vector<std::vector<Array>> readSamples(const Model& model, const EntryPoint& entry,
-                                            const std::string& path);
+Array readInput(const Model& model, const EntryPoint& entry, std::size_t index, const std::string& path,
+                std::vector<std::string>* notes = nullptr);
 /// Whether it is a .npz with an `input_0`, as a file of recorded outputs may be.
 bool holdsInputs(const std::string& path);
 /// By `output_N`, by name or in order. They need not fit the model.

@@ -10,6 +10,11 @@
 namespace circlet {
 namespace {
 
+std::string absolutePath(const std::string& folder, std::string_view argument) {
+    const std::filesystem::path start(folder.empty() ? "." : folder);
+    return std::filesystem::absolute(start / script::parseText(argument)).lexically_normal();
+}
+
 script::Subject onlySubject(script::Address address) {
     if (address.subjects.size() != 1) {
         fail("expected one object, but this stands for {}", address.subjects.size());
@@ -98,15 +103,23 @@ TensorType EditCall::type() {
 
 std::string EditCall::path() {
     script::Argument& argument = line_.take("a file name");
-    const std::filesystem::path folder(settings_.folder.empty() ? "." : settings_.folder);
-    std::string path =
-        std::filesystem::absolute(folder / script::parseText(argument.text)).lexically_normal();
+    std::string path = absolutePath(settings_.folder, argument.text);
     argument.replay = inQuotes(path);
     return path;
 }
 
 std::string EditCall::file() {
     return result_.files.emplace_back(path());
+}
+
+std::optional<std::string> EditCall::namedPath(std::string_view name) {
+    const std::optional<std::string_view> given = named(name);
+    if (!given) {
+        return std::nullopt;
+    }
+    std::string path = absolutePath(settings_.folder, *given);
+    recordNamed(name, inQuotes(path));
+    return path;
 }
 
 void EditCall::record(std::string word) {

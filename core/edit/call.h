@@ -62,6 +62,8 @@ public:
     std::string path();
     /// The same for a file that a replay of the line will need.
     std::string file();
+    /// Takes out `name="FILE"`, as `path` does.
+    std::optional<std::string> namedPath(std::string_view name);
     OpId op();
     std::vector<OpId> operators();
     /// `op:3.inputs[1]` stands for the tensor there.

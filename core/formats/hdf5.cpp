@@ -3,12 +3,12 @@
 
 #include "core/base/atomic_file.h"
 #include "core/base/error.h"
+#include "core/base/input_file.h"
 #include "core/base/text.h"
-#include "core/formats/npy.h"
 
 #include <hdf5.h>
 
-#include <map>
+#include <algorithm>
 #include <mutex>
 
 namespace circlet {
@@ -87,12 +87,17 @@ Array readHdf5Array(const Hdf5Handle& dataset) {
     return {type, shape, std::move(data)};
 }
 
+struct NumberedChild {
+    std::int64_t number = 0;
+    std::string name;
+};
+
 /// The children that are named by a number, which need not be consecutive.
-std::map<std::int64_t, std::string> numberedChildren(const Hdf5Handle& group) {
-    using Children = std::map<std::int64_t, std::string>;
+std::vector<NumberedChild> numberedChildren(const Hdf5Handle& group) {
+    using Children = std::vector<NumberedChild>;
     const auto visit = [](hid_t, const char* name, const H5L_info_t*, void* found) -> herr_t {
         if (const std::optional<std::int64_t> number = parseInteger(name)) {
-            static_cast<Children*>(found)->emplace(*number, name);
+            static_cast<Children*>(found)->push_back({*number, name});
         }
         return 0;
     };
@@ -100,6 +105,7 @@ std::map<std::int64_t, std::string> numberedChildren(const Hdf5Handle& group) {
     if (H5Literate(group.id(), H5_INDEX_NAME, H5_ITER_NATIVE, nullptr, visit, &children) < 0) {
         fail("a list of its arrays is damaged");
     }
+    std::ranges::sort(children, {}, &NumberedChild::number);
     return children;
 }
 
@@ -120,26 +126,20 @@ std::unique_lock<std::mutex> enterHdf5() {
     return lock;
 }
 
-std::vector<std::vector<NamedArray>> readHdf5File(const std::string& path) {
-    const auto lock = enterHdf5();
-    const Hdf5Handle file(H5Fopen(path.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT), "part of it");
+Hdf5Handle openHdf5Values(const std::string& path) {
+    const Hdf5Handle access(H5Pcreate(H5P_FILE_ACCESS), "the library");
+    // A lock would stop the script that writes the file again while it is open here.
+    H5Pset_file_locking(access.id(), false, true);
+    // Left to itself, the cache of the file's own tables grows to hundreds of MiB.
+    H5AC_cache_config_t cache{.version = H5AC__CURR_CACHE_CONFIG_VERSION};
+    H5Pget_mdc_config(access.id(), &cache);
+    cache.max_size = cache.initial_size;
+    H5Pset_mdc_config(access.id(), &cache);
+    const Hdf5Handle file(H5Fopen(path.c_str(), H5F_ACC_RDONLY, access.id()), "part of it");
     if (!hasHdf5Child(file, "value")) {
         fail("it has no group \"value\", so it is not ONE's test data");
     }
-    const Hdf5Handle values = hdf5Child(file, "value");
-    const std::map<std::int64_t, std::string> children = numberedChildren(values);
-    if (children.empty()) {
-        fail("its group \"value\" holds nothing that is named by a number");
-    }
-    if (H5Iget_type(hdf5Child(values, children.begin()->second).id()) == H5I_DATASET) {
-        return {readHdf5Sample(values)};
-    }
-    std::vector<std::vector<NamedArray>> samples;
-    samples.reserve(children.size());
-    for (const auto& child : children) {
-        samples.push_back(readHdf5Sample(hdf5Child(values, child.second)));
-    }
-    return samples;
+    return hdf5Child(file, "value");
 }
 
 /// In a type that HDF5 has, without loss.
@@ -209,22 +209,75 @@ void writeHdf5(const std::string& path, const std::vector<Array>& arrays) {
     writeFile(path, image);
 }
 
-std::vector<std::vector<NamedArray>> readHdf5Samples(const std::string& path) {
+struct Hdf5Samples::State {
+    explicit State(const std::string& path) : file(InputFile::open(path)), values(openHdf5Values(path)) {}
+
+    std::shared_ptr<const InputFile> file;
+    /// It keeps the file open.
+    Hdf5Handle values;
+    /// None if `values` is itself the only sample.
+    std::vector<NumberedChild> samples;
+};
+
+Hdf5Samples::Hdf5Samples(const std::string& path) {
     if (detectArrayFileKind(path) != ArrayFileKind::Hdf5) {
         fail<FileError>("{} is not an HDF5 file", path);
     }
     try {
-        return readHdf5File(path);
+        const auto lock = enterHdf5();
+        auto state = std::make_unique<State>(path);
+        state->samples = numberedChildren(state->values);
+        if (state->samples.empty()) {
+            fail("its group \"value\" holds nothing that is named by a number");
+        }
+        if (H5Iget_type(hdf5Child(state->values, state->samples.front().name).id()) == H5I_DATASET) {
+            state->samples.clear();
+        }
+        state_.reset(state.release(), [](State* closing) {
+            const auto closingLock = enterHdf5();
+            std::default_delete<State>()(closing);
+        });
     } catch (const Error& error) {
         fail<FileError>("cannot read {}: {}", path, error.what());
     }
+}
+
+std::size_t Hdf5Samples::size() const {
+    return std::max<std::size_t>(state_->samples.size(), 1);
+}
+
+std::int64_t Hdf5Samples::number(std::size_t index) const {
+    return state_->samples.empty() ? 0 : state_->samples.at(index).number;
+}
+
+std::vector<NamedArray> Hdf5Samples::read(std::size_t index) const {
+    state_->file->checkUnchanged();
+    try {
+        const auto lock = enterHdf5();
+        return state_->samples.empty()
+                   ? readHdf5Sample(state_->values)
+                   : readHdf5Sample(hdf5Child(state_->values, state_->samples.at(index).name));
+    } catch (const Error& error) {
+        fail<FileError>("cannot read {}{}: {}",
+                        state_->samples.empty() ? "" : fmt::format("sample {} of ", number(index)),
+                        printable(state_->file->path()), error.what());
+    }
+}
+
+std::vector<std::vector<NamedArray>> readHdf5Samples(const std::string& path) {
+    const Hdf5Samples file(path);
+    std::vector<std::vector<NamedArray>> samples(file.size());
+    for (std::size_t index = 0; index < samples.size(); ++index) {
+        samples[index] = file.read(index);
+    }
+    return samples;
 }
 
 std::vector<NamedArray> readArrays(const std::string& path) {
     switch (detectArrayFileKind(path)) {
     case ArrayFileKind::Npy: return {{"", readNpy(path)}};
     case ArrayFileKind::Npz: return readNpz(path);
-    case ArrayFileKind::Hdf5: return readHdf5Samples(path).front();
+    case ArrayFileKind::Hdf5: return Hdf5Samples(path).read(0);
     case ArrayFileKind::Other: break;
     }
     fail<FileError>("{} is not a .npy, .npz or .h5 file", path);

@@ -4,6 +4,7 @@
 #include "core/base/encoding.h"
 #include "core/base/text.h"
 #include "core/formats/files.h"
+#include "core/formats/stored_array.h"
 #include "core/formats/zip.h"
 
 #include <fmt/ranges.h>
@@ -16,6 +17,7 @@ namespace {
 
 constexpr std::string_view npyMagic = "\x93NUMPY";
 constexpr std::size_t npyMaxRank = 64;
+constexpr std::uint64_t longestNpyHeader = 1 << 20;
 
 struct NumpyType {
     std::string_view code;
@@ -101,7 +103,7 @@ Shape parseNpyShape(std::string_view value) {
 }
 
 NpyHeader readNpyHeader(const Bytes& content) {
-    constexpr std::uint64_t longestHeader = 1 << 20;
+
     const Block head = content.slice(0, std::min<std::uint64_t>(content.size(), 12)).load();
     if (!asText(head.bytes()).starts_with(npyMagic)) {
         fail("{}", content.empty() ? "it is empty" : "it is not a NumPy array");
@@ -111,7 +113,7 @@ NpyHeader readNpyHeader(const Bytes& content) {
     if (head.size() >= start) {
         std::memcpy(&length, head.data() + 8, start - 8);
     }
-    if (start + length > std::min(content.size(), longestHeader)) {
+    if (start + length > std::min(content.size(), longestNpyHeader)) {
         fail("it is truncated within its header");
     }
     const Block block = content.slice(start, length).load();
@@ -139,27 +141,64 @@ Array npyStrings(const NpyHeader& header, Shape shape, std::string_view data) {
     return Array::ofStrings(std::move(shape), strings);
 }
 
-Array decodeNpy(const Bytes& content) {
-    const NpyHeader header = readNpyHeader(content);
-    const std::uint64_t available = content.size() - header.dataOffset;
+std::uint64_t checkedDataSize(const NpyHeader& header, std::uint64_t fileSize) {
+    const std::uint64_t available = fileSize - header.dataOffset;
     const auto size = checkedMultiply(elementCount(header.shape).value_or(0), header.itemSize);
     if (!size || std::cmp_greater(*size, available)) {
         fail("it is truncated: {} of data are too few for the shape {}", formatBytes(available),
              formatShape(header.shape));
     }
-    Block data = Block::uninitialized(*size);
+    return *size;
+}
+
+Array decodeElements(const NpyHeader& header, const Bytes& stored, Shape shape) {
+    Block data = Block::uninitialized(stored.size());
     const std::span<std::uint8_t> bytes = data.mutableBytes();
-    content.read(header.dataOffset, bytes);
+    stored.read(0, bytes);
     for (std::size_t start = 0; header.swapSize > 1 && start < bytes.size(); start += header.swapSize) {
         std::ranges::reverse(bytes.subspan(start, header.swapSize));
     }
-    Shape stored = header.isFortran ? Shape(header.shape.rbegin(), header.shape.rend()) : header.shape;
-    const Array array = header.type == TensorType::STRING
-                            ? npyStrings(header, std::move(stored), asText(bytes))
-                            : Array(header.type, std::move(stored), std::move(data));
+    return header.type == TensorType::STRING ? npyStrings(header, std::move(shape), asText(bytes))
+                                             : Array(header.type, std::move(shape), std::move(data));
+}
+
+Array decodeNpy(const Bytes& content) {
+    const NpyHeader header = readNpyHeader(content);
+    const Array array =
+        decodeElements(header, content.slice(header.dataOffset, checkedDataSize(header, content.size())),
+                       header.isFortran ? Shape(header.shape.rbegin(), header.shape.rend()) : header.shape);
     std::vector<std::int64_t> reversal(header.shape.size());
     std::iota(reversal.rbegin(), reversal.rend(), 0);
     return header.isFortran ? array.transposed(reversal) : array;
+}
+
+/// Messages call it `place`.
+StoredArray openNpy(const ZipArchive::LargeEntry& content, const std::string& name,
+                    const std::string& place) try {
+    constexpr std::uint64_t largestInFortranOrder = 256 << 20;
+    const NpyHeader header = readNpyHeader(content.upTo(longestNpyHeader));
+    const std::uint64_t size = checkedDataSize(header, content.size);
+    if (header.isFortran && size > largestInFortranOrder) {
+        fail("it holds {} in Fortran order, and Circlet's limit for that is {}; save numpy.ascontiguousarray "
+             "of it",
+             formatBytes(size), formatBytes(largestInFortranOrder));
+    }
+    if (header.isFortran) {
+        return StoredArray::of(name, decodeNpy(content.upTo(content.size)));
+    }
+    return {name, header.type, header.shape, [content, header](std::int64_t first, std::int64_t count) {
+                const std::uint64_t start = header.dataOffset + first * header.itemSize;
+                const std::uint64_t length = count * header.itemSize;
+                return decodeElements(header, content.upTo(start + length).slice(start, length), {count});
+            }};
+} catch (const FileError&) {
+    throw;
+} catch (const Error& error) {
+    fail<FileError>("cannot read {}: {}", place, error.what());
+}
+
+std::string arrayNameOf(const std::string& entry) {
+    return entry.substr(0, entry.size() - (entry.ends_with(".npy") ? 4 : 0));
 }
 
 Bytes npyHeaderFor(std::string_view code, const Shape& shape) {
@@ -235,8 +274,34 @@ std::vector<NamedArray> readNpz(const std::string& path) {
     std::vector<NamedArray> arrays;
     for (const std::string& entry : archive.entries()) {
         if (!entry.ends_with('/')) {
-            arrays.push_back({entry.substr(0, entry.size() - (entry.ends_with(".npy") ? 4 : 0)),
+            arrays.push_back({arrayNameOf(entry),
                               readNpy(archive.read(entry), fmt::format("{} in {}", printable(entry), path))});
+        }
+    }
+    return arrays;
+}
+
+StoredArray StoredArray::of(std::string name, const Array& array) {
+    return {std::move(name), array.type(), array.shape(),
+            [array](std::int64_t first, std::int64_t count) { return array.strided({count}, {1}, first); }};
+}
+
+Array StoredArray::whole() const {
+    return elements(0, elementCount(shape).value_or(0)).reshaped(shape);
+}
+
+std::vector<StoredArray> openStoredArrays(const std::string& path) {
+    if (detectArrayFileKind(path) != ArrayFileKind::Npz) {
+        const Bytes content = formats::wholeFile(path);
+        return {openNpy({content.size(), [content](std::uint64_t) -> const Bytes& { return content; }}, "",
+                        printable(path))};
+    }
+    const ZipArchive archive = ZipArchive::open(path);
+    std::vector<StoredArray> arrays;
+    for (const std::string& entry : archive.entries()) {
+        if (!entry.ends_with('/')) {
+            arrays.push_back(openNpy(archive.readLarge(entry), arrayNameOf(entry),
+                                     printable(fmt::format("{} in {}", entry, path))));
         }
     }
     return arrays;

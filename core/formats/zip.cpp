@@ -1,6 +1,7 @@
 #include "core/formats/zip.h"
 
 #include "core/base/error.h"
+#include "core/base/input_file.h"
 #include "core/base/text.h"
 #include "core/formats/files.h"
 
@@ -272,6 +273,82 @@ Bytes ZipArchive::read(const std::string& entry, std::uint64_t limit, std::uint6
     }
     state_->checked.insert(entry);
     return content;
+}
+
+namespace {
+
+class Unpacker {
+public:
+    Unpacker(std::shared_ptr<ZipArchive::State> archive, std::string entry, std::uint64_t size)
+        : archive_(std::move(archive)), entry_(std::move(entry)), scratch_(InputFile::scratch(size)) {}
+    ~Unpacker() {
+        const std::scoped_lock lock(archive_->mutex);
+        file_.reset();
+    }
+    Unpacker(const Unpacker&) = delete;
+    Unpacker& operator=(const Unpacker&) = delete;
+
+    Bytes upTo(std::uint64_t count) {
+        const std::scoped_lock lock(archive_->mutex);
+        if (failure_) {
+            std::rethrow_exception(failure_);
+        }
+        try {
+            while (done_ < std::min(count, scratch_->size())) {
+                unpackPiece();
+            }
+        } catch (const Error&) {
+            failure_ = std::current_exception();
+            throw;
+        }
+        return {scratch_, 0, done_};
+    }
+
+private:
+    void unpackPiece() {
+        if (!file_) {
+            file_.reset(zip_fopen_index(archive_->zip.get(), archive_->indices.at(entry_), 0));
+        }
+        std::vector<char> piece(std::min<std::uint64_t>(scratch_->size() - done_, 1 << 20));
+        const bool isLast = done_ + piece.size() == scratch_->size();
+        char extra = 0; // Reading past the end checks the checksum.
+        if (!file_ || std::cmp_not_equal(zip_fread(file_.get(), piece.data(), piece.size()), piece.size()) ||
+            (isLast && zip_fread(file_.get(), &extra, 1) != 0)) {
+            archive_->failToRead(entry_, "its compressed data is damaged");
+        }
+        errno = ENOSPC; // A short write leaves it alone.
+        if (std::cmp_not_equal(::write(scratch_->descriptor(), piece.data(), piece.size()), piece.size())) {
+            archive_->failToRead(entry_,
+                                 fmt::format("its {} cannot be unpacked into the temporary folder: {}; "
+                                             "TMPDIR names another",
+                                             formatBytes(scratch_->size()), std::strerror(errno)));
+        }
+        done_ += piece.size();
+    }
+
+    std::shared_ptr<ZipArchive::State> archive_;
+    std::string entry_;
+    std::shared_ptr<const InputFile> scratch_;
+    EntryHandle file_{nullptr, zip_fclose};
+    std::uint64_t done_ = 0;
+    std::exception_ptr failure_;
+};
+
+} // namespace
+
+ZipArchive::LargeEntry ZipArchive::readLarge(const std::string& entry) const {
+    constexpr std::uint64_t mostInMemory = 4 << 20;
+    constexpr std::uint64_t mostChecked = 1 << 30;
+    zip_stat_t stat{};
+    if (const std::scoped_lock lock(state_->mutex); contains(entry)) {
+        zip_stat_index(state_->zip.get(), state_->indices.at(entry), 0, &stat);
+    }
+    if (stat.comp_method == ZIP_CM_STORE || stat.size <= mostInMemory) {
+        const Bytes content = read(entry, UINT64_MAX, mostChecked);
+        return {content.size(), [content](std::uint64_t) -> const Bytes& { return content; }};
+    }
+    return {stat.size,
+            std::bind_front(&Unpacker::upTo, std::make_shared<Unpacker>(state_, entry, stat.size))};
 }
 
 bool ZipArchive::isChecked(const std::string& entry) const {

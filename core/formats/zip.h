@@ -31,6 +31,15 @@ public:
     /// is left to `check`.
     Bytes read(const std::string& entry, std::uint64_t limit = UINT64_MAX,
                std::uint64_t mostChecked = UINT64_MAX) const;
+    /// An entry that may be too large for memory. Copies share it, and may be used from any thread.
+    struct LargeEntry {
+        std::uint64_t size = 0;
+        /// The entry's first bytes, so many or more.
+        std::function<Bytes(std::uint64_t count)> upTo;
+    };
+    /// A compressed one is unpacked into a temporary file, as far as it is asked for. Its checksum is checked
+    /// when the end is reached.
+    LargeEntry readLarge(const std::string& entry) const;
     bool isChecked(const std::string& entry) const;
     void check(const std::string& entry) const;
     std::string readText(const std::string& entry) const;

@@ -128,8 +128,9 @@ Baseline::Measure Baseline::measureClosely(const Model& model, const Trial& tria
         result = measure(model, trial, channelsLast);
     }
     if (result.judgement.agreement == Agreement::Differs && channelsLast.empty() && canDrift(original_)) {
-        const CompareOptions options{
-            .samples = {trial.inputs}, .subgraph = trial.point.subgraph, .run = runOptions()};
+        const CompareOptions options{.samples = SampleStream::of({trial.inputs}),
+                                     .subgraph = trial.point.subgraph,
+                                     .run = runOptions()};
         if (compareValues(original_, model, options).judgement.agreement == Agreement::ByOperator) {
             note("Rounding adds up in this quantised model, so each operator was judged on the same inputs.");
             result.judgement = {Agreement::ByOperator};

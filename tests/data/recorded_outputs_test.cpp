@@ -194,7 +194,8 @@ private slots:
         const Model real = loadModel(corpusPath("networks/unet_float.circle"));
         const Model quantized = loadModel(corpusPath("networks/unet_int8.circle"));
         const CompareOptions options{
-            .samples = readSamples(real, EntryPoint::ofSubgraph(real), corpusPath("networks/unet_float.npz")),
+            .samples = openSamples(real, EntryPoint::ofSubgraph(real), corpusPath("networks/unet_float.npz"))
+                           .stream(),
             .ownErrors = true,
             .run = {.threads = 1}};
         for (const OpId id : quantized.operators(0)) {
@@ -211,4 +212,5 @@ private slots:
 };
 
 QTEST_GUILESS_MAIN(RecordedOutputsTest)
+#include "core/data/data_set.h"
 #include "recorded_outputs_test.moc"

@@ -1,9 +1,11 @@
 #include "views/diff/diff_panel.h"
 
+#include "core/analysis/trials.h"
 #include "core/base/text.h"
-#include "core/data/tensor_files.h"
+#include "core/data/comparison.h"
 #include "core/files/open.h"
 #include "views/canvas/graph_view.h"
+#include "views/data/data_chooser.h"
 #include "views/document.h"
 #include "views/empty_state.h"
 #include "views/text.h"
@@ -12,7 +14,7 @@
 #include "views/widgets/menu_button.h"
 
 #include <QBoxLayout>
-#include <QFileDialog>
+#include <QFileInfo>
 #include <QMenu>
 #include <QPushButton>
 #include <QTabBar>
@@ -60,6 +62,16 @@ DiffPanel::DiffPanel(GraphView& graph, AskPath askPath, QWidget* parent)
     pages_->addWidget(valuesView_);
     QBoxLayout* column = columnLayout(this);
     column->addWidget(makeBar());
+    auto* chooser = new DataChooser(document_, askPath_);
+    dataBar_ = controlBar(4, {chooser}, chooser);
+    column->addWidget(dataBar_);
+    connect(chooser, &DataChooser::changed, this, [this] {
+        if (settings_.usesData) {
+            valuesJob_.cancel();
+            values_.reset();
+            showsValues() && isVisible() ? compareValues() : showState();
+        }
+    });
     notes_->setContentsMargins(theme::margin(), 4, theme::margin(), 4);
     theme::setRole(notes_, "muted");
     column->addWidget(notes_);
@@ -117,23 +129,12 @@ void DiffPanel::addSetting(QMenu& menu, const QString& text, bool isChosen,
 void DiffPanel::fillValuesMenu(QMenu& menu) {
     for (const int count : {1, 10, 100}) {
         addSetting(menu, displayText(counted(count, "Random Sample")),
-                   settings_.samples.empty() && settings_.randomSamples == count,
-                   [count](ValueSettings& settings) {
+                   !settings_.usesData && settings_.randomSamples == count, [count](ValueSettings& settings) {
                        settings = {{}, count, settings.tolerance, settings.ownErrors};
                    });
     }
-    const bool isFolder = !settings_.samples.empty() && QFileInfo(fromPath(settings_.samples)).isDir();
-    const auto use = [](ValueSettings& settings, const QString& path) {
-        settings.samples = path.isEmpty() ? settings.samples : toPath(path);
-    };
-    addSetting(menu, tr("Samples from a File…"), !settings_.samples.empty() && !isFolder,
-               [this, use](ValueSettings& settings) {
-                   use(settings,
-                       askPath_(tr("Samples"), tr("Arrays (*.npz *.npy *.h5 *.hdf5);;Raw data (*)")));
-               });
-    addSetting(menu, tr("Samples from a Folder…"), isFolder, [this, use](ValueSettings& settings) {
-        use(settings, QFileDialog::getExistingDirectory(this, tr("Samples")));
-    });
+    addSetting(menu, tr("The Samples of a Data Set"), settings_.usesData,
+               [](ValueSettings& settings) { settings.usesData = true; });
     menu.addSeparator();
     QMenu& tolerances = *menu.addMenu(tr("Tolerance"));
     addSetting(tolerances, tr("Rounding Only"), !settings_.tolerance,
@@ -217,17 +218,26 @@ void DiffPanel::goToFirstDivergence() {
 
 void DiffPanel::startValues(bool goesToDivergence) {
     const Values pair{base(), document_.model()};
-    const auto work = [pair, settings = settings_](const Progress& progress) {
+    const DocumentData& shared = DocumentData::of(document_);
+    if (settings_.usesData && shared.choice().path.empty()) {
+        valuesJob_.cancel();
+        acceptValues({pair.first, pair.second, nullptr, tr("Choose a data set first.")}, false);
+        tabs_->setCurrentIndex(1);
+        return;
+    }
+    const auto work = [pair, settings = settings_, data = shared.choice(),
+                       key = shared.signature()](const Progress& progress) {
         CompareOptions options{.randomSamples = settings.randomSamples,
                                .tolerance = settings.tolerance,
                                .ownErrors =
                                    settings.ownErrors.value_or(differInQuantization(pair.first, pair.second)),
                                .run = {.progress = progress}};
-        if (!settings.samples.empty()) {
-            options.samples = readSamples(pair.first, EntryPoint::ofSubgraph(pair.first), settings.samples);
-        }
+        options.signature = settings.usesData ? key : "";
         return Values{pair.first, pair.second,
-                      std::make_shared<ValueComparison>(checkedComparison(pair.first, pair.second, options))};
+                      std::make_shared<ValueComparison>(
+                          settings.usesData ? compareOnSamples(pair.first, pair.second,
+                                                               chosenEntry(pair.first, key), data, options)
+                                            : checkedComparison(pair.first, pair.second, options))};
     };
     valuesJob_.start(
         tr("Comparing values"), work,
@@ -318,6 +328,7 @@ void DiffPanel::showState() {
     notes_->setToolTip(plainToolTip(displayText(notes)));
     notes_->setVisible(!notes.empty());
     valueControls_->setVisible(showsValues());
+    dataBar_->setVisible(showsValues() && settings_.usesData);
     pages_->setCurrentIndex(tabs_->currentIndex());
     showsValues() ? showValues() : showStructure();
 }

@@ -50,8 +50,8 @@ private:
         QString failure;
     };
     struct ValueSettings {
-        /// Empty for random inputs.
-        std::string samples;
+        /// Otherwise the inputs are random.
+        bool usesData = false;
         int randomSamples = 1;
         /// Left open, only rounding is allowed.
         std::optional<double> tolerance;
@@ -88,6 +88,7 @@ private:
     QTabBar* tabs_;
     QPushButton* baseButton_ = nullptr;
     QWidget* valueControls_;
+    QWidget* dataBar_ = nullptr;
     ElidedLabel* status_;
     /// How the values were compared.
     QLabel* notes_;

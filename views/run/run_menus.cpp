@@ -23,8 +23,7 @@ QString menuName(const std::string& name) {
 void startAt(RunRequest& request, const std::string& signature, int subgraph) {
     request.signature = signature;
     request.subgraph = subgraph;
-    request.allInputs.clear();
-    request.inputFiles.clear();
+    request.clearInputs(request.usesData);
     request.recordedOutputs.clear();
 }
 
@@ -54,15 +53,15 @@ void RunMenus::addFileChoice(QMenu& menu, const QString& text, const std::string
 }
 
 void RunMenus::fillInputs(QMenu& menu, const Model& model) const {
-    addChoice(menu, QObject::tr("Random Values"), request.allInputs.empty() && request.inputFiles.empty(),
-              [](RunRequest& each) {
-                  each.allInputs.clear();
-                  each.inputFiles.clear();
-              });
+    addChoice(menu, QObject::tr("Random Values"),
+              !request.usesData && request.allInputs.empty() && request.inputFiles.empty(),
+              [](RunRequest& each) { each.clearInputs(false); });
+    addChoice(menu, QObject::tr("A Sample of a Data Set"), request.usesData,
+              [](RunRequest& each) { each.clearInputs(true); });
     addFileChoice(menu, QObject::tr("All from One File"), request.allInputs, arrayFilter(),
                   [](RunRequest& each, const std::string& path) {
+                      each.clearInputs(false);
                       each.allInputs = path;
-                      each.inputFiles.clear();
                   });
     menu.addSeparator();
     std::vector<std::string> names;
@@ -78,7 +77,10 @@ void RunMenus::fillInputs(QMenu& menu, const Model& model) const {
                       QObject::tr("Input %1, %2, from a File or Image")
                           .arg(QString::number(index), menuName(names[index])),
                       request.inputFiles.contains(index) ? request.fileOf(index) : std::string(), filter,
-                      [index](RunRequest& each, const std::string& path) { each.inputFiles[index] = path; });
+                      [index](RunRequest& each, const std::string& path) {
+                          each.usesData = false;
+                          each.inputFiles[index] = path;
+                      });
     }
     fillImageSettings(*menu.addMenu(QObject::tr("Images")));
 }

@@ -1,16 +1,12 @@
 // The menus in which the person changes a `RunRequest`.
 #pragma once
 
+#include "views/data/document_data.h"
 #include "views/run/run_request.h"
-
-#include <QString>
 
 class QMenu;
 
 namespace circlet {
-
-/// A file dialog. Empty if the person cancels.
-using AskPath = std::function<QString(const QString& title, const QString& filter)>;
 
 /// The menus are made afresh each time they open. `changed` follows every change of the request.
 struct RunMenus {

@@ -1,7 +1,9 @@
 #include "views/run/run_panel.h"
 
 #include "core/base/text.h"
+#include "core/data/evaluation.h"
 #include "views/canvas/graph_view.h"
+#include "views/data/data_chooser.h"
 #include "views/document.h"
 #include "views/empty_state.h"
 #include "views/run/run_values.h"
@@ -22,9 +24,11 @@ constexpr const char* runOverlayId = "run";
 RunPanel::RunPanel(GraphView& graph, AskPath askPath, QWidget* parent)
     : QWidget(parent), document_(graph.document()), graph_(graph),
       menus_{request_, std::move(askPath), [this] { run(); }}, results_(new RunResults),
-      empty_(new EmptyState(results_, "run")), overlayBox_(new QComboBox), status_(new ElidedLabel) {
+      empty_(new EmptyState(results_, "run")), overlayBox_(new QComboBox), status_(new ElidedLabel),
+      seed_(new QSpinBox), sample_(new QSpinBox), dataBar_(makeDataBar()) {
     QBoxLayout* column = columnLayout(this);
     column->addWidget(makeBar());
+    column->addWidget(dataBar_);
     column->addWidget(empty_, 1);
     connectResults();
     connect(&document_, &Document::changed, this, &RunPanel::showState);
@@ -45,12 +49,11 @@ QWidget* RunPanel::makeBar() {
     connect(runButton, &QPushButton::clicked, this, [this] { run(); });
     setFocusProxy(runButton);
 
-    auto* seed = new QSpinBox;
-    seed->setAccessibleName(tr("Seed of the random inputs"));
-    seed->setPrefix(tr("Seed "));
-    seed->setRange(0, 999'999);
-    seed->setKeyboardTracking(false);
-    connect(seed, &QSpinBox::valueChanged, this, [this](int value) {
+    seed_->setAccessibleName(tr("Seed of the random inputs"));
+    seed_->setPrefix(tr("Seed "));
+    seed_->setRange(0, 999'999);
+    seed_->setKeyboardTracking(false);
+    connect(seed_, &QSpinBox::valueChanged, this, [this](int value) {
         request_.seed = static_cast<std::uint64_t>(value);
         run();
     });
@@ -69,7 +72,47 @@ QWidget* RunPanel::makeBar() {
         menuButton(tr("Inputs"), [this](QMenu& menu) { menus_.fillInputs(menu, document_.model()); });
     QPushButton* options =
         menuButton(tr("Options"), [this](QMenu& menu) { menus_.fillOptions(menu, document_.model()); });
-    return controlBar(4, {runButton, inputs, seed, options, status_, overlayBox_, nanButton}, status_);
+    return controlBar(4, {runButton, inputs, seed_, sample_, options, status_, overlayBox_, nanButton},
+                      status_);
+}
+
+QWidget* RunPanel::makeDataBar() {
+    sample_->setObjectName("run-sample");
+    sample_->setAccessibleName(tr("Sample of the data set"));
+    sample_->setPrefix(tr("Sample "));
+    sample_->setRange(0, 9'999'999);
+    sample_->setKeyboardTracking(false);
+    connect(sample_, &QSpinBox::valueChanged, this, [this](int value) { runSample(value, nullptr); });
+    connect(&document_, &Document::modelChanged, this, [this] { request_.sampleInputs.clear(); });
+    auto* chooser = new DataChooser(document_, menus_.askPath);
+    connect(chooser, &DataChooser::changed, this, &RunPanel::followData);
+    request_.data = chooser->choice();
+    return controlBar(4, {chooser}, chooser);
+}
+
+void RunPanel::followData() {
+    const DocumentData& data = DocumentData::of(document_);
+    if (request_.data.path != data.choice().path ||
+        request_.data.options.limit != data.choice().options.limit) {
+        request_.sample = 0;
+    }
+    request_.data = data.choice();
+    request_.sampleInputs.clear();
+    request_.usesData&& isVisible() ? runSample(request_.sample, nullptr) : showState();
+}
+
+void RunPanel::runSample(std::size_t index, const SampleResult* held) {
+    request_.clearInputs(true);
+    request_.sample = index;
+    if (const std::string& key = DocumentData::of(document_).signature(); held != nullptr || !key.empty()) {
+        request_.signature = key;
+        request_.subgraph = 0;
+    }
+    if (held != nullptr) {
+        request_.sampleInputs = held->inputs;
+        request_.sampleTitle = held->title;
+    }
+    run();
 }
 
 void RunPanel::connectResults() {
@@ -94,6 +137,10 @@ void RunPanel::connectResults() {
 }
 
 void RunPanel::run(OpId stopAfter) {
+    if (request_.usesData && request_.data.path.empty()) {
+        startOver();
+        return;
+    }
     RunRequest request = request_;
     request.stopAfter = stopAfter;
     job_.start(
@@ -159,6 +206,9 @@ QString RunPanel::summary() const {
     QString text =
         tr("%1 in %2")
             .arg(displayText(counted(std::ssize(report_->operators), "operator")), formatSeconds(seconds));
+    if (!report_->sample.empty()) {
+        text = displayText(report_->sample) + ": " + text;
+    }
     if (report_->request.stopAfter.valid()) {
         text += tr(", up to %1")
                     .arg(displayText(
@@ -172,6 +222,9 @@ QString RunPanel::summary() const {
         default: text += tr("; outputs as recorded");
         }
     }
+    if (!report_->notes.empty()) {
+        text += ". " + displayText(joined(report_->notes, " "));
+    }
     return text;
 }
 
@@ -180,12 +233,19 @@ void RunPanel::showState() {
     const bool differs = hasResult && !std::ranges::all_of(report_->checks, &OutputCheck::matches);
     status_->setText(job_.running() ? tr("Running…") : (hasResult ? summary() : QString()));
     theme::setRole(status_, hasResult && !job_.running() && (differs || !isCurrent()) ? "warning" : "muted");
+    seed_->setVisible(!request_.usesData);
+    sample_->setVisible(request_.usesData);
+    dataBar_->setVisible(request_.usesData);
+    const QSignalBlocker quiet(sample_);
+    sample_->setValue(static_cast<int>(request_.sample));
     overlayBox_->setEnabled(hasResult && isCurrent());
     if (hasResult) {
         empty_->showContent();
     } else if (isCurrent()) {
         empty_->showMessage(tr("The run failed"), displayText(report_->failure),
                             report_->failedAt.valid() ? tr("Show the Operator") : QString());
+    } else if (request_.usesData && request_.data.path.empty()) {
+        empty_->showMessage(tr("Choose a data set"), tr("Its samples can then be run one by one."));
     } else {
         empty_->showMessage(tr("Run the model to see its values"),
                             tr("Inputs are random unless you choose files. Afterwards, any edge shows its "

@@ -5,6 +5,7 @@
 #include "views/run/run_results.h"
 
 class QComboBox;
+class QSpinBox;
 
 namespace circlet {
 
@@ -12,6 +13,7 @@ class Document;
 class ElidedLabel;
 class EmptyState;
 class GraphView;
+struct SampleResult;
 
 /// Runs one document's model, and shows what came of it here and on the graph.
 class RunPanel : public QWidget {
@@ -22,6 +24,8 @@ public:
 
     /// With `stopAfter`, only up to that operator.
     void run(OpId stopAfter = {});
+    /// Of the document's data set. `held` has its inputs at hand, or is null.
+    void runSample(std::size_t index, const SampleResult* held);
     void goToFirstNonFinite();
     /// The last run, if it succeeded and went to the end; else null.
     std::shared_ptr<const RunReport> completeRun() const;
@@ -33,6 +37,8 @@ signals:
 
 private:
     QWidget* makeBar();
+    QWidget* makeDataBar();
+    void followData();
     void connectResults();
     void accept(RunReport report);
     void startOver();
@@ -50,6 +56,9 @@ private:
     EmptyState* empty_;
     QComboBox* overlayBox_;
     ElidedLabel* status_;
+    QSpinBox* seed_;
+    QSpinBox* sample_;
+    QWidget* dataBar_;
     Job job_;
 };
 

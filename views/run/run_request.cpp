@@ -2,6 +2,8 @@
 
 #include "core/analysis/trials.h"
 #include "core/base/text.h"
+#include "core/data/data_set.h"
+#include "core/data/preprocessing.h"
 #include "core/data/tensor_files.h"
 #include "core/run/inputs.h"
 #include "views/text.h"
@@ -12,8 +14,6 @@
 namespace circlet {
 namespace {
 
-constexpr std::int64_t longestImageSide = 16'384;
-
 /// By name as well as by content, since raw data may begin like a picture.
 bool isImageFile(const std::string& path) {
     const QString name = fromPath(path);
@@ -21,56 +21,70 @@ bool isImageFile(const std::string& path) {
            !QImageReader::imageFormat(name).isEmpty();
 }
 
-Array readImageInput(const std::string& path, const Model& model, TensorId id, const RunRequest& request) {
-    const Tensor& input = model.tensor(id);
-    const ImageLayout layout = imageLayoutOf(input);
+/// Qt reads it, since it knows more formats than a data set may have.
+Array readImageInput(const std::string& path, const Model& model, TensorId id, const RunRequest& request,
+                     std::vector<std::string>& notes) {
+    const Preprocessing steps(model, id, {.crops = request.cropsImages, .pixels = request.pixelRange});
     QImageReader reader(fromPath(path));
     reader.setAutoTransform(true);
-    QImage image = reader.read();
+    const QImage image = reader.read().convertToFormat(QImage::Format_RGB888);
     if (image.isNull()) {
         fail<FileError>("{} cannot be read: {}", printable(path), reader.errorString().toStdString());
     }
-    const auto side = [](std::int64_t wanted, int own) {
-        return wanted == dynamicDim ? own
-                                    : static_cast<int>(std::clamp<std::int64_t>(wanted, 1, longestImageSide));
-    };
-    const QSize size(side(layout.width, image.width()), side(layout.height, image.height()));
-    if (request.cropsImages) {
-        const QSize kept = size.scaled(image.size(), Qt::KeepAspectRatio).expandedTo({1, 1});
-        image = image.copy((image.width() - kept.width()) / 2, (image.height() - kept.height()) / 2,
-                           kept.width(), kept.height());
-    }
-    image = image.scaled(size, Qt::IgnoreAspectRatio, Qt::SmoothTransformation)
-                .convertToFormat(QImage::Format_RGB888);
     Array pixels(TensorType::UINT8, {image.height(), image.width(), 3});
     std::uint8_t* next = pixels.mutableValues<std::uint8_t>().data();
     for (int row = 0; row < image.height(); ++row) {
         next = std::copy_n(image.constScanLine(row), 3 * image.width(), next);
     }
-    const auto stated = request.pixelRange ? std::nullopt : meta::normalizationOf(model, id);
-    return stated ? imageAsInput(pixels, input, *stated)
-                  : imageAsInput(pixels, input, request.pixelRange.value_or(PixelRange::MinusOneToOne));
+    if (!steps.note().empty()) {
+        notes.push_back(steps.note());
+    }
+    return valuesAsStoredIn(model.tensor(id), Tensor(), steps.valuesOf(steps.fitted(pixels)));
 }
 
 /// Recorded outputs mean nothing on random inputs, so their file gives the inputs too if it has them.
 RunRequest withRecordedInputs(RunRequest request) {
-    if (request.allInputs.empty() && !request.recordedOutputs.empty() &&
+    if (!request.usesData && request.allInputs.empty() && !request.recordedOutputs.empty() &&
         holdsInputs(request.recordedOutputs)) {
         request.allInputs = request.recordedOutputs;
     }
     return request;
 }
 
-std::vector<Array> inputsFor(const Model& model, const EntryPoint& entry, const RunRequest& request) {
-    std::vector<Array> inputs = request.allInputs.empty() ? randomInputs(model, entry, request.seed)
-                                                          : readInputs(model, entry, {request.allInputs});
+void readSample(RunReport& report) {
+    const RunRequest& request = report.request;
+    if (!request.sampleInputs.empty()) {
+        report.inputs = request.sampleInputs;
+        report.sample = request.sampleTitle;
+        return;
+    }
+    if (request.data.path.empty()) {
+        fail("Choose a data set first.");
+    }
+    const Samples samples = openSamples(report.model, report.entry, request.data.path, request.data.options);
+    report.inputs = samples.inputs(request.sample);
+    report.sample = samples.title(request.sample);
+}
+
+/// Fills in the entry and the inputs.
+void readInputsInto(RunReport& report, const Progress& progress) {
+    const Model& model = report.model;
+    const RunRequest& request = report.request = withRecordedInputs(report.request);
+    requireRunnable(model, progress);
+    const EntryPoint& entry = report.entry = request.entryOf(model);
+    if (request.usesData) {
+        readSample(report);
+        return;
+    }
+    report.inputs = request.allInputs.empty() ? randomInputs(model, entry, request.seed)
+                                              : readInputs(model, entry, {request.allInputs}, &report.notes);
     for (const auto& [index, path] : request.inputFiles) {
-        if (index < inputs.size()) {
-            inputs[index] = isImageFile(path) ? readImageInput(path, model, entry.inputs[index], request)
-                                              : readInput(model, entry, index, path);
+        if (index < report.inputs.size()) {
+            report.inputs[index] =
+                isImageFile(path) ? readImageInput(path, model, entry.inputs[index], request, report.notes)
+                                  : readInput(model, entry, index, path, &report.notes);
         }
     }
-    return inputs;
 }
 
 std::vector<OperatorReport> reportOperators(const Model& model, const RunResult& result,
@@ -96,11 +110,8 @@ std::vector<OperatorReport> reportOperators(const Model& model, const RunResult&
 
 void fillReport(RunReport& report, const Progress& progress) {
     const Model& model = report.model;
-    RunRequest& request = report.request;
-    request = withRecordedInputs(request);
-    requireRunnable(model, progress);
-    report.entry = request.entryOf(model);
-    report.inputs = inputsFor(model, report.entry, request);
+    const RunRequest& request = report.request;
+    readInputsInto(report, progress);
     const RunOptions options{.referenceKernels = request.referenceKernels,
                              .progress = progress,
                              .stopAfter = request.stopAfter,
@@ -123,11 +134,21 @@ void fillReport(RunReport& report, const Progress& progress) {
 
 } // namespace
 
+void RunRequest::clearInputs(bool toData) {
+    usesData = toData;
+    allInputs.clear();
+    inputFiles.clear();
+    sampleInputs.clear();
+}
+
 EntryPoint RunRequest::entryOf(const Model& model) const {
     return chosenEntry(model, signature, subgraph);
 }
 
 const std::string& RunRequest::fileOf(std::size_t input) const {
+    if (usesData) {
+        return data.path;
+    }
     const auto own = inputFiles.find(input);
     return own != inputFiles.end() ? own->second : allInputs;
 }
@@ -147,10 +168,9 @@ RunReport performRun(const Model& model, const RunRequest& request, const Progre
 
 std::optional<NonFinite> searchNonFinite(const Model& model, const RunRequest& request,
                                          const Progress& progress) {
-    requireRunnable(model, progress);
-    const EntryPoint entry = request.entryOf(model);
-    return findNonFinite(model, entry, inputsFor(model, entry, withRecordedInputs(request)),
-                         {.progress = progress});
+    RunReport report{.model = model, .request = request};
+    readInputsInto(report, progress);
+    return findNonFinite(model, report.entry, report.inputs, {.progress = progress});
 }
 
 } // namespace circlet

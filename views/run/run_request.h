@@ -4,7 +4,7 @@
 #include "core/analysis/checked_run.h"
 #include "core/analysis/non_finite.h"
 #include "core/analysis/real_values.h"
-#include "core/data/image_input.h"
+#include "core/data/data_options.h"
 
 #include <map>
 
@@ -18,6 +18,13 @@ struct RunRequest {
     /// One file with all inputs, and files or pictures for single ones, which win. The rest is random.
     std::string allInputs;
     std::map<std::size_t, std::string> inputFiles;
+    /// A sample of the document's data set, in the place of those.
+    bool usesData = false;
+    DataChoice data;
+    std::size_t sample = 0;
+    /// That sample's inputs and title, if an evaluation has them at hand.
+    std::vector<Array> sampleInputs;
+    std::string sampleTitle;
     /// Without one, a picture is scaled as the model's metadata says, or else from -1 to 1.
     std::optional<PixelRange> pixelRange;
     /// Cuts the middle out of a picture of other proportions, instead of stretching it.
@@ -26,6 +33,8 @@ struct RunRequest {
     bool referenceKernels = false;
     OpId stopAfter;
 
+    /// Leaves random values, or the data set.
+    void clearInputs(bool toData);
     EntryPoint entryOf(const Model& model) const;
     /// Empty for a random input.
     const std::string& fileOf(std::size_t input) const;
@@ -44,6 +53,10 @@ struct RunReport {
     RunRequest request;
     EntryPoint entry;
     std::vector<Array> inputs;
+    /// `Samples::title`, for a sample of a data set.
+    std::string sample;
+    /// What was converted or assumed in reading the inputs.
+    std::vector<std::string> notes;
     /// Null if the run failed; then `failure` says why, and `failedAt` may say where.
     std::shared_ptr<const RunResult> result;
     std::string failure;

@@ -1,5 +1,7 @@
 #include "app/gui/document_pages.h"
 #include "core/data/tensor_files.h"
+#include "views/canvas/graph_view.h"
+#include "views/data/evaluate_panel.h"
 #include "views/document.h"
 #include "views/run/run_panel.h"
 #include "views/text.h"
@@ -10,6 +12,7 @@ namespace circlet {
 namespace {
 
 const char* const runPanelId = "run";
+const char* const evaluatePanelId = "evaluate";
 
 RunPanel* makeRunPanel(Workbench& workbench, GraphView& graph) {
     auto* panel = new RunPanel(graph, [&workbench](const QString& title, const QString& filter) {
@@ -46,6 +49,25 @@ void exportRun(Workbench& workbench, const RunPanel& panel) {
         [report](const std::string& path) { writeRun(path, report->inputs, report->result->outputs); });
 }
 
+void installEvaluate(Workbench& workbench, DocumentPages* runPages) {
+    auto* pages = new DocumentPages(workbench, [&workbench, runPages](GraphView& graph) {
+        auto* panel =
+            new EvaluatePanel(graph.document(), std::bind_front(&Workbench::askOpenPath, &workbench));
+        QObject::connect(panel, &EvaluatePanel::sampleChosen, runPages,
+                         [&workbench, runPages](std::size_t index, const SampleResult* held) {
+                             workbench.showPanel(runPanelId);
+                             static_cast<RunPanel*>(runPages->currentPage())->runSample(index, held);
+                         });
+        return panel;
+    });
+    workbench.addPanel({evaluatePanelId, QObject::tr("Evaluate")}, pages);
+    workbench.addAction({.id = "evaluate", .text = QObject::tr("Evaluate on a Data Set")},
+                        [&workbench, pages] {
+                            workbench.showPanel(evaluatePanelId);
+                            static_cast<EvaluatePanel*>(pages->currentPage())->evaluate();
+                        });
+}
+
 void installRun(Workbench& workbench) {
     auto* pages = new DocumentPages(
         workbench, [&workbench](GraphView& graph) { return makeRunPanel(workbench, graph); });
@@ -70,6 +92,7 @@ void installRun(Workbench& workbench) {
         &RunPanel::goToFirstNonFinite);
     add({.id = "export-run", .text = QObject::tr("Inputs and Outputs of the Run…"), .menu = Menu::Export},
         [&workbench](RunPanel& panel) { exportRun(workbench, panel); });
+    installEvaluate(workbench, pages);
     QObject::connect(&workbench, &Workbench::contextMenuOpening, pages, [&workbench, toHere](QMenu* menu) {
         if (operatorToRunTo(*workbench.document()).valid()) {
             menu->addAction(toHere);

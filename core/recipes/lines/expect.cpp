@@ -23,8 +23,12 @@ void expectOutputs(EditCall& call, Recipe& recipe) {
     if (inputFiles.empty() && !entry.inputs.empty() && !holdsInputs(recording)) {
         fail("{} holds no inputs under input_0, input_1, …; name their files after it", printable(recording));
     }
+    std::vector<std::string> notes;
     const std::vector<Array> inputs =
-        readInputs(model, entry, inputFiles.empty() ? std::vector{recording} : inputFiles);
+        readInputs(model, entry, inputFiles.empty() ? std::vector{recording} : inputFiles, &notes);
+    for (const std::string& note : notes) {
+        recipe.remarks.push_back({note});
+    }
     const RunOptions options{.progress = call.progress()};
     const std::vector<Array> outputs = checkedRun(model, entry, inputs, options).outputs;
     for (std::size_t index = 0; const OutputCheck& check : checkAgainstFile(recording, model, entry, inputs,

@@ -1,0 +1,33 @@
+#include "core/data/text_lines.h"
+
+#include "core/base/encoding.h"
+#include "core/base/error.h"
+#include "core/base/input_file.h"
+#include "core/base/text.h"
+
+#include <algorithm>
+
+namespace circlet::data {
+
+std::vector<TextLine> readTextLines(const std::string& path) {
+    constexpr std::uint64_t largestList = 256 << 20;
+    if (const std::uint64_t size = InputFile::open(path)->size(); size > largestList) {
+        fail<FileError>("{} holds {}, and Circlet's limit for a list is {}", printable(path),
+                        formatBytes(size), formatBytes(largestList));
+    }
+    const std::string text = asUtf8(readFile(path));
+    if (text.find('\0') != std::string::npos) {
+        fail<FileError>("{} is not text, or is UTF-16 without a byte order mark", printable(path));
+    }
+    std::vector<TextLine> lines;
+    const char lineEnd = text.find('\n') == std::string::npos ? '\r' : '\n';
+    for (std::size_t number = 1; const std::string_view line : split(text, lineEnd)) {
+        if (!trimmed(line).empty()) {
+            lines.push_back({number, std::string(trimmed(line))});
+        }
+        ++number;
+    }
+    return lines;
+}
+
+} // namespace circlet::data
