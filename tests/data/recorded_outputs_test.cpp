@@ -1,5 +1,6 @@
 // The corpus against the outputs that TFLite and PyTorch gave.
 #include "core/analysis/checked_run.h"
+#include "core/data/data_set.h"
 #include "core/data/tensor_files.h"
 #include "core/formats/model_file.h"
 #include "core/model/editor.h"
@@ -212,5 +213,4 @@ private slots:
 };
 
 QTEST_GUILESS_MAIN(RecordedOutputsTest)
-#include "core/data/data_set.h"
 #include "recorded_outputs_test.moc"
