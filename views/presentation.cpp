@@ -1,6 +1,7 @@
 #include "views/presentation.h"
 
 #include "core/reports/colorings.h"
+#include "core/scene/group_finder.h"
 #include "core/scene/scene.h"
 #include "views/document.h"
 
@@ -35,6 +36,13 @@ void Presentation::setGrouping(scene::Grouping grouping) {
     emit groupingChanged();
 }
 
+const std::shared_ptr<const scene::GroupFinder>& Presentation::groupFinder() {
+    if (!finder_ || !finder_->model().isSameValue(document_.model())) {
+        finder_ = std::make_shared<const scene::GroupFinder>(document_.model());
+    }
+    return finder_;
+}
+
 void Presentation::setScene(std::shared_ptr<const scene::Scene> scene) {
     const bool hadGroup = selectedGroup() >= 0;
     if (!scene || !scene_ || !scene->model.isSameValue(scene_->model) ||
@@ -45,6 +53,12 @@ void Presentation::setScene(std::shared_ptr<const scene::Scene> scene) {
     scene_ = std::move(scene);
     if (hadGroup || selectedGroup() >= 0) {
         emit selectedGroupChanged();
+    }
+}
+
+void Presentation::setLayingOut(bool layingOut) {
+    if (std::exchange(layingOut_, layingOut) && !layingOut) {
+        emit layoutEnded();
     }
 }
 

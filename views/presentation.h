@@ -11,8 +11,9 @@ class Document;
 struct ColoringKind;
 
 namespace scene {
+class GroupFinder;
 struct Scene;
-}
+} // namespace scene
 
 /// How a document's graph is folded and coloured. The graph, the outline, Cost and the inspector follow it.
 class Presentation : public QObject {
@@ -24,10 +25,15 @@ public:
 
     scene::Grouping grouping() const { return grouping_; }
     void setGrouping(scene::Grouping grouping);
+    /// Of the document's present model.
+    const std::shared_ptr<const scene::GroupFinder>& groupFinder();
 
     /// The scene that the graph shows; null before the first. Its model may be older than the document's.
     const scene::Scene* scene() const { return scene_.get(); }
     void setScene(std::shared_ptr<const scene::Scene> scene);
+    /// While the next scene is being made, work that can wait should leave the cores to it.
+    bool isLayingOut() const { return layingOut_; }
+    void setLayingOut(bool layingOut);
     /// The group of that scene whose operators are the selection, or -1.
     int selectedGroup() const;
     /// Of the operators of that scene, by index. Null until `selectedGroupChanged` says that they are known.
@@ -47,6 +53,7 @@ public:
 
 signals:
     void groupingChanged();
+    void layoutEnded();
     void coloringChanged();
     /// Not for a change of the selection itself.
     void selectedGroupChanged();
@@ -59,7 +66,9 @@ private:
 
     Document& document_;
     scene::Grouping grouping_ = scene::Grouping::Automatic;
+    std::shared_ptr<const scene::GroupFinder> finder_;
     std::shared_ptr<const scene::Scene> scene_;
+    bool layingOut_ = false;
     std::optional<std::vector<OperatorCost>> costs_;
     const ColoringKind* kind_ = nullptr;
     QString coloringId_;

@@ -5,6 +5,7 @@
 #include "app/gui/settings.h"
 #include "app/gui/workbench.h"
 #include "core/files/open.h"
+#include "views/canvas/shared_engine.h"
 #include "views/document.h"
 #include "views/text.h"
 
@@ -129,6 +130,9 @@ void Files::openNext() {
     }
     const Request request = waiting_.front();
     waiting_.pop_front();
+    // Graphviz loads while the file is read.
+    const std::shared_ptr<const layout::Engine> engine = canvas::sharedEngine();
+    engine->prepare();
     job_.start(
         tr("Opening %1").arg(fileTitle(request.path)),
         [request](const Progress& progress) {
@@ -136,7 +140,7 @@ void Files::openNext() {
                 toPath(request.path),
                 {.packageModel = request.packageModel, .progress = progress, .forViewing = true});
         },
-        [this, request](const OpenedModel& opened) {
+        [this, request, engine](const OpenedModel& opened) {
             show(request, opened);
             openNext();
         },

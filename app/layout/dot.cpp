@@ -181,4 +181,11 @@ Placement placeWithDot(const Task& task) {
     return DotGraph(task).place();
 }
 
+void loadDot() {
+    Agraph_t* graph = agopen(nullptr, Agdirected, nullptr);
+    gvLayout(context(), graph, "dot");
+    gvFreeLayout(context(), graph);
+    agclose(graph);
+}
+
 } // namespace circlet::layout

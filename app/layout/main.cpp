@@ -15,6 +15,7 @@ int main() {
         return 2;
     }
     try {
+        loadDot();
         serve([](const Message& question) { return encode(placeWithDot(decodeTask(question))); });
     } catch (const std::exception& error) {
         std::fprintf(stderr, "circlet-layout: %s\n", error.what());

@@ -14,6 +14,9 @@ void addSaturating(std::int64_t& sum, std::int64_t more) {
 }
 
 std::int64_t storedElements(const Tensor& tensor) {
+    if (const auto count = elementCount(tensor.shape)) {
+        return *count;
+    }
     Shape shape = tensor.shape;
     std::ranges::replace(shape, dynamicDim, 1);
     return elementCount(shape).value_or(0);
@@ -66,6 +69,7 @@ std::int64_t tensorBytes(const Tensor& tensor) {
 
 std::vector<OperatorCost> operatorCosts(const Model& model, int subgraph, const Progress& progress) {
     std::vector<OperatorCost> costs;
+    costs.reserve(model.operators(subgraph).size());
     std::vector<bool> seenTensors(model.tensorSlots());
     std::vector<bool> seenBuffers(model.bufferSlots());
     for (const OpId id : model.operators(subgraph)) {

@@ -17,10 +17,12 @@ void appendByteEscape(std::string& result, char byte) {
     }
 }
 
+constexpr auto isPrintableAscii = [](char c) { return c >= 0x20 && c < 0x7F; };
+
 void appendPrintable(std::string& result, std::string_view text, bool forQuotes) {
     while (!text.empty()) {
         const char first = text.front();
-        if (first >= 0x20 && first < 0x7F) {
+        if (isPrintableAscii(first)) {
             if (forQuotes && (first == '"' || first == '\\')) {
                 result += '\\';
             }
@@ -63,6 +65,9 @@ char takeEscape(std::string_view& text) {
 } // namespace
 
 std::string printable(std::string_view text) {
+    if (std::ranges::all_of(text, isPrintableAscii)) {
+        return std::string(text);
+    }
     std::string result;
     result.reserve(text.size());
     appendPrintable(result, text, false);

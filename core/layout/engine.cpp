@@ -61,9 +61,10 @@ Rect boundsOf(const Drawing& drawing) {
 /// One call of `layOut`.
 class LayoutRun {
 public:
-    LayoutRun(Solver& solver, const Graph& graph, const Request& request, const Progress& progress)
-        : solver_(solver), request_(request), progress_(progress), graph_(upright(graph, request.horizontal)),
-          ranked_(rankGraph(graph_)), segments_(cutIntoSegments(graph_, ranked_)) {}
+    LayoutRun(Solver& solver, Graph graph, const Request& request, const Progress& progress)
+        : solver_(solver), request_(request), progress_(progress),
+          graph_(upright(std::move(graph), request.horizontal)), ranked_(rankGraph(graph_)),
+          segments_(cutIntoSegments(graph_, ranked_)) {}
 
     Drawing draw() {
         Stack stack(countOf(graph_.boxes), ranked_);
@@ -84,8 +85,9 @@ public:
             draftSegments += state_.drafted ? 1 : 0;
             failedSegments += state_.failed ? 1 : 0;
         }
+        const int segments = countOf(std::exchange(segments_, {}));
         Drawing drawing = route(graph_, ranked_, stack.grid());
-        drawing.segments = countOf(segments_);
+        drawing.segments = segments;
         drawing.draftSegments = draftSegments;
         drawing.failedSegments = failedSegments;
         drawing.failure = failure_;
@@ -182,8 +184,12 @@ Engine::Engine(std::string workerPath, std::chrono::milliseconds timeout)
 
 Engine::~Engine() = default;
 
-Drawing Engine::layOut(const Graph& graph, const Request& request, const Progress& progress) const {
-    Drawing drawing = LayoutRun(*solver_, graph, request, progress).draw();
+void Engine::prepare() const {
+    solver_->prepare();
+}
+
+Drawing Engine::layOut(Graph graph, const Request& request, const Progress& progress) const {
+    Drawing drawing = LayoutRun(*solver_, std::move(graph), request, progress).draw();
     if (request.horizontal) {
         turnSideways(drawing);
     }

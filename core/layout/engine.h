@@ -31,8 +31,10 @@ public:
     Engine(const Engine&) = delete;
     Engine& operator=(const Engine&) = delete;
 
+    /// Starts a worker, unless one is waiting, so that it is ready for the first graph.
+    void prepare() const;
     /// The same graph always gives the same drawing. Throws only `Cancelled`.
-    Drawing layOut(const Graph& graph, const Request& request = {}, const Progress& progress = {}) const;
+    Drawing layOut(Graph graph, const Request& request = {}, const Progress& progress = {}) const;
     /// How many segments Graphviz has been asked for.
     std::size_t solvedCount() const;
 

@@ -20,6 +20,13 @@ constexpr unsigned mostWorkers = 4;
 Solver::Solver(std::string workerPath, std::chrono::milliseconds timeout)
     : workerPath_(std::move(workerPath)), timeout_(timeout) {}
 
+void Solver::prepare() {
+    try {
+        putBack(takeWorker());
+    } catch (const Error&) { // NOLINT(bugprone-empty-catch): the first task meets it again, and reports it.
+    }
+}
+
 std::shared_ptr<const Solution> Solver::recall(const Task& task) const {
     const Message key = encode(task);
     const std::lock_guard lock(mutex_);
@@ -87,8 +94,7 @@ Placement Solver::askWorker(const Task& task, const Progress& progress) {
     std::unique_ptr<Worker> worker = takeWorker();
     Placement placement = decodePlacement(worker->ask(encode(task), timeout_, progress), task);
     if (!worker->isWornOut()) {
-        const std::lock_guard lock(mutex_);
-        idleWorkers_.push_back(std::move(worker));
+        putBack(std::move(worker));
     }
     return placement;
 }
@@ -101,6 +107,11 @@ std::unique_ptr<Worker> Solver::takeWorker() {
     std::unique_ptr<Worker> worker = std::move(idleWorkers_.back());
     idleWorkers_.pop_back();
     return worker;
+}
+
+void Solver::putBack(std::unique_ptr<Worker> worker) {
+    const std::lock_guard lock(mutex_);
+    idleWorkers_.push_back(std::move(worker));
 }
 
 } // namespace circlet::layout

@@ -19,6 +19,7 @@ class Solver {
 public:
     Solver(std::string workerPath, std::chrono::milliseconds timeout);
 
+    void prepare();
     /// Null if the task is new.
     std::shared_ptr<const Solution> recall(const Task& task) const;
     /// Throws only `Cancelled`.
@@ -31,6 +32,7 @@ public:
 private:
     Placement askWorker(const Task& task, const Progress& progress);
     std::unique_ptr<Worker> takeWorker();
+    void putBack(std::unique_ptr<Worker> worker);
 
     std::string workerPath_;
     std::chrono::milliseconds timeout_;

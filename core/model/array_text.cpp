@@ -125,14 +125,13 @@ void Array::setText(std::int64_t index, std::string_view text) {
 }
 
 std::string formatValues(const Array& array, std::int64_t limit) {
-    std::vector<std::string> items;
-    for (std::int64_t i = 0; i < std::min(array.size(), limit); ++i) {
-        items.push_back(array.text(i));
+    std::string text = "[";
+    for (std::int64_t i = 0; i < array.size() && i <= limit; ++i) {
+        text += i == 0 ? "" : ", ";
+        text += i < limit ? array.text(i) : "…";
     }
-    if (array.size() > limit) {
-        items.emplace_back("…");
-    }
-    return fmt::format("[{}]", joined(items, ", "));
+    text += ']';
+    return text;
 }
 
 } // namespace circlet

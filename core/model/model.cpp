@@ -309,8 +309,9 @@ bool Model::isReferenced(TensorId id) const {
 }
 
 bool Model::isConstant(TensorId id) const {
-    const Tensor* part = findTensor(id);
-    if (part == nullptr || part->isVariable || isInput(id) || !producers(id).empty()) {
+    // The links are smaller than the tensor, and settle most cases.
+    const Tensor* part = isInput(id) || !producers(id).empty() ? nullptr : findTensor(id);
+    if (part == nullptr || part->isVariable) {
         return false;
     }
     return !data(id).empty() || part->externalBuffer != 0 ||

@@ -65,12 +65,14 @@ std::optional<int> normalizedAxis(std::int64_t axis, std::size_t rank) {
 }
 
 std::string formatShape(std::span<const std::int64_t> shape) {
-    std::string text;
+    fmt::memory_buffer buffer;
     for (const std::int64_t size : shape) {
-        text += text.empty() ? "" : "×";
-        text += size == dynamicDim ? "?" : std::to_string(size);
+        const fmt::format_int digits(size);
+        buffer.append(std::string_view(buffer.size() == 0 ? "" : "×"));
+        buffer.append(size == dynamicDim ? "?" : std::string_view(digits.data(), digits.size()));
     }
-    return shape.empty() ? "scalar" : shape.size() == 1 ? "[" + text + "]" : text;
+    const std::string_view text(buffer.data(), buffer.size());
+    return shape.empty() ? "scalar" : shape.size() == 1 ? "[" + std::string(text) + "]" : std::string(text);
 }
 
 Shape parseShape(std::string_view text) {

@@ -1,6 +1,7 @@
 #include "core/reports/cost_report.h"
 
 #include "core/base/text.h"
+#include "core/scene/group_finder.h"
 
 #include <fmt/format.h>
 
@@ -34,11 +35,12 @@ std::vector<CostReport::Part> CostReport::partsOf(int group) const {
 }
 
 CostReport reportCost(const Model& model, int subgraph, scene::Grouping grouping, const Progress& progress) {
-    CostReport report{.model = model, .subgraph = subgraph, .scopes = scene::ScopeTree(model, subgraph)};
+    const scene::GroupFinder finder(model);
+    CostReport report{.model = model, .subgraph = subgraph, .scopes = *finder.scopes(subgraph)};
     if (model.hasSubgraph(subgraph)) {
         report.operators = operatorCosts(model, subgraph, progress);
         report.total = totalCost(report.operators);
-        report.groups = scene::findGroups(model, subgraph, grouping);
+        report.groups = *finder.groups(subgraph, grouping);
         progress.checkCancelled();
         report.memory = memoryProfile(model, subgraph);
     }

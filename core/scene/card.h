@@ -38,9 +38,9 @@ struct Row {
         Call,
     };
 
-    Kind kind = Kind::Plain;
     std::string label;
     std::string value;
+    Kind kind = Kind::Plain;
     TensorId tensor;
     int slot = -1;
     int subgraph = -1;
@@ -62,16 +62,27 @@ struct Card {
         bool operator==(const Label&) const = default;
     };
 
+    struct OperandMark {
+        int slot = 0;
+        /// Its name if that is one letter, or else 0.
+        char letter = 0;
+
+        bool operator==(const OperandMark&) const = default;
+    };
+
     std::string title;
     /// At the right of the header: a fused activation, or a type.
     std::string detail;
-    Family family = Family::Other;
     std::vector<Row> rows;
     /// For the edges that leave it.
     std::vector<Label> labels;
-    /// By slot, where their order matters: what is written at the arrowheads of its inputs.
-    std::map<int, std::string> operands;
+    /// Its inputs, where their order matters.
+    std::vector<OperandMark> operands;
     layout::Box box;
+    Family family = Family::Other;
+
+    /// What is written at the arrowhead of an input; empty for nothing.
+    std::string markOf(int slot) const;
 
     bool operator==(const Card&) const = default;
 };

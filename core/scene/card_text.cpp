@@ -37,7 +37,8 @@ std::string typePrefix(const Tensor& tensor) {
 }
 
 std::string dimsText(const Tensor& tensor) {
-    return tensor.hasShape ? elided(formatShape(tensor.dims()), longestShape) : "?";
+    std::string text = tensor.hasShape ? formatShape(tensor.dims()) : "?";
+    return text.size() <= longestShape ? std::move(text) : elided(text, longestShape);
 }
 
 std::optional<Array> valuesOf(const Model& model, TensorId id, std::int64_t most) {
@@ -48,9 +49,9 @@ std::string constantText(const Model& model, TensorId id) {
     const Tensor& tensor = model.tensor(id);
     if (const std::optional<Array> values =
             tensor.shape.size() <= 2 ? valuesOf(model, id, mostValuesShown) : std::nullopt) {
-        std::string text =
-            realValuesText(model, id, mostValuesShown)
-                .value_or(printable(tensor.shape.empty() ? values->text(0) : formatValues(*values)));
+        std::optional<std::string> real = realValuesText(model, id, mostValuesShown);
+        std::string text = real ? std::move(*real)
+                                : printable(tensor.shape.empty() ? values->text(0) : formatValues(*values));
         if (text.size() <= longestValue) {
             return text;
         }
@@ -93,6 +94,7 @@ public:
         addArrivingStubs();
         addLeavingStubs();
         addLabels();
+        card_.rows.shrink_to_fit();
         return std::move(card_);
     }
 
@@ -138,12 +140,13 @@ private:
         }
         for (const int index : arriving) {
             if (const Link& link = structure_.links[index]; !link.stub && isData(link)) {
-                std::string name = inputName(link.slot);
-                card_.operands[link.slot] = name.size() == 1 ? std::move(name) : std::to_string(link.slot);
+                const std::string name = inputName(link.slot);
+                card_.operands.push_back({link.slot, name.size() == 1 ? name.front() : '\0'});
             }
         }
-        if (card_.operands.size() < 2) {
-            card_.operands.clear();
+        // In a broken model, several edges may arrive at one slot.
+        if (card_.operands.empty() || card_.operands.front().slot == card_.operands.back().slot) {
+            card_.operands = std::vector<Card::OperandMark>();
         }
         card_.box.ordered = !card_.operands.empty();
     }
@@ -203,9 +206,9 @@ private:
     }
 
     void addCallRow(const schema::Field& field, std::int64_t index) {
-        Row row{.kind = Row::Kind::Missing,
-                .label = field.name.substr(0, field.name.find("_subgraph")),
-                .value = fmt::format("no subgraph {}", index)};
+        Row row{.label = field.name.substr(0, field.name.find("_subgraph")),
+                .value = fmt::format("no subgraph {}", index),
+                .kind = Row::Kind::Missing};
         if (model_.hasSubgraph(index)) {
             row.kind = Row::Kind::Call;
             row.subgraph = static_cast<int>(index);
@@ -283,9 +286,9 @@ private:
             if (const Link& link = structure_.links[index]; link.stub) {
                 const std::string source =
                     nameOrIndex(model_, link.tensor) + (settings_.horizontal ? " ←" : " ↑");
-                card_.rows.push_back({.kind = link.from == index_ ? Row::Kind::Missing : Row::Kind::StubIn,
-                                      .label = hasSlots ? inputName(link.slot) : "from",
+                card_.rows.push_back({.label = hasSlots ? inputName(link.slot) : "from",
                                       .value = link.from == index_ ? "its own output" : source,
+                                      .kind = link.from == index_ ? Row::Kind::Missing : Row::Kind::StubIn,
                                       .tensor = link.tensor,
                                       .slot = hasSlots ? link.slot : -1});
             }
@@ -305,9 +308,9 @@ private:
             const std::string whom = readers.size() > 1        ? counted(countOf(readers), "reader")
                                      : readers.front().valid() ? operatorTitle(model_, readers.front())
                                                                : "output";
-            card_.rows.push_back({.kind = Row::Kind::StubOut,
-                                  .label = "to",
+            card_.rows.push_back({.label = "to",
                                   .value = whom + (settings_.horizontal ? " →" : " ↓"),
+                                  .kind = Row::Kind::StubOut,
                                   .tensor = tensor});
         }
         limitRows(card_.rows, first, mostStubRows);
@@ -343,8 +346,15 @@ private:
 
 } // namespace
 
+std::string Card::markOf(int slot) const {
+    const auto mark = std::ranges::find(operands, slot, &OperandMark::slot);
+    return mark == operands.end() ? ""
+           : mark->letter != 0    ? std::string(1, mark->letter)
+                                  : std::to_string(slot);
+}
+
 std::string shapeLabel(const Tensor& tensor) {
-    return typePrefix(tensor) + dimsText(tensor);
+    return tensor.type == TensorType::FLOAT32 ? dimsText(tensor) : typePrefix(tensor) + dimsText(tensor);
 }
 
 std::string scaleLabel(const Tensor& tensor) {

@@ -5,6 +5,7 @@
 #include "core/base/text.h"
 #include "core/scene/forest.h"
 #include "core/scene/gathering.h"
+#include "core/scene/group_finder.h"
 #include "core/scene/name_blocks.h"
 #include "core/scene/names.h"
 #include "core/scene/repeats.h"
@@ -89,34 +90,43 @@ Forest gatherLikeScopes(Forest scopes) {
     return gathered;
 }
 
+/// How far the outermost groups fold a graph.
+class Summary {
+public:
+    explicit Summary(int operators) : operators_(operators), cards_(operators) {}
+
+    void add(int size, int repeats) {
+        cards_ -= size - 1;
+        repeated_ += repeats > 0 ? size : 0;
+    }
+    int cardsWhenClosed() const { return cards_; }
+    bool isMostlyRepeats() const { return 2 * repeated_ > operators_; }
+    bool isOneScreenOfRepeats() const { return cards_ <= oneScreen && isMostlyRepeats(); }
+
+private:
+    int operators_;
+    int cards_;
+    int repeated_ = 0;
+};
+
 struct Folding {
     Forest forest;
     Arrangement arrangement;
 
-    int size() const { return layout::countOf(arrangement.order); }
-
-    int cardsWhenClosed() const {
-        int cards = size();
+    Summary summary() const {
+        Summary summary(layout::countOf(arrangement.order));
         for (const Branch& branch : forest) {
-            cards -= branch.size() - 1;
+            summary.add(branch.size(), branch.repeats);
         }
-        return cards;
-    }
-
-    bool isMostlyRepeats() const {
-        int repeated = 0;
-        for (const Branch& branch : forest) {
-            repeated += branch.repeats > 0 ? branch.size() : 0;
-        }
-        return 2 * repeated > size();
+        return summary;
     }
 };
 
 class Grouper {
 public:
-    Grouper(const Model& model, int subgraph)
-        : model_(model), subgraph_(subgraph), scopes_(model, subgraph), wiring_(model, subgraph),
-          arrangement_(0), counts_(scopes_.count()), entered_(scopes_.count()) {}
+    Grouper(const Model& model, int subgraph, const ScopeTree& scopes)
+        : model_(model), subgraph_(subgraph), scopes_(scopes), wiring_(model, subgraph), arrangement_(0),
+          counts_(scopes_.count()), entered_(scopes_.count()) {}
 
     Folding byNames() {
         arrangement_ = Arrangement(size());
@@ -133,13 +143,16 @@ public:
 
     Folding best() {
         Folding names = byNames();
-        if (names.cardsWhenClosed() <= oneScreen && names.isMostlyRepeats()) {
+        const Summary ofNames = names.summary();
+        if (ofNames.isOneScreenOfRepeats()) {
             return names;
         }
         Folding blocks = byBlocks();
+        const Summary ofBlocks = blocks.summary();
         // Names that hide the repetition in a few large scopes say less than the blocks do.
-        const bool preferNames = names.cardsWhenClosed() <= std::max(oneScreen, blocks.cardsWhenClosed()) &&
-                                 (names.isMostlyRepeats() || !blocks.isMostlyRepeats());
+        const bool preferNames =
+            ofNames.cardsWhenClosed() <= std::max(oneScreen, ofBlocks.cardsWhenClosed()) &&
+            (ofNames.isMostlyRepeats() || !ofBlocks.isMostlyRepeats());
         return preferNames ? std::move(names) : std::move(blocks);
     }
 
@@ -153,9 +166,22 @@ private:
         }
     }
 
+    int scopeAt(int place) const { return scopes_.innermost(arrangement_.order[place]); }
+
+    /// Of the places from `first` on that have one scope.
+    int endOfRun(int first, int end) const {
+        const int scope = scopeAt(first);
+        int next = first + 1;
+        while (next < end && scopeAt(next) == scope) {
+            ++next;
+        }
+        return next;
+    }
+
     void countMembers(int begin, int end, int amount) {
-        for (int place = begin; place < end; ++place) {
-            addAlongPath(counts_, scopes_.innermost(arrangement_.order[place]), amount);
+        for (int first = begin, next = begin; first < end; first = next) {
+            next = endOfRun(first, end);
+            addAlongPath(counts_, scopeAt(first), amount * (next - first));
         }
     }
 
@@ -163,15 +189,18 @@ private:
     /// group around it only costs a click, and a scrap of one does not deserve its name.
     std::vector<int> ownersIn(int begin, int end, int whole) {
         countMembers(begin, end, 1);
-        std::vector<int> owners(end - begin, -1);
-        for (int place = begin; place < end; ++place) {
-            for (int scope = scopes_.innermost(arrangement_.order[place]); scope > 0 && entered_[scope] == 0;
+        std::vector<int> owners;
+        owners.reserve(end - begin);
+        for (int place = begin; place < end; place = begin + layout::countOf(owners)) {
+            int owner = -1;
+            for (int scope = scopeAt(place); scope > 0 && entered_[scope] == 0;
                  scope = scopes_[scope].parent) {
                 if (!isAboutAll(counts_[scope], whole) && !scopes_.isAllAround(scope) &&
                     2 * counts_[scope] >= scopes_[scope].size) {
-                    owners[place - begin] = scope;
+                    owner = scope;
                 }
             }
+            owners.resize(endOfRun(place, end) - begin, owner);
         }
         countMembers(begin, end, -1);
         return owners;
@@ -326,7 +355,7 @@ private:
 
     const Model& model_;
     int subgraph_;
-    ScopeTree scopes_;
+    const ScopeTree& scopes_;
     Wiring wiring_;
     Arrangement arrangement_;
     // By scope: its operators in the stretch at hand, and how many of the groups around that lie in it.
@@ -357,10 +386,19 @@ Groups groupsOf(Folding folding) {
     return groups;
 }
 
-bool paysToFold(const Folding& folding) {
-    const int cards = folding.cardsWhenClosed();
-    return folding.size() < largeGraph ? cards <= oneScreen && folding.isMostlyRepeats()
-                                       : cards <= folding.size() / 4;
+bool paysToFold(const Groups& groups) {
+    const int size = layout::countOf(groups.order);
+    Summary summary(size);
+    for (const Group& group : groups.all) {
+        if (group.parent < 0) {
+            summary.add(group.size(), group.repeats);
+        }
+    }
+    return size < largeGraph ? summary.isOneScreenOfRepeats() : summary.cardsWhenClosed() <= size / 4;
+}
+
+int operatorsIn(const Model& model, int subgraph) {
+    return model.hasSubgraph(subgraph) ? layout::countOf(model.operators(subgraph)) : 0;
 }
 
 } // namespace
@@ -382,24 +420,47 @@ std::vector<Groups::Part> Groups::partsOf(int group, int begin, int end) const {
     return parts;
 }
 
-Groups findGroups(const Model& model, int subgraph, Grouping grouping) {
-    const int size = model.hasSubgraph(subgraph) ? layout::countOf(model.operators(subgraph)) : 0;
-    if (size > 0 && grouping == Grouping::Names) {
-        return groupsOf(Grouper(model, subgraph).byNames());
+std::shared_ptr<const ScopeTree> GroupFinder::scopes(int subgraph) const {
+    const std::scoped_lock lock(mutex_);
+    std::shared_ptr<const ScopeTree>& scopes = scopes_[subgraph];
+    if (!scopes) {
+        scopes = std::make_shared<const ScopeTree>(model_, subgraph);
     }
-    if (size > 0 && grouping == Grouping::Blocks) {
-        return groupsOf(Grouper(model, subgraph).byBlocks());
-    }
-    if (size >= middlingGraph && grouping == Grouping::Automatic) {
-        if (Folding best = Grouper(model, subgraph).best(); paysToFold(best)) {
-            return groupsOf(std::move(best));
-        }
-    }
-    return groupsOf({{}, Arrangement(size)});
+    return scopes;
 }
 
-Groups findBestGroups(const Model& model, int subgraph) {
-    return model.hasSubgraph(subgraph) ? groupsOf(Grouper(model, subgraph).best()) : Groups();
+std::shared_ptr<const Groups> GroupFinder::found(int subgraph, Grouping grouping) const {
+    const std::shared_ptr<const ScopeTree> tree = scopes(subgraph);
+    const std::scoped_lock lock(mutex_);
+    std::shared_ptr<const Groups>& groups = groups_[{subgraph, grouping}];
+    if (!groups) {
+        Grouper grouper(model_, subgraph, *tree);
+        groups = std::make_shared<const Groups>(groupsOf(grouping == Grouping::Names    ? grouper.byNames()
+                                                         : grouping == Grouping::Blocks ? grouper.byBlocks()
+                                                                                        : grouper.best()));
+    }
+    return groups;
+}
+
+std::shared_ptr<const Groups> GroupFinder::groups(int subgraph, Grouping grouping) const {
+    const int size = operatorsIn(model_, subgraph);
+    const bool isAutomatic = grouping == Grouping::Automatic;
+    if (grouping != Grouping::None && size >= (isAutomatic ? middlingGraph : 1)) {
+        if (std::shared_ptr<const Groups> groups = found(subgraph, grouping);
+            !isAutomatic || paysToFold(*groups)) {
+            return groups;
+        }
+    }
+    return std::make_shared<const Groups>(groupsOf({{}, Arrangement(size)}));
+}
+
+std::shared_ptr<const Groups> GroupFinder::bestGroups(int subgraph) const {
+    return model_.hasSubgraph(subgraph) ? found(subgraph, Grouping::Automatic)
+                                        : groups(subgraph, Grouping::None);
+}
+
+Groups findGroups(const Model& model, int subgraph, Grouping grouping) {
+    return *GroupFinder(model).groups(subgraph, grouping);
 }
 
 int groupOf(const Model& model, int subgraph, const Groups& groups, std::span<const Object> objects) {

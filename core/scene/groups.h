@@ -54,10 +54,8 @@ struct Groups {
     std::vector<Part> partsOf(int group, int begin, int end) const;
 };
 
-/// A subgraph that the model lacks has no groups.
+/// A subgraph that the model lacks has no groups. To ask more than once, keep a `GroupFinder`.
 Groups findGroups(const Model& model, int subgraph, Grouping grouping);
-/// Those that `Grouping::Automatic` would choose, even where it finds that folding does not pay.
-Groups findBestGroups(const Model& model, int subgraph);
 
 /// The outermost group whose operators are just these objects, or -1. Each object comes once.
 int groupOf(const Model& model, int subgraph, const Groups& groups, std::span<const Object> objects);

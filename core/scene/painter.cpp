@@ -201,10 +201,10 @@ private:
         const double back = (scene_.runsBackward(link) ? -1 : 1) * (arrowLength + operandRadius - 1);
         const Point anchor =
             scene_.settings.horizontal ? Point{tip.x - back, tip.y} : Point{tip.x, tip.y - back};
-        const auto& operands = scene_.card(scene_.link(link).to).operands;
-        if (const auto found = operands.find(scene_.link(link).slot); found != operands.end()) {
+        if (const std::string mark = scene_.card(scene_.link(link).to).markOf(scene_.link(link).slot);
+            !mark.empty()) {
             surface_.fill(Rect::around(anchor, operandRadius), operandRadius, shade(palette_.raised));
-            text(anchor, found->second, TextStyle::Label, Align::Center, palette_.text);
+            text(anchor, mark, TextStyle::Label, Align::Center, palette_.text);
         }
     }
 

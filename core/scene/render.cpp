@@ -83,10 +83,9 @@ std::string dotEdge(const Scene& scene, const Link& link) {
     if (scene.settings.show.scales && tensor.isQuantized()) {
         label += (label.empty() ? "" : "\\n") + scaleLabel(tensor);
     }
-    const auto& operands = scene.card(link.to).operands;
-    const auto operand = operands.find(link.slot);
+    const std::string mark = scene.card(link.to).markOf(link.slot);
     return fmt::format("  n{} -> n{} [label=\"{}\"{}];\n", link.from, link.to, label,
-                       operand == operands.end() ? "" : ", headlabel=\"" + operand->second + "\"");
+                       mark.empty() ? "" : ", headlabel=\"" + mark + "\"");
 }
 
 } // namespace

@@ -1,6 +1,8 @@
 #include "core/scene/scene_maker.h"
 
+#include "core/base/async_if_large.h"
 #include "core/model/change_set.h"
+#include "core/scene/group_finder.h"
 #include "core/scene/landmarks.h"
 
 #include <algorithm>
@@ -13,17 +15,6 @@ constexpr int cardsBetweenChecks = 4096;
 constexpr int slowToRestack = 20'000;
 /// Around an edge, for its label and arrowhead.
 constexpr double edgeSlack = 8;
-
-std::shared_ptr<const Groups> groupsFor(const Order& order) {
-    const Grouping grouping = order.settings.only.empty() ? order.settings.grouping : Grouping::None;
-    return std::make_shared<const Groups>(findGroups(order.model, order.settings.subgraph, grouping));
-}
-
-std::shared_ptr<const Groups> landmarksFor(const Order& order, std::shared_ptr<const Groups> groups) {
-    return groups->all.empty() && order.settings.only.empty()
-               ? std::make_shared<const Groups>(findBestGroups(order.model, order.settings.subgraph))
-               : std::move(groups);
-}
 
 std::vector<std::vector<int>> callersIn(const Scene& scene) {
     const Model& model = scene.model;
@@ -141,6 +132,7 @@ SpatialIndex indexNodes(const layout::Drawing& drawing) {
 
 SpatialIndex indexLinks(const Scene& scene, const layout::Drawing& drawing) {
     std::vector<SpatialIndex::Entry> entries;
+    entries.reserve(scene.structure->edges.size());
     for (int link = 0; link < countOf(scene.structure->edges); ++link) {
         if (const std::span<const Point> path = drawing.path(link); !path.empty()) {
             Rect bounds = Rect::around(path.front());
@@ -167,8 +159,17 @@ layout::Graph graphOf(const Scene& scene) {
 SceneMaker::SceneMaker(const TextMeasure& measure, std::shared_ptr<const layout::Engine> engine)
     : measure_(measure), engine_(std::move(engine)) {}
 
+SceneMaker::Folds SceneMaker::foldsFor(const Order& order) {
+    const auto finder = order.finder ? order.finder : std::make_shared<const GroupFinder>(order.model);
+    const Settings& settings = order.settings;
+    const auto groups =
+        finder->groups(settings.subgraph, settings.only.empty() ? settings.grouping : Grouping::None);
+    return {groups,
+            groups->all.empty() && settings.only.empty() ? finder->bestGroups(settings.subgraph) : groups};
+}
+
 Scene SceneMaker::make(const Order& order, const Progress& progress) const {
-    return placed(sketch(order, groupsFor(order), nullptr, progress), order, progress);
+    return placed(sketch(order, foldsFor(order), progress), order, progress);
 }
 
 Scene SceneMaker::update(const Scene& previous, const Order& order, const Progress& progress) const {
@@ -177,15 +178,15 @@ Scene SceneMaker::update(const Scene& previous, const Order& order, const Progre
     }
     const ChangeSet changes = changesBetween(previous.model, order.model);
     if (!keepsStructure(previous, order.model, changes)) {
-        const std::shared_ptr<const Groups> groups = groupsFor(order);
+        const Folds folds = foldsFor(order);
         Order adjusted = order;
-        if (groups->all != previous.structure->groups->all) {
-            reopen(previous, *groups, adjusted);
+        if (folds.groups->all != previous.structure->groups->all) {
+            reopen(previous, *folds.groups, adjusted);
         }
-        return placed(sketch(adjusted, groups, nullptr, progress), order, progress);
+        return placed(sketch(adjusted, folds, progress), order, progress);
     }
     if (previous.settings != order.settings || (order.uncover && previous.hides(*order.uncover))) {
-        return placed(sketch(order, previous.structure->groups, previous.structure->landmarks, progress),
+        return placed(sketch(order, {previous.structure->groups, previous.structure->landmarks}, progress),
                       order, progress);
     }
     Scene scene = previous;
@@ -203,27 +204,36 @@ Scene SceneMaker::update(const Scene& previous, const Order& order, const Progre
 }
 
 Scene SceneMaker::sketch(const Order& order) const {
-    return sketch(order, groupsFor(order), nullptr, {});
+    return sketch(order, foldsFor(order), {});
 }
 
-Scene SceneMaker::sketch(const Order& order, std::shared_ptr<const Groups> groups,
-                         std::shared_ptr<const Groups> landmarks, const Progress& progress) const {
+Scene SceneMaker::sketch(const Order& order, const Folds& folds, const Progress& progress) const {
     Scene scene{.model = order.model, .settings = order.settings};
+    auto precision = asyncIfLarge(order.model.operatorCount(), [&] {
+        return std::make_shared<const Precision>(precisionOf(order.model));
+    });
     const OpId home = order.uncover ? homeOf(order.model, *order.uncover) : OpId();
     if (home.valid() && order.model.subgraphOf(home) == order.settings.subgraph) {
-        openAround(groups->innermost[order.model.indexOf(home)], *groups, scene.settings);
+        openAround(folds.groups->innermost[order.model.indexOf(home)], *folds.groups, scene.settings);
     }
-    Structure structure = structureOf(scene.model, scene.settings, groups);
-    structure.landmarks = landmarks ? std::move(landmarks) : landmarksFor(order, std::move(groups));
+    Structure structure = structureOf(scene.model, scene.settings, folds.groups);
+    structure.landmarks = folds.landmarks;
     scene.structure = std::make_shared<const Structure>(std::move(structure));
-    scene.precision = std::make_shared<const Precision>(precisionOf(scene.model));
+    scene.precision = precision.get();
     scene.callers = callersIn(scene);
-    for (int node = 0; node < countOf(scene.structure->nodes); ++node) {
-        if (node % cardsBetweenChecks == 0) {
-            progress.checkCancelled();
+    const int count = countOf(scene.structure->nodes);
+    scene.cards.resize(count);
+    const auto writeCards = [&](int begin, int end) {
+        for (int node = begin; node < end; ++node) {
+            if (node % cardsBetweenChecks == 0) {
+                progress.checkCancelled();
+            }
+            scene.cards[node] = cardOf(scene, node);
         }
-        scene.cards.push_back(cardOf(scene, node));
-    }
+    };
+    auto secondHalf = asyncIfLarge(count, [&] { writeCards(count / 2, count); });
+    writeCards(0, count / 2);
+    secondHalf.get();
     return scene;
 }
 

@@ -5,6 +5,8 @@
 
 namespace circlet::scene {
 
+class GroupFinder;
+
 struct Order {
     Model model;
     Settings settings;
@@ -13,6 +15,8 @@ struct Order {
     /// A draft is quick, and is finished only around `focus`: see `layout::Request`.
     bool draft = false;
     Object focus;
+    /// Of `model`, if others use its groups too.
+    std::shared_ptr<const GroupFinder> finder;
 };
 
 /// It remembers what Graphviz has laid out. It may be used from several threads, and throws only `Cancelled`.
@@ -31,9 +35,14 @@ public:
     const layout::Engine& engine() const { return *engine_; }
 
 private:
-    /// It finds the landmarks itself if they are null.
-    Scene sketch(const Order& order, std::shared_ptr<const Groups> groups,
-                 std::shared_ptr<const Groups> landmarks, const Progress& progress) const;
+    /// See `Structure`.
+    struct Folds {
+        std::shared_ptr<const Groups> groups;
+        std::shared_ptr<const Groups> landmarks;
+    };
+
+    static Folds foldsFor(const Order& order);
+    Scene sketch(const Order& order, const Folds& folds, const Progress& progress) const;
     std::shared_ptr<const Card> cardOf(const Scene& scene, int node) const;
     Scene placed(Scene scene, const Order& order, const Progress& progress) const;
 

@@ -56,6 +56,9 @@ std::string_view classIn(std::string_view part) {
 
 /// A convolution that was fused with an unnamed activation has that one's name first, and its own second.
 std::string_view authorsName(std::string_view names) {
+    if (names.find(';') == none) {
+        return names;
+    }
     const std::string_view first = firstName(names);
     const std::string_view second = firstName(names.substr(first.data() + first.size() - names.data()));
     const std::size_t shared = std::ranges::mismatch(first, second).in1 - first.begin();
@@ -215,6 +218,7 @@ ScopeTree::ScopeTree(const Model& model, int subgraph) : scopes_(1) {
     if (!model.hasSubgraph(subgraph)) {
         return;
     }
+    innermost_.reserve(model.operators(subgraph).size());
     Reader reader(model, scopes_);
     for (const OpId id : model.operators(subgraph)) {
         const int index = static_cast<int>(innermost_.size());

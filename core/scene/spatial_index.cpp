@@ -11,13 +11,14 @@ SpatialIndex::SpatialIndex(std::vector<Entry> entries, bool horizontal) {
     if (entries.empty()) {
         return;
     }
-    std::ranges::stable_sort(entries, {}, [horizontal](const Entry& entry) {
-        return horizontal ? std::pair(entry.bounds.x, entry.bounds.y)
-                          : std::pair(entry.bounds.y, entry.bounds.x);
+    std::ranges::sort(entries, {}, [horizontal](const Entry& entry) {
+        return horizontal ? std::tuple(entry.bounds.x, entry.bounds.y, entry.item)
+                          : std::tuple(entry.bounds.y, entry.bounds.x, entry.item);
     });
     levels_.push_back(std::move(entries));
     while (levels_.back().size() > 1) {
         std::vector<Entry> level;
+        level.reserve(levels_.back().size() / fanOut + 1);
         for (std::size_t i = 0; i < levels_.back().size(); ++i) {
             const Entry& entry = levels_.back()[i];
             if (i % fanOut == 0) {

@@ -21,6 +21,9 @@ public:
             structure_.open.push_back(settings_.openGroups.contains(group.key) &&
                                       (group.parent < 0 || structure_.open[group.parent]));
         }
+        if (groups_.all.empty() && !isFiltered()) {
+            reserveForWholeGraph();
+        }
         addOperators();
         const Subgraph& subgraph = model_.subgraph(settings_.subgraph);
         addTerminals(Node::Kind::Input, subgraph.inputs, structure_.inputNodes);
@@ -39,6 +42,14 @@ private:
     bool isFiltered() const { return !settings_.only.empty(); }
     bool isClosedGroup(int node) const {
         return node >= 0 && structure_.nodes[node].kind == Node::Kind::Group;
+    }
+
+    void reserveForWholeGraph() {
+        const Subgraph& subgraph = model_.subgraph(settings_.subgraph);
+        structure_.nodes.reserve(ops_.size() + subgraph.inputs.size() + subgraph.outputs.size());
+        // Few graphs have more, and pages that stay unused cost nothing.
+        structure_.links.reserve(2 * ops_.size());
+        structure_.edges.reserve(2 * ops_.size());
     }
 
     void addOperators() {
@@ -103,19 +114,16 @@ private:
 
     void addLinksOf(OpId id) {
         const Operator& op = model_.op(id);
+        const int node = structure_.nodeOf(id);
         for (int slot = 0; slot < countOf(op.inputs); ++slot) {
-            addLinksTo({.to = structure_.nodeOf(id), .tensor = op.inputs[slot], .reader = id, .slot = slot});
+            addLinksTo({.to = node, .tensor = op.inputs[slot], .reader = id, .slot = slot});
         }
     }
 
     /// Completes the link with each source of its tensor.
     void addLinksTo(Link link) {
-        if (!model_.contains(link.tensor)) {
-            return;
-        }
-        if (const auto input = structure_.inputNodes.find(link.tensor);
-            input != structure_.inputNodes.end()) {
-            link.from = input->second;
+        if (model_.isInput(link.tensor) && structure_.inputNodes.contains(link.tensor)) {
+            link.from = structure_.inputNodes.at(link.tensor);
             add(link);
         }
         const std::span<const OpId> producers = model_.producers(link.tensor);

@@ -27,6 +27,7 @@ Wiring::Wiring(const Model& model, int subgraph) {
     std::vector<int> passing(ops.size() + 1);
     std::vector<std::pair<int, int>> edges;
     facts_.reserve(ops.size());
+    edges.reserve(2 * ops.size());
     for (const OpId id : ops) {
         const int index = size();
         const Operator& op = model.op(id);

@@ -125,6 +125,13 @@ private:
 } // namespace
 
 const Member* Enum::find(std::int64_t value) const {
+    // Most enumerations count up without a gap.
+    if (!members.empty() && value >= members.front().value && value <= members.back().value) {
+        const auto place = static_cast<std::size_t>(value - members.front().value);
+        if (place < members.size() && members[place].value == value) {
+            return &members[place];
+        }
+    }
     const auto found =
         std::lower_bound(members.begin(), members.end(), value,
                          [](const Member& member, std::int64_t v) { return member.value < v; });

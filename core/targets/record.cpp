@@ -85,6 +85,13 @@ void TargetRecord::check(const Model& model, std::vector<Diagnostic>& into) cons
     }
 }
 
+void TargetRecord::checkTensorList(const Model& model, std::vector<Diagnostic>& into) const {
+    Problems problems(into, handle);
+    for (const auto& limit : tensorListLimits) {
+        limit(model, problems);
+    }
+}
+
 void TargetRecord::check(const Model& model, TensorId id, std::vector<Diagnostic>& into) const {
     Problems problems(into, handle);
     if (const TensorType type = model.tensor(id).type;

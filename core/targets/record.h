@@ -26,6 +26,9 @@ struct TargetRecord {
     std::unordered_map<Opcode, std::vector<targets::Limit>> operators;
     std::vector<std::function<void(const Model&, TensorId, verifier::Problems&)>> tensorLimits;
     std::vector<std::function<void(const Model&, verifier::Problems&)>> modelLimits;
+    /// On all tensors together. They may read only the tensors and who uses them, and what they find must
+    /// name one, since an edit that leaves all tensors alone is not checked against them.
+    std::vector<std::function<void(const Model&, verifier::Problems&)>> tensorListLimits;
     /// The record that `NAME:TEXT` stands for, such as "tflite:2.14"; nothing if the text names none.
     std::function<std::optional<TargetRecord>(std::string_view text)> variant;
     /// Operators that it loads but has no kernel for, each with advice. A profile can give it these.
@@ -44,8 +47,9 @@ struct TargetRecord {
     void lacks(std::initializer_list<Opcode> opcodes);
 
     bool has(Opcode opcode) const { return operators.contains(opcode) && !withheld.contains(opcode); }
-    // These three add what the target has against the object. What stops the importer is left to its model.
+    // These four add what the target has against the object. What stops the importer is left to its model.
     void check(const Model& model, std::vector<Diagnostic>& into) const;
+    void checkTensorList(const Model& model, std::vector<Diagnostic>& into) const;
     void check(const Model& model, TensorId id, std::vector<Diagnostic>& into) const;
     void check(const Model& model, OpId id, std::vector<Diagnostic>& into) const;
     /// What it would have against `proposed`, of the kind `definition`, in the place of an operator.

@@ -37,6 +37,9 @@ Findings runRules(const Model& model, Target target, const Survey& survey, const
     Findings findings;
     checkModel(model, survey.metadata, findings.model);
     limits.check(model, findings.model);
+    if (!survey.scope.tensors.empty()) {
+        limits.checkTensorList(model, findings.model);
+    }
     auto tensors = asyncIfLarge(survey.scope.operators.size(), [&] {
         visit(model, survey.scope.tensors, findings.tensors, progress,
               [&](TensorId id, std::vector<Diagnostic>& into) {

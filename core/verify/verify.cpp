@@ -55,6 +55,11 @@ std::shared_ptr<State> diagnose(const Model& model, Target target, Survey survey
     survey.scope = {};
     survey.scope.add(findings);
     survey.scope.add(found);
+    for (const Diagnostic& problem : findings.model) {
+        if (model.contains(problem.place.tensor)) {
+            survey.scope.tensors.push_back(problem.place.tensor);
+        }
+    }
     state->survey = std::move(survey);
 
     const importer::OrderedStops stops = importer::inOrder(found);

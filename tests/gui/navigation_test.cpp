@@ -1,5 +1,6 @@
 // Finding one's way: search, the palette, the outline and the keyboard.
 #include "core/builder/samples.h"
+#include "core/scene/group_finder.h"
 #include "core/verify/verify.h"
 #include "tests/gui/window_fixture.h"
 #include "tests/support/checks.h"
@@ -242,7 +243,9 @@ private slots:
         const Model model = sampleTransformer(700);
         OutlineModel tree;
         const QAbstractItemModelTester tester(&tree);
-        tree.setContent(model, {{model, 0, static_cast<scene::Grouping>(grouping)}});
+        const scene::GroupFinder finder(model);
+        tree.setContent(model,
+                        {{finder.groups(0, static_cast<scene::Grouping>(grouping)), finder.scopes(0)}});
         for (const OpId id : model.operators(0)) {
             const QModelIndex index = tree.indexOf(Object::of(id));
             QVERIFY(tree.objectsAt(index) == std::vector{Object::of(id)});

@@ -1,6 +1,7 @@
 #include "core/builder/builder.h"
 #include "core/builder/samples.h"
 #include "core/formats/model_file.h"
+#include "core/scene/group_finder.h"
 #include "core/scene/groups.h"
 #include "core/scene/name_blocks.h"
 #include "core/scene/names.h"
@@ -153,7 +154,7 @@ private slots:
         const Groups groups = findGroups(model, 0, Grouping::Names);
         QCOMPARE(partsIn(groups), top.toStdString());
         QCOMPARE(flawOf(model, groups), std::string());
-        QCOMPARE(partsIn(findBestGroups(model, 0)), top.toStdString());
+        QCOMPARE(partsIn(*GroupFinder(model).bestGroups(0)), top.toStdString());
         const QRegularExpression expression(pattern);
         std::set<int> met;
         for (const OpId id : model.operators(0)) {
@@ -282,7 +283,16 @@ private slots:
         QVERIFY(shortened("StatefulPartitionedCall_1:0", 14).starts_with("State"));
         QCOMPARE(shortened("short", 14, others), "short");
     }
+
+    void aFinderWorksOutEachGroupingOnce() {
+        const GroupFinder finder(sampleTransformer(2000));
+        QCOMPARE(finder.groups(0, Grouping::Automatic), finder.bestGroups(0));
+        QCOMPARE(finder.groups(0, Grouping::Blocks), finder.groups(0, Grouping::Blocks));
+        QVERIFY(finder.groups(0, Grouping::None)->all.empty());
+        QVERIFY(finder.bestGroups(7)->order.empty());
+    }
 };
 
 QTEST_GUILESS_MAIN(GroupsTest)
+#include "core/scene/group_finder.h"
 #include "groups_test.moc"

@@ -271,7 +271,7 @@ private slots:
             QVERIFY(std::ranges::is_sorted(handles, {}, [](const Handle& handle) { return handle.at.x; }));
             QVERIFY(std::ranges::is_sorted(
                 inputs, {}, [&](TensorId id) { return scene.rectOf(scene.nodeOf(Object::of(id))).x; }));
-            QCOMPARE(scene.card(join).operands.at(1), order.size() == 2 ? "y" : "1");
+            QCOMPARE(scene.card(join).markOf(1), order.size() == 2 ? "y" : "1");
         }
         QVERIFY(maker_.sketch({residualModel(1)}).card(4).operands.empty());
     }

@@ -333,6 +333,27 @@ private slots:
         VERIFY_CONTAINS(found[0].message, "1 NaN and 1 infinity, the first at element 7");
     }
 
+    void float16ConstantsAreCountedAgainAfterEdits() {
+        Builder b;
+        const TensorId rows = b.input("rows", INT32, {2});
+        for (const char* name : {"first", "second"}) {
+            b.output(b.add(Opcode::GATHER, {b.weights(name, Array(FLOAT16, {4})), rows}));
+        }
+        Verification verification = verify(b.finish(), Target::Luci);
+        const auto afterEdit = [&](const char* line) {
+            const Model edited = applyScript(verification.model(), line).model;
+            verification = verify(verification, edited, changesBetween(verification.model(), edited));
+            const auto found =
+                std::ranges::find(verification.diagnostics(), "target-type", &Diagnostic::code);
+            return found == verification.diagnostics().end() ? "none" : found->message;
+        };
+        VERIFY_CONTAINS(afterEdit("set op:0.axis -1"), "\"first\" is a FLOAT16 constant, the first of 2");
+        VERIFY_CONTAINS(afterEdit("set op:0.inputs[0].type FLOAT32"), "\"second\" is a FLOAT16 constant;");
+        QCOMPARE(afterEdit("set op:1.inputs[0].type FLOAT32"), "none");
+        QCOMPARE(afterEdit("set op:1.axis -1"), "none");
+        VERIFY_CONTAINS(afterEdit("set op:1.inputs[0].type FLOAT16"), "\"second\" is a FLOAT16 constant;");
+    }
+
     void followingEditsEqualsStartingAfresh() {
         std::uint32_t seed = 0;
         for (const Model& model :

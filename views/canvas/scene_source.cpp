@@ -1,6 +1,7 @@
 #include "views/canvas/scene_source.h"
 
 #include "views/canvas/preferences.h"
+#include "views/canvas/shared_engine.h"
 #include "views/document.h"
 #include "views/presentation.h"
 #include "views/text.h"
@@ -8,20 +9,6 @@
 #include <algorithm>
 
 namespace circlet::canvas {
-namespace {
-
-/// One set of workers serves all tabs, and ends with the last.
-std::shared_ptr<const layout::Engine> sharedEngine() {
-    static std::weak_ptr<const layout::Engine> shared;
-    std::shared_ptr<const layout::Engine> engine = shared.lock();
-    if (!engine) {
-        engine = std::make_shared<const layout::Engine>();
-        shared = engine;
-    }
-    return engine;
-}
-
-} // namespace
 
 SceneSource::SceneSource(Document& document, const scene::TextMeasure& measure)
     : document_(document), maker_(measure, sharedEngine()) {
@@ -44,6 +31,7 @@ SceneSource::SceneSource(Document& document, const scene::TextMeasure& measure)
             refresh();
         }
     });
+    connect(&job_, &Job::runningChanged, &Presentation::of(document), &Presentation::setLayingOut);
     connect(&job_, &Job::cancelled, this, [this] {
         interrupt(current_ ? tr("The layout was cancelled: the rest is in plain rows.")
                            : tr("The layout was cancelled: this is not the present graph."));
@@ -82,7 +70,12 @@ scene::Settings SceneSource::wantedSettings() const {
 }
 
 void SceneSource::start(bool draft) {
-    const scene::Order order{document_.model(), wantedSettings(), uncover_, draft, uncover_.value_or(focus_)};
+    const scene::Order order{document_.model(),
+                             wantedSettings(),
+                             uncover_,
+                             draft,
+                             uncover_.value_or(focus_),
+                             Presentation::of(document_).groupFinder()};
     const auto work = [maker = maker_, previous = related_ ? scene_ : nullptr,
                        order](const Progress& progress) {
         return std::make_shared<const scene::Scene>(previous ? maker.update(*previous, order, progress)

@@ -1,6 +1,7 @@
 #include "views/inspector/session.h"
 
 #include "core/search/query.h"
+#include "views/presentation.h"
 #include "views/search/picker.h"
 #include "views/text.h"
 
@@ -28,21 +29,31 @@ void Session::setDocument(Document* document) {
 }
 
 const OperatorCost* Session::cost() {
-    if (!counted_ || !counted_->isSameValue(model())) {
-        counted_ = model();
-        const auto count = [model = model()](const Progress& progress) {
-            OperatorCost total;
-            for (int subgraph = 0; subgraph < model.subgraphCount(); ++subgraph) {
-                total += totalCost(operatorCosts(model, subgraph, progress));
-            }
-            return total;
-        };
-        costJob_.start(tr("Counting parameters"), count, [this](const OperatorCost& total) {
-            cost_ = total;
-            emit choicesChanged();
-        });
+    if (const Presentation& presentation = Presentation::of(*document_); presentation.isLayingOut()) {
+        connect(&presentation, &Presentation::layoutEnded, this, &Session::countCost,
+                static_cast<Qt::ConnectionType>(Qt::UniqueConnection | Qt::SingleShotConnection));
+    } else {
+        countCost();
     }
     return cost_ ? &*cost_ : nullptr;
+}
+
+void Session::countCost() {
+    if (!document_ || (counted_ && counted_->isSameValue(model()))) {
+        return;
+    }
+    counted_ = model();
+    const auto count = [model = model()](const Progress& progress) {
+        OperatorCost total;
+        for (int subgraph = 0; subgraph < model.subgraphCount(); ++subgraph) {
+            total += totalCost(operatorCosts(model, subgraph, progress));
+        }
+        return total;
+    };
+    costJob_.start(tr("Counting parameters"), count, [this](const OperatorCost& total) {
+        cost_ = total;
+        emit choicesChanged();
+    });
 }
 
 Commit Session::edit(LineMaker line, bool slow) const {

@@ -68,6 +68,8 @@ signals:
     void failed(const QString& message);
 
 private:
+    void countCost();
+
     QWidget& host_;
     QPointer<Document> document_;
     QSet<QString> switches_;

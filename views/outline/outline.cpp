@@ -1,5 +1,6 @@
 #include "views/outline/outline.h"
 
+#include "core/scene/group_finder.h"
 #include "views/canvas/graph_view.h"
 #include "views/canvas/parts.h"
 #include "views/document.h"
@@ -20,12 +21,12 @@
 namespace circlet {
 namespace {
 
-std::vector<OutlineModel::Contents> contentsOf(const Model& model, scene::Grouping grouping,
+std::vector<OutlineModel::Contents> contentsOf(const scene::GroupFinder& finder, scene::Grouping grouping,
                                                const Progress& progress) {
     std::vector<OutlineModel::Contents> contents;
-    for (int subgraph = 0; subgraph < model.subgraphCount(); ++subgraph) {
+    for (int subgraph = 0; subgraph < finder.model().subgraphCount(); ++subgraph) {
         progress.checkCancelled();
-        contents.emplace_back(model, subgraph, grouping);
+        contents.push_back({finder.groups(subgraph, grouping), finder.scopes(subgraph)});
     }
     return contents;
 }
@@ -51,7 +52,10 @@ Outline::Outline(QWidget* parent) : QTreeView(parent), tree_(new OutlineModel(th
     connect(selectionModel(), &QItemSelectionModel::selectionChanged, this,
             [this] { shareSelection(false); });
     connect(this, &QTreeView::activated, this, [this] { shareSelection(true); });
-    connect(&Theme::instance(), &Theme::changed, this, &Outline::recolor);
+    connect(&Theme::instance(), &Theme::changed, this, [this] {
+        tree_->forgetColors();
+        recolor();
+    });
 }
 
 void Outline::setGraphView(GraphView* view) {
@@ -138,10 +142,11 @@ void Outline::rebuild() {
         verticalScrollBar()->setValue(scrolled);
         showSelection();
     };
+    Presentation& presentation = Presentation::of(*document_);
     job_.start(
         tr("Finding groups"),
-        [model, grouping = Presentation::of(*document_).grouping()](const Progress& progress) {
-            return contentsOf(model, grouping, progress);
+        [finder = presentation.groupFinder(), grouping = presentation.grouping()](const Progress& progress) {
+            return contentsOf(*finder, grouping, progress);
         },
         show);
 }

@@ -44,8 +44,10 @@ void OutlineModel::setContent(const Model& model, std::vector<Contents> contents
 }
 
 void OutlineModel::setColors(ColorOf colorOf) {
+    if (colorOf_ || colorOf) {
+        icons_.clear();
+    }
     colorOf_ = std::move(colorOf);
-    icons_.clear();
 }
 
 OutlineModel::Item& OutlineModel::nodeAt(const QModelIndex& index) const {
@@ -89,26 +91,25 @@ std::vector<OutlineModel::Item> OutlineModel::makeChildren(const Item& node) con
 }
 
 std::vector<OutlineModel::Item> OutlineModel::operatorsAndGroups(const Item& node) const {
+    const auto parts = contents_[node.subgraph].groups->partsOf(node.group, node.begin, node.end);
     std::vector<Item> items;
-    for (const auto& [group, begin, end] :
-         contents_[node.subgraph].groups.partsOf(node.group, node.begin, node.end)) {
-        items.push_back(
-            {group < 0 ? Item::Kind::Operator : Item::Kind::Group, node.subgraph, begin, end, group});
-    }
     constexpr std::size_t mostRows = 300;
-    if (items.size() <= mostRows) {
+    if (parts.size() <= mostRows) {
+        for (const auto& [group, begin, end] : parts) {
+            items.push_back(
+                {group < 0 ? Item::Kind::Operator : Item::Kind::Group, node.subgraph, begin, end, group});
+        }
         return items;
     }
     std::size_t size = 100;
-    while (items.size() / size > mostRows) {
+    while (parts.size() / size > mostRows) {
         size *= 10;
     }
-    std::vector<Item> ranges;
-    for (std::size_t first = 0; first < items.size(); first += size) {
-        const Item& last = items[std::min(first + size, items.size()) - 1];
-        ranges.push_back({Item::Kind::Range, node.subgraph, items[first].begin, last.end, node.group});
+    for (std::size_t first = 0; first < parts.size(); first += size) {
+        const int end = parts[std::min(first + size, parts.size()) - 1].end;
+        items.push_back({Item::Kind::Range, node.subgraph, parts[first].begin, end, node.group});
     }
-    return ranges;
+    return items;
 }
 
 QModelIndex OutlineModel::indexOf(const Object& object) const {
@@ -122,7 +123,7 @@ QModelIndex OutlineModel::indexOf(const Object& object) const {
         return found == list.children.end() ? QModelIndex() : createIndex(found->row, 0, &*found);
     }
     while (object.kind == Object::Kind::Operator && !node->isLeaf()) {
-        const int at = contents_[node->subgraph].groups.places[model_.indexOf(object.op)];
+        const int at = contents_[node->subgraph].groups->places[model_.indexOf(object.op)];
         node = &*std::ranges::find_if(childrenOf(*node), [at](const Item& child) { return at < child.end; });
     }
     return createIndex(node->row, 0, node);
@@ -133,7 +134,7 @@ QModelIndex OutlineModel::indexOfGroup(std::span<const Object> objects) const {
         objects.size() > 1 && objects.front().op.valid() ? indexOf(objects.front()) : QModelIndex();
     const int subgraph = nodeAt(index).subgraph;
     const int group =
-        index.isValid() ? scene::groupOf(model_, subgraph, contents_[subgraph].groups, objects) : -1;
+        index.isValid() ? scene::groupOf(model_, subgraph, *contents_[subgraph].groups, objects) : -1;
     while (index.isValid() && (nodeAt(index).kind != Item::Kind::Group || nodeAt(index).group != group)) {
         index = index.parent();
     }
@@ -141,14 +142,14 @@ QModelIndex OutlineModel::indexOfGroup(std::span<const Object> objects) const {
 }
 
 int OutlineModel::operatorIndexOf(const Item& node) const {
-    return contents_[node.subgraph].groups.order[node.begin];
+    return contents_[node.subgraph].groups->order[node.begin];
 }
 
 std::vector<OpId> OutlineModel::operatorsOf(const Item& node) const {
     const IdList<OpId> all = model_.operators(node.subgraph);
     std::vector<OpId> operators;
     for (int place = node.begin; place < node.end; ++place) {
-        operators.push_back(all[contents_[node.subgraph].groups.order[place]]);
+        operators.push_back(all[contents_[node.subgraph].groups->order[place]]);
     }
     return operators;
 }
@@ -184,7 +185,7 @@ std::vector<Object> OutlineModel::objectsAt(const QModelIndex& index) const {
 QString OutlineModel::keyOf(const QModelIndex& index) const {
     const Item& node = nodeAt(index);
     const QString group =
-        node.group < 0 ? QString() : wholeText(contents_[node.subgraph].groups.all[node.group].key);
+        node.group < 0 ? QString() : wholeText(contents_[node.subgraph].groups->all[node.group].key);
     return QString("%1/%2/%3/%4")
         .arg(node.subgraph)
         .arg(static_cast<int>(node.kind))
@@ -214,13 +215,13 @@ QString OutlineModel::titleOf(const Item& node) const {
     switch (node.kind) {
     case Item::Kind::Inputs: return tr("Inputs");
     case Item::Kind::Outputs: return tr("Outputs");
-    case Item::Kind::Group: return displayText(contents_[node.subgraph].groups.all[node.group].title);
+    case Item::Kind::Group: return displayText(contents_[node.subgraph].groups->all[node.group].title);
     case Item::Kind::Range: return QString("op:%1 – %2").arg(node.begin).arg(node.end - 1);
     case Item::Kind::Subgraph: return subgraphTitle(model_, node.subgraph);
     default: break;
     }
     const Object object = objectOf(node);
-    const std::string name = object.op.valid() ? contents_[node.subgraph].scopes.layerName(model_, object.op)
+    const std::string name = object.op.valid() ? contents_[node.subgraph].scopes->layerName(model_, object.op)
                                                : std::string(scene::publicName(model_, object.tensor));
     return name.empty() ? objectTitle(model_, object) : displayText(name);
 }

@@ -18,11 +18,8 @@ class OutlineModel : public QAbstractItemModel {
 
 public:
     struct Contents {
-        Contents(const Model& model, int subgraph, scene::Grouping grouping)
-            : groups(scene::findGroups(model, subgraph, grouping)), scopes(model, subgraph) {}
-
-        scene::Groups groups;
-        scene::ScopeTree scopes;
+        std::shared_ptr<const scene::Groups> groups;
+        std::shared_ptr<const scene::ScopeTree> scopes;
     };
     using ColorOf = std::function<QColor(std::span<const OpId> operators)>;
 
@@ -32,11 +29,13 @@ public:
     /// `contents` has an entry for each subgraph.
     void setContent(const Model& model, std::vector<Contents> contents);
     const Model& model() const { return model_; }
-    // After these two, views must be repainted.
+    // After these three, views must be repainted.
     /// For a model with the same structure and names.
     void setModel(const Model& model) { model_ = model; }
     /// Of operators and groups. Without a function, they have their families' colours.
     void setColors(ColorOf colorOf);
+    /// For a new theme.
+    void forgetColors() { icons_.clear(); }
 
     /// Invalid for what the tree does not list.
     QModelIndex indexOf(const Object& object) const;

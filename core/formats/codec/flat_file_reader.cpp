@@ -55,10 +55,8 @@ public:
         if (vector.size == 0) {
             return {};
         }
-        Integers values = withStoredType(field(slot), [&]<class T>(T) {
-            const std::vector<T> stored = file_.values<T>(vector);
-            return Integers(stored.begin(), stored.end());
-        });
+        Integers values =
+            withStoredType(field(slot), [&]<class T>(T) { return file_.widened<T, Integers>(vector); });
         if (field(slot).kind == schema::Kind::Bool) {
             std::ranges::replace_if(
                 values, [](std::int64_t value) { return value != 0; }, 1);

@@ -27,11 +27,6 @@ std::optional<FlatReader::Table> FlatReader::table(const Table& parent, int slot
     return position == 0 ? std::nullopt : std::optional(tableAt(follow(position)));
 }
 
-FlatReader::Vector FlatReader::vector(const Table& table, int slot, std::size_t elementSize) {
-    const std::uint64_t position = fieldAt(table, slot);
-    return position == 0 ? Vector() : vectorAt(follow(position), elementSize);
-}
-
 FlatReader::Vector FlatReader::vectorAt(std::uint64_t start, std::size_t elementSize) {
     const Vector found{start + 4, at<std::uint32_t>(start)};
     if (found.at + found.size * elementSize > maxSize) {
@@ -51,7 +46,10 @@ std::string FlatReader::textElement(const Vector& texts, std::size_t index) {
 }
 
 std::string FlatReader::textOf(const Vector& characters) {
-    if (characters.at != 0 && at<char>(characters.at + characters.size) != 0) {
+    if (characters.at == 0) {
+        return {};
+    }
+    if (at<char>(characters.at + characters.size) != 0) {
         failDamaged("the text", characters.at);
     }
     spend(characters.size);
@@ -133,7 +131,9 @@ FlatReader::Table FlatReader::tableAt(std::uint64_t position) {
     }
     visit(vtable, size);
     spend(size);
-    return {position, static_cast<std::uint64_t>(vtable), (size - 4) / 2};
+    Table table{position, static_cast<std::uint64_t>(vtable), (size - 4) / 2};
+    read(table.vtable + 4, table.offsets.data(), std::min<std::size_t>(size - 4, sizeof(table.offsets)));
+    return table;
 }
 
 void FlatReader::failDamaged(std::string_view what, std::uint64_t position) const {

@@ -22,6 +22,8 @@ public:
         std::uint64_t at = 0;
         std::uint64_t vtable = 0;
         int slotCount = 0;
+        /// The first entries of the vtable, which are all that most tables have; 0 after its end.
+        std::array<std::uint16_t, 16> offsets{};
     };
     struct Vector {
         /// Of the first element.
@@ -37,7 +39,9 @@ public:
     /// 0 if the field is absent.
     std::uint64_t fieldAt(const Table& table, int slot) {
         const std::uint64_t entry = table.vtable + 4 + 2 * static_cast<std::uint64_t>(slot);
-        const std::uint16_t offset = slot < table.slotCount ? at<std::uint16_t>(entry) : 0;
+        const std::uint16_t offset = slot < std::ssize(table.offsets) ? table.offsets[slot]
+                                     : slot < table.slotCount         ? at<std::uint16_t>(entry)
+                                                                      : 0;
         return offset == 0 ? 0 : table.at + offset;
     }
     template <class T>
@@ -47,7 +51,10 @@ public:
     }
     std::optional<Table> table(const Table& parent, int slot);
     /// Empty if the field is absent.
-    Vector vector(const Table& table, int slot, std::size_t elementSize);
+    Vector vector(const Table& table, int slot, std::size_t elementSize) {
+        const std::uint64_t position = fieldAt(table, slot);
+        return position == 0 ? Vector() : vectorAt(follow(position), elementSize);
+    }
     Table element(const Vector& tables, std::size_t index) { return tableAt(follow(tables.at + 4 * index)); }
     std::string text(const Table& table, int slot);
     std::string textElement(const Vector& texts, std::size_t index);
@@ -65,6 +72,16 @@ public:
         spend(vector.size * sizeof(T));
         std::vector<T> items(vector.size);
         read(vector.at, items.data(), vector.size * sizeof(T));
+        return items;
+    }
+
+    template <class T, class List>
+    List widened(const Vector& vector) {
+        spend(vector.size * sizeof(T));
+        List items(vector.size);
+        for (std::size_t index = 0; index < vector.size; ++index) {
+            items[index] = typename List::value_type{at<T>(vector.at + index * sizeof(T))};
+        }
         return items;
     }
 

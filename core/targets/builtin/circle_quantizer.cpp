@@ -100,7 +100,7 @@ TargetRecord quantizer(bool byChannel) {
     target.name = byChannel ? target.label : target.label + ":layer";
     target.description =
         fmt::format("ONE's quantiser, on a float model, by {}", byChannel ? "channel" : "layer");
-    target.modelLimits.emplace_back(exporterLimit(Severity::Error));
+    target.tensorListLimits.emplace_back(exporterLimit(Severity::Error));
     addConstantInputs(target);
     addVerifiedTypes(target);
     addWeights(target, byChannel);

@@ -56,7 +56,7 @@ std::function<void(const Model&, verifier::Problems&)> exporterLimit(Severity se
 
 TargetRecord luciWithExporter() {
     TargetRecord target = luci();
-    target.modelLimits.emplace_back(exporterLimit(Severity::Warning));
+    target.tensorListLimits.emplace_back(exporterLimit(Severity::Warning));
     return target;
 }
 
