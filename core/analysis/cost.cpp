@@ -63,10 +63,6 @@ OperatorCost& OperatorCost::operator+=(const OperatorCost& other) {
     return *this;
 }
 
-std::int64_t tensorBytes(const Tensor& tensor) {
-    return storageSize(tensor.type, storedElements(tensor)).value_or(0);
-}
-
 std::vector<OperatorCost> operatorCosts(const Model& model, int subgraph, const Progress& progress) {
     std::vector<OperatorCost> costs;
     costs.reserve(model.operators(subgraph).size());

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/base/progress.h"
+#include "core/memory/timeline.h"
 #include "core/model/model.h"
 
 namespace circlet {
@@ -23,9 +24,6 @@ struct OperatorCost {
 std::vector<OperatorCost> operatorCosts(const Model& model, int subgraph, const Progress& progress = {});
 /// Of a group, or of a whole subgraph.
 OperatorCost totalCost(std::span<const OperatorCost> costs);
-
-/// What the tensor takes in memory when dense; 0 where that is not defined.
-std::int64_t tensorBytes(const Tensor& tensor);
 
 /// A tensor that is not constant lives from the operator that writes it to the last that reads it.
 /// Inputs live from the start, outputs to the end, and variables throughout.

@@ -1,1 +1,1 @@
-circlet_module(edit USES builder formats run search LINKS flatbuffers::flatbuffers)
+circlet_module(edit USES builder formats memory run search LINKS flatbuffers::flatbuffers)

@@ -16,6 +16,7 @@ std::vector<EditCommand> interfaceCommands();
 std::vector<EditCommand> joinCommands();
 std::vector<EditCommand> repairCommands();
 std::vector<EditCommand> legalizeCommands();
+std::vector<EditCommand> memoryCommands();
 
 const std::vector<EditCommand>& editCommands() {
     static const std::vector<EditCommand> commands = [] {
@@ -23,7 +24,7 @@ const std::vector<EditCommand>& editCommands() {
         for (const auto& group :
              {setCommands(), constantCommands(), operatorCommands(), removalCommands(), wiringCommands(),
               copyingCommands(), floatCommands(), requantizeCommands(), resizeCommands(), interfaceCommands(),
-              joinCommands(), repairCommands(), legalizeCommands()}) {
+              joinCommands(), repairCommands(), legalizeCommands(), memoryCommands()}) {
             all.insert(all.end(), group.begin(), group.end());
         }
         return all;

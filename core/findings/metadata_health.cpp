@@ -22,9 +22,8 @@ std::optional<std::string> misfitOfMemoryPlan(const Model& model, const Metadata
         return std::nullopt;
     }
     // Saving renews a plan that fitted the file as it was opened.
-    const Model* opened = model.source() ? &model.source()->pristine.model : nullptr;
-    if (offsets == model.tensorCount() || (opened != nullptr && offsets == opened->tensorCount() &&
-                                           metadataContent(*opened, memoryPlanName) == content)) {
+    if (offsets == model.tensorCount() ||
+        (isAsOpened(model, memoryPlanName) && offsets == model.source()->pristine.model.tensorCount())) {
         return std::nullopt;
     }
     return counted(static_cast<std::int64_t>(offsets), "offset") + " for " +

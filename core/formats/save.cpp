@@ -154,6 +154,13 @@ Bytes saveToBytes(const Model& model, const SaveOptions& options) {
     return joinPieces(piecesOf(prepareToSave(model, kind, options, unread), kind, options.progress, unread));
 }
 
+std::uint64_t savedSize(const Model& model) {
+    const Model saved = asSaved(model);
+    return saved.source() && saved.source()->contentKind == kindOf(saved.format()) && isUnedited(saved)
+               ? saved.source()->content.size()
+               : totalSize(writeFlatFile(saved, {}).pieces);
+}
+
 void printJson(const Model& model, const std::function<void(std::string_view)>& print) {
     SaveReport unread;
     checkFormatHolds(model, unread);

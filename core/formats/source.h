@@ -26,4 +26,7 @@ struct ModelSource {
 /// small ones, so whatever reads all the weights calls this.
 void checkSourceIsIntact(const Model& model);
 
+/// Of the file that a save in the model's own format writes. It reads no weights.
+std::uint64_t savedSize(const Model& model);
+
 } // namespace circlet

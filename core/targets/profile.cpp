@@ -119,6 +119,8 @@ TargetRecord recordFrom(const Profile& profile) {
     target.name = target.label = profile.name;
     target.description = profile.description.empty() ? "A device profile" : profile.description;
     target.variant = nullptr;
+    target.ram = profile.ram;
+    target.flash = profile.flash;
     target.types = profile.types.value_or(target.types);
     target.takesFloat16Weights = target.takesFloat16Weights && target.types.contains(TensorType::FLOAT16);
     chooseOperators(profile, target);

@@ -45,6 +45,9 @@ struct Profile {
     std::optional<Target> base;
     std::optional<TypeSet> types;
     std::optional<int> mostRank;
+    /// In bytes.
+    std::optional<std::int64_t> ram;
+    std::optional<std::int64_t> flash;
     /// They take the place of the base's.
     std::optional<std::set<Opcode>> operators;
     std::set<Opcode> without;

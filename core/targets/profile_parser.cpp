@@ -23,8 +23,8 @@ using Names = std::vector<std::string>;
 constexpr std::int64_t profileVersion = 1;
 
 const Names& deviceKeys() {
-    static const Names keys{"version",  "name",      "description", "base",  "types",
-                            "max_rank", "operators", "without",     "custom"};
+    static const Names keys{"version",   "name",    "description", "base", "types", "max_rank",
+                            "operators", "without", "custom",      "ram",  "flash"};
     return keys;
 }
 
@@ -46,6 +46,27 @@ int countOf(std::string_view text, int most) {
         fail("expected a whole number from 0 to {}, not {}", most, shown(text));
     }
     return static_cast<int>(*count);
+}
+
+/// "256K", "1.5 MiB". Makers of chips count a kilobyte as 1,024 bytes, however they spell it.
+std::int64_t bytesOf(std::string_view text) {
+    static const std::map<std::string, int> powers{{"", 0},     {"b", 0},    {"bytes", 0}, {"k", 10},
+                                                   {"kb", 10},  {"kib", 10}, {"m", 20},    {"mb", 20},
+                                                   {"mib", 20}, {"g", 30},   {"gb", 30},   {"gib", 30}};
+    const std::size_t end = std::min(text.find_first_not_of("0123456789."), text.size());
+    const std::optional<double> number = parseDouble(text.substr(0, end));
+    const std::string_view unit = trimmed(text.substr(end));
+    const auto power = powers.find(lowercased(unit));
+    // "256.000" may be a grouped number, and "4 Mb" four megabits.
+    const bool isAmbiguous =
+        power != powers.end() &&
+        (power->second == 0 ? text.find('.') != std::string_view::npos
+                            : unit.ends_with("Kb") || unit.ends_with("Mb") || unit.ends_with("Gb"));
+    const double bytes = number && power != powers.end() ? std::ldexp(*number, power->second) : 0;
+    if (isAmbiguous || bytes < 1 || bytes > 1e15) {
+        fail("expected a size such as 262144, 256 KiB or 1.5 MiB, not {}", shown(text));
+    }
+    return static_cast<std::int64_t>(bytes);
 }
 
 TypeSet typesOf(const Entry& entry) {
@@ -147,7 +168,7 @@ void readDeviceKey(const Entry& entry, Profile& into) {
             into.customCodes->push_back(reading(word, script::parseText));
         }
     } else if (key == "ram" || key == "flash") {
-        fail("{} is kept for a later version of profiles; this one checks no sizes", key);
+        (key == "ram" ? into.ram : into.flash) = bytesOf(textOf(entry));
     } else if (key != "version") {
         const std::string close = suggestion(key, deviceKeys());
         fail("{} is not a key of the device{}", shown(key),

@@ -21,6 +21,11 @@ struct TargetRecord {
     bool takesFloat16Weights = false;
     /// It quantises the model, so a lowering keeps the ranges of values narrow.
     bool quantizes = false;
+    /// The metadata entry whose offsets it gives to tensors unchecked.
+    std::string_view followedPlan;
+    /// What the device has, in bytes.
+    std::optional<std::int64_t> ram;
+    std::optional<std::int64_t> flash;
     TypeSet types = TypeSet::any();
     /// The operators that it has, each with its limits. CUSTOM stands for all custom operators.
     std::unordered_map<Opcode, std::vector<targets::Limit>> operators;

@@ -40,6 +40,7 @@ Findings runRules(const Model& model, Target target, const Survey& survey, const
     if (!survey.scope.tensors.empty()) {
         limits.checkTensorList(model, findings.model);
     }
+    checkMemory(model, limits, findings.model, progress);
     auto tensors = asyncIfLarge(survey.scope.operators.size(), [&] {
         visit(model, survey.scope.tensors, findings.tensors, progress,
               [&](TensorId id, std::vector<Diagnostic>& into) {

@@ -7,10 +7,17 @@
 #include "core/base/progress.h"
 #include "core/findings/survey.h"
 
+namespace circlet {
+struct TargetRecord;
+}
+
 namespace circlet::verifier {
 
 /// Subgraphs' lists, signatures, metadata and buffers.
 void checkModel(const Model& model, const MetadataHealth& metadata, std::vector<Diagnostic>& into);
+/// Stored plans, and the RAM and flash of a device.
+void checkMemory(const Model& model, const TargetRecord& target, std::vector<Diagnostic>& into,
+                 const Progress& progress);
 void checkTensor(const Model& model, const Namesakes& namesakes, TensorId id, std::vector<Diagnostic>& into);
 /// Its references and its place in the graph, then the rules of its definition.
 void checkOperatorInGraph(const Model& model, const Topology& topology, OpId id,

@@ -3,6 +3,7 @@
 #include "core/builder/collectives.h"
 #include "core/formats/model_file.h"
 #include "core/model/constants.h"
+#include "core/targets/record.h"
 #include "core/verify/fixes/fixes.h"
 #include "core/verify/fixes/proposal.h"
 #include "core/verify/log_answer.h"
@@ -254,6 +255,10 @@ std::map<Code, Trigger> triggersAboutTargets() {
                           },
                           Target::Onert)},
         {TARGET_METADATA, after(R"(set model.metadata["ONE_op_table"] hex:07)")},
+        {STALE_PLAN,
+         after(
+             R"(set model.metadata["ONE_execution_plan_table"] hex:0100000000000000020000000000000000000000)")},
+        {TARGET_MEMORY, after("", network, addTarget({.name = "tiny", .ram = 16}))},
         {LOGGED,
          [] { return answerLog(verify(network()), readToolLog("Invalid operator: RELU")).diagnostics; }},
         {IMPORTER_SHAPE, after("", computedShape)},

@@ -1,6 +1,7 @@
 #include "core/formats/metadata/entries.h"
 
 #include "core/formats/codec/flat_reader.h"
+#include "core/formats/metadata/references.h"
 #include "core/formats/metadata/words.h"
 
 #include <flatbuffers/flatbuffer_builder.h>
@@ -44,6 +45,18 @@ std::optional<Bytes> metadataContent(const Model& model, std::string_view name) 
         }
     }
     return std::nullopt;
+}
+
+void removeMetadata(Editor& editor, std::string_view name) {
+    const std::vector<Metadata> old = editor.model().info().metadata;
+    editor.changeInfo([&](ModelInfo& info) {
+        std::erase_if(info.metadata, [&](const Metadata& entry) { return entry.name == name; });
+    });
+    for (const Metadata& entry : old) {
+        if (entry.name == name && isUnused(editor.model(), entry.buffer)) {
+            editor.removeBuffer(entry.buffer);
+        }
+    }
 }
 
 void storeMetadata(Editor& editor, std::string_view name, Bytes content) {

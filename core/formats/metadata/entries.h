@@ -24,6 +24,12 @@ Bytes contentOf(const Model& model, const Metadata& entry);
 std::optional<Bytes> metadataContent(const Model& model, std::string_view name);
 /// Replaces the content of that entry, or adds one.
 void storeMetadata(Editor& editor, std::string_view name, Bytes content);
+/// Every entry of that name, with its buffer unless that is shared.
+void removeMetadata(Editor& editor, std::string_view name);
+/// Whether the entry is still the one that the model's file came with, which a save keeps true.
+bool isAsOpened(const Model& model, std::string_view name);
+/// Whether the same operators run in the same order on tensors of the same sizes.
+bool keepsLifetimes(const Model& before, const Model& after);
 
 /// Empty if the entry is missing or damaged. Damage is left for the verifier to report.
 template <class Table>

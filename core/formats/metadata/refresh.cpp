@@ -52,7 +52,7 @@ public:
 private:
     void attempt(std::string_view name, void (MetadataRefresher::*refreshEntry)(const Bytes&)) {
         const auto content = metadataContent(model_, name);
-        if (!content || content != metadataContent(loaded_, name)) {
+        if (!content || !isAsOpened(model_, name)) {
             return;
         }
         try {
@@ -101,33 +101,8 @@ private:
         }
     }
 
-    /// Whether the same operators run in the same order on tensors of the same sizes.
-    bool sameLifetimes() const {
-        if (model_.subgraphCount() != loaded_.subgraphCount()) {
-            return false;
-        }
-        for (int index = 0; index < model_.subgraphCount(); ++index) {
-            const Subgraph& now = model_.subgraph(index);
-            const Subgraph& before = loaded_.subgraph(index);
-            if (now.inputs != before.inputs || now.outputs != before.outputs ||
-                !std::ranges::equal(model_.operators(index), loaded_.operators(index))) {
-                return false;
-            }
-        }
-        const auto sameEdges = [&](OpId id) {
-            return model_.op(id).inputs == loaded_.op(id).inputs &&
-                   model_.op(id).outputs == loaded_.op(id).outputs;
-        };
-        const auto sameSize = [&](TensorId id) {
-            return sameFootprint(model_.tensor(id), loaded_.tensor(id)) &&
-                   model_.isConstant(id) == loaded_.isConstant(id);
-        };
-        return std::ranges::all_of(changes_.operators.changed, sameEdges) &&
-               std::ranges::all_of(changes_.tensors.changed, sameSize);
-    }
-
     void refreshExecutionPlan(const Bytes& /*content*/) {
-        if (!sameLifetimes()) {
+        if (!keepsLifetimes(loaded_, model_)) {
             remove(executionPlanName);
             note("{} was left out, since it planned memory for the graph before the edits; plan it again.",
                  executionPlanName);
@@ -139,7 +114,7 @@ private:
         if (plan.offsets.size() != loaded_.tensorCount()) {
             fail("it has {} offsets for {} tensors", plan.offsets.size(), loaded_.tensorCount());
         }
-        const bool holds = sameLifetimes();
+        const bool holds = keepsLifetimes(loaded_, model_);
         std::vector<std::uint32_t> offsets;
         for (int subgraph = 0; subgraph < model_.subgraphCount(); ++subgraph) {
             for (const TensorId id : model_.tensors(subgraph)) {
@@ -238,6 +213,37 @@ private:
 };
 
 } // namespace
+
+bool formats::keepsLifetimes(const Model& before, const Model& after) {
+    if (after.subgraphCount() != before.subgraphCount()) {
+        return false;
+    }
+    for (int index = 0; index < after.subgraphCount(); ++index) {
+        const Subgraph& now = after.subgraph(index);
+        const Subgraph& was = before.subgraph(index);
+        if (now.inputs != was.inputs || now.outputs != was.outputs ||
+            !std::ranges::equal(after.operators(index), before.operators(index))) {
+            return false;
+        }
+    }
+    const ChangeSet changes = changesBetween(before, after);
+    const auto sameEdges = [&](OpId id) {
+        return after.op(id).inputs == before.op(id).inputs && after.op(id).outputs == before.op(id).outputs;
+    };
+    const auto sameSize = [&](TensorId id) {
+        return sameFootprint(after.tensor(id), before.tensor(id)) &&
+               after.isConstant(id) == before.isConstant(id);
+    };
+    return std::ranges::all_of(changes.operators.changed, sameEdges) &&
+           std::ranges::all_of(changes.tensors.changed, sameSize);
+}
+
+bool formats::isAsOpened(const Model& model, std::string_view name) {
+    const std::optional<Bytes> content = metadataContent(model, name);
+    const std::optional<Bytes> opened =
+        model.source() ? metadataContent(model.source()->pristine.model, name) : std::nullopt;
+    return content && opened && content->sharesStorageWith(*opened);
+}
 
 Model asSaved(const Model& model, SaveReport* report) {
     SaveReport unread;

@@ -2,6 +2,7 @@
 // It ignores the versions of operators, and runs every tensor at its stored shape.
 #include "core/base/text.h"
 #include "core/findings/metadata_health.h"
+#include "core/formats/metadata/entries.h"
 #include "core/targets/kernel_limits.h"
 
 #include <limits>
@@ -199,6 +200,7 @@ TargetRecord tfliteMicro() {
     TargetRecord target{.name = "tflite-micro",
                         .label = "TFLite Micro",
                         .description = "TensorFlow Lite for Microcontrollers, with its reference kernels",
+                        .followedPlan = formats::memoryPlanName,
                         .types = numbers | TypeSet{FLOAT16, BFLOAT16, FLOAT64, INT4, UINT16, UINT32, UINT64,
                                                    BOOL, RESOURCE, COMPLEX64, COMPLEX128},
                         .tensorLimits = {checkStorage},

@@ -3,6 +3,7 @@
 #include "core/edit/legalize.h"
 #include "core/edit/legalize/calls.h"
 #include "core/edit/script/names.h"
+#include "core/formats/metadata/entries.h"
 #include "core/verify/fixes/proposal.h"
 
 namespace circlet::verifier {
@@ -105,6 +106,27 @@ void fixInputSizes(Proposal& proposal) {
     }
 }
 
+void planAgain(Proposal& proposal) {
+    const std::string& field = proposal.place.field;
+    const std::vector<Metadata>& entries = proposal.model.info().metadata;
+    if (field == "arena") {
+        proposal.addSafe("Store a tighter plan for TFLite Micro", "plan tflite-micro");
+    }
+    for (std::size_t index = 0; index < entries.size(); ++index) {
+        if (field == fmt::format("metadata[{}]", index)) {
+            // The graph may have become one that ONE's plan cannot hold.
+            const bool isMicros = entries[index].name == formats::memoryPlanName;
+            proposal.add(isMicros, "Plan the memory again", {isMicros ? "plan tflite-micro" : "plan one"});
+        }
+    }
+}
+
+void offerReordering(Proposal& proposal) {
+    if (proposal.place.field == "ram") {
+        proposal.offer("Look for an order of the operators that needs less", "reorder");
+    }
+}
+
 } // namespace
 
 std::vector<FixRule> staticFixRules() {
@@ -112,7 +134,9 @@ std::vector<FixRule> staticFixRules() {
     constexpr bool readsInputs = true;
     return {{"fold", foldOperator, Nothing, readsInputs},
             {"unroll", unrollLoop, Operator},
-            {"resize", fixInputSizes}};
+            {"resize", fixInputSizes},
+            {"plan-memory", planAgain},
+            {"reorder", offerReordering}};
 }
 
 } // namespace circlet::verifier

@@ -1,0 +1,1 @@
+circlet_module(memory USES ops formats)

@@ -1,0 +1,1 @@
+circlet_tests(USES recipes reports RUNS circlet-cli)
