@@ -7,8 +7,8 @@
 #include "core/analysis/trials.h"
 #include "core/base/text.h"
 #include "core/data/data_set.h"
+#include "core/data/labels.h"
 #include "core/data/tensor_files.h"
-#include "core/formats/tflite_metadata.h"
 #include "core/model/object.h"
 #include "core/run/collectives.h"
 #include "core/run/inputs.h"
@@ -155,7 +155,8 @@ private:
             sample_.empty() ? 0 : parsedArgument([&] { return samples.indexOf(sample_); }, "--sample: ");
         std::vector<Array> inputs = samples.inputs(index);
         notes = samples.notes();
-        printLine(fmt::format("{}, of {}", samples.title(index), samples.summary()));
+        printLine(samples.summary());
+        printLine(samples.title(index) + ':');
         return inputs;
     }
 
@@ -196,7 +197,7 @@ private:
                             nameOf(output.type()), formatShape(output.shape()),
                             !checks.empty() ? checks[index].verdict : printable(formatValues(real, 6))});
             if (const std::optional<meta::Labels> labels =
-                    meta::labelsOf(rank.model, rank.entry.outputs[index])) {
+                    data::outputLabels(rank.model, rank.entry, index, data_.choice().options)) {
                 classes.push_back(
                     fmt::format("classes of output_{}: {}", index, printable(labels->describe(real))));
             }

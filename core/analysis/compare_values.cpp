@@ -198,7 +198,7 @@ private:
     void addGivenSample(const SampleStream& samples, std::size_t index) {
         const std::vector<Array> given = samples.inputs(index);
         const std::string name = samples.size > 1 && samples.name ? samples.name(index) : "";
-        sizes_ = name.empty() ? "" : " on " + name;
+        sizes_ = name.empty() ? "" : " (" + name + ')';
         share_ = {static_cast<double>(index), static_cast<double>(samples.size)};
         try {
             const Sample sample = sampleOf(given, false);

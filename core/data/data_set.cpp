@@ -111,7 +111,11 @@ private:
                  found.isPicture ? "a picture" : "an array");
         }
         if (steps) {
-            return steps->valuesOf(steps->fitted(found.array));
+            try {
+                return steps->valuesOf(steps->fitted(found.array));
+            } catch (const Error& error) {
+                fail("{} cannot be prepared: {}", printable(place), error.what());
+            }
         }
         const Array array = found.array.reshaped(data::shapeFor(ports.tensors[input], found.array.shape()));
         data::GivenInput given = data::fitInput(array, ports, input, place);
@@ -203,8 +207,16 @@ std::vector<std::string> Samples::notes() const {
 
 std::optional<Array> Samples::labels(std::size_t index) const {
     const std::size_t position = checked(index).position(index);
-    const std::optional<Array> given = state_->labels.at(position);
-    return given ? given : state_->source->labels(position);
+    std::optional<Array> given = state_->labels.at(position);
+    if (!given) {
+        return state_->source->labels(position);
+    }
+    for (const auto& steps : state_->preprocessing) {
+        if (steps && given->size() == 1) {
+            return given->strided({steps->copies()}, {0});
+        }
+    }
+    return given;
 }
 
 std::vector<std::string> Samples::classNames() const {

@@ -6,6 +6,13 @@
 
 namespace circlet {
 
+/// What `Samples` tells of one sample, to keep.
+struct HeldSample {
+    std::string title;
+    std::vector<Array> inputs;
+    std::optional<Array> picture;
+};
+
 /// Each is read when it is asked for. Copies share the open files, and may be used from several threads at
 /// once. What reads a sample throws an `Error` that names it if it is bad.
 class Samples {

@@ -180,10 +180,15 @@ bool changesAnswer(const SampleResult& sample) {
     return sample.floatAnswer && sample.floatAnswer != sample.answer;
 }
 
+/// Scores of NaN give an endless lead, whichever class comes first.
+bool isWrong(const SampleResult& sample) {
+    return sample.label && (sample.label != sample.answer || sample.lead > 0);
+}
+
 bool isWorse(const SampleResult& a, const SampleResult& b) {
     const auto key = [](const SampleResult& sample) {
-        return std::tuple(!changesAnswer(sample), sample.signalToNoise.value_or(0),
-                          sample.label == sample.answer, -sample.lead);
+        return std::tuple(!changesAnswer(sample), sample.signalToNoise.value_or(0), !isWrong(sample),
+                          -sample.lead);
     };
     return key(a) < key(b);
 }
@@ -332,8 +337,7 @@ private:
                              .signalToNoise = sample.signalToNoise};
             if (labels) {
                 one.label = classes[row];
-                one.lead =
-                    answer == classes[row] ? 0 : scores.row(row)[answer] - scores.row(row)[classes[row]];
+                one.lead = scores.row(row)[answer] - scores.row(row)[classes[row]];
                 one.lead = std::isnan(one.lead) ? HUGE_VAL : one.lead;
                 hits_.add(scores, row, classes[row]);
             }
@@ -351,8 +355,7 @@ private:
     }
 
     void keepIfBad(SampleResult sample) {
-        if (sample.signalToNoise ? *sample.signalToNoise == HUGE_VAL
-                                 : !sample.label || sample.label == sample.answer) {
+        if (sample.signalToNoise ? *sample.signalToNoise == HUGE_VAL : !isWrong(sample)) {
             return;
         }
         std::vector<SampleResult>& worst = result_.worst;
@@ -380,9 +383,8 @@ private:
         for (SampleResult& sample :
              std::span(result_.worst).first(options_.keepsSamples ? result_.worst.size() : 0)) {
             options_.run.progress.checkCancelled();
-            sample.inputs = inputsFrom(samples.realInputs(sample.index)).first;
-            sample.title = samples.title(sample.index);
-            sample.picture = samples.picture(sample.index);
+            sample.held = {samples.title(sample.index), inputsFrom(samples.realInputs(sample.index)).first,
+                           samples.picture(sample.index)};
         }
         const std::vector<std::string> first = samples.notes();
         result_.notes.insert(result_.notes.begin(), first.begin(), first.end());

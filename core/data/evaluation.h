@@ -12,7 +12,7 @@ struct EvaluationOptions {
     std::string signature;
     int subgraph = 0;
     std::size_t worstKept = 10;
-    /// Fills the `title`, `inputs` and `picture` of the worst samples.
+    /// Fills `held` for the worst samples.
     bool keepsSamples = false;
     /// Its threads, kernels, limits and progress count.
     RunOptions run;
@@ -36,11 +36,8 @@ struct SampleResult {
     double lead = 0;
     /// Of all its outputs together, in decibels.
     std::optional<double> signalToNoise;
-    /// `Samples::title`
-    std::string title;
-    /// As the model was given them.
-    std::vector<Array> inputs;
-    std::optional<Array> picture;
+    /// With the inputs as the model was given them.
+    HeldSample held;
 };
 
 struct OutputQuality {

@@ -1,4 +1,5 @@
 // Data sets in which each sample is a file, a line that names files, or a group of ONE's .h5.
+#include "core/base/encoding.h"
 #include "core/base/text.h"
 #include "core/data/picture.h"
 #include "core/data/sample_source.h"
@@ -11,6 +12,7 @@
 #include <cstring>
 #include <filesystem>
 #include <mutex>
+#include <numeric>
 #include <set>
 
 namespace circlet::data {
@@ -40,24 +42,24 @@ Found readPicture(const std::string& path) {
 }
 
 /// ONE puts the raw bytes of all inputs into one file, one after another.
-ArrayFile splitRawBytes(const ArrayFile& file, const Ports& ports) {
+ArrayFile readRawInputs(const std::string& path, const Ports& ports) {
+    constexpr std::int64_t beyondAnyFile = std::int64_t{1} << 40;
     Shape sizes;
-    std::int64_t total = 0;
     for (const Tensor& input : ports.tensors) {
-        constexpr std::int64_t beyondAnyFile = std::int64_t{1} << 40;
         sizes.push_back(std::min(storageSize(input.type, elementCount(input.shape).value_or(0)).value_or(0),
                                  beyondAnyFile));
-        total += sizes.back();
     }
-    const Array& bytes = file.arrays.front().array;
-    if (bytes.size() != total) {
-        fail("{} holds {} of raw data, but the model's {} need {}", printable(file.path),
-             counted(bytes.size(), "byte"), counted(std::ssize(sizes), "input"), formatCount(total));
+    const Bytes content = formats::wholeFile(path);
+    if (const std::int64_t total = std::reduce(sizes.begin(), sizes.end());
+        std::cmp_not_equal(content.size(), total)) {
+        fail("{} holds {} of raw data, but a sample for the model needs {}", printable(path),
+             counted(static_cast<std::int64_t>(content.size()), "byte"), formatCount(total));
     }
-    ArrayFile parts{.path = file.path, .mayBeRaw = true};
+    ArrayFile parts{.path = path, .mayBeRaw = true};
     for (std::int64_t start = 0; const std::int64_t size : sizes) {
         parts.arrays.push_back({fmt::format("input_{}", parts.arrays.size()),
-                                bytes.strided({size}, {1}, std::exchange(start, start + size))});
+                                Array(TensorType::UINT8, {size},
+                                      content.slice(std::exchange(start, start + size), size).load())});
     }
     return parts;
 }
@@ -79,9 +81,10 @@ std::vector<Found> readAllInputs(const std::string& path, const Ports& ports) {
     if (namesPicture(path)) {
         return {readPicture(path)};
     }
-    const ArrayFile file = ArrayFile::read(path);
-    const bool isJoined = ports.size() > 1 && detectArrayFileKind(path) == ArrayFileKind::Other;
-    return inputsIn(isJoined ? splitRawBytes(file, ports) : file, ports);
+    // The size of a raw file can decide a dynamic dimension only if there is one input.
+    const bool isOpen = ports.size() == 1 && !isStatic(ports.tensors.front().dims());
+    const bool isRaw = detectArrayFileKind(path) == ArrayFileKind::Other;
+    return inputsIn(isRaw && !isOpen ? readRawInputs(path, ports) : ArrayFile::read(path), ports);
 }
 
 /// Files below one folder. An .h5 among them stands for all its samples.
@@ -93,6 +96,7 @@ public:
             ends_.push_back(size() + (isHdf5(file) ? hdf5(file).size() : 1));
         }
         namesFiles = size() == files_.size();
+        isSorted = namesFiles;
     }
 
     std::size_t size() const override { return ends_.empty() ? 0 : ends_.back(); }
@@ -163,6 +167,21 @@ private:
     mutable std::optional<std::pair<std::size_t, Hdf5Samples>> open_;
 };
 
+/// Beside the list, or else from the working folder, where ONE looks.
+std::string listedFile(const std::string& list, std::string_view name) {
+    const fs::path beside = fs::path(list).parent_path() / name;
+    return isFile(beside) ? beside.string() : std::string(name);
+}
+
+/// ONE's lists may have any ending, so one that begins with the name of a file counts too.
+bool isList(const std::string& path) {
+    const Bytes content = formats::wholeFile(path);
+    const Block head = content.slice(0, std::min<std::uint64_t>(content.size(), 4096)).load();
+    const std::string text = asUtf8(asText(head.bytes()));
+    const std::string first = text.substr(0, text.find_first_of(" \t\r\n"));
+    return namesText(path) || (first.find('\0') == std::string::npos && isFile(listedFile(path, first)));
+}
+
 /// Each line names one file for each input, or one for all.
 class ListedSamples : public SampleSource {
 public:
@@ -205,11 +224,7 @@ public:
     }
 
 private:
-    /// Beside the list, or else from the working folder, where ONE looks.
-    std::string resolved(std::string_view name) const {
-        const fs::path beside = fs::path(path_).parent_path() / name;
-        return isFile(beside) ? beside.string() : std::string(name);
-    }
+    std::string resolved(std::string_view name) const { return listedFile(path_, name); }
 
     std::string path_;
     std::vector<TextLine> lines_;
@@ -304,7 +319,7 @@ std::unique_ptr<SampleSource> fileSamples(const std::string& path, const Ports& 
     if (namesOtherPicture(path)) {
         fail<FileError>("cannot read {}: pictures must be PNG or JPEG", printable(path));
     }
-    if (namesText(path)) {
+    if (isList(path)) {
         return std::make_unique<ListedSamples>(path, ports);
     }
     return std::make_unique<FolderSamples>(fs::path(path).parent_path(),

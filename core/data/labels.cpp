@@ -30,15 +30,15 @@ std::function<Array(std::size_t)> oneEach(std::vector<std::int64_t> labels) {
     };
 }
 
-/// Finds a sample by its path in the data set, or by its file's name with or without the ending.
+/// Finds a sample by its path, with more or fewer folders in front, or by its file's name without the ending.
 class SampleFinder {
 public:
     explicit SampleFinder(const SampleSource& source) {
         for (std::size_t index = 0; source.namesFiles && index < source.size(); ++index) {
-            const std::filesystem::path path(source.name(index));
-            for (const std::string& key :
-                 {path.lexically_normal().string(), path.filename().string(), path.stem().string()}) {
-                const auto known = indices_.emplace(key, index).first;
+            const std::filesystem::path path = std::filesystem::path(source.name(index)).lexically_normal();
+            paths_.emplace(path.string(), index);
+            for (const std::string& key : {path.filename().string(), path.stem().string()}) {
+                const auto known = names_.emplace(key, index).first;
                 known->second = known->second == index ? known->second : std::nullopt;
             }
         }
@@ -47,26 +47,33 @@ public:
     /// The sample that a line begins with, and the rest of the line. Names and labels may both hold blanks.
     std::optional<std::pair<std::size_t, std::string_view>> split(std::string_view line) const {
         constexpr std::string_view separators = ",;\t ";
-        for (std::size_t end = line.find_last_of(separators); end != std::string_view::npos && end > 0;
-             end = line.find_last_of(separators, end - 1)) {
-            const std::filesystem::path path(unquoted(line.substr(0, end)));
-            for (const std::string& key :
-                 {path.lexically_normal().string(),
-                  (path.parent_path().filename() / path.filename()).string(), path.filename().string()}) {
-                if (const auto found = indices_.find(key); found != indices_.end()) {
-                    if (const auto index = found->second) {
-                        const std::size_t start = line.find_first_not_of(separators, end);
-                        return std::pair(*index, unquoted(line.substr(std::min(start, line.size()))));
-                    }
-                }
+        constexpr std::size_t longestPath = 4096;
+        for (std::size_t end = line.find_last_of(separators, longestPath);
+             end != std::string_view::npos && end > 0; end = line.find_last_of(separators, end - 1)) {
+            if (const auto index = find(std::string(unquoted(line.substr(0, end))))) {
+                return std::pair(
+                    *index,
+                    unquoted(line.substr(std::min(line.find_first_not_of(separators, end), line.size()))));
             }
         }
         return std::nullopt;
     }
 
 private:
+    std::optional<std::size_t> find(std::string path) const {
+        std::ranges::replace(path, '\\', '/');
+        if (const auto named = names_.find(path); named != names_.end()) {
+            return named->second;
+        }
+        while (!paths_.contains(path) && path.find('/') != std::string::npos) {
+            path.erase(0, path.find('/') + 1);
+        }
+        return paths_.contains(path) ? std::optional(paths_.at(path)) : std::nullopt;
+    }
+
+    std::unordered_map<std::string, std::size_t> paths_;
     /// Nothing for a name that several have.
-    std::unordered_map<std::string, std::optional<std::size_t>> indices_;
+    std::unordered_map<std::string, std::optional<std::size_t>> names_;
 };
 
 std::optional<std::size_t> scoresOutput(const Ports& outputs, const std::string& chosen) {
@@ -118,6 +125,13 @@ Classes Classes::of(const Model& model, const EntryPoint& entry, const DataOptio
         }
     }
     return classes;
+}
+
+std::optional<meta::Labels> outputLabels(const Model& model, const EntryPoint& entry, std::size_t output,
+                                         const DataOptions& options) {
+    const Classes classes = options.classes.empty() ? Classes() : Classes::of(model, entry, options);
+    return classes.output == output ? meta::Labels{.names = classes.names}
+                                    : meta::labelsOf(model, entry.outputs[output]);
 }
 
 Labels::Labels(const SampleSource& source, Classes classes, const std::string& file)
@@ -212,7 +226,7 @@ void Labels::readText(const SampleSource& source, const std::string& file) {
 }
 
 void Labels::noteOrder(const SampleSource& source) {
-    for (std::size_t index = 1; source.namesFiles && index < source.size(); ++index) {
+    for (std::size_t index = 1; source.isSorted && index < source.size(); ++index) {
         if (source.name(index) < source.name(index - 1)) {
             notes_.push_back(
                 fmt::format("The labels go to the files in order, and in that order {} comes before {}.",
@@ -243,6 +257,12 @@ void Labels::readSubfolders(const SampleSource& source) {
             "The subfolders were numbered in the order of their names, from {} as class 0 to {} as class {}.",
             inQuotes(folders.front()), inQuotes(folders.back()), folders.size() - 1));
         classes_.names = classes_.names.empty() ? folders : classes_.names;
+    } else if (classes_.names.empty() && !std::ranges::is_sorted(folders, {}, [](const std::string& name) {
+                   return parseInteger(name);
+               })) {
+        notes_.emplace_back("Each subfolder's number was taken as its class. Keras and torchvision put 10 "
+                            "before 2; for a model that "
+                            "they trained, a file of classes gives that order.");
     }
     std::vector<std::int64_t> labels(source.size());
     for (std::size_t index = 0; index < labels.size(); ++index) {

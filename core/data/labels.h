@@ -20,6 +20,10 @@ struct Classes {
     static Classes of(const Model& model, const EntryPoint& entry, const DataOptions& options);
 };
 
+/// What an output's values stand for: by the options' file of classes, or else by the model's metadata.
+std::optional<meta::Labels> outputLabels(const Model& model, const EntryPoint& entry, std::size_t output,
+                                         const DataOptions& options);
+
 class Labels {
 public:
     /// Throws if a file of labels does not suit the samples.

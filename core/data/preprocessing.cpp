@@ -179,13 +179,17 @@ Array Preprocessing::valuesOf(const Array& picture) const {
     Shape shape = image.shape();
     if (input_.shape.size() == 3) {
         image = image.reshaped({shape.begin() + 1, shape.end()});
-    } else if (input_.dims().front() > 1) {
+    } else if (copies() > 1) {
         Shape strides = stridesOf(shape);
-        shape.front() = input_.dims().front();
+        shape.front() = copies();
         strides.front() = 0;
         image = image.strided(shape, strides);
     }
     return holdsQuantizedValues(input_) ? image : image.converted(input_.type);
+}
+
+std::int64_t Preprocessing::copies() const {
+    return input_.shape.size() == 4 ? std::max<std::int64_t>(input_.dims().front(), 1) : 1;
 }
 
 Array Preprocessing::shown(const Array& picture) const {

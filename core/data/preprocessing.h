@@ -16,6 +16,8 @@ public:
     Array fitted(const Array& picture) const;
     /// The real values of a `fitted` picture, repeated to fill a batch. They are not yet quantised.
     Array valuesOf(const Array& picture) const;
+    /// How many fill a batch.
+    std::int64_t copies() const;
     /// `fitted`, and grey if the model takes one channel.
     Array shown(const Array& picture) const;
     /// "stretched to 224×224, RGB, (pixel − 127.5) / 127.5 as the metadata says"

@@ -28,6 +28,8 @@ public:
 
     /// Whether `name` is the path of a file.
     bool namesFiles = false;
+    /// Whether their order is our choice.
+    bool isSorted = false;
     /// A file of labels that lies among the samples.
     std::string labelFile;
     /// Those that hold the samples, if all lie in one, in the order of the characters of their names.

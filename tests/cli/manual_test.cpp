@@ -14,6 +14,7 @@
 #include "tests/support/process.h"
 #include "tests/support/scratch.h"
 
+#include <QImage>
 #include <QRegularExpression>
 
 #include <filesystem>
@@ -107,6 +108,18 @@ void writeModels(const Scratch& folder) {
     writeNpz(folder.path("x.npz"), {{"x", Array::filled(TensorType::FLOAT32, {2}, 1)}});
 }
 
+void writeDataSets(const Scratch& folder) {
+    writeNpz(folder.path("test.npz"), {{"image", Array::filled(TensorType::FLOAT32, {2, 96, 96, 3}, 0.5)},
+                                       {"labels", Array(TensorType::INT64, {2})}});
+    for (const auto& [name, color] :
+         {std::pair("photos/3/cat.png", Qt::darkYellow), {"photos/5/dog.png", Qt::gray}}) {
+        fs::create_directories(fs::path(folder.path(name)).parent_path());
+        QImage image(40, 30, QImage::Format_RGB32);
+        image.fill(color);
+        image.save(QString::fromStdString(folder.path(name)));
+    }
+}
+
 /// Each starts with a comment that gives its name.
 void writeProfiles(const Scratch& folder) {
     const QRegularExpression profile("^```ini\\n(# (\\S+)\\n.*?)^```",
@@ -123,6 +136,7 @@ void writeProfiles(const Scratch& folder) {
 void furnish(const Scratch& folder) {
     writeProfiles(folder);
     writeModels(folder);
+    writeDataSets(folder);
     fs::copy("/usr/share/libonnx-testdata/data/node/test_reshape_one_dim/model.onnx",
              folder.path("net.onnx"));
     writeNpy(folder.path("shape.npy"), Array::ofIntegers(TensorType::INT64, {1}, {24}));

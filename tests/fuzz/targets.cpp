@@ -1,6 +1,8 @@
 #include "tests/fuzz/targets.h"
 
+#include "core/builder/builder.h"
 #include "core/builder/samples.h"
+#include "core/data/evaluation.h"
 #include "core/edit/command.h"
 #include "core/files/open.h"
 #include "core/formats/metadata.h"
@@ -168,6 +170,30 @@ void feedArrays(std::string_view input) {
     });
 }
 
+/// As a file of arrays, as a picture and as a file of labels.
+void feedDataSet(std::string_view input) {
+    static const Model model = [] {
+        Builder b;
+        b.output(b.add(Opcode::MEAN, {b.input("x", TensorType::FLOAT32, {1, 2, 2, 3}), b.integers({1, 2})}));
+        return b.finish();
+    }();
+    static const std::string sample = folder().write("a.raw", std::string(48, '\0'));
+    const std::string path = folder().write("data", input);
+    const auto evaluate = [](const std::string& data, const DataOptions& options) {
+        allowingErrors([&] {
+            evaluateModel(model, data, options,
+                          {.against = model, .keepsSamples = true, .run = {.threads = 1}});
+        });
+    };
+    // HDF5 is read by its own library, and a list could name any file.
+    if (const ArrayFileKind kind = detectArrayFileKind(path);
+        kind == ArrayFileKind::Npy || kind == ArrayFileKind::Npz) {
+        evaluate(path, {.limit = 4});
+    }
+    evaluate(folder().write("data.png", input), {.crops = true});
+    evaluate(sample, {.labels = path});
+}
+
 void feedScript(std::string_view input) {
     static const std::array models{sampleBrokenModel(), sampleTransformer(1)};
     for (const Model& model : models) {
@@ -213,13 +239,14 @@ void feedLog(std::string_view input) {
 
 std::span<const FuzzTarget> fuzzTargets() {
     // Targets that share a function differ in their seeds, and so in the parser that the content picks.
-    static constexpr std::array<FuzzTarget, 13> targets{{
+    static constexpr std::array<FuzzTarget, 14> targets{{
         {"circle", feedModelBytes},
         {"tflite", feedModelBytes},
         {"json", feedModelBytes},
         {"nnpackage", feedPackage},
         {"metadata", feedMetadata},
         {"npy", feedArrays},
+        {"data", feedDataSet},
         {"pt2", feedFile},
         {"pt2_graph", feedTorchGraph},
         {"pickle", feedPickle},

@@ -4,11 +4,15 @@
 #include "core/builder/builder.h"
 #include "core/builder/samples.h"
 #include "core/formats/model_file.h"
+#include "core/formats/npy.h"
 #include "core/layout/ranks.h"
 #include "core/scene/scene_maker.h"
 #include "tests/fuzz/targets.h"
 #include "tests/support/checks.h"
 #include "tests/support/paths.h"
+#include "tests/support/scratch.h"
+
+#include <QImage>
 
 #include <random>
 
@@ -61,6 +65,27 @@ private slots:
             QVERIFY(graph.edges.size() > 3000);
             QVERIFY(layout::rankGraph(graph).bundleCount < 40);
             QCOMPARE(findingOf("circle", asText(saveToBytes(editor.model()).load().bytes())), "");
+        }
+    }
+
+    void damagedDataSetsAreRefusedOrRead() {
+        const test::Scratch scratch;
+        writeNpz(scratch.path("npz"),
+                 {{"x", Array(TensorType::FLOAT64, {3, 2, 2, 3})}, {"y", Array(TensorType::INT8, {3})}});
+        writeNpy(scratch.path("npy"), Array(TensorType::INT16, {2, 2, 2, 3}));
+        scratch.write("csv", "file,label\n\"a.raw\", 1\n");
+        QImage image(9, 5, QImage::Format_RGB32);
+        image.fill(Qt::darkCyan);
+        for (const char* format : {"png", "jpeg"}) {
+            QVERIFY(image.save(QString::fromStdString(scratch.path(format)), format));
+        }
+        std::mt19937 random(1);
+        for (const char* name : {"npz", "npy", "csv", "png", "jpeg"}) {
+            for (int round = 0; round < 60; ++round) {
+                std::string damaged = readFile(scratch.path(name));
+                damaged[random() % damaged.size()] = static_cast<char>(random());
+                QCOMPARE(findingOf("data", damaged), "");
+            }
         }
     }
 

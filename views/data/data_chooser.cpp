@@ -86,6 +86,11 @@ void DataChooser::browseFolder() {
     }
 }
 
+void DataChooser::setPicture(const QImage& picture) {
+    ownPicture_ = picture;
+    showPreview();
+}
+
 void DataChooser::showEvent(QShowEvent* event) {
     QWidget::showEvent(event);
     showPreview();
@@ -96,13 +101,13 @@ void DataChooser::showPreview() {
         return;
     }
     const DataPreview* preview = data_.preview();
-    const bool hasPicture =
-        preview != nullptr && !preview->samples.empty() && !preview->samples.front().picture.isNull();
-    picture_->setVisible(hasPicture);
-    if (hasPicture) {
+    const QImage picture = ownPicture_.value_or(
+        preview != nullptr && !preview->samples.empty() ? preview->samples.front().picture : QImage());
+    picture_->setVisible(!picture.isNull());
+    if (!picture.isNull()) {
         const int side = qRound(path_->sizeHint().height() * devicePixelRatio());
-        QPixmap small = QPixmap::fromImage(preview->samples.front().picture.scaled(
-            side, side, Qt::KeepAspectRatio, Qt::SmoothTransformation));
+        QPixmap small =
+            QPixmap::fromImage(picture.scaled(side, side, Qt::KeepAspectRatio, Qt::SmoothTransformation));
         small.setDevicePixelRatio(devicePixelRatio());
         picture_->setPixmap(small);
     }

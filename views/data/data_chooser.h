@@ -28,6 +28,8 @@ public:
     void setPath(const std::string& path);
     void browseFile();
     void browseFolder();
+    /// Shows this in the place of the first sample; a null one shows none.
+    void setPicture(const QImage& picture);
 
 signals:
     /// Also when another panel made the change.
@@ -43,6 +45,7 @@ private:
     AskPath askPath_;
     QLineEdit* path_;
     QLabel* picture_;
+    std::optional<QImage> ownPicture_;
     ElidedLabel* summary_;
     /// Made when it is first opened.
     DataDialog* dialog_ = nullptr;

@@ -77,7 +77,7 @@ DataDialog::DataDialog(DocumentData& data, AskPath askPath, QWidget* parent)
     pictures_->setAccessibleName(tr("Samples as the model sees them"));
     pictures_->setSelectionMode(QAbstractItemView::NoSelection);
     pictures_->setFocusPolicy(Qt::NoFocus);
-    pictures_->setMinimumSize(4 * 124 + 24, 2 * 140 + 8);
+    pictures_->setMinimumSize(4 * 124 + 24, 140 + 8);
     summary_->setObjectName("data-details");
     theme::setRole(notes_, "warning");
     auto* close = new QPushButton(tr("Close"));
@@ -94,7 +94,7 @@ DataDialog::DataDialog(DocumentData& data, AskPath askPath, QWidget* parent)
     form_->setSpacing(theme::spacing());
     row->addLayout(form_);
     row->addLayout(preview, 1);
-    resize(960, 460);
+    resize(960, 520);
     connect(&data_, &DocumentData::changed, this, &DataDialog::showChoice);
     connect(&data_, &DocumentData::previewChanged, this, &DataDialog::showPreview);
 }

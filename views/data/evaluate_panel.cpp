@@ -50,7 +50,7 @@ EvaluatePanel::EvaluatePanel(Document& document, AskPath askPath, QWidget* paren
     : QWidget(parent), document_(document), data_(DocumentData::of(document)), askPath_(std::move(askPath)),
       chooser_(new DataChooser(document, askPath_)),
       againstButton_(menuButton({}, [this](QMenu& menu) { fillAgainstMenu(menu); })), notes_(wrappedLabel()),
-      worstTitle_(new ElidedLabel), worst_(makePictureList(pictureSide, {128, pictureSide + 56})),
+      worstTitle_(new ElidedLabel), worst_(makePictureList(pictureSide, {156, pictureSide + 56})),
       empty_(new EmptyState(makeContent(), "check")) {
     auto* start = new QPushButton(tr("Evaluate"));
     start->setObjectName("evaluate-now");
@@ -179,8 +179,8 @@ void EvaluatePanel::evaluate() {
                                                      .run = {.progress = progress}});
         Report report{now, evaluation};
         for (const SampleResult& sample : evaluation.worst) {
-            report.pictures.push_back(sample.picture ? thumbnailOf(*sample.picture, 2 * pictureSide)
-                                                     : QImage());
+            report.pictures.push_back(sample.held.picture ? thumbnailOf(*sample.held.picture, 2 * pictureSide)
+                                                          : QImage());
         }
         return report;
     };
@@ -240,7 +240,7 @@ void EvaluatePanel::chooseSample(int row) {
     // After a change of the data, its position would be that of another sample.
     if (report_ && report_->evaluation && report_->subject.data == data_.choice()) {
         const SampleResult& sample = report_->evaluation->worst.at(row);
-        emit sampleChosen(sample.index, isCurrent() ? &sample : nullptr);
+        emit sampleChosen(sample.index, isCurrent() ? &sample.held : nullptr);
     }
 }
 

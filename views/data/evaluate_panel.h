@@ -26,7 +26,7 @@ public:
 
 signals:
     /// The person wants to run it. `held` is null if the model has changed since.
-    void sampleChosen(std::size_t index, const circlet::SampleResult* held);
+    void sampleChosen(std::size_t index, const circlet::HeldSample* held);
 
 private:
     /// What is evaluated.

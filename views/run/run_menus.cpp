@@ -90,7 +90,7 @@ void RunMenus::fillImageSettings(QMenu& menu) const {
         addChoice(menu, text, request.pixelRange == range,
                   [range](RunRequest& each) { each.pixelRange = range; });
     };
-    addRange(QObject::tr("As the Metadata Says, or Else from −1 to 1"), std::nullopt);
+    addRange(QObject::tr("As the Model Says, or Else from −1 to 1"), std::nullopt);
     addRange(QObject::tr("From −1 to 1"), PixelRange::MinusOneToOne);
     addRange(QObject::tr("From 0 to 1"), PixelRange::ZeroToOne);
     addRange(QObject::tr("From 0 to 255"), PixelRange::ZeroTo255);

@@ -1,7 +1,6 @@
 #include "views/run/run_panel.h"
 
 #include "core/base/text.h"
-#include "core/data/evaluation.h"
 #include "views/canvas/graph_view.h"
 #include "views/data/data_chooser.h"
 #include "views/document.h"
@@ -23,9 +22,10 @@ constexpr const char* runOverlayId = "run";
 
 RunPanel::RunPanel(GraphView& graph, AskPath askPath, QWidget* parent)
     : QWidget(parent), document_(graph.document()), graph_(graph),
-      menus_{request_, std::move(askPath), [this] { run(); }}, results_(new RunResults),
+      menus_{request_, std::move(askPath), [this] { followMenus(); }}, results_(new RunResults),
       empty_(new EmptyState(results_, "run")), overlayBox_(new QComboBox), status_(new ElidedLabel),
-      seed_(new QSpinBox), sample_(new QSpinBox), dataBar_(makeDataBar()) {
+      seed_(new QSpinBox), sample_(new QSpinBox), chooser_(new DataChooser(document_, menus_.askPath)),
+      dataBar_(makeDataBar()) {
     QBoxLayout* column = columnLayout(this);
     column->addWidget(makeBar());
     column->addWidget(dataBar_);
@@ -83,11 +83,11 @@ QWidget* RunPanel::makeDataBar() {
     sample_->setRange(0, 9'999'999);
     sample_->setKeyboardTracking(false);
     connect(sample_, &QSpinBox::valueChanged, this, [this](int value) { runSample(value, nullptr); });
-    connect(&document_, &Document::modelChanged, this, [this] { request_.sampleInputs.clear(); });
-    auto* chooser = new DataChooser(document_, menus_.askPath);
-    connect(chooser, &DataChooser::changed, this, &RunPanel::followData);
-    request_.data = chooser->choice();
-    return controlBar(4, {chooser}, chooser);
+    connect(&document_, &Document::modelChanged, this, [this] { request_.held.reset(); });
+
+    connect(chooser_, &DataChooser::changed, this, &RunPanel::followData);
+    request_.data = chooser_->choice();
+    return controlBar(4, {chooser_}, chooser_);
 }
 
 void RunPanel::followData() {
@@ -97,20 +97,25 @@ void RunPanel::followData() {
         request_.sample = 0;
     }
     request_.data = data.choice();
-    request_.sampleInputs.clear();
+    request_.held.reset();
     request_.usesData&& isVisible() ? runSample(request_.sample, nullptr) : showState();
 }
 
-void RunPanel::runSample(std::size_t index, const SampleResult* held) {
+void RunPanel::followMenus() {
+    if (request_.usesData) {
+        const QSignalBlocker quiet(chooser_);
+        DocumentData::of(document_).setSignature(request_.signature);
+    }
+    run();
+}
+
+void RunPanel::runSample(std::size_t index, const HeldSample* held) {
     request_.clearInputs(true);
     request_.sample = index;
-    if (const std::string& key = DocumentData::of(document_).signature(); held != nullptr || !key.empty()) {
-        request_.signature = key;
-        request_.subgraph = 0;
-    }
+    request_.signature = DocumentData::of(document_).signature();
     if (held != nullptr) {
-        request_.sampleInputs = held->inputs;
-        request_.sampleTitle = held->title;
+        request_.subgraph = 0;
+        request_.held = *held;
     }
     run();
 }
@@ -206,8 +211,8 @@ QString RunPanel::summary() const {
     QString text =
         tr("%1 in %2")
             .arg(displayText(counted(std::ssize(report_->operators), "operator")), formatSeconds(seconds));
-    if (!report_->sample.empty()) {
-        text = displayText(report_->sample) + ": " + text;
+    if (report_->sample) {
+        text = displayText(report_->sample->title) + ": " + text;
     }
     if (report_->request.stopAfter.valid()) {
         text += tr(", up to %1")
@@ -236,6 +241,8 @@ void RunPanel::showState() {
     seed_->setVisible(!request_.usesData);
     sample_->setVisible(request_.usesData);
     dataBar_->setVisible(request_.usesData);
+    const bool hasPicture = hasResult && report_->sample && report_->sample->picture;
+    chooser_->setPicture(hasPicture ? thumbnailOf(*report_->sample->picture, 64) : QImage());
     const QSignalBlocker quiet(sample_);
     sample_->setValue(static_cast<int>(request_.sample));
     overlayBox_->setEnabled(hasResult && isCurrent());

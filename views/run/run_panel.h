@@ -9,11 +9,11 @@ class QSpinBox;
 
 namespace circlet {
 
+class DataChooser;
 class Document;
 class ElidedLabel;
 class EmptyState;
 class GraphView;
-struct SampleResult;
 
 /// Runs one document's model, and shows what came of it here and on the graph.
 class RunPanel : public QWidget {
@@ -24,8 +24,8 @@ public:
 
     /// With `stopAfter`, only up to that operator.
     void run(OpId stopAfter = {});
-    /// Of the document's data set. `held` has its inputs at hand, or is null.
-    void runSample(std::size_t index, const SampleResult* held);
+    /// Of the document's data set. With `held`, it is not read again.
+    void runSample(std::size_t index, const HeldSample* held);
     void goToFirstNonFinite();
     /// The last run, if it succeeded and went to the end; else null.
     std::shared_ptr<const RunReport> completeRun() const;
@@ -39,6 +39,7 @@ private:
     QWidget* makeBar();
     QWidget* makeDataBar();
     void followData();
+    void followMenus();
     void connectResults();
     void accept(RunReport report);
     void startOver();
@@ -58,6 +59,7 @@ private:
     ElidedLabel* status_;
     QSpinBox* seed_;
     QSpinBox* sample_;
+    DataChooser* chooser_;
     QWidget* dataBar_;
     Job job_;
 };

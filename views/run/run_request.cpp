@@ -2,7 +2,7 @@
 
 #include "core/analysis/trials.h"
 #include "core/base/text.h"
-#include "core/data/data_set.h"
+#include "core/data/labels.h"
 #include "core/data/preprocessing.h"
 #include "core/data/tensor_files.h"
 #include "core/run/inputs.h"
@@ -51,19 +51,9 @@ RunRequest withRecordedInputs(RunRequest request) {
     return request;
 }
 
-void readSample(RunReport& report) {
-    const RunRequest& request = report.request;
-    if (!request.sampleInputs.empty()) {
-        report.inputs = request.sampleInputs;
-        report.sample = request.sampleTitle;
-        return;
-    }
-    if (request.data.path.empty()) {
-        fail("Choose a data set first.");
-    }
-    const Samples samples = openSamples(report.model, report.entry, request.data.path, request.data.options);
-    report.inputs = samples.inputs(request.sample);
-    report.sample = samples.title(request.sample);
+HeldSample readSample(const Model& model, const EntryPoint& entry, const RunRequest& request) {
+    const Samples samples = openSamples(model, entry, request.data.path, request.data.options);
+    return {samples.title(request.sample), samples.inputs(request.sample), samples.picture(request.sample)};
 }
 
 /// Fills in the entry and the inputs.
@@ -73,7 +63,8 @@ void readInputsInto(RunReport& report, const Progress& progress) {
     requireRunnable(model, progress);
     const EntryPoint& entry = report.entry = request.entryOf(model);
     if (request.usesData) {
-        readSample(report);
+        report.sample = request.held ? *request.held : readSample(model, entry, request);
+        report.inputs = report.sample->inputs;
         return;
     }
     report.inputs = request.allInputs.empty() ? randomInputs(model, entry, request.seed)
@@ -125,7 +116,8 @@ void fillReport(RunReport& report, const Progress& progress) {
     }
     for (std::size_t index = 0; !request.stopAfter.valid() && index < result->outputs.size(); ++index) {
         const TensorId id = report.entry.outputs[index];
-        const std::optional<meta::Labels> labels = meta::labelsOf(model, id);
+        const auto labels = data::outputLabels(model, report.entry, index,
+                                               request.usesData ? request.data.options : DataOptions());
         report.classes.push_back(
             labels ? labels->describe(realValuesOf(model.tensor(id), result->outputs[index])) : "");
     }
@@ -138,7 +130,7 @@ void RunRequest::clearInputs(bool toData) {
     usesData = toData;
     allInputs.clear();
     inputFiles.clear();
-    sampleInputs.clear();
+    held.reset();
 }
 
 EntryPoint RunRequest::entryOf(const Model& model) const {
@@ -146,9 +138,7 @@ EntryPoint RunRequest::entryOf(const Model& model) const {
 }
 
 const std::string& RunRequest::fileOf(std::size_t input) const {
-    if (usesData) {
-        return data.path;
-    }
+
     const auto own = inputFiles.find(input);
     return own != inputFiles.end() ? own->second : allInputs;
 }

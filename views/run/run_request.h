@@ -4,7 +4,7 @@
 #include "core/analysis/checked_run.h"
 #include "core/analysis/non_finite.h"
 #include "core/analysis/real_values.h"
-#include "core/data/data_options.h"
+#include "core/data/data_set.h"
 
 #include <map>
 
@@ -22,9 +22,8 @@ struct RunRequest {
     bool usesData = false;
     DataChoice data;
     std::size_t sample = 0;
-    /// That sample's inputs and title, if an evaluation has them at hand.
-    std::vector<Array> sampleInputs;
-    std::string sampleTitle;
+    /// That sample, if an evaluation has it at hand.
+    std::optional<HeldSample> held;
     /// Without one, a picture is scaled as the model's metadata says, or else from -1 to 1.
     std::optional<PixelRange> pixelRange;
     /// Cuts the middle out of a picture of other proportions, instead of stretching it.
@@ -53,8 +52,8 @@ struct RunReport {
     RunRequest request;
     EntryPoint entry;
     std::vector<Array> inputs;
-    /// `Samples::title`, for a sample of a data set.
-    std::string sample;
+    /// If it is one of a data set.
+    std::optional<HeldSample> sample;
     /// What was converted or assumed in reading the inputs.
     std::vector<std::string> notes;
     /// Null if the run failed; then `failure` says why, and `failedAt` may say where.

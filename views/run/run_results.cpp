@@ -95,6 +95,9 @@ RowList::Cell portCell(const RunReport& report, int row, int column) {
     if (column == 1) {
         return {displayText(nameOf(array.type()) + " " + formatShape(array.shape())), {}, Color::MutedText};
     }
+    if (isInput && report.sample) {
+        return {displayText(report.sample->title), {}, Color::MutedText};
+    }
     if (isInput) {
         const std::string& file = report.request.fileOf(index);
         return {file.empty() ? RunResults::tr("random, seed %1").arg(report.request.seed)

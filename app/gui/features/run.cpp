@@ -54,7 +54,7 @@ void installEvaluate(Workbench& workbench, DocumentPages* runPages) {
         auto* panel =
             new EvaluatePanel(graph.document(), std::bind_front(&Workbench::askOpenPath, &workbench));
         QObject::connect(panel, &EvaluatePanel::sampleChosen, runPages,
-                         [&workbench, runPages](std::size_t index, const SampleResult* held) {
+                         [&workbench, runPages](std::size_t index, const HeldSample* held) {
                              workbench.showPanel(runPanelId);
                              static_cast<RunPanel*>(runPages->currentPage())->runSample(index, held);
                          });
