@@ -4,6 +4,7 @@
 #include "app/cli/terminal.h"
 #include "core/analysis/non_finite.h"
 #include "core/analysis/real_values.h"
+#include "core/analysis/timed_run.h"
 #include "core/analysis/trials.h"
 #include "core/base/text.h"
 #include "core/data/data_set.h"
@@ -35,6 +36,12 @@ void printProfile(const Model& model, const RunResult& result) {
     printLine(fmt::format("{:.3f} ms in all, without preparation", result.seconds * 1000));
 }
 
+/// "4.21 ms", "0.0132 ms", "1250 ms"
+std::string millisecondsText(double seconds) {
+    return seconds < 0.1 ? fmt::format("{:.3g} ms", seconds * 1000)
+                         : fmt::format("{:.0f} ms", seconds * 1000);
+}
+
 /// One model with what it is given, and what it gives.
 struct Rank {
     Model model;
@@ -63,6 +70,8 @@ public:
                            "Compare the outputs with those in this file, or a file for each rank");
         arguments.optional("--signature", signature_, "Run this signature");
         arguments.flag("--profile", profile_, "Show the time of each operator");
+        arguments.optional("--repeat", repeats_,
+                           "Time so many runs after a first one, and show the best and the median");
         arguments.flag("--find-nan", findsNan_,
                        "Name the first tensor that holds NaN or an infinity, and fail if there is one");
         run_.declare(arguments);
@@ -79,7 +88,11 @@ public:
         if (findsNan_) {
             return reportNonFinite(ranks.front(), options);
         }
-        execute(ranks, options);
+        if (repeats_) {
+            time(ranks.front(), options);
+        } else {
+            execute(ranks, options);
+        }
         bool matches = true;
         for (std::size_t index = 0; index < ranks.size(); ++index) {
             if (ranks.size() > 1) {
@@ -114,6 +127,10 @@ private:
         }
         if (findsNan_ && (!output_.empty() || !expected_.empty() || profile_)) {
             fail<UsageError>("--find-nan does not go with -o, --expect or --profile");
+        }
+        checkRange("--repeat", repeats_, 1, 10'000'000);
+        if (repeats_ && (findsNan_ || isDistributed())) {
+            fail<UsageError>("--repeat takes one model, and does not go with --find-nan");
         }
         const auto fitsRanks = [&](const std::vector<std::string>& files) {
             return files.size() <= 1 || files.size() == paths_.size();
@@ -175,6 +192,13 @@ private:
         }
     }
 
+    void time(Rank& rank, const RunOptions& options) const {
+        TimedRun timed = timedRun(rank.model, rank.entry, rank.inputs, *repeats_, options);
+        printLine(fmt::format("best {}, median {} of {}", millisecondsText(timed.fastest.seconds),
+                              millisecondsText(timed.medianSeconds), counted(*repeats_, "run")));
+        rank.result = std::move(timed.fastest);
+    }
+
     static Status reportNonFinite(const Rank& rank, const RunOptions& options) {
         const auto found = findNonFinite(rank.model, rank.entry, rank.inputs, options);
         printLine(found ? found->text : "no tensor holds NaN or an infinity");
@@ -226,6 +250,7 @@ private:
     std::vector<std::string> expected_;
     std::string output_;
     std::string signature_;
+    std::optional<std::int64_t> repeats_;
     bool profile_ = false;
     bool findsNan_ = false;
     RunArguments run_;

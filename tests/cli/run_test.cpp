@@ -66,6 +66,17 @@ private slots:
         VERIFY_CLI(0, "XNNPACK", "run", twice, "--profile");
     }
 
+    void repeatedRunsAreTimedAndStillChecked() {
+        const std::string twice = saved("twice.circle", scaledRoot(2));
+        const std::string run = scratch_.path("timed.npz");
+        VERIFY_CLI(0, " ms of 3 runs", "run", twice, "--repeat", "3", "-o", run);
+        VERIFY_CLI(0, "matches exactly", "run", twice, "--expect", run);
+        VERIFY_CLI(1, "best ", "run", saved("more.circle", scaledRoot(2.1)), "--repeat", "1", "--expect",
+                   run);
+        VERIFY_CLI(2, "--repeat", "run", twice, "--repeat", "0");
+        VERIFY_CLI(2, "--repeat takes one model", "run", twice, twice, "--repeat", "2");
+    }
+
     void inputsComeByNameOrRaw() {
         const std::string model = saved("twice.circle", scaledRoot(2));
         writeNpz(scratch_.path("named.npz"), {{"other", pairOf(0, 0)}, {"x", pairOf(1, 4)}});

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from .judging import Settings, judge
 from .plan import CHECKS, FAMILIES, MODELS_THAT_MEET_EVERY_CHECK, case_names
+from .speed import compare_speed
 from .tally import Tally
 
 BUILD = Path(__file__).resolve().parents[2] / "build"
@@ -24,6 +25,8 @@ def main() -> int:
     parser.add_argument("--keep", type=Path, default=BUILD / "judge", metavar="FOLDER", help="where failing cases go")
     parser.add_argument("--jobs", type=int, default=os.cpu_count(), metavar="N", help="(default: one for each core)")
     parser.add_argument("--verbose", action="store_true", help="also print each refusal, miss and skipped model")
+    parser.add_argument("--speed", nargs="*", type=Path, metavar="TFLITE",
+                        help="only time both, on these files or on MobileNetV2 and ten published models")
     options = parser.parse_args()
     names = case_names(options.models, options.only)
     if not names:
@@ -32,6 +35,10 @@ def main() -> int:
         parser.error(f"{options.cli} is not a program")
     if options.seed < 0 or options.jobs < 1:
         parser.error("--seed must be 0 or more, and --jobs 1 or more")
+
+    if options.speed is not None:
+        compare_speed(options.cli.resolve(), options.speed)
+        return 0
 
     settings = Settings(options.cli.resolve(), options.seed, options.keep.resolve(), options.check)
     tally = Tally(options.verbose)
