@@ -20,10 +20,16 @@ pkg_check_modules(Hdf5 REQUIRED IMPORTED_TARGET hdf5-serial)
 pkg_check_modules(Png REQUIRED IMPORTED_TARGET spng)
 pkg_check_modules(Jpeg REQUIRED IMPORTED_TARGET libturbojpeg)
 
-find_library(XNNPACK_LIBRARY XNNPACK REQUIRED)
 find_library(PTHREADPOOL_LIBRARY pthreadpool REQUIRED)
 find_library(RE2_LIBRARY re2 REQUIRED) # Its pkg-config flags do not go with the precompiled headers.
 find_path(ICU_HEADERS unicode/utf8.h REQUIRED)
 find_path(FP16_HEADERS fp16.h REQUIRED)
 find_path(GEMMLOWP_HEADERS gemmlowp/fixedpoint/fixedpoint.h REQUIRED)
 find_program(FLATC flatc REQUIRED)
+
+find_library(XNNPACK_LIBRARY XNNPACK)
+include(CMakeDependentOption)
+cmake_dependent_option(CIRCLET_WITH_XNNPACK "Run models with XNNPACK's kernels" ON XNNPACK_LIBRARY OFF)
+if(NOT CIRCLET_WITH_XNNPACK)
+    message(STATUS "Building without XNNPACK: convolutions will take about ten times as long")
+endif()

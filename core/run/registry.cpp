@@ -3,14 +3,26 @@
 
 namespace circlet::run {
 
+#ifdef CIRCLET_WITH_XNNPACK
+bool hasXnnpack() {
+    return true;
+}
+#else
+bool hasXnnpack() {
+    return false;
+}
+
+void addXnnpackKernels(Registry& /*registry*/) {}
+#endif
+
 Registry::Registry() {
     for (const auto addFamily :
-         {addUnaryKernels,       addBinaryKernels,      addReductionKernels,    addNormalizationKernels,
-          addConvolutionKernels, addMatrixKernels,      addImageKernels,        addShapeKernels,
-          addLayoutKernels,      addIndexingKernels,    addSearchKernels,       addRecurrentKernels,
-          addControlKernels,     addDetectionKernels,   addMediaPipeKernels,    addComplexKernels,
-          addIntegerKernels,     addIntegerLstmKernels, addXnnpackConvolutions, addXnnpackPooling,
-          addXnnpackElementWise, addEigenProducts,      addLookupTables,        addKernelsThroughFloat}) {
+         {addUnaryKernels,       addBinaryKernels,      addReductionKernels, addNormalizationKernels,
+          addConvolutionKernels, addMatrixKernels,      addImageKernels,     addShapeKernels,
+          addLayoutKernels,      addIndexingKernels,    addSearchKernels,    addRecurrentKernels,
+          addControlKernels,     addDetectionKernels,   addMediaPipeKernels, addComplexKernels,
+          addIntegerKernels,     addIntegerLstmKernels, addXnnpackKernels,   addEigenProducts,
+          addLookupTables,       addKernelsThroughFloat}) {
         addFamily(*this);
     }
 }

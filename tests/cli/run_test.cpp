@@ -3,6 +3,7 @@
 #include "core/builder/samples.h"
 #include "core/formats/model_file.h"
 #include "core/formats/npy.h"
+#include "core/run/fast/families.h"
 #include "tests/support/checks.h"
 #include "tests/support/process.h"
 #include "tests/support/scratch.h"
@@ -63,7 +64,7 @@ private slots:
         const std::string more = saved("more.circle", scaledRoot(2.1));
         VERIFY_CLI(1, "differs: largest error 0.3", "run", more, "--expect", run);
         VERIFY_CLI(0, "matches", "run", more, "--expect", run, "--tolerance", "0.06");
-        VERIFY_CLI(0, "XNNPACK", "run", twice, "--profile");
+        VERIFY_CLI(0, circlet::run::hasXnnpack() ? "XNNPACK" : "reference", "run", twice, "--profile");
     }
 
     void repeatedRunsAreTimedAndStillChecked() {

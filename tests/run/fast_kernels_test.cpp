@@ -1,5 +1,6 @@
 // Random operators, run by the fast kernels and by the reference ones.
 #include "core/builder/builder.h"
+#include "core/run/fast/families.h"
 #include "core/run/inputs.h"
 #include "tests/support/checks.h"
 
@@ -230,7 +231,9 @@ void holdToReference(Model (*make)(Dice&), bool fastInInt16 = true) {
                      label.c_str());
             fastCases += fast.times[0].kernel != "reference" ? 1 : 0;
         }
-        QVERIFY2(fastCases > cases / 2, ("too few fast kernels ran in " + nameOf(type)).c_str());
+        // Newer XNNPACKs decline a stride that is longer than the window.
+        QVERIFY2(fastCases > cases / (isSmall ? 3 : 2) || !run::hasXnnpack(),
+                 ("too few fast kernels ran in " + nameOf(type)).c_str());
     }
 }
 

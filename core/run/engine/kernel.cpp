@@ -108,4 +108,25 @@ void failOnType(const Value& value) {
     fail("the kernel does not take {}", nameOf(value.type()));
 }
 
+bool isAllFinite(const Value& value) {
+    if (value.type() != TensorType::FLOAT32 || value.knownFinite) {
+        return true;
+    }
+    // Only a full exponent carries into the sign bit. Blocks of a fixed length get vector instructions.
+    constexpr std::int64_t blockLength = 64;
+    const auto carry = [](std::uint32_t bits) { return (bits & 0x7f800000U) + 0x00800000U; };
+    const std::uint32_t* bits = value.data<std::uint32_t>();
+    const std::uint32_t* end = bits + value.size();
+    std::uint32_t carries = 0;
+    for (; end - bits >= blockLength; bits += blockLength) {
+        for (std::int64_t i = 0; i < blockLength; ++i) {
+            carries |= carry(bits[i]);
+        }
+    }
+    for (; bits != end; ++bits) {
+        carries |= carry(*bits);
+    }
+    return carries >> 31 == 0;
+}
+
 } // namespace circlet::run

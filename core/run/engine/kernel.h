@@ -134,6 +134,8 @@ std::unique_ptr<Kernel> prepareKernel(const KernelEntry& entry, const KernelCall
 
 /// Whether it has one positive scale, and a zero point that its type can hold.
 bool hasOneGrid(const Value& value);
+/// True for any type but FLOAT32.
+bool isAllFinite(const Value& value);
 /// Throws unless the value has this many elements. `role` names it: "the bias".
 void requireSize(const Value& value, std::int64_t size, std::string_view role);
 /// Throws unless `index`, which came from data, lies in [0, size).

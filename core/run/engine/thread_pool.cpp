@@ -50,17 +50,25 @@ std::chrono::nanoseconds cpuTimeOfThread() {
 ThreadPool::ThreadPool(int count)
     : count_(std::min(count > 0 ? count : usableCores(), mostThreads)), mayRest_(count <= 0) {}
 
-void ThreadPool::share(std::int64_t operations, const std::function<void(pthreadpool*)>& work) {
-    const Clock::time_point start = Clock::now();
-    if (count_ == 1 || operations < leastSharedWork || start < restsUntil_) {
-        work(nullptr);
-        return;
+pthreadpool* ThreadPool::poolFor(std::int64_t operations) {
+    if (count_ == 1 || operations < leastSharedWork) {
+        return nullptr;
     }
-    const std::chrono::nanoseconds cpuBefore = cpuTimeOfThread();
     if (!pool_) {
         pool_.reset(pthreadpool_create(startableThreads(count_)), pthreadpool_destroy);
     }
-    work(pool_.get());
+    return pool_.get();
+}
+
+void ThreadPool::share(std::int64_t operations, const std::function<void(pthreadpool*)>& work) {
+    pthreadpool* pool = poolFor(operations);
+    if (pool == nullptr || Clock::now() < restsUntil_) {
+        work(nullptr);
+        return;
+    }
+    const Clock::time_point start = Clock::now();
+    const std::chrono::nanoseconds cpuBefore = cpuTimeOfThread();
+    work(pool);
     const Clock::duration taken = Clock::now() - start;
     const auto lost = taken - (cpuTimeOfThread() - cpuBefore);
     if (mayRest_ && lost > std::chrono::milliseconds(1) && lost > taken / 3) {

@@ -20,6 +20,8 @@ public:
     /// 0 for one on each core.
     explicit ThreadPool(int count);
 
+    /// The pool that `share` hands out for so many operations while the threads do not rest.
+    pthreadpool* poolFor(std::int64_t operations);
     /// Calls `work` with the pool, or with null, which means the calling thread, if so few operations
     /// would not pay for waking the others.
     void share(std::int64_t operations, const std::function<void(pthreadpool* pool)>& work);

@@ -5,9 +5,9 @@
 
 namespace circlet::run {
 
-void addXnnpackConvolutions(Registry& registry);
-void addXnnpackPooling(Registry& registry);
-void addXnnpackElementWise(Registry& registry);
+/// False in a build without it, where the next function adds nothing.
+bool hasXnnpack();
+void addXnnpackKernels(Registry& registry);
 void addEigenProducts(Registry& registry);
 void addLookupTables(Registry& registry);
 /// Last, since they are for what the others decline.
