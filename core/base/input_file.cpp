@@ -50,7 +50,7 @@ std::shared_ptr<const InputFile> InputFile::scratch(std::uint64_t size) {
     std::string path = std::filesystem::temp_directory_path(error) / "circlet-weights-XXXXXX";
     const int descriptor = error ? -1 : ::mkostemp(path.data(), O_CLOEXEC);
     if (descriptor < 0) {
-        fail<FileError>("cannot make a temporary file for weights: {}; TMPDIR names the folder",
+        fail<FileError>("cannot make a temporary file: {}; TMPDIR names the folder",
                         error ? error.message() : std::strerror(errno));
     }
     ::unlink(path.c_str());

@@ -89,9 +89,8 @@ std::vector<Taps> tapsAlong(std::int64_t from, std::int64_t scaled, std::int64_t
     std::vector<Taps> all(kept);
     for (Taps& taps : all) {
         const double centre = (position++ + 0.5) * step;
-        taps.first = static_cast<std::size_t>(std::max(centre - reach + 0.5, 0.0));
-        const auto end =
-            std::min(static_cast<std::size_t>(centre + reach + 0.5), static_cast<std::size_t>(from));
+        taps.first = std::lround(std::max(centre - reach, 0.0));
+        const auto end = std::min<std::size_t>(std::lround(centre + reach), from);
         for (std::size_t source = taps.first; source < end; ++source) {
             const double distance = std::abs(static_cast<double>(source) + 0.5 - centre) / reach;
             taps.weights.push_back(static_cast<float>(std::max(1 - distance, 0.0)));

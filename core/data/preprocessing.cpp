@@ -14,7 +14,7 @@ namespace circlet {
 namespace {
 
 /// The usual range that is nearest to what a quantised input can hold.
-PixelRange rangeHeldBy(const Tensor& input) {
+PixelRange rangeHeldBy(const Tensor& input, bool hasColors) {
     const IntegerRange whole = rangeOf(input.type);
     const Quantization& grid = *input.quantization;
     const auto realOf = [&](std::int64_t stored) {
@@ -27,7 +27,8 @@ PixelRange rangeHeldBy(const Tensor& input) {
                std::abs(scaling.apply(255, 2) - realOf(whole.maximum));
     };
     using enum PixelRange;
-    return std::ranges::min({MinusOneToOne, ZeroToOne, ZeroTo255, ImageNet}, {}, distance);
+    return std::ranges::min({MinusOneToOne, ZeroToOne, ZeroTo255, hasColors ? ImageNet : MinusOneToOne}, {},
+                            distance);
 }
 
 std::string_view wordsFor(PixelRange range) {
@@ -127,7 +128,8 @@ void Preprocessing::chooseScaling(const Model& model, TensorId input) {
     } else if (!ports::recordOf(model, Side::Inputs, input).scaling.isIdentity()) {
         scaling_ = normalizationFor(PixelRange::ZeroTo255);
     } else {
-        const PixelRange range = isQuantised ? rangeHeldBy(input_) : PixelRange::MinusOneToOne;
+        const PixelRange range =
+            isQuantised ? rangeHeldBy(input_, layout_.channels == 3) : PixelRange::MinusOneToOne;
         scaling_ = normalizationFor(range);
         note_ = fmt::format(
             "The model does not say how its pixels are scaled, so they were scaled {}{}. If it was "

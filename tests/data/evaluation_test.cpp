@@ -1,4 +1,5 @@
 #include "core/base/text.h"
+#include "core/data/comparison.h"
 #include "core/data/evaluation_text.h"
 #include "core/edit/command.h"
 #include "core/formats/model_file.h"
@@ -113,6 +114,35 @@ private slots:
         VERIFY_CONTAINS(evaluateModel(two, data(scores_, labels), {.scores = "0"}).figures(), "top-1 0.0%");
         VERIFY_FAILS(evaluateModel(passThrough({1, 6}), data(scores_), {}, {.against = passThrough({1, 5})}),
                      "sample 0: the float model: input 0");
+    }
+
+    void aSignatureOrdersTheInputsOfEvaluationAndComparison() {
+        const auto difference = [](double factor) {
+            Builder b;
+            const TensorId p = b.input("p", TensorType::FLOAT32, {1, 2});
+            const TensorId q = b.input("q", TensorType::FLOAT32, {1, 2});
+            const TensorId y =
+                b.add(Opcode::SUB, {b.add(Opcode::MUL, {p, b.scalar(TensorType::FLOAT32, factor)}), q});
+            b.output(y, "y");
+            Editor editor(b.finish());
+            editor.changeInfo([&](ModelInfo& info) {
+                info.signatures.push_back(
+                    {.key = "turned", .inputs = {{"q", q}, {"p", p}}, .outputs = {{"y", y}}});
+            });
+            return editor.model();
+        };
+        const std::string path = scratch_.path("two.npz");
+        writeNpz(path, {{"input_0", Array::of<float>({1, 2}, {5, 1})},
+                        {"input_1", Array(TensorType::FLOAT32, {1, 2})},
+                        {"labels", Array::of<float>({1}, {1})}});
+        const Model first = difference(1);
+        QCOMPARE(evaluateModel(difference(3), path, {}, {.against = first, .signature = "turned"}).figures(),
+                 "top-1 100.0% (float 100.0%), agreement 100.0%, no noise");
+        QVERIFY(compareOnSamples(first, difference(3), EntryPoint::ofSignature(first, "turned"), {path},
+                                 {.signature = "turned"})
+                    .outputsAgree());
+        QVERIFY(!compareOnSamples(first, difference(3), EntryPoint::ofSubgraph(first), {path}, {})
+                     .outputsAgree());
     }
 
     void anOutputOfNanIsWrongAndNamed() {

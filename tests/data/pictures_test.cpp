@@ -104,6 +104,11 @@ private slots:
         QCOMPARE(valuesFor(passThrough({1, 2, 6, 3}, TensorType::UINT8)), "[255, 0, 0, 255, 0, 0, …]");
     }
 
+    void aGreyInputIsNeverTakenForImageNets() {
+        QCOMPARE(valuesFor(passThrough({1, 2, 6, 1}, TensorType::INT8, stepsOf(0.02F, 0))),
+                 "[-20, -20, -43, -43, -39, -39, …]");
+    }
+
     void aModelThatNormalisesGetsPlainPixels() {
         Builder b;
         b.output(b.add(Opcode::NEG, {b.input("x", TensorType::FLOAT32, {1, 2, 6, 3})}));
