@@ -17,12 +17,12 @@ void addXnnpackKernels(Registry& /*registry*/) {}
 
 Registry::Registry() {
     for (const auto addFamily :
-         {addUnaryKernels,       addBinaryKernels,      addReductionKernels, addNormalizationKernels,
-          addConvolutionKernels, addMatrixKernels,      addImageKernels,     addShapeKernels,
-          addLayoutKernels,      addIndexingKernels,    addSearchKernels,    addRecurrentKernels,
-          addControlKernels,     addDetectionKernels,   addMediaPipeKernels, addComplexKernels,
-          addIntegerKernels,     addIntegerLstmKernels, addXnnpackKernels,   addEigenProducts,
-          addLookupTables,       addKernelsThroughFloat}) {
+         {addUnaryKernels,       addBinaryKernels,      addReductionKernels,   addNormalizationKernels,
+          addConvolutionKernels, addMatrixKernels,      addImageKernels,       addShapeKernels,
+          addLayoutKernels,      addIndexingKernels,    addSearchKernels,      addRecurrentKernels,
+          addControlKernels,     addDetectionKernels,   addMediaPipeKernels,   addComplexKernels,
+          addIntegerKernels,     addIntegerLstmKernels, addEigenArrays,        addXnnpackKernels,
+          addEigenProducts,      addLookupTables,       addKernelsThroughFloat}) {
         addFamily(*this);
     }
 }

@@ -41,6 +41,19 @@ void firstRunOfMobileNet(benchmark::State& state) {
     }
 }
 
+/// As in calibration: a small network, many times, with every tensor seen.
+void observedSmallNetwork(benchmark::State& state) {
+    const Model model = sampleTransformer(200);
+    const std::vector<Array> inputs = randomInputs(model, 0);
+    Interpreter interpreter(model, {.threads = 1, .observer = [](TensorId, const Array& values) {
+                                        benchmark::DoNotOptimize(values.size());
+                                    }});
+    interpreter.run(inputs);
+    for ([[maybe_unused]] auto round : state) {
+        benchmark::DoNotOptimize(interpreter.run(inputs));
+    }
+}
+
 void evaluateOneOperator(benchmark::State& state) {
     const Array operand = Array::of<std::int32_t>({4}, {1, 2, 3, 4});
     for ([[maybe_unused]] auto round : state) {
@@ -71,6 +84,7 @@ BENCHMARK_CAPTURE(mobileNet, one_thread, {.threads = 1})->Apply(inFloatAndInt8)-
 BENCHMARK_CAPTURE(mobileNet, all_cores, {})->Apply(inFloatAndInt8)->Iterations(30);
 BENCHMARK_CAPTURE(mobileNet, reference, {.referenceKernels = true})->Apply(inFloatAndInt8)->Iterations(2);
 BENCHMARK(firstRunOfMobileNet)->Iterations(5)->Unit(benchmark::kMillisecond);
+BENCHMARK(observedSmallNetwork)->Iterations(10'000)->Unit(benchmark::kMicrosecond);
 BENCHMARK(evaluateOneOperator)->Iterations(10'000)->Unit(benchmark::kMicrosecond);
 BENCHMARK(diffOfTransformers)
     ->ArgName("renamed")

@@ -1,5 +1,7 @@
 // Random operators, run by the fast kernels and by the reference ones.
 #include "core/builder/builder.h"
+#include "core/model/constants.h"
+#include "core/run/engine/convert.h"
 #include "core/run/fast/families.h"
 #include "core/run/inputs.h"
 #include "tests/support/checks.h"
@@ -126,6 +128,15 @@ Model randomConvolution(Dice& dice) {
                                   {x, constants[0], constants[1]}, options));
 }
 
+Model randomLongDepthwiseConvolution(Dice& dice) {
+    const Shape in = dice.image(dice.between(1, 20));
+    const TensorId x = dice.input(in);
+    const auto constants = dice.constants(x, {1, dice.between(1, 3), dice.between(26, 33), in[3]}, 3);
+    std::vector<NamedValue> options = dice.window(false);
+    options.push_back({"depth_multiplier", 1});
+    return dice.finish(dice.b.add(Opcode::DEPTHWISE_CONV_2D, {x, constants[0], constants[1]}, options));
+}
+
 Model randomTransposedConvolution(Dice& dice) {
     const Shape in = dice.image(dice.between(1, 6));
     const TensorId x = dice.input(in);
@@ -184,8 +195,11 @@ Model randomBinary(Dice& dice) {
 Model randomUnary(Dice& dice) {
     using enum BuiltinOperator;
     const TensorId x = dice.input({dice.between(1, 5), dice.size(1, 70)});
-    const Opcode opcode = dice.oneOf(
-        {RELU, RELU6, RELU_N1_TO_1, LOGISTIC, HARD_SWISH, ABS, NEG, SQUARE, ELU, LEAKY_RELU, SOFTMAX, TANH});
+    const Opcode opcode = dice.oneOf({RELU, RELU6, RELU_N1_TO_1, LOGISTIC, HARD_SWISH, ABS, NEG, SQUARE, ELU,
+                                      LEAKY_RELU, SOFTMAX, TANH, GELU});
+    if (opcode == GELU) {
+        return dice.finish(dice.b.add(opcode, {x}, {{"approximate", dice.between(0, 1)}}));
+    }
     return dice.finish(dice.b.add(opcode, {x}));
 }
 
@@ -250,12 +264,66 @@ private slots:
     }
 
     void convolutions() { holdToReference(randomConvolution); }
+    void longDepthwiseConvolutions() { holdToReference(randomLongDepthwiseConvolution); }
     void transposedConvolutions() { holdToReference(randomTransposedConvolution); }
     void fullyConnected() { holdToReference(randomFullyConnected); }
     void pooling() { holdToReference(randomPooling); }
     void binary() { holdToReference(randomBinary, false); }
     void unary() { holdToReference(randomUnary, false); }
     void batchMatMul() { holdToReference(randomBatchMatMul); }
+
+    void activationsHoldFarFromZero() {
+        const Array finite = Array::of<float>({8}, {-3e38F, -1e6F, -7, -5, 5, 7, 1e6F, 3e38F});
+        for (const int form : {0, 1, 2}) {
+            Builder b;
+            const TensorId x = b.input("x", TensorType::FLOAT32, {8});
+            b.output(form == 2 ? b.add(Opcode::TANH, {x})
+                               : b.add(Opcode::GELU, {x}, {{"approximate", form}}));
+            const Model model = b.finish();
+            QVERIFY(agree(runModel(model, {finite})[0],
+                          runModel(model, {finite}, {.referenceKernels = true})[0]));
+            QVERIFY(std::isnan(runModel(model, {Array::filled(TensorType::FLOAT32, {8}, NAN)})[0].real(0)));
+        }
+    }
+
+    /// The scales are too far apart for XNNPACK.
+    void arithmeticWithOneNumberIsATable() {
+        for (const bool numberIsFirst : {false, true}) {
+            Dice dice(1, TensorType::INT8);
+            const TensorId x = dice.input({3, 200});
+            const TensorId number = dice.b.weights("", Array::filled(TensorType::INT8, {1, 1, 1}, 100),
+                                                   Quantization{.scale = {4e-5F}, .zeroPoint = {-128}});
+            const Model model = dice.finish(
+                dice.b.add(Opcode::SUB, {numberIsFirst ? number : x, numberIsFirst ? x : number}));
+            const std::vector<Array> inputs = randomInputs(model, 0);
+            const RunResult fast = Interpreter(model, {.profile = true}).run(inputs);
+            QCOMPARE(fast.times.at(0).kernel, "table");
+            QVERIFY(fast.outputs == runModel(model, inputs, {.referenceKernels = true}));
+        }
+    }
+
+    void conversionsOfARunAreThoseOfConstants() {
+        std::vector<float> reals{NAN, INFINITY, -INFINITY, 3e38F, -3e38F, 1e-40F, -0.0F};
+        for (int halves = -700; halves < 700; ++halves) {
+            const float real = static_cast<float>(halves * (halves % 3 == 0 ? 101 : 1)) / 8;
+            reals.insert(reals.end(), {real, std::nextafter(real, 0.0F), std::nextafter(real, 2 * real)});
+        }
+        const Array input = Array::of<float>({std::ssize(reals)}, reals);
+        for (const TensorType type : {TensorType::INT8, TensorType::UINT8, TensorType::INT16}) {
+            for (const float scale : {0.25F, 0.0123F}) {
+                const Quantization grid{.scale = {scale}, .zeroPoint = {5}};
+                run::Budget budget{.limit = 1 << 20};
+                run::Value real;
+                real.hold(input);
+                run::Value stored(type, grid);
+                stored.allocate(input.shape(), budget);
+                run::quantizeValues(real, stored);
+                QVERIFY(stored.copiedArray() == quantize(input, type, grid));
+                QVERIFY(run::convertedTo(TensorType::FLOAT32, stored, budget).copiedArray() ==
+                        dequantize(stored.copiedArray(), grid));
+            }
+        }
+    }
 
     void nanSurvivesTheFastKernels() {
         Builder b;

@@ -5,9 +5,11 @@
 #include "core/base/error.h"
 #include "core/model/constants.h"
 #include "core/model/quantization.h"
+#include "core/run/engine/loops.h"
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
 #include <limits>
 
@@ -131,6 +133,52 @@ void copyBytesOf(const Array& array, Value& to) {
     std::copy_n(array.block().data(), to.byteSize(), to.bytes());
 }
 
+/// Calls `visit` with the elements of a value that has one scale, and integers that a float holds exactly
+/// also when counted from the zero point. False for any other.
+template <class Visit>
+bool visitShortSteps(const Value& value, Visit visit) {
+    if (value.quantization()->scale.size() != 1 || value.zeroPoint() < INT16_MIN ||
+        value.zeroPoint() > INT16_MAX) {
+        return false;
+    }
+    switch (value.type()) {
+    case TensorType::INT8: visit(value.data<std::int8_t>()); break;
+    case TensorType::UINT8: visit(value.data<std::uint8_t>()); break;
+    case TensorType::INT16: visit(value.data<std::int16_t>()); break;
+    default: return false;
+    }
+    return true;
+}
+
+/// What `Grid::realOf` gives, in a form for vector instructions.
+bool dequantizeQuickly(const Value& from, const Value& to) {
+    return to.type() == TensorType::FLOAT32 && visitShortSteps(from, [&](const auto* stored) {
+               forEachIndex(from.size(), [stored, reals = to.data<float>(), scale = from.scale(),
+                                          zero = static_cast<int>(from.zeroPoint())](std::int64_t i) {
+                   reals[i] = static_cast<float>(stored[i] - zero) * scale;
+               });
+           });
+}
+
+/// Likewise for `Grid::storedOf`.
+bool quantizeQuickly(const Value& from, const Value& to) {
+    return from.type() == TensorType::FLOAT32 && visitShortSteps(to, [&]<class T>(T* stored) {
+               forEachIndex(from.size(), [stored, reals = from.data<float>(), scale = to.scale(),
+                                          zero = static_cast<int>(to.zeroPoint())](std::int64_t i) {
+                   // Sizes are compared as bits, since g++ makes a branch of a choice between floats.
+                   const auto bits = std::bit_cast<std::int32_t>(reals[i] / scale);
+                   const std::int32_t size = bits & INT32_MAX;
+                   const std::int32_t number = size > std::bit_cast<std::int32_t>(INFINITY) ? 0 : size;
+                   const auto limited =
+                       std::bit_cast<float>(std::min(number, std::bit_cast<std::int32_t>(0x1p17F)));
+                   const int rounded = (static_cast<int>(2 * limited) + 1) >> 1;
+                   stored[i] = static_cast<T>(std::clamp<int>((bits < 0 ? -rounded : rounded) + zero,
+                                                              std::numeric_limits<T>::min(),
+                                                              std::numeric_limits<T>::max()));
+               });
+           });
+}
+
 bool hasOneScale(const Value& value) {
     return isPlainType(value) && value.quantization()->scale.size() == 1;
 }
@@ -164,6 +212,9 @@ void castValues(const Value& from, Value& to) {
 
 void dequantizeValues(const Value& from, Value& to) {
     checkSameSize(from.size(), to);
+    if (dequantizeQuickly(from, to)) {
+        return;
+    }
     if (!hasOneScale(from)) {
         copyBytesOf(dequantized(from), to);
         return;
@@ -174,6 +225,9 @@ void dequantizeValues(const Value& from, Value& to) {
 
 void quantizeValues(const Value& from, Value& to) {
     checkSameSize(from.size(), to);
+    if (quantizeQuickly(from, to)) {
+        return;
+    }
     if (!hasOneScale(to)) {
         copyBytesOf(quantize(from.sharedArray(), to.type(), *to.quantization()), to);
         return;

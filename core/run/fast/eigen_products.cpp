@@ -1,5 +1,5 @@
 // Matrix products whose operands are both computed, which XNNPACK lacks. Eigen is slow to compile, so
-// it stays in this file.
+// it stays out of the headers.
 #include "core/base/checked.h"
 #include "core/run/fast/families.h"
 #include "core/run/kernels/matrix.h"

@@ -5,6 +5,8 @@
 
 namespace circlet::run {
 
+/// First, since XNNPACK would take some of these too.
+void addEigenArrays(Registry& registry);
 /// False in a build without it, where the next function adds nothing.
 bool hasXnnpack();
 void addXnnpackKernels(Registry& registry);

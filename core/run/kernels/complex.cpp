@@ -76,7 +76,8 @@ void rfft2d(const KernelCall& call) {
                 alongRows(input.data<T>() + (plane * input.dim(-2) + row) * input.dim(-1), input.dim(-1),
                           result + row * width, width, 1);
             }
-            for (std::int64_t column = 0; column < width; ++column) {
+            // A single row is its own transform.
+            for (std::int64_t column = 0; column < width && (height > 1 || rows == 0); ++column) {
                 call.checkCancelled();
                 alongColumns(result + column, rows, result + column, height, width);
             }
@@ -84,14 +85,23 @@ void rfft2d(const KernelCall& call) {
     });
 }
 
+/// The squares of floats cannot overflow a double, which saves most of the time of `std::abs`.
+template <class T>
+T magnitudeOf(std::complex<T> z) {
+    const double squares = double{z.real()} * z.real() + double{z.imag()} * z.imag();
+    return std::is_same_v<T, float> && std::isfinite(squares) ? static_cast<T>(std::sqrt(squares))
+                                                              : std::abs(z);
+}
+
 void complexPart(const KernelCall& call) {
     requireSize(call.output(), call.input().size(), "the output");
     visitParts(call.input(), [&]<class T>(T) {
-        std::ranges::transform(
-            call.input().values<std::complex<T>>(), call.output().data<T>(), [&](std::complex<T> z) {
-                return call.opcode == Opcode::REAL ? z.real()
-                                                   : (call.opcode == Opcode::IMAG ? z.imag() : std::abs(z));
-            });
+        std::ranges::transform(call.input().values<std::complex<T>>(), call.output().data<T>(),
+                               [&](std::complex<T> z) {
+                                   return call.opcode == Opcode::REAL
+                                              ? z.real()
+                                              : (call.opcode == Opcode::IMAG ? z.imag() : magnitudeOf(z));
+                               });
     });
 }
 

@@ -29,7 +29,8 @@ void keepBest(std::vector<Detection>& detections, std::int64_t count) {
 class Detector {
 public:
     explicit Detector(const KernelCall& call)
-        : call_(call), options_(vision::readDetectionOptions(*call.stored)), boxCount_(call.input(0).dim(1)) {
+        : call_(call), options_(vision::readDetectionOptions(*call.stored)), boxCount_(call.input(0).dim(1)),
+          scores_(call.input(1).data<float>()), scoresOfBox_(call.input(1).dim(-1)) {
         for (std::int64_t box = 0; box < boxCount_; ++box) {
             corners_.push_back(decoded(box));
         }
@@ -80,9 +81,7 @@ private:
 
     /// A score for the background comes first, if there is one.
     Detection scored(std::int64_t box, std::int64_t label) const {
-        const Value& scores = call_.input(1);
-        return {box, label,
-                scores.data<float>()[(box + 1) * scores.shape().back() - options_.classes + label]};
+        return {box, label, scores_[(box + 1) * scoresOfBox_ - options_.classes + label]};
     }
 
     std::vector<Detection> bestClasses(std::int64_t box) const {
@@ -139,6 +138,8 @@ private:
     const KernelCall& call_;
     vision::DetectionOptions options_;
     std::int64_t boxCount_;
+    const float* scores_;
+    std::int64_t scoresOfBox_;
     std::vector<std::array<float, 4>> corners_;
 };
 

@@ -1,4 +1,5 @@
 // Pooling and resizing of [batch, height, width, channels] tensors.
+#include "core/run/engine/loops.h"
 #include "core/run/engine/walk.h"
 #include "core/run/kernels/arithmetic.h"
 #include "core/run/kernels/families.h"
@@ -94,11 +95,18 @@ void resizeNearest(const KernelCall& call) {
     const Resampling rows(call, 1);
     const Resampling columns(call, 2);
     const std::int64_t channels = input.dim(3);
-    for (std::int64_t row = 0; row < output.extent(0, 2); ++row) {
+    const std::int64_t width = output.dim(2);
+    const std::int64_t sourceWidth = input.dim(2);
+    for (std::int64_t row = 0, last = -1; row < output.extent(0, 2); ++row) {
         const std::int64_t sourceRow = row / output.dim(1) * input.dim(1) + rows.nearest(row % output.dim(1));
-        for (std::int64_t x = 0; x < output.dim(2); ++x) {
-            copyElements(input, (sourceRow * input.dim(2) + columns.nearest(x)) * channels, output,
-                         (row * output.dim(2) + x) * channels, channels);
+        if (std::exchange(last, sourceRow) == sourceRow) {
+            copyElements(output, (row - 1) * width * channels, output, row * width * channels,
+                         width * channels);
+            continue;
+        }
+        for (std::int64_t x = 0; x < width; ++x) {
+            copyElements(input, (sourceRow * sourceWidth + columns.nearest(x)) * channels, output,
+                         (row * width + x) * channels, channels);
         }
     }
 }
@@ -110,21 +118,25 @@ void resizeBilinear(const KernelCall& call) {
     const Resampling columns(call, 2);
     const std::int64_t channels = input.dim(3);
     requireSize(output, input.dim(0) * output.extent(1, 3) * channels, "the output");
+    std::vector<Resampling::Neighbours> places;
+    for (std::int64_t column = 0; column < output.dim(2) && output.size() > 0; ++column) {
+        places.push_back(columns.around(column));
+    }
     float* out = output.data<float>();
     for (std::int64_t row = 0; row < output.extent(0, 2); ++row) {
         const auto y = rows.around(row % output.dim(1));
         const float* image = input.data<float>() + row / output.dim(1) * input.extent(1, 4);
         const float* upper = image + y.before * input.extent(2, 4);
         const float* lower = image + y.after * input.extent(2, 4);
-        for (std::int64_t column = 0; column < output.dim(2); ++column) {
-            const auto x = columns.around(column);
+        for (const auto x : places) {
             const auto mix = [](float a, float b, float weight) { return a * (1 - weight) + b * weight; };
-            for (std::int64_t channel = 0; channel < channels; ++channel) {
+            forEachIndex(channels, [=](std::int64_t channel) {
                 const std::int64_t left = x.before * channels + channel;
                 const std::int64_t right = x.after * channels + channel;
-                *out++ = mix(mix(upper[left], upper[right], x.weightOfAfter),
-                             mix(lower[left], lower[right], x.weightOfAfter), y.weightOfAfter);
-            }
+                out[channel] = mix(mix(upper[left], upper[right], x.weightOfAfter),
+                                   mix(lower[left], lower[right], x.weightOfAfter), y.weightOfAfter);
+            });
+            out += channels;
         }
     }
 }

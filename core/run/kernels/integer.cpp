@@ -1,6 +1,7 @@
 // Quantised operators as TFLite's integer kernels compute them. Each declines what those do not take, which
 // is then computed in float and rounded once.
 #include "core/run/engine/convert.h"
+#include "core/run/engine/loops.h"
 #include "core/run/kernels/arithmetic.h"
 #include "core/run/kernels/families.h"
 #include "core/run/kernels/fixed_point.h"
@@ -130,16 +131,20 @@ public:
         std::int8_t* out = call.output().data<std::int8_t>();
         for (std::int64_t batch = 0; batch < input.dim(0); ++batch) {
             const std::int8_t* image = input.data<std::int8_t>() + batch * input.extent(1, 4);
-            for (const Between& row : rows) {
-                for (const Between& column : columns) {
-                    for (std::int64_t channel = 0; channel < channels; ++channel) {
-                        const auto alongRow = [&](std::int64_t y) {
-                            return column.mix([&](std::int64_t x) {
-                                return std::int64_t{image[(y * input.dim(2) + x) * channels + channel]};
-                            });
-                        };
-                        *out++ = static_cast<std::int8_t>(roundedShift(row.mix(alongRow), 2 * bits));
-                    }
+            for (const Between row : rows) {
+                const std::int8_t* upper = image + row.before * input.extent(2, 4);
+                const std::int8_t* lower = image + row.after * input.extent(2, 4);
+                for (const Between column : columns) {
+                    forEachIndex(channels, [=](std::int64_t channel) {
+                        const std::int64_t left = column.before * channels + channel;
+                        const std::int64_t right = column.after * channels + channel;
+                        const std::int32_t sum = row.mix(column.mix(upper[left], upper[right]),
+                                                         column.mix(lower[left], lower[right]));
+                        // Halves go away from zero. 32 bits are enough, and make for vector instructions.
+                        out[channel] = static_cast<std::int8_t>(
+                            (sum + (1 << (2 * bits - 1)) - (sum < 0 ? 1 : 0)) >> (2 * bits));
+                    });
+                    out += channels;
                 }
             }
         }
@@ -152,10 +157,10 @@ private:
     struct Between {
         std::int64_t before;
         std::int64_t after;
-        std::int64_t weightOfAfter;
+        std::int32_t weightOfAfter;
 
-        std::int64_t mix(const auto& valueAt) const {
-            return valueAt(before) * (pixel - weightOfAfter) + valueAt(after) * weightOfAfter;
+        std::int32_t mix(std::int32_t first, std::int32_t second) const {
+            return first * (1 << bits) + (second - first) * weightOfAfter;
         }
     };
 
@@ -168,7 +173,8 @@ private:
         std::vector<Between> places;
         for (std::int64_t index = 0; index < size; ++index) {
             const std::int64_t place = std::clamp<std::int64_t>(first + index * step, 0, last * pixel);
-            places.push_back({place / pixel, std::min(place / pixel + 1, last), place % pixel});
+            places.push_back(
+                {place / pixel, std::min(place / pixel + 1, last), static_cast<std::int32_t>(place % pixel)});
         }
         return places;
     }

@@ -1,6 +1,7 @@
 // Operators that fold many elements into one: over axes, along an axis, or by segment.
 #include "core/ops/geometry.h"
 #include "core/run/engine/convert.h"
+#include "core/run/engine/loops.h"
 #include "core/run/engine/walk.h"
 #include "core/run/kernels/arithmetic.h"
 #include "core/run/kernels/families.h"
@@ -63,17 +64,41 @@ Walk reductionWalk(const KernelCall& call) {
     return {shape, {stridesOf(shape), broadcastStrides(kept, shape)}};
 }
 
+/// In four strands, so that no step waits for the one before.
+template <class Fold, class T>
+Total<T> folded(const T* values, std::int64_t count, Total<T> start) {
+    Total<T> a = start;
+    Total<T> b = start;
+    Total<T> c = start;
+    Total<T> d = start;
+    std::int64_t i = 0;
+    for (; i + 4 <= count; i += 4) {
+        a = Fold::combine(a, Total<T>{values[i]});
+        b = Fold::combine(b, Total<T>{values[i + 1]});
+        c = Fold::combine(c, Total<T>{values[i + 2]});
+        d = Fold::combine(d, Total<T>{values[i + 3]});
+    }
+    for (; i < count; ++i) {
+        a = Fold::combine(a, Total<T>{values[i]});
+    }
+    return Fold::combine(Fold::combine(a, b), Fold::combine(c, d));
+}
+
 template <class Fold>
 void reduce(const KernelCall& call) {
     Walk walk = reductionWalk(call);
     visitNumbers(call.input(), [&]<class T>(T) {
         const auto output = call.output().values<T>();
-        std::vector totals(output.size(), Fold::template start<Total<T>>(call.asStored().output().type()));
-        for (; !walk.done(); walk.next()) {
-            const T* from = call.input().data<T>() + walk.offset(0);
+        const auto start = Fold::template start<Total<T>>(call.asStored().output().type());
+        std::vector totals(output.size(), start);
+        for (const T* input = call.input().data<T>(); !walk.done(); walk.next()) {
+            const T* from = input + walk.offset(0);
             Total<T>* to = totals.data() + walk.offset(1);
-            for (std::int64_t i = 0; i < walk.length(); ++i, to += walk.step(1)) {
-                *to = Fold::combine(*to, Total<T>{from[i]});
+            if (walk.step(1) == 0) {
+                *to = Fold::combine(*to, folded<Fold>(from, walk.length(), start));
+            } else {
+                forEachIndex(walk.length(),
+                             [=](std::int64_t i) { to[i] = Fold::combine(to[i], Total<T>{from[i]}); });
             }
         }
         const std::int64_t count = call.input().size() / std::max<std::int64_t>(call.output().size(), 1);
