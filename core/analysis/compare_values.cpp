@@ -5,6 +5,7 @@
 #include "core/analysis/port_map.h"
 #include "core/analysis/real_values.h"
 #include "core/analysis/trials.h"
+#include "core/base/quiet_progress.h"
 #include "core/base/text.h"
 #include "core/run/inputs.h"
 
@@ -92,7 +93,7 @@ private:
                  .referenceKernels = given.referenceKernels,
                  .memoryLimit = given.memoryLimit,
                  .maxIterations = given.maxIterations,
-                 .progress = given.progress,
+                 .progress = options_.samples.size > 1 ? quietly(given.progress) : given.progress,
                  .keepTensors = true}};
     }
 

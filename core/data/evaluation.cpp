@@ -5,6 +5,7 @@
 #include "core/analysis/port_map.h"
 #include "core/analysis/real_values.h"
 #include "core/analysis/trials.h"
+#include "core/base/quiet_progress.h"
 #include "core/base/text.h"
 #include "core/data/labels.h"
 
@@ -29,8 +30,10 @@ auto at(const std::string& place, Action action) {
 }
 
 Interpreter interpreterFor(const Model& model, const EvaluationOptions& options) {
-    requireRunnable(model, options.run.progress);
-    return {model, chosenEntry(model, options.signature, options.subgraph), options.run};
+    RunOptions run = options.run;
+    run.progress = quietly(run.progress);
+    requireRunnable(model, run.progress);
+    return {model, chosenEntry(model, options.signature, options.subgraph), run};
 }
 
 std::vector<Array> runAfresh(Interpreter& interpreter, const std::vector<Array>& inputs) {
@@ -214,7 +217,9 @@ public:
         result_ = {.samples = samples.size(), .data = samples.summary(), .classNames = samples.classNames()};
         prepare(samples);
         for (std::size_t index = 0; index < samples.size(); ++index) {
-            options_.run.progress.report("Evaluating",
+            options_.run.progress.report(fmt::format("sample {} of {}",
+                                                     formatCount(static_cast<std::int64_t>(index) + 1),
+                                                     formatCount(static_cast<std::int64_t>(samples.size()))),
                                          static_cast<double>(index) / static_cast<double>(samples.size()));
             const std::vector<Array> inputs = samples.realInputs(index);
             SampleResult sample{.index = index, .name = samples.name(index)};

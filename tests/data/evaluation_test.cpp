@@ -1,3 +1,4 @@
+#include "core/base/quiet_progress.h"
 #include "core/base/text.h"
 #include "core/data/comparison.h"
 #include "core/data/evaluation_text.h"
@@ -166,15 +167,16 @@ private slots:
     void itReportsProgressAndStopsOnRequest() {
         std::vector<double> seen;
         Progress progress;
-        progress = Progress::cancellable([&](std::string_view stage, double fraction) {
-            if (stage == "Evaluating" && seen.emplace_back(fraction) >= 0.5) {
+        progress = Progress::cancellable([&](std::string_view, double fraction) {
+            if (seen.emplace_back(fraction) >= 0.5) {
                 progress.cancel();
             }
         });
-        const Model model = passThrough({1, 6});
+        const Model model = negation({1, 6});
         QVERIFY_THROWS_EXCEPTION(Cancelled, evaluateModel(model, data(scores_), {},
                                                           {.against = model, .run = {.progress = progress}}));
         QCOMPARE(seen, (std::vector{0.0, 0.25, 0.5}));
+        QVERIFY(quietly(progress).cancelled());
     }
 
     void trainedNetworksScoreAsInTflite() {

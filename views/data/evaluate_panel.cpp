@@ -51,7 +51,7 @@ EvaluatePanel::EvaluatePanel(Document& document, AskPath askPath, QWidget* paren
       chooser_(new DataChooser(document, askPath_)),
       againstButton_(menuButton({}, [this](QMenu& menu) { fillAgainstMenu(menu); })), notes_(wrappedLabel()),
       worstTitle_(new ElidedLabel), worst_(makePictureList(pictureSide, {156, pictureSide + 56})),
-      empty_(new EmptyState(makeContent(), "check")) {
+      empty_(new EmptyState(makeContent(), "chart")) {
     auto* start = new QPushButton(tr("Evaluate"));
     start->setObjectName("evaluate-now");
     theme::setRole(start, "primary");
