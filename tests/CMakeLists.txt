@@ -48,7 +48,7 @@ function(circlet_tests)
 endfunction()
 
 foreach(folder support base schema model formats ops builder edit verify run analysis lower passes layout scene
-               data reports recipes fit views gui cli fuzz bench)
+               data quantize reports recipes fit views gui cli fuzz bench)
     add_subdirectory(${folder})
 endforeach()
 

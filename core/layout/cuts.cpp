@@ -1,7 +1,7 @@
 #include "core/layout/cuts.h"
 
+#include "core/base/disjoint_sets.h"
 #include "core/layout/buckets.h"
-#include "core/layout/disjoint_sets.h"
 
 namespace circlet::layout {
 namespace {

@@ -1,4 +1,4 @@
-#include "core/layout/disjoint_sets.h"
+#include "core/base/disjoint_sets.h"
 #include "core/layout/task.h"
 
 #include <algorithm>

@@ -21,6 +21,7 @@
 #include "tests/support/torch_archive.h"
 
 #include <array>
+#include "core/quantize/one_config.h"
 
 namespace circlet::test {
 namespace {
@@ -223,6 +224,11 @@ void feedProfile(std::string_view input) {
     });
 }
 
+void feedOneConfig(std::string_view input) {
+    static const Model model = sampleBrokenModel();
+    allowingErrors([&] { quantizer::parseOneConfig(model, input, "input.json"); });
+}
+
 void feedLog(std::string_view input) {
     static const Model model = sampleBrokenModel();
     const ToolLog log = readToolLog(input);
@@ -239,7 +245,7 @@ void feedLog(std::string_view input) {
 
 std::span<const FuzzTarget> fuzzTargets() {
     // Targets that share a function differ in their seeds, and so in the parser that the content picks.
-    static constexpr std::array<FuzzTarget, 14> targets{{
+    static constexpr std::array<FuzzTarget, 15> targets{{
         {"circle", feedModelBytes},
         {"tflite", feedModelBytes},
         {"json", feedModelBytes},
@@ -253,6 +259,7 @@ std::span<const FuzzTarget> fuzzTargets() {
         {"onnx", feedFile},
         {"script", feedScript},
         {"profile", feedProfile},
+        {"quant_config", feedOneConfig},
         {"log", feedLog},
     }};
     return targets;

@@ -10,6 +10,7 @@ from .judging import Settings, judge
 from .plan import CHECKS, FAMILIES, MODELS_THAT_MEET_EVERY_CHECK, case_names
 from .speed import compare_speed
 from .tally import Tally
+from .versus_converter import compare_quantizers
 
 BUILD = Path(__file__).resolve().parents[2] / "build"
 
@@ -27,6 +28,8 @@ def main() -> int:
     parser.add_argument("--verbose", action="store_true", help="also print each refusal, miss and skipped model")
     parser.add_argument("--speed", nargs="*", type=Path, metavar="TFLITE",
                         help="only time both, on these files or on MobileNetV2 and ten published models")
+    parser.add_argument("--quantizers", nargs="*", type=Path, metavar="PHOTO",
+                        help="only score quantize beside TensorFlow's converter; with photos, on published models too")
     options = parser.parse_args()
     names = case_names(options.models, options.only)
     if not names:
@@ -38,6 +41,10 @@ def main() -> int:
 
     if options.speed is not None:
         compare_speed(options.cli.resolve(), options.speed)
+        return 0
+
+    if options.quantizers is not None:
+        compare_quantizers(options.cli.resolve(), options.quantizers)
         return 0
 
     settings = Settings(options.cli.resolve(), options.seed, options.keep.resolve(), options.check)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Callable, Mapping
 
 from .case import Generator
-from .checks import fix, interface, lower, optimize, resize, run, surgery, verdict, written
+from .checks import fix, interface, lower, optimize, quantize, resize, run, surgery, verdict, written
 from .generators import chains, control, converted, exported, single, special
 from .trial import Trial
 
@@ -42,19 +42,21 @@ CHECKS = {
     "float": Check(surgery.check_float, 0.8),
     "interface": Check(interface.check_interface, 0.8),
     "join": Check(interface.check_join, 0.8),
+    "quantize": Check(quantize.check_quantize, 0.8),
 }
 MODELS_THAT_MEET_EVERY_CHECK = 300
 SURGERY = {"insert": 0.3, "activation": 0.2, "bypass": 0.4, "load": 0.15, "extract": 0.2, "prune": 0.1, "paste": 0.1,
            "float": 0.4, "interface": 0.25, "join": 0.15}
-VERDICT = {"refusal": 0.25, "acceptance": 0.25}
+ANY_MODEL = {"refusal": 0.25, "acceptance": 0.25, "quantize": 0.4}
 
 FAMILIES = {
-    "operators": Family(0.46, single.generators, {"run": 1, "convert": 0.2, "optimize": 0.1, **VERDICT}),
+    "operators": Family(0.46, single.generators, {"run": 1, "convert": 0.2, "optimize": 0.1, **ANY_MODEL}),
     "special": Family(0.04, special.generators, {"run": 1, "convert": 0.2, "optimize": 0.3}),
-    "patterns": Family(0.24, chains.for_passes, {"run": 1, "optimize": 1, "fix": 0.2, "extract": 0.1, **VERDICT}),
+    "patterns": Family(0.24, chains.for_passes, {"run": 1, "optimize": 1, "fix": 0.2, "extract": 0.1, **ANY_MODEL}),
     "networks": Family(0.18, chains.networks,
-                       {"run": 1, "optimize": 0.2, "fix": 0.7, "resize": 1, **SURGERY, **VERDICT}),
-    "control": Family(0.04, control.generators, {"run": 1, "optimize": 0.6, "fix": 0.5, **SURGERY, "prune": 0.6}),
+                       {"run": 1, "optimize": 0.2, "fix": 0.7, "resize": 1, **SURGERY, **ANY_MODEL}),
+    "control": Family(0.04, control.generators,
+                      {"run": 1, "optimize": 0.6, "fix": 0.5, **SURGERY, "prune": 0.6, "quantize": 0.6}),
     "converter": Family(0.04, converted.generators, dict.fromkeys(CHECKS, 1)),
     "corpus": Family(None, exported.generators, {"lower": 1}),
 }

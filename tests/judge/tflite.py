@@ -41,11 +41,15 @@ def value_of(interpreter: Any, index: int) -> np.ndarray:
     return np.asarray(interpreter.get_tensor(index))
 
 
+def outputs_of(interpreter: Any, inputs: list[np.ndarray]) -> list[np.ndarray]:
+    invoke(interpreter, inputs)
+    return [value_of(interpreter, detail["index"]) for detail in interpreter.get_output_details()]
+
+
 def compute_outputs(content: bytes, feed: Feed, reference: bool) -> list[np.ndarray]:
     interpreter = load(content, reference)
     if feed.signature is None:
-        invoke(interpreter, feed.inputs)
-        return [value_of(interpreter, detail["index"]) for detail in interpreter.get_output_details()]
+        return outputs_of(interpreter, feed.inputs)
     entry = model_file.signature_named(model_file.view(content), feed.signature)
     named = {item.name.decode(): value for item, value in zip(entry.inputs, feed.inputs, strict=True)}
     results = interpreter.get_signature_runner(feed.signature)(**named)

@@ -71,6 +71,12 @@ void BarPlot::paintEvent(QPaintEvent* /*event*/) {
     if (series_.bars.empty() || area().isEmpty()) {
         return;
     }
+    if (!series_.band.empty()) {
+        const QRectF plot = area();
+        const QRectF band(plot.left() + series_.band.minimum * plot.width(), plot.top(),
+                          (series_.band.maximum - series_.band.minimum) * plot.width(), plot.height());
+        painter.fillRect(band & plot, theme::color(Color::SuccessFill));
+    }
     paintLabels(painter);
     paintBars(painter);
     for (const auto& marked : {hovered_, current_}) {

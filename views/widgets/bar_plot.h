@@ -24,6 +24,8 @@ public:
         QString lastLabel;
         std::function<QString(double)> describeValue;
         std::function<QString(std::size_t)> describeBar;
+        /// A stretch of the horizontal axis that is shaded, with 0 and 1 for the axis's ends.
+        ValueRange band = {};
     };
 
     explicit BarPlot(QWidget* parent = nullptr);

@@ -1,4 +1,5 @@
 // x(i8) → OP → y(i8)   becomes   x(i8) → DEQUANTIZE → OP in float → QUANTIZE → y(i8)
+#include "core/edit/quantized/kernels.h"
 #include "core/edit/quantized/mending.h"
 #include "core/edit/quantized/real_values.h"
 #include "core/edit/tidy.h"
@@ -31,14 +32,7 @@ public:
         for (TensorId& output : op.outputs) {
             output = isQuantized(output) ? floatOutput(output, id) : output;
         }
-        if (!op.extras().intermediates.empty()) {
-            op.editExtras().intermediates.clear();
-        }
-        for (const char* field : {"quantized_bias_type", "asymmetric_quantize_inputs"}) {
-            if (op.options.has(field)) {
-                op.options.set(field, 0);
-            }
-        }
+        quantized::dropIntegerSettings(op);
         setWithoutLeftovers(editor_, id, std::move(op));
         editor_.setCurrentOrigins({});
     }

@@ -54,4 +54,15 @@ std::optional<Quantization> accumulatorOf(const Model& model, OpId id) {
     return accumulatorQuantization(*input->quantization, *weights->quantization);
 }
 
+void dropIntegerSettings(Operator& op) {
+    if (!op.extras().intermediates.empty()) {
+        op.editExtras().intermediates.clear();
+    }
+    for (const char* field : {"quantized_bias_type", "asymmetric_quantize_inputs"}) {
+        if (op.options.has(field)) {
+            op.options.set(field, 0);
+        }
+    }
+}
+
 } // namespace circlet::quantized

@@ -21,4 +21,7 @@ std::vector<std::size_t> dataSlots(const OperatorDefinition& definition, const O
 /// The quantisation that the kernel takes its bias to have; nothing unless it accumulates integers.
 std::optional<Quantization> accumulatorOf(const Model& model, OpId id);
 
+/// The intermediate tensors and the options that only integer kernels read.
+void dropIntegerSettings(Operator& op);
+
 } // namespace circlet::quantized

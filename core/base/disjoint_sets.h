@@ -3,11 +3,18 @@
 #include <utility>
 #include <vector>
 
-namespace circlet::layout {
+namespace circlet {
 
 class DisjointSets {
 public:
-    explicit DisjointSets(int count) : parents_(count, -1) {}
+    explicit DisjointSets(int count = 0) : parents_(count, -1) {}
+
+    int size() const { return static_cast<int>(parents_.size()); }
+    /// A new item, in a set of its own.
+    int add() {
+        parents_.push_back(-1);
+        return size() - 1;
+    }
 
     int find(int item) const {
         while (parents_[item] >= 0) {
@@ -38,4 +45,4 @@ private:
     std::vector<int> parents_;
 };
 
-} // namespace circlet::layout
+} // namespace circlet

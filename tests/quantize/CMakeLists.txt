@@ -1,0 +1,1 @@
+circlet_tests(USES recipes RUNS circlet-cli)
