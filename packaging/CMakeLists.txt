@@ -54,7 +54,7 @@ install(FILES org.circlet.Circlet.metainfo.xml DESTINATION "${data}/metainfo")
 install(FILES ../resources/icons/circlet.svg DESTINATION "${data}/icons/hicolor/scalable/apps")
 install(FILES completion.bash DESTINATION "${data}/bash-completion/completions" RENAME circlet-cli)
 install(FILES completion.bash DESTINATION "${data}/bash-completion/completions" RENAME circlet)
-install(FILES ../README.md DESTINATION "${data}/doc/circlet")
+install(FILES ../README.md ../CONTRIBUTING.md DESTINATION "${data}/doc/circlet")
 install(DIRECTORY ../docs DESTINATION "${data}/doc/circlet")
 
 add_custom_target(installable DEPENDS circlet circlet-cli circlet-layout circlet_library manual_pages)
