@@ -2,8 +2,13 @@
 
 #include "app/cli/terminal.h"
 #include "core/base/text.h"
+#include "core/edit/privacy.h"
 #include "core/edit/script/address.h"
+#include "core/files/whole_package.h"
 #include "core/lower/lowering.h"
+
+#include <fstream>
+#include <iostream>
 
 namespace circlet::cli {
 
@@ -63,7 +68,8 @@ std::pair<std::optional<std::string>, Shape> shapeRequest(const std::string& req
 void ModelInput::declare(Arguments& arguments) {
     arguments.required("FILE", path, "The model");
     arguments.optional("--model", packageModel,
-                       "Which model of an nnpackage, or which program of a .pt2, by name or position");
+                       "Which model of an nnpackage, or which program of a .pt2, by name or position; all "
+                       "joins the connected models of a package");
 }
 
 Model ModelInput::open(OpenOptions options) const {
@@ -72,8 +78,9 @@ Model ModelInput::open(OpenOptions options) const {
     printNotes(opened.lowering ? opened.lowering->notes : opened.notes);
     const FileFacts* facts = fileFacts(opened.model);
     if (facts != nullptr && facts->packageModels.size() > 1 && packageModel.empty()) {
-        printNotes({fmt::format("this is {}, the first of the package's {} models; --model chooses another",
-                                facts->packageModels.front(), facts->packageModels.size())});
+        printNotes({fmt::format("this is {}, the first of the package's {} models; --model chooses another{}",
+                                facts->packageModels.front(), facts->packageModels.size(),
+                                isPartOfWhole(opened.model) ? ", and --model all joins them" : "")});
     }
     return opened.model;
 }
@@ -86,7 +93,13 @@ void ModelOutput::declare(Arguments& arguments, const std::string& dryRunHelp) {
         arguments.optional("-o,--output", path, help);
         arguments.flag("--dry-run", dryRun, dryRunHelp);
     }
+    declareFlags(arguments);
+}
+
+void ModelOutput::declareFlags(Arguments& arguments) {
     arguments.flag("--drop-unknown", dropUnknown, "Write even if fields from a newer schema are lost");
+    arguments.flag("--strip-provenance", stripsProvenance,
+                   "Leave out the paths and lines of the source code that a lowered model holds");
 }
 
 void ModelOutput::requirePathOrDryRun() const {
@@ -103,12 +116,16 @@ Recipe ModelOutput::start(const Model& model, std::optional<Target> target) cons
             .dryRun = dryRun};
 }
 
+Model ModelOutput::toWrite(const Model& model) const {
+    return stripsProvenance ? withoutProvenance(model) : model;
+}
+
 void ModelOutput::finish(Recipe& recipe) const {
     if (recipe.writes.empty()) {
         requirePathOrDryRun();
     }
     if (!path.empty() && !dryRun) {
-        if (const CheckedSave saved = planSave(recipe, recipe.model, path, dropUnknown);
+        if (const CheckedSave saved = planSave(recipe, toWrite(recipe.model), path, dropUnknown);
             saved.isTroubling()) {
             recipe.remarks.push_back({saved.trouble(path), true});
         }
@@ -126,6 +143,22 @@ void writeAndReport(Recipe& recipe) {
         printTable(remark.details);
         remark.isWarning ? printMessage(remark.text) : printLine(remark.text);
     }
+}
+
+std::string readLog(const std::string& path) {
+    std::ifstream file;
+    if (path != "-") {
+        file.open(path, std::ios::binary);
+    }
+    std::istream& stream = path == "-" ? std::cin : file;
+    std::string log;
+    for (std::string line; std::getline(stream, line);) {
+        log += line + '\n';
+    }
+    if (!stream.eof()) {
+        fail<FileError>("cannot read the log {}", path);
+    }
+    return log;
 }
 
 } // namespace circlet::cli

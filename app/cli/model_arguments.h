@@ -21,6 +21,9 @@ void writeAndReport(Recipe& recipe);
 /// position in `numbered`.
 TensorId tensorArgument(const Model& model, const std::string& text, std::span<const TensorId> numbered);
 
+/// From a file or a pipe, or from standard input for "-".
+std::string readLog(const std::string& path);
+
 /// NAME_OR_INDEX=SHAPE, or a shape alone.
 std::pair<std::optional<std::string>, Shape> shapeRequest(const std::string& request);
 
@@ -34,14 +37,19 @@ struct ModelInput {
     Model open(OpenOptions options = {}) const;
 };
 
-/// `-o`, `--drop-unknown` and `--dry-run`.
+/// `-o`, `--drop-unknown`, `--strip-provenance` and `--dry-run`.
 struct ModelOutput {
     std::string path;
     bool dropUnknown = false;
+    bool stripsProvenance = false;
     bool dryRun = false;
 
     /// With a help text for `--dry-run` the command has that flag, and `-o` may be left out.
     void declare(Arguments& arguments, const std::string& dryRunHelp = {});
+    /// For a command that declares `-o` in words of its own.
+    void declareFlags(Arguments& arguments);
+    /// The model, less what the flags leave out.
+    Model toWrite(const Model& model) const;
     /// Throws a `UsageError` without either.
     void requirePathOrDryRun() const;
     /// Its passes and fixes serve `target`, or else the reader of the file.

@@ -55,8 +55,7 @@ public:
         arguments.optional("--store", store_,
                            "Whose form of plan -o stores: tflite-micro, which is the default, or one");
         arguments.optional("-o,--output", output_.path, "Write the model with the plan in it");
-        arguments.flag("--drop-unknown", output_.dropUnknown,
-                       "Write even if fields from a newer schema are lost");
+        output_.declareFlags(arguments);
         target_.declare(arguments, "none; with a profile, going over its RAM or flash fails the command");
     }
 

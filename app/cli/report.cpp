@@ -22,6 +22,12 @@ public:
         input_.declare(arguments);
         arguments.required("-o,--output", output_, "The HTML page to write");
         arguments.optional("--against", against_, "Also list the differences from this model");
+        arguments.flag("--values", options_.comparesValues,
+                       "With --against, also run both and compare their values");
+        arguments.optional("--log", log_,
+                           "The output of a tool that refused the model, or - for standard input");
+        arguments.flag("--no-names", options_.hidesNames,
+                       "Replace the names in the model, and leave out paths and source lines");
         target_.declare(arguments);
     }
 
@@ -31,7 +37,12 @@ public:
                 fail<UsageError>("the report would replace the model {}", printable(model));
             }
         }
-        ReportOptions options{.target = target_.get()};
+        if (options_.comparesValues && against_.empty()) {
+            fail<UsageError>("--values needs --against");
+        }
+        ReportOptions options = options_;
+        options.target = target_.get();
+        options.log = log_.empty() ? "" : readLog(log_);
         const ReportedModel subject = openForReport(input_.path, input_.packageModel);
         if (!against_.empty()) {
             options.against = openForReport(against_, {});
@@ -44,6 +55,8 @@ private:
     ModelInput input_;
     std::string output_;
     std::string against_;
+    std::string log_;
+    ReportOptions options_;
     TargetArgument target_;
 };
 

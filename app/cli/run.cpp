@@ -11,6 +11,7 @@
 #include "core/data/labels.h"
 #include "core/data/tensor_files.h"
 #include "core/model/object.h"
+#include "core/recipes/test_vectors.h"
 #include "core/run/collectives.h"
 #include "core/run/inputs.h"
 
@@ -67,7 +68,8 @@ public:
                            "Write inputs and outputs to a .npz, or the outputs to an .h5, .npy or .bin; "
                            "ranks get OUT.0.npz, OUT.1.npz, ...");
         arguments.optional("--expect", expected_,
-                           "Compare the outputs with those in this file, or a file for each rank");
+                           "Compare the outputs with those in this file, or a file for each rank; an "
+                           "nnpackage stands for its test vectors");
         arguments.optional("--signature", signature_, "Run this signature");
         arguments.flag("--profile", profile_, "Show the time of each operator");
         arguments.optional("--repeat", repeats_,
@@ -78,6 +80,11 @@ public:
     }
 
     Status run() override {
+        std::optional<UnpackedVectors> vectors;
+        if (expected_.size() == 1 && inputs_.empty() && isPackage(expected_[0])) {
+            inputs_ = {vectors.emplace(expected_[0]).inputs()};
+            expected_ = {vectors->expected()};
+        }
         checkUsage();
         RunOptions options = run_.options();
         options.profile = profile_;
@@ -145,7 +152,7 @@ private:
         const auto fileOf = [&](const std::vector<std::string>& files) {
             return files[files.size() > 1 ? index : 0];
         };
-        Rank rank{.model = ModelInput{paths_[index], packageModel_}.open()};
+        Rank rank{.model = ModelInput{paths_[index], packageModel_}.open({.prefersWhole = true})};
         requireRunnable(rank.model);
         rank.entry = chosenEntry(rank.model, signature_, run_.subgraphOrDefault());
         rank.recording = expected_.empty() ? "" : fileOf(expected_);

@@ -1,3 +1,4 @@
+#include "app/cli/model_arguments.h"
 #include "app/cli/target_argument.h"
 #include "app/cli/terminal.h"
 #include "core/base/text.h"
@@ -6,27 +7,8 @@
 #include "core/verify/report.h"
 #include "core/verify/weight_health.h"
 
-#include <fstream>
-#include <iostream>
-
 namespace circlet::cli {
 namespace {
-
-std::string readLog(const std::string& path) {
-    std::ifstream file;
-    if (path != "-") {
-        file.open(path, std::ios::binary);
-    }
-    std::istream& stream = path == "-" ? std::cin : file;
-    std::string log;
-    for (std::string line; std::getline(stream, line);) {
-        log += line + '\n';
-    }
-    if (!stream.eof()) {
-        fail<FileError>("cannot read the log {}", path);
-    }
-    return log;
-}
 
 class Verify : public Command {
 public:

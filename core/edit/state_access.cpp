@@ -130,4 +130,24 @@ const StateAccess& StateFinder::ofSubgraph(int subgraph) {
     return entry->second;
 }
 
+bool haveNamesakeState(const Model& first, const Model& second) {
+    const auto handlesOf = [](const Model& model) {
+        std::vector<Options> handles;
+        for (int subgraph = 0; subgraph < model.subgraphCount(); ++subgraph) {
+            for (const OpId id : model.operators(subgraph)) {
+                if (model.opcode(id) == Opcode::VAR_HANDLE || model.opcode(id) == Opcode::HASHTABLE) {
+                    handles.push_back(model.op(id).options);
+                }
+            }
+        }
+        return handles;
+    };
+    const auto isSame = [](const Options& a, const Options& b) {
+        return a == b ||
+               (a.has("table_id") && b.has("table_id") && a.integer("table_id") == b.integer("table_id"));
+    };
+    const std::vector<Options> ours = handlesOf(first);
+    return std::ranges::find_first_of(ours, handlesOf(second), isSame) != ours.end();
+}
+
 } // namespace circlet

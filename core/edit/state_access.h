@@ -19,6 +19,9 @@ struct StateAccess {
 /// It stands for a variable or a table, and has no values that a caller could pass in or read.
 bool isHandle(const Model& model, TensorId id);
 
+/// Variables and tables go by a name or a number, so such namesakes would become one in a joined model.
+bool haveNamesakeState(const Model& first, const Model& second);
+
 /// Follows handles back to their source and calls into their subgraphs. Where it cannot tell which of several
 /// handles is meant, it names them all.
 class StateFinder {

@@ -4,6 +4,7 @@
 #include "core/base/input_file.h"
 #include "core/base/text.h"
 #include "core/files/checked_save.h"
+#include "core/files/whole_package.h"
 #include "core/formats/npy.h"
 #include "core/lower/finishing/finish.h"
 #include "core/lower/onnx/onnx.h"
@@ -73,10 +74,25 @@ OpenedModel openModel(const std::string& path, const OpenOptions& options) {
              printable(path));
     }
     OpenedModel opened;
-    opened.model = loadModel(path, {.packageModel = options.packageModel, .progress = options.progress});
-    const FileFacts& facts = *fileFacts(opened.model);
+    const bool wantsAll = options.packageModel == "all";
+    const Model first =
+        loadModel(path, {.packageModel = wantsAll ? "" : options.packageModel, .progress = options.progress});
+    const FileFacts& facts = *fileFacts(first);
+    opened.model = first;
     opened.kind = facts.kind;
     opened.notes = facts.notes;
+    if (wantsAll || (options.prefersWhole && options.packageModel.empty() && isPartOfWhole(first))) {
+        try {
+            opened.model = wholePackageOf(first, options.progress);
+            opened.joinedModels = facts.packageModels;
+        } catch (const FileError& error) {
+            // One of its models is still worth looking at.
+            if (!options.forViewing || wantsAll) {
+                throw;
+            }
+            opened.notes.emplace_back(error.what());
+        }
+    }
     return opened;
 }
 

@@ -13,8 +13,10 @@ struct LoweringReport;
 
 struct OpenOptions {
     /// Which model of an nnpackage, by its path in the manifest, or which program of a PyTorch archive; or
-    /// its position. Empty for the first.
+    /// its position. Empty for the first, and "all" for the connected models of an nnpackage as one.
     std::string packageModel;
+    /// Takes an empty `packageModel` for "all" where the package has connected models.
+    bool prefersWhole = false;
     Progress progress;
 
     // The rest concerns PyTorch archives and ONNX models, which are lowered to Circle.
@@ -39,6 +41,8 @@ struct OpenedModel {
     std::vector<std::string> notes;
     /// Null unless the model was lowered. Its notes are not among those above.
     std::shared_ptr<const LoweringReport> lowering;
+    /// The models of a package that was opened as a whole. No save can go back into that package.
+    std::vector<std::string> joinedModels;
 };
 
 /// Opens a file or an nnpackage folder by its content. Throws a `FileError` that says what is wrong with it.

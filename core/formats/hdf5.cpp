@@ -199,6 +199,10 @@ std::string hdf5Image(const std::vector<Array>& arrays) {
 
 } // namespace
 
+std::string hdf5Content(const std::vector<Array>& arrays) {
+    return hdf5Image(arrays);
+}
+
 void writeHdf5(const std::string& path, const std::vector<Array>& arrays) {
     std::string image;
     try {

@@ -23,4 +23,7 @@ private:
 /// As onert writes a run's outputs: `value/0`, `value/1`, …, with BOOL as UINT8. Atomic.
 void writeHdf5(const std::string& path, const std::vector<Array>& arrays);
 
+/// The content of such a file.
+std::string hdf5Content(const std::vector<Array>& arrays);
+
 } // namespace circlet

@@ -7,6 +7,9 @@
 namespace circlet::formats {
 
 inline constexpr std::string_view manifestPath = "metadata/MANIFEST";
+/// Where ONE's test runner looks for a package's test vectors.
+inline constexpr std::string_view testInputPath = "metadata/tc/input.h5";
+inline constexpr std::string_view testOutputPath = "metadata/tc/expected.h5";
 
 /// The folder that a path means, if it is a folder or the manifest in one.
 std::optional<std::string> packageFolderOf(const std::string& path);
@@ -55,5 +58,18 @@ struct PackageSave {
 };
 
 void savePackage(const PackageSave& save, SaveReport& report);
+
+struct NamedFile {
+    /// From the root of its folder or package.
+    std::string name;
+    std::vector<Bytes> pieces;
+};
+NamedFile textFile(std::string name, std::string_view text);
+
+/// A new folder appears whole or not at all. In one that exists, the files are replaced in their order.
+void writeFolder(const std::string& path, const std::vector<NamedFile>& files, const Progress& progress);
+/// `kind` is a zip or a folder. A folder that holds files must be a package.
+SaveReport writePackage(const std::string& path, FileKind kind, const std::vector<NamedFile>& files,
+                        const Progress& progress);
 
 } // namespace circlet::formats

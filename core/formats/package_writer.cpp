@@ -26,8 +26,8 @@ struct PackagePlan {
 };
 
 /// Without a final slash.
-fs::path targetOf(const PackageSave& save) {
-    const fs::path path = fs::absolute(packageFolderOf(save.path).value_or(save.path)).lexically_normal();
+fs::path targetOf(const std::string& given) {
+    const fs::path path = fs::absolute(packageFolderOf(given).value_or(given)).lexically_normal();
     return path.has_filename() ? path : path.parent_path();
 }
 
@@ -56,7 +56,7 @@ PackagePlan planForLoneModel(const PackageSave& save, const fs::path& target) {
     const Format format = save.model.format();
     if (!holdsFiles(target)) {
         const std::string entry = "model." + lowercased(nameOf(format));
-        return {.entry = entry, .manifest = newManifest(entry, format)};
+        return {.entry = entry, .manifest = newManifest({entry}, format)};
     }
     const Package existing(target.string());
     if (existing.models().size() != 1) {
@@ -88,36 +88,28 @@ void writeZipPackage(const PackageSave& save, const PackagePlan& plan) {
     writer.write(save.path, save.progress);
 }
 
-void writeIntoFolder(const PackageSave& save, const PackagePlan& plan, const fs::path& folder) {
-    const auto write = [&](const std::string& file, const std::vector<Bytes>& pieces) {
-        const fs::path path = folder / containedPath(file, save.path);
-        fs::create_directories(path.parent_path());
-        writePieces(path, pieces, save.progress);
-    };
+std::vector<NamedFile> filesOf(const PackageSave& save, const PackagePlan& plan) {
+    std::vector<NamedFile> files;
     if (plan.base && !plan.inPlace) {
         for (const std::string& file : plan.base->files()) {
             if (file != plan.entry && file != manifestPath) {
-                write(file, {plan.base->read(file)});
+                files.push_back({file, {plan.base->read(file)}});
             }
         }
     }
-    write(plan.entry, save.pieces);
+    files.push_back({plan.entry, save.pieces});
     if (!plan.inPlace || !plan.keepsManifest()) {
-        write(std::string(manifestPath), plan.manifestPieces());
+        files.push_back({std::string(manifestPath), plan.manifestPieces()});
     }
+    return files;
 }
 
-/// A new folder appears whole or not at all.
-void writeNewFolder(const PackageSave& save, const PackagePlan& plan, const fs::path& target) {
-    const fs::path staging = target.parent_path() / fmt::format(".circlet-{}-{}", getpid(), gettid());
-    fs::create_directory(staging);
-    try {
-        writeIntoFolder(save, plan, staging);
-        fs::rename(staging, target);
-    } catch (...) {
-        std::error_code ignored;
-        fs::remove_all(staging, ignored);
-        throw;
+void writeFiles(const fs::path& folder, const std::string& shown, const std::vector<NamedFile>& files,
+                const Progress& progress) {
+    for (const NamedFile& file : files) {
+        const fs::path path = folder / containedPath(file.name, shown);
+        fs::create_directories(path.parent_path());
+        writePieces(path, file.pieces, progress);
     }
 }
 
@@ -125,20 +117,70 @@ void writeNewFolder(const PackageSave& save, const PackagePlan& plan, const fs::
 
 void savePackage(const PackageSave& save, SaveReport& report) {
     try {
-        const fs::path target = targetOf(save);
+        const fs::path target = targetOf(save.path);
         const PackagePlan plan = save.model.source() && save.model.source()->package
                                      ? planForPackagedModel(save, target, report)
                                      : planForLoneModel(save, target);
         if (save.kind == FileKind::PackageZip) {
             writeZipPackage(save, plan);
-        } else if (fs::is_directory(target)) {
-            writeIntoFolder(save, plan, target);
         } else {
-            writeNewFolder(save, plan, target);
+            writeFolder(save.path, filesOf(save, plan), save.progress);
         }
     } catch (const fs::filesystem_error& error) {
         fail("cannot write {}: {}", save.path, error.code().message());
     }
+}
+
+NamedFile textFile(std::string name, std::string_view text) {
+    return {std::move(name), {Bytes::copyOf(asBytes(text))}};
+}
+
+void writeFolder(const std::string& path, const std::vector<NamedFile>& files, const Progress& progress) {
+    const fs::path target = targetOf(path);
+    const fs::path staging = target.parent_path() / fmt::format(".circlet-{}-{}", getpid(), gettid());
+    std::error_code ignored;
+    try {
+        if (fs::is_directory(target)) {
+            writeFiles(target, path, files, progress);
+            return;
+        }
+        fs::create_directory(staging);
+        writeFiles(staging, path, files, progress);
+        fs::rename(staging, target);
+    } catch (const fs::filesystem_error& error) {
+        fs::remove_all(staging, ignored);
+        fail("cannot write {}: {}", path, error.code().message());
+    } catch (...) {
+        fs::remove_all(staging, ignored);
+        throw;
+    }
+}
+
+SaveReport writePackage(const std::string& path, FileKind kind, const std::vector<NamedFile>& files,
+                        const Progress& progress) {
+    SaveReport report;
+    if (kind == FileKind::PackageZip) {
+        ZipWriter writer;
+        for (const NamedFile& file : files) {
+            writer.add(file.name, file.pieces);
+        }
+        writer.write(path, progress);
+        return report;
+    }
+    if (std::error_code unreadable;
+        fs::is_directory(targetOf(path), unreadable) && !fs::is_empty(targetOf(path), unreadable)) {
+        std::vector<std::string> left = Package(targetOf(path).string()).files();
+        std::erase_if(left, [&](const std::string& file) {
+            return std::ranges::count(files, file, &NamedFile::name) > 0;
+        });
+        if (!left.empty()) {
+            report.notes.push_back(
+                fmt::format("The folder keeps {} of the package that was there, such as {}.",
+                            counted(std::ssize(left), "file"), left.front()));
+        }
+    }
+    writeFolder(path, files, progress);
+    return report;
 }
 
 } // namespace circlet::formats

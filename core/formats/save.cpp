@@ -148,10 +148,14 @@ SaveReport saveModel(const Model& model, const std::string& path, const SaveOpti
     return report;
 }
 
-Bytes saveToBytes(const Model& model, const SaveOptions& options) {
+std::vector<Bytes> savedPieces(const Model& model, const SaveOptions& options, SaveReport& report) {
     const FileKind kind = options.kind.value_or(kindOf(model.format()));
+    return piecesOf(prepareToSave(model, kind, options, report), kind, options.progress, report);
+}
+
+Bytes saveToBytes(const Model& model, const SaveOptions& options) {
     SaveReport unread;
-    return joinPieces(piecesOf(prepareToSave(model, kind, options, unread), kind, options.progress, unread));
+    return joinPieces(savedPieces(model, options, unread));
 }
 
 std::uint64_t savedSize(const Model& model) {

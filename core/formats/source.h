@@ -28,5 +28,7 @@ void checkSourceIsIntact(const Model& model);
 
 /// Of the file that a save in the model's own format writes. It reads no weights.
 std::uint64_t savedSize(const Model& model);
+/// That file, in pieces that leave large weights where they are.
+std::vector<Bytes> savedPieces(const Model& model, const SaveOptions& options, SaveReport& report);
 
 } // namespace circlet

@@ -26,4 +26,13 @@ Target targetOf(EditCall& call, const Recipe& recipe);
 CheckedSave planSave(Recipe& recipe, const Model& model, const std::string& path, bool dropUnknown,
                      const Progress& progress = {});
 
+// The steps of `save`, for other lines that write a model.
+void requireFolderOf(const std::string& path);
+/// Throws if the target would refuse the file.
+void requireTaken(const CheckedSave& checked, bool isForced);
+/// `what` goes in front of the verdict.
+void reportSave(Recipe& recipe, const CheckedSave& checked, const std::string& path,
+                std::string_view what = {});
+void noteProvenance(Recipe& recipe, const Model& model, const std::string& path);
+
 } // namespace circlet

@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/reports/cost_report.h"
+#include "core/reports/part_coloring.h"
 #include "core/scene/precision.h"
 #include "core/search/query.h"
 #include "core/verify/verify.h"
@@ -150,10 +151,19 @@ Coloring byCost(const CostMeasure& measure, const Model& model, const Progress& 
     return coloring;
 }
 
+Coloring byPart(const ColoringInputs& inputs, const Progress& progress) {
+    if (!blockingErrors(inputs.model, progress).empty() || inputs.model.operators(0).empty()) {
+        return {.title = "Only a model with operators and without errors has parts"};
+    }
+    return coloringOf(
+        partitionModel(inputs.model, assignToDevice(inputs.model, inputs.target, progress), progress));
+}
+
 std::vector<ColoringKind> listKinds() {
     std::vector<ColoringKind> kinds{{"family", "Family", byFamily},
                                     {"type", "Element type", byType},
                                     {"target", "Target support", bySupport, ColoringKind::Reads::Target},
+                                    {"parts", "Parts for the target", byPart, ColoringKind::Reads::Target},
                                     {"search", "Search match", byMatch, ColoringKind::Reads::Query}};
     for (const CostMeasure& measure : costMeasures) {
         kinds.push_back(

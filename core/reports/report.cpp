@@ -3,14 +3,16 @@
 #include "core/analysis/diff.h"
 #include "core/base/text.h"
 #include "core/base/version.h"
+#include "core/edit/privacy.h"
 #include "core/formats/model_file.h"
 #include "core/lower/lowering.h"
 #include "core/model/quantization_text.h"
 #include "core/reports/html.h"
+#include "core/reports/report_sections.h"
 #include "core/reports/target_table.h"
 #include "core/scene/reach.h"
 #include "core/scene/render.h"
-#include "core/verify/verify.h"
+#include "core/verify/log_answer.h"
 
 #include <fmt/format.h>
 #include <nettle/sha2.h>
@@ -87,7 +89,7 @@ Rows fileFactRows(const ReportedModel& subject, const Progress& progress) {
     }
     std::string kind =
         subject.lowering ? subject.lowering->sourceFormat + ", lowered to Circle" : nameOf(facts->kind);
-    if (facts != nullptr && !facts->packageModels.empty()) {
+    if (facts != nullptr && !facts->packageModels.empty() && !subject.isNameless) {
         kind += ", model " + facts->packageModels[facts->packageIndex];
     }
     Rows rows{{"File", fmt::format("{} ({}, {})", subject.name, kind, formatBytes(content.size()))},
@@ -270,7 +272,9 @@ void addChangeRows(Rows& rows, const Html& kind, const Html& where, const std::v
 }
 
 Html differenceSection(const Model& model, const ReportedModel& other, const Progress& progress) {
-    const ModelDiff diff = diffModels(other.model, model, progress);
+    const ModelDiff diff = other.isNameless
+                               ? diffModels(withoutMetadata(other.model), withoutMetadata(model), progress)
+                               : diffModels(other.model, model, progress);
     Rows rows;
     if (!diff.model.empty()) {
         addChangeRows(rows, badge("changed", "changed"), "The model", diff.model);
@@ -290,18 +294,95 @@ Html differenceSection(const Model& model, const ReportedModel& other, const Pro
                    htmlTable({}, facts) + table + leftOut(total, maxTableRows, "row"));
 }
 
+/// The problems of the shown model that a log is about. The log has the real names, so it is read against the
+/// real model, whose ids the shown one shares.
+struct LogFindings {
+    Html content;
+    Target target = Target::None;
+    std::optional<Diagnostic> problem;
+};
+
+LogFindings examineLog(const Model& real, const Model& shown, const ReportOptions& options) {
+    constexpr std::size_t mostLines = 200;
+    constexpr std::size_t mostAnswers = 5;
+    const ToolLog log = readToolLog(options.log);
+    LogFindings findings{.target = targetFor(log, options.target)};
+    const LogAnswer answer = answerLog(verify(real, findings.target, options.progress), log);
+    const Verification verification = verify(shown, findings.target, options.progress);
+    std::vector<Html> items;
+    for (const Diagnostic& each :
+         std::span(answer.diagnostics).first(std::min(answer.diagnostics.size(), mostAnswers))) {
+        const auto same = std::ranges::find_if(verification.diagnostics(), [&](const Diagnostic& other) {
+            return other.code == each.code && other.place == each.place;
+        });
+        const bool isKnown = same != verification.diagnostics().end();
+        items.push_back(Html(isKnown              ? same->message + " "
+                             : options.hidesNames ? ""
+                                                  : each.message + " ") +
+                        element("code.muted", describePlace(shown, each.place)));
+        if (isKnown && !findings.problem) {
+            findings.problem = *same;
+        }
+    }
+    const std::vector<std::string_view> lines = split(trimmed(log.text), '\n');
+    std::vector<Html> last;
+    for (const std::string_view line : std::span(lines).last(std::min(lines.size(), mostLines))) {
+        last.emplace_back(elided(printable(line), 500));
+    }
+    findings.content =
+        element("p", answer.summary) + element("ul", elements("li", items)) +
+        (options.hidesNames
+             ? element("p.muted", "Its text is left out, since it may hold names and paths.")
+             : leftOut(lines.size(), mostLines, "line") + element("div.script", elements("div", last)));
+    return findings;
+}
+
+/// The log, and the smallest model that shows its problem or else the first error.
+Html failureSections(const Model& real, const Verification& verification, const ReportOptions& options) {
+    const Model& shown = verification.model();
+    const bool hasLog = !trimmed(options.log).empty();
+    LogFindings findings = hasLog ? examineLog(real, shown, options) : LogFindings();
+    if (!findings.problem && verification.counts().errors > 0) {
+        findings.problem = verification.diagnostics().front();
+        findings.target = verification.target();
+    }
+    return (hasLog ? section("The log", findings.content) : Html()) +
+           (findings.problem ? section("Smallest failing model",
+                                       report::smallestModelOf(shown, *findings.problem, findings.target,
+                                                               options.progress))
+                             : Html());
+}
+
+ReportedModel nameless(ReportedModel reported, std::string name, Pseudonyms& pseudonyms) {
+    reported.model = pseudonyms.apply(reported.model);
+    reported.name = std::move(name);
+    reported.isNameless = true;
+    return reported;
+}
+
 } // namespace
 
-std::string htmlReport(const ReportedModel& subject, const ReportOptions& options) {
+std::string htmlReport(const ReportedModel& real, const ReportOptions& options) {
+    Pseudonyms pseudonyms;
+    const ReportedModel subject = options.hidesNames ? nameless(real, "A model", pseudonyms) : real;
+    const std::optional<ReportedModel> against = options.against && options.hidesNames
+                                                     ? nameless(*options.against, "another model", pseudonyms)
+                                                     : options.against;
     const Verification verification = verify(subject.model, options.target, options.progress);
     Html body = element("h1", subject.name);
     body += element(verification.counts().errors > 0 ? "p.status error" : "p.status success",
                     verification.status());
     body += summarySection(subject, options.progress);
     body += verdictSections(verification, options.progress);
-    body += subject.lowering ? loweringSection(*subject.lowering) : Html();
+    body += subject.lowering && !options.hidesNames ? loweringSection(*subject.lowering) : Html();
     body += problemSection(verification, options.progress);
-    body += options.against ? differenceSection(subject.model, *options.against, options.progress) : Html();
+    body += failureSections(real.model, verification, options);
+    body += section("Cost", report::costOf(subject.model, options.progress));
+    body += section("Memory", report::memoryOf(subject.model, options.progress));
+    body += against ? differenceSection(subject.model, *against, options.progress) : Html();
+    if (against && options.comparesValues) {
+        body += section("Values", report::valuesOf(against->model, subject.model, options.progress));
+    }
     body += element("footer", fmt::format("Written by Circlet {}", version()));
     return fmt::format("<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
                        "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"

@@ -17,6 +17,8 @@ struct ReportedModel {
     std::shared_ptr<const LoweringReport> lowering;
     /// It is no longer what its file holds.
     bool edited = false;
+    /// Set by the report itself, where it hides names.
+    bool isNameless = false;
 };
 
 struct ReportOptions {
@@ -24,10 +26,17 @@ struct ReportOptions {
     Target target = Target::Luci;
     /// The page lists what changed from this model.
     std::optional<ReportedModel> against;
+    /// It also runs both, and compares their values.
+    bool comparesValues = false;
+    /// The output of a tool that refused the model, if there is any.
+    std::string log;
+    /// Names get stand-ins. What cannot be cleared of them is left out: the log's text, the lowering and the
+    /// metadata.
+    bool hidesNames = false;
     Progress progress;
 };
 
 /// The page has no scripts and loads nothing. It reads the model's file, to hash it.
-std::string htmlReport(const ReportedModel& subject, const ReportOptions& options = {});
+std::string htmlReport(const ReportedModel& real, const ReportOptions& options = {});
 
 } // namespace circlet

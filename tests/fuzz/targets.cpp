@@ -11,6 +11,8 @@
 #include "core/lower/torch/pickle.h"
 #include "core/model/editor.h"
 #include "core/ops/definition.h"
+#include "core/partition/part_file.h"
+#include "core/partition/part_models.h"
 #include "core/run/inputs.h"
 #include "core/scene/scene_maker.h"
 #include "core/scene/svg.h"
@@ -128,7 +130,7 @@ void feedPackage(std::string_view input) {
     static const std::string model(asText(saveToBytes(sampleBrokenModel()).load().bytes()));
     folder().write("package/model.circle", model);
     folder().write("package/metadata/MANIFEST", input);
-    allowingErrors([] { openModel(folder().path("package")); });
+    allowingErrors([] { openModel(folder().path("package"), {.prefersWhole = true}); });
 }
 
 /// The first byte picks the entry's name.
@@ -229,6 +231,14 @@ void feedOneConfig(std::string_view input) {
     allowingErrors([&] { quantizer::parseOneConfig(model, input, "input.json"); });
 }
 
+void feedPartFile(std::string_view input) {
+    static const Model model = sampleTransformer(1);
+    allowingErrors([&] {
+        partsForOne(partitionModel(model, assignByRules(model, parsePartFile(input, "input.part"))),
+                    "model.circle");
+    });
+}
+
 void feedLog(std::string_view input) {
     static const Model model = sampleBrokenModel();
     const ToolLog log = readToolLog(input);
@@ -260,6 +270,7 @@ std::span<const FuzzTarget> fuzzTargets() {
         {"script", feedScript},
         {"profile", feedProfile},
         {"quant_config", feedOneConfig},
+        {"part", feedPartFile},
         {"log", feedLog},
     }};
     return targets;

@@ -8,6 +8,7 @@
 #include "core/edit/ports/port.h"
 #include "core/edit/ports/record.h"
 #include "core/edit/ports/wires.h"
+#include "core/edit/state_access.h"
 #include "core/edit/tidy.h"
 #include "core/formats/model_file.h"
 #include "core/formats/tflite_metadata.h"
@@ -66,30 +67,6 @@ ports::Wires readWires(EditCall& call, const Model& second) {
         }
     }
     return wires;
-}
-
-/// Variables and tables go by a name or a number, so those of the two models would become one.
-void refuseSharedState(const Model& first, const Model& second) {
-    const auto handlesOf = [](const Model& model) {
-        std::vector<Options> handles;
-        for (int subgraph = 0; subgraph < model.subgraphCount(); ++subgraph) {
-            for (const OpId id : model.operators(subgraph)) {
-                if (model.opcode(id) == Opcode::VAR_HANDLE || model.opcode(id) == Opcode::HASHTABLE) {
-                    handles.push_back(model.op(id).options);
-                }
-            }
-        }
-        return handles;
-    };
-    const auto isSame = [](const Options& a, const Options& b) {
-        return a == b ||
-               (a.has("table_id") && b.has("table_id") && a.integer("table_id") == b.integer("table_id"));
-    };
-    const std::vector<Options> ours = handlesOf(first);
-    if (std::ranges::find_first_of(ours, handlesOf(second), isSame) != ours.end()) {
-        fail("both models have a variable or a table of the same name; first change its shared_name or "
-             "table_id in one");
-    }
 }
 
 /// Makes the readers of `input` read `output`, and returns what stands between them. `results` are the
@@ -194,7 +171,10 @@ void joinModel(EditCall& call) {
         fail("{} model has no graph", second.subgraphCount() == 0 ? "that" : "this");
     }
     const ports::Wires wires = readWires(call, second);
-    refuseSharedState(model, second);
+    if (haveNamesakeState(model, second)) {
+        fail("both models have a variable or a table of the same name; first change its shared_name or "
+             "table_id in one");
+    }
     const Subgraph& graph = second.subgraph(0);
     GraphCopier copier(second, editor, false, call.namer());
     const std::vector<TensorId> inputs = copier.copy(graph.inputs, 0);

@@ -44,14 +44,19 @@ std::vector<ConnectionEnd> connectionEnds(const Json& manifest) {
     return ends;
 }
 
-/// Nothing if the end belongs to another model, or named nothing when the package was opened.
-std::optional<std::string> followedEnd(const ConnectionEnd& end, const Model& model, SaveReport& report) {
-    const ModelSource& source = *model.source();
-    const Model& loaded = source.pristine.model;
+std::vector<std::int64_t> numbersOf(const ConnectionEnd& end) {
     std::vector<std::int64_t> numbers;
     for (const std::string_view part : split(end.text, ':')) {
         numbers.push_back(parseInteger(part).value_or(-1));
     }
+    return numbers;
+}
+
+/// Nothing if the end belongs to another model, or named nothing when the package was opened.
+std::optional<std::string> followedEnd(const ConnectionEnd& end, const Model& model, SaveReport& report) {
+    const ModelSource& source = *model.source();
+    const Model& loaded = source.pristine.model;
+    const std::vector<std::int64_t> numbers = numbersOf(end);
     if (numbers.size() != 3 || std::cmp_not_equal(numbers[0], source.facts.packageIndex) ||
         !loaded.hasSubgraph(numbers[1]) || !model.hasSubgraph(numbers[1])) {
         return std::nullopt;
@@ -100,12 +105,58 @@ std::vector<std::string> manifestModels(const std::string& text, const std::stri
     return models;
 }
 
-std::string newManifest(const std::string& model, Format format) {
+std::string Wiring::End::text() const {
+    return fmt::format("{}:0:{}", model, position);
+}
+
+std::string newManifest(const std::vector<std::string>& models, Format format, const Wiring& wiring) {
+    const auto texts = [](const std::vector<Wiring::End>& ends) {
+        std::vector<std::string> list(ends.size());
+        std::ranges::transform(ends, list.begin(), &Wiring::End::text);
+        return list;
+    };
     JsonWriter json;
     json.beginObject().field("major-version", "1").field("minor-version", "3").field("patch-version", "1");
     json.field("configs", std::vector<std::string>());
-    json.field("models", std::vector{model}).field("model-types", std::vector{lowercased(nameOf(format))});
+    json.field("models", models).field("model-types", std::vector(models.size(), lowercased(nameOf(format))));
+    if (models.size() > 1) {
+        json.field("pkg-inputs", texts(wiring.inputs)).field("pkg-outputs", texts(wiring.outputs));
+        json.key("model-connect").beginArray();
+        for (const auto& [from, to] : wiring.connections) {
+            json.beginObject().field("from", from.text()).field("to", texts(to)).endObject();
+        }
+        json.endArray();
+    }
     return json.endObject().take();
+}
+
+std::optional<Wiring> manifestWiring(const std::string& text, const std::string& name) {
+    const Json manifest = parseJson(text, name);
+    const auto endsAt = [&](const Json::json_pointer& place) {
+        std::vector<ConnectionEnd> found;
+        collectEnds(manifest, place, false, found);
+        std::vector<Wiring::End> ends;
+        for (const ConnectionEnd& end : found) {
+            const std::vector<std::int64_t> numbers = numbersOf(end);
+            if (numbers.size() != 3 || numbers[0] < 0 || numbers[1] != 0 || numbers[2] < 0) {
+                fail<FileError>("{} has the end {}, where MODEL:0:POSITION is expected", name,
+                                inQuotes(end.text));
+            }
+            ends.push_back({static_cast<std::size_t>(numbers[0]), static_cast<std::size_t>(numbers[2])});
+        }
+        return ends;
+    };
+    const Json::json_pointer root;
+    Wiring wiring{endsAt(root / "pkg-inputs"), endsAt(root / "pkg-outputs")};
+    for (std::size_t index = 0; manifest.contains(root / "model-connect" / index); ++index) {
+        const std::vector<Wiring::End> from = endsAt(root / "model-connect" / index / "from");
+        if (from.size() != 1) {
+            fail<FileError>("{}: model-connect[{}] needs one end under \"from\"", name, index);
+        }
+        std::ranges::copy(endsAt(root / "model-connect" / index / "to"),
+                          std::back_inserter(wiring.connections[from[0]]));
+    }
+    return wiring.outputs.empty() ? std::nullopt : std::optional(std::move(wiring));
 }
 
 std::string withModelType(const std::string& text, std::size_t model, Format format) {

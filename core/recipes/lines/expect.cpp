@@ -2,6 +2,7 @@
 #include "core/base/text.h"
 #include "core/data/tensor_files.h"
 #include "core/recipes/line.h"
+#include "core/recipes/test_vectors.h"
 #include "core/syntax/values.h"
 
 namespace circlet {
@@ -15,8 +16,13 @@ void expectOutputs(EditCall& call, Recipe& recipe) {
     }
     const Model& model = call.model();
     const EntryPoint entry = chosenEntry(model, script::parseText(call.named("signature").value_or("")));
-    const std::string recording = call.path();
+    std::string recording = call.path();
     std::vector<std::string> inputFiles;
+    std::optional<UnpackedVectors> vectors;
+    if (isPackage(recording) && call.atEnd()) {
+        inputFiles = {vectors.emplace(recording).inputs()};
+        recording = vectors->expected();
+    }
     while (!call.atEnd()) {
         inputFiles.push_back(call.path());
     }

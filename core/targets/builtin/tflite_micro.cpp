@@ -1,5 +1,7 @@
 // TensorFlow Lite for Microcontrollers, from its allocator and its reference kernels at the modelled commit.
 // It ignores the versions of operators, and runs every tensor at its stored shape.
+#include "core/targets/builtin/tflite_micro.h"
+
 #include "core/base/text.h"
 #include "core/findings/metadata_health.h"
 #include "core/formats/metadata/entries.h"
@@ -184,17 +186,34 @@ void addShapes(TargetRecord& target) {
     target.takes({RESHAPE, SQUEEZE, IF, WHILE, CALL_ONCE, VAR_HANDLE, READ_VARIABLE, ASSIGN_VARIABLE});
     target.takes(
         {CUSTOM},
-        {customCodeIn({"TFLite_Detection_PostProcess", "CIRCULAR_BUFFER", "TFLM_DECODE", "ethos-u",
-                       "SignalDelay", "SignalEnergy", "SignalFftAutoScale", "SignalFilterBank",
-                       "SignalFilterBankLog", "SignalFilterBankSquareRoot",
-                       "SignalFilterBankSpectralSubtraction", "SignalFramer", "SignalIrfft",
-                       "SignalOverlapAdd", "SignalPCAN", "SignalRfft", "SignalStacker", "SignalWindow"},
+        {customCodeIn(microCustomCodes(),
                       "register its kernel with the resolver's AddCustom, and list it in a device profile")});
     target.limitEach({advised("give the model's inputs fixed sizes, and remove what makes an empty tensor",
                               {shapeFits(eachOutput, hasKnownSize, "sizes of 1 or more")})});
 }
 
 } // namespace
+
+std::vector<std::string> microCustomCodes() {
+    return {"TFLite_Detection_PostProcess",
+            "CIRCULAR_BUFFER",
+            "TFLM_DECODE",
+            "ethos-u",
+            "SignalDelay",
+            "SignalEnergy",
+            "SignalFftAutoScale",
+            "SignalFilterBank",
+            "SignalFilterBankLog",
+            "SignalFilterBankSquareRoot",
+            "SignalFilterBankSpectralSubtraction",
+            "SignalFramer",
+            "SignalIrfft",
+            "SignalOverlapAdd",
+            "SignalPCAN",
+            "SignalRfft",
+            "SignalStacker",
+            "SignalWindow"};
+}
 
 TargetRecord tfliteMicro() {
     TargetRecord target{.name = "tflite-micro",

@@ -1,0 +1,1 @@
+circlet_module(partition USES verify)
