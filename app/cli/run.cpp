@@ -84,6 +84,7 @@ public:
         if (expected_.size() == 1 && inputs_.empty() && isPackage(expected_[0])) {
             inputs_ = {vectors.emplace(expected_[0]).inputs()};
             expected_ = {vectors->expected()};
+            run_.reference = true;
         }
         checkUsage();
         RunOptions options = run_.options();

@@ -5,6 +5,7 @@
 #include "app/gui/settings.h"
 #include "core/base/input_file.h"
 #include "core/base/text.h"
+#include "core/edit/privacy.h"
 #include "views/text.h"
 
 #include <QDir>
@@ -147,6 +148,7 @@ void DocumentFile::noteSaved(const Model& model, const QString& path, FileKind k
     window_.banners().remove("save", &document_);
     settings::addRecentFile(path);
     tellNotes(saved.notes);
+    offerToStrip(model, path, kind);
     if (isConversion(model, kind)) {
         // The tab's model is of the other format, so the new file cannot stand for it.
         tell("save", saved.isTroubling() ? Tone::Warning : Tone::Success,
@@ -168,6 +170,19 @@ void DocumentFile::noteSaved(const Model& model, const QString& path, FileKind k
         then();
     } else {
         save(then);
+    }
+}
+
+void DocumentFile::offerToStrip(const Model& model, const QString& path, FileKind kind) {
+    window_.banners().remove("provenance", &document_);
+    const auto strip = [this, path, kind] {
+        document_.apply({"strip-provenance"});
+        write(path, kind, false);
+    };
+    if (const std::optional<std::string> notice = provenanceNotice(model)) {
+        tell("provenance", Tone::Info,
+             tr("%1 %2. Is it for others?").arg(fileTitle(path), displayText(*notice)),
+             {{tr("Strip It and Save Again"), strip}});
     }
 }
 

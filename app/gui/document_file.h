@@ -41,6 +41,7 @@ private:
     void write(const QString& path, std::optional<FileKind> kind, bool dropUnknown);
     void askToDropUnknown(const QString& path, FileKind kind);
     void noteSaved(const Model& model, const QString& path, FileKind kind, const CheckedSave& saved);
+    void offerToStrip(const Model& model, const QString& path, FileKind kind);
     void watchFile();
     void reportChangeOnDisk();
     std::vector<HistoryStep> editsToReplay() const;

@@ -3,8 +3,11 @@
 #include "app/gui/document_file.h"
 #include "app/gui/questions.h"
 #include "app/gui/settings.h"
+#include "app/gui/surgery/edit_actions.h"
 #include "app/gui/workbench.h"
+#include "core/base/text.h"
 #include "core/files/open.h"
+#include "core/recipes/test_vectors.h"
 #include "views/canvas/shared_engine.h"
 #include "views/document.h"
 #include "views/text.h"
@@ -136,12 +139,23 @@ void Files::openNext() {
     job_.start(
         tr("Opening %1").arg(fileTitle(request.path)),
         [request](const Progress& progress) {
-            return circlet::openModel(
-                toPath(request.path),
-                {.packageModel = request.packageModel, .progress = progress, .forViewing = true});
+            const std::string path = toPath(request.path);
+            OpenedModel opened = circlet::openModel(path, {.packageModel = request.packageModel,
+                                                           .prefersWhole = true,
+                                                           .progress = progress,
+                                                           .forViewing = true});
+            const bool isPackage =
+                opened.kind == FileKind::PackageFolder || opened.kind == FileKind::PackageZip;
+            // The vectors of a package are for the whole of it.
+            return std::pair(std::move(opened),
+                             isPackage && request.packageModel.empty() && hasTestVectors(path));
         },
-        [this, request, engine](const OpenedModel& opened) {
-            show(request, opened);
+        [this, request, engine](const std::pair<OpenedModel, bool>& outcome) {
+            const auto& [opened, hasVectors] = outcome;
+            opened.joinedModels.empty() ? show(request, opened) : showWhole(request.path, opened);
+            if (hasVectors) {
+                offerTest(request.path);
+            }
             openNext();
         },
         [this, request](const QString& message) {
@@ -168,6 +182,35 @@ void Files::show(const Request& request, const OpenedModel& opened) {
     if (request.packageModel.empty()) {
         offerOtherModels(*document);
     }
+}
+
+void Files::showWhole(const QString& path, const OpenedModel& opened) {
+    window_.closeBanner("open " + path);
+    Document* document = window_.openModel(opened.model, fileTitle(path));
+    settings::addRecentFile(path);
+    settings::setLastFolder(QFileInfo(path).absolutePath());
+    const auto openEach = [this, path, names = opened.joinedModels] {
+        for (const std::string& name : names) {
+            open(path, name);
+        }
+    };
+    window_.showBanner({.id = "package",
+                        .text = tr("These are the package's %1 models, joined. To save an edit into the "
+                                   "package, open its model.")
+                                    .arg(opened.joinedModels.size()),
+                        .buttons = {{tr("Open Each"), openEach}},
+                        .document = document});
+}
+
+void Files::offerTest(const QString& path) {
+    Document* document = window_.document();
+    const auto check = [this, document, path] {
+        surgery::runEdit(window_, *document, "expect " + inQuotes(toPath(path)));
+    };
+    window_.showBanner({.id = "vectors",
+                        .text = tr("This package holds test vectors."),
+                        .buttons = {{tr("Run the Test"), check}},
+                        .document = document});
 }
 
 void Files::offerOtherModels(Document& document) {

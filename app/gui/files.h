@@ -41,6 +41,9 @@ private:
     void showFailures();
     Document* findOpen(const Request& request) const;
     void show(const Request& request, const OpenedModel& opened);
+    void showWhole(const QString& path, const OpenedModel& opened);
+    /// For the current tab.
+    void offerTest(const QString& path);
     void offerOtherModels(Document& document);
     /// Calls `then` once the edits are saved or given up.
     void settle(Document& document, const std::function<void()>& then);

@@ -17,6 +17,7 @@ std::vector<EditCommand> joinCommands();
 std::vector<EditCommand> repairCommands();
 std::vector<EditCommand> legalizeCommands();
 std::vector<EditCommand> memoryCommands();
+std::vector<EditCommand> provenanceCommands();
 
 const std::vector<EditCommand>& editCommands() {
     static const std::vector<EditCommand> commands = [] {
@@ -24,7 +25,7 @@ const std::vector<EditCommand>& editCommands() {
         for (const auto& group :
              {setCommands(), constantCommands(), operatorCommands(), removalCommands(), wiringCommands(),
               copyingCommands(), floatCommands(), requantizeCommands(), resizeCommands(), interfaceCommands(),
-              joinCommands(), repairCommands(), legalizeCommands(), memoryCommands()}) {
+              joinCommands(), repairCommands(), legalizeCommands(), memoryCommands(), provenanceCommands()}) {
             all.insert(all.end(), group.begin(), group.end());
         }
         return all;

@@ -115,7 +115,7 @@ void planPackage(Recipe& recipe, const std::string& path, const VectorSource& ve
         fs::path(printable(sourceNameOf(recipe))).replace_extension(lowercased(nameOf(model.format())));
     PartModels content{{{file, model}}, makeTestVectors(model, vectors, progress)};
     content.connections.push_back(textFile(std::string(manifestPath), newManifest({file}, model.format())));
-    reportSave(recipe, checked, path, "the model and test vectors; ");
+    reportSave(recipe, checked, path, "the model and test vectors. ");
     planFiles(recipe, path, kind, std::move(content));
 }
 
@@ -139,8 +139,8 @@ void planFirmware(Recipe& recipe, const std::string& path, const std::string& sy
         checkSave(recipe.original, withoutProvenance(recipe.model), kind, target, progress);
     requireTaken(checked, recipe.force);
     reportSave(recipe, checked, path,
-               kind == FileKind::Tflite ? "the array, with its header and resolver beside it; "
-                                        : "the array, with its header beside it; ");
+               kind == FileKind::Tflite ? "the array, with its header and resolver beside it. "
+                                        : "the array, with its header beside it. ");
     recipe.writes.emplace_back([=, dropUnknown = recipe.dropUnknown](const Progress& later) {
         std::vector<std::string> notes = checked.notes;
         std::ranges::move(writeFirmware(checked.converted, path,

@@ -82,9 +82,12 @@ void writeModels(const Scratch& folder) {
     const std::string change = "set op:0.fused_activation_function NONE\n";
     saveModel(applyScript(model, change).model, folder.path("after.circle"));
     folder.write("changes.circlet", change);
-    const std::string page = readFile(sourcePath("docs/recipes.md"));
-    const std::size_t recipe = page.find("# release.circlet");
-    folder.write("release.circlet", page.substr(recipe, page.find("```", recipe) - recipe));
+    const std::string pages =
+        readFile(sourcePath("docs/recipes.md")) + readFile(sourcePath("docs/hand-over.md"));
+    for (const std::string name : {"release.circlet", "hand-over.circlet"}) {
+        const std::size_t recipe = pages.find("# " + name);
+        folder.write(name, pages.substr(recipe, pages.find("```", recipe) - recipe));
+    }
     saveModel(sampleMobileNet({.width = 0.35, .resolution = 96, .classes = 10, .quantized = true}),
               folder.path("int8.circle"));
     saveModel(sampleBrokenModel(), folder.path("broken.circle"));
@@ -127,6 +130,7 @@ void writeProfiles(const Scratch& folder) {
                                          QRegularExpression::DotMatchesEverythingOption);
     const QString page = QString::fromStdString(readFile(sourcePath("docs/devices.md")) +
                                                 readFile(sourcePath("docs/memory.md")) +
+                                                readFile(sourcePath("docs/partition.md")) +
                                                 readFile(sourcePath("docs/walkthroughs.md")));
     for (const QRegularExpressionMatch& match : profile.globalMatch(page)) {
         folder.write(match.captured(2).toStdString(), match.captured(1).toStdString());

@@ -143,7 +143,12 @@ private slots:
             const std::vector<Array> inputs = randomInputs(model, 1);
             const std::vector<Array> outputs = plainRun(model, inputs);
             for (const char* keys : profiles) {
-                const Partition partition = partitionModel(model, assignToDevice(model, device(keys)));
+                Assignment assignment = assignToDevice(model, device(keys));
+                if (verify(model, readerOf(model.format())).counts().errors > 0) {
+                    // What the reader has against the whole, it has against a part too.
+                    assignment.backends[0].target = Target::None;
+                }
+                const Partition partition = partitionModel(model, assignment);
                 const std::string fault = faultOf(partition, inputs, outputs);
                 QVERIFY2(fault.empty(), fmt::format("{} by {}: {}", path, keys, fault).c_str());
                 splits += partition.parts.size() > 1 ? 1 : 0;

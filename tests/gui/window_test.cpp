@@ -202,11 +202,11 @@ private slots:
         REQUIRE_CORPUS();
         WindowFixture f;
         f.openFile(corpusPath("wild/nnpackage/v1.3.0/two_tflites"));
-        f.clickButton("Open All");
-        QCOMPARE(f.workbench().documents().size(), 2U);
+        QCOMPARE(f.document().title(), "two_tflites");
+        f.clickButton("Open Each");
+        QCOMPARE(f.workbench().documents().size(), 3U);
         QCOMPARE(f.document().title(), "two_tflites › mv1.1.tflite");
-        f.press("Ctrl+Tab");
-        QCOMPARE(f.document().title(), "two_tflites › mv1.0.tflite");
+        QCOMPARE(f.workbench().documents()[1]->title(), "two_tflites › mv1.0.tflite");
     }
 
     void opensDroppedFilesAndSaysWhyOneFails() {

@@ -4,6 +4,8 @@
 #include "core/verify/verify.h"
 #include "views/document.h"
 
+#include <QVariant>
+
 namespace circlet {
 
 std::function<std::vector<Object>(const Progress&)> searchOf(const Document& document, std::string text) {
@@ -15,6 +17,14 @@ std::function<std::vector<Object>(const Progress&)> searchOf(const Document& doc
         }
         return query.find(model, Query::Scope::Everything, progress);
     };
+}
+
+void rememberLog(Document& document, const std::string& log) {
+    document.setProperty("pasted-log", QByteArray::fromStdString(log));
+}
+
+std::string pastedLog(const Document& document) {
+    return document.property("pasted-log").toByteArray().toStdString();
 }
 
 } // namespace circlet

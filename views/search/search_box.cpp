@@ -115,6 +115,7 @@ void SearchBox::searchQuery(const std::string& query) {
 }
 
 void SearchBox::searchLog(const std::string& pasted) {
+    rememberLog(*document_, pasted);
     const auto known = document_->isVerified() ? document_->verification() : nullptr;
     const auto work = [model = document_->model(), current = document_->target(), known,
                        pasted](const Progress& progress) {

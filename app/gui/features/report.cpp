@@ -1,9 +1,11 @@
 #include "core/reports/report.h"
 
 #include "app/gui/workbench.h"
+#include "core/analysis/size.h"
 #include "core/base/atomic_file.h"
 #include "core/files/open.h"
 #include "views/document.h"
+#include "views/search/document_search.h"
 #include "views/text.h"
 
 #include <QDesktopServices>
@@ -15,12 +17,16 @@ namespace circlet {
 namespace {
 
 /// `otherPath` is the model to compare with. Without one, an edited model is compared with its file.
-void exportReport(Workbench& workbench, Job& job, const QString& otherPath) {
+void exportReport(Workbench& workbench, Job& job, const QString& otherPath, bool hidesNames = false) {
     const Document& document = *workbench.document();
     const bool edited = !document.model().isSameValue(document.openedModel());
     const ReportedModel subject{document.model(), document.title().toStdString(), document.lowering(),
                                 !document.model().isSameValue(document.origin().start.model)};
-    ReportOptions options{.target = document.target()};
+    // Running a large model twice would keep the person waiting for what they may not want.
+    ReportOptions options{.target = document.target(),
+                          .comparesValues = isAtMost(document.model(), 10'000, 256 << 20),
+                          .log = pastedLog(document),
+                          .hidesNames = hidesNames};
     if (edited) {
         options.against = {document.openedModel(), subject.name + " as opened", subject.lowering};
     }
@@ -56,6 +62,10 @@ void installReport(Workbench& workbench) {
                          .menu = Menu::File,
                          .icon = "export"},
                         [&workbench, job] { exportReport(workbench, *job, {}); });
+    workbench.addAction({.id = "export-report-nameless",
+                         .text = Workbench::tr("Export Report Without Names…"),
+                         .menu = Menu::File},
+                        [&workbench, job] { exportReport(workbench, *job, {}, true); });
     workbench.addAction({.id = "export-report-against",
                          .text = Workbench::tr("Export Report &Against Another Model…"),
                          .menu = Menu::File},

@@ -35,7 +35,7 @@ void expectOutputs(EditCall& call, Recipe& recipe) {
     for (const std::string& note : notes) {
         recipe.remarks.push_back({note});
     }
-    const RunOptions options{.progress = call.progress()};
+    const RunOptions options{.referenceKernels = vectors.has_value(), .progress = call.progress()};
     const std::vector<Array> outputs = checkedRun(model, entry, inputs, options).outputs;
     for (std::size_t index = 0; const OutputCheck& check : checkAgainstFile(recording, model, entry, inputs,
                                                                             outputs, options, tolerance)) {

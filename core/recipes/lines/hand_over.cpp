@@ -18,6 +18,10 @@ void planWith(EditCall& call, Recipe& recipe, const std::function<void(Recipe&)>
                 .force = call.flag("force") || recipe.force,
                 .dropUnknown = call.flag("drop-unknown") || recipe.dropUnknown,
                 .dryRun = recipe.dryRun};
+    // A tab's target counts, unless it is just the reader of a format.
+    if (!seen.target && recipe.defaultTarget != Target::Luci && recipe.defaultTarget != Target::Tflite) {
+        seen.target = recipe.defaultTarget;
+    }
     if (const auto name = call.named("target")) {
         seen.target = findTarget(script::parseText(*name), call.folder());
     }
