@@ -155,9 +155,10 @@ private slots:
         for (const Diagnostic& problem : verification.diagnostics()) {
             VERIFY_CONTAINS(page, xmlEscaped(problem.message));
         }
-        QCOMPARE(occurrences(page, "<svg"), verification.diagnostics().size());
+        QCOMPARE(occurrences(page, "<figure><svg"), verification.diagnostics().size());
         VERIFY_CONTAINS(page.substr(page.find("Differences from old.circle")), "&lt;script src=x&gt;");
-        QCOMPARE(occurrences(page, "<script") + occurrences(page, "href=") + occurrences(page, "src=\""), 0U);
+        QCOMPARE(occurrences(page, "<script") + occurrences(page, "src=\""), 0U);
+        QCOMPARE(occurrences(page, "href="), occurrences(page, "href=\"data:"));
         QCOMPARE(runCli({"report", scratch.path("new.circle"), "-o", scratch.path("new.circle")}).status, 2);
     }
 

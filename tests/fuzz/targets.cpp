@@ -13,6 +13,7 @@
 #include "core/ops/definition.h"
 #include "core/partition/part_file.h"
 #include "core/partition/part_models.h"
+#include "core/quantize/one_config.h"
 #include "core/run/inputs.h"
 #include "core/scene/scene_maker.h"
 #include "core/scene/svg.h"
@@ -23,7 +24,6 @@
 #include "tests/support/torch_archive.h"
 
 #include <array>
-#include "core/quantize/one_config.h"
 
 namespace circlet::test {
 namespace {
@@ -255,7 +255,7 @@ void feedLog(std::string_view input) {
 
 std::span<const FuzzTarget> fuzzTargets() {
     // Targets that share a function differ in their seeds, and so in the parser that the content picks.
-    static constexpr std::array<FuzzTarget, 15> targets{{
+    static constexpr std::array<FuzzTarget, 16> targets{{
         {"circle", feedModelBytes},
         {"tflite", feedModelBytes},
         {"json", feedModelBytes},
