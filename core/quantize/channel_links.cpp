@@ -3,6 +3,7 @@
 #include "core/base/disjoint_sets.h"
 #include "core/edit/operands.h"
 #include "core/model/constants.h"
+#include "core/quantize/weights.h"
 
 namespace circlet::quantizer {
 namespace {
@@ -109,6 +110,10 @@ private:
         case NEG:
         case PAD:
         case MIRROR_PAD: return true;
+        case PADV2: {
+            const std::optional<Array> value = smallConstant(model_, op.input(2), 1);
+            return value && value->size() == 1 && standsForMinusInfinity(value->toFloats()[0]);
+        }
         case PRELU: return model_.isConstant(op.input(1));
         case SPACE_TO_BATCH_ND:
         case BATCH_TO_SPACE_ND: return axes && axes->size() + 1 < rank;

@@ -42,6 +42,11 @@ void addToSum(Seen& seen, const Array& values, std::int64_t count) {
     seen.summed += count;
 }
 
+Array withoutMinusInfinity(Array array) {
+    std::ranges::replace_if(array.mutableValues<float>(), standsForMinusInfinity, 0);
+    return array;
+}
+
 class Observer {
 public:
     Observer(const Model& model, Detail detail, Observation& into)
@@ -93,7 +98,7 @@ private:
             seen.maxima.push_back(static_cast<float>(range.highest));
         }
         if (detail_ == Detail::Channels && !array.shape().empty()) {
-            seeChannels(id, array, seen);
+            seeChannels(id, seen.hasMinusInfinity ? withoutMinusInfinity(array) : array, seen);
         }
     }
 

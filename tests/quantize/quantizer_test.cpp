@@ -72,11 +72,21 @@ Model tangledNetwork() {
                      {{"fused_activation_function", activation}});
     };
     const TensorId a = conv(b.input("x", FLOAT32, {1, 4, 4, 2}), 4, Activation::RELU);
-    const TensorId doubled = b.add(Opcode::DEPTHWISE_CONV_2D, {a, constant({1, 1, 1, 8}), constant({8})},
-                                   {{"depth_multiplier", 2}, {"fused_activation_function", Activation::RELU6}});
+    const TensorId doubled =
+        b.add(Opcode::DEPTHWISE_CONV_2D, {a, constant({1, 1, 1, 8}), constant({8})},
+              {{"depth_multiplier", 2}, {"fused_activation_function", Activation::RELU6}});
     const TensorId sum =
         b.add(Opcode::ADD, {conv(doubled, 4, Activation::RELU, 2), b.add(Opcode::SUB, {a, constant({4})})});
-    const TensorId gate = b.add(Opcode::LOGISTIC, {conv(sum, 4, Activation::NONE)});
+    const TensorId padded =
+        b.add(Opcode::PADV2, {sum, b.constant(Array::ofIntegers(INT32, {4, 2}, {0, 0, 1, 0, 0, 0, 0, 0})),
+                              b.scalar(FLOAT32, std::numeric_limits<float>::lowest())});
+    const TensorId pooled = b.add(Opcode::MAX_POOL_2D, {padded},
+                                  {{"padding", Padding::VALID},
+                                   {"filter_height", 2},
+                                   {"filter_width", 1},
+                                   {"stride_h", 1},
+                                   {"stride_w", 1}});
+    const TensorId gate = b.add(Opcode::LOGISTIC, {conv(pooled, 4, Activation::NONE)});
     const TensorId joined =
         b.add(Opcode::CONCATENATION, {b.add(Opcode::MUL, {gate, sum}), gate}, {{"axis", 3}});
     const TensorId normal =
@@ -109,7 +119,7 @@ private slots:
         const Model model = tangledNetwork();
         const auto lanes = observe(model, optionsFor(model).data, Detail::Channels, {});
         const Equalized result = equalized(model, linkChannels(model), merged(lanes[0], lanes[1]), 0.5);
-QVERIFY(result.tensorCount >= 10);
+        QVERIFY(result.tensorCount >= 10);
         Deviation deviation;
         for (const std::vector<Array>& sample : samplesFor(model, 64)) {
             deviation.add(runModel(model, sample)[0], runModel(result.model, sample)[0]);

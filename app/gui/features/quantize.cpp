@@ -21,7 +21,7 @@ void installQuantize(Workbench& workbench) {
     auto* pages = new DocumentPages(
         workbench, [&workbench](GraphView& graph) { return makeQuantizePanel(workbench, graph); });
     workbench.addPanel(
-        {quantizePanelId, QObject::tr("Quantise"), Qt::BottomDockWidgetArea, QKeySequence("Ctrl+Shift+U")},
+        {quantizePanelId, QObject::tr("Quantise"), Qt::BottomDockWidgetArea, QKeySequence("Ctrl+Shift+Q")},
         pages);
     workbench.addAction({.id = "quantize-model", .text = QObject::tr("&Quantise…"), .icon = "chart"},
                         [&workbench] { workbench.showPanel(quantizePanelId); });
