@@ -2,7 +2,6 @@
 # Only our programs link it, and not under a sanitizer, which brings an allocator of its own.
 add_library(circlet_allocator INTERFACE)
 if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
-    find_library(MIMALLOC_LIBRARY mimalloc REQUIRED)
     add_library(circlet_new OBJECT allocator.cpp)
     target_link_libraries(circlet_allocator INTERFACE circlet_new "$<TARGET_OBJECTS:circlet_new>" "${MIMALLOC_LIBRARY}")
 endif()

@@ -10,7 +10,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 add_compile_options(-fPIC -fno-semantic-interposition)
 # The library exports what the installed headers declare, which say so on their namespace.
 add_compile_options(-fvisibility=hidden)
-add_compile_options(-Wall -Wextra -Wconversion -Werror)
+add_compile_options(-Wall -Wextra -Wconversion $<$<BOOL:${CIRCLET_WERROR}>:-Werror>)
 # Designated initialisers leave fields at their defaults on purpose.
 add_compile_options(-Wno-missing-field-initializers)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")

@@ -1,4 +1,11 @@
-find_package(rapidcheck REQUIRED)
+find_package(Qt6Test QUIET HINTS "${Qt6_DIR}/..")
+find_package(rapidcheck QUIET)
+find_package(benchmark QUIET)
+find_package(Protobuf QUIET) # ONNX's package expects it to be found first.
+find_package(ONNX QUIET)
+pkg_check_modules(Zstd QUIET IMPORTED_TARGET libzstd)
+circlet_require("Qt6Test_FOUND=Qt Test" rapidcheck_FOUND=RapidCheck "benchmark_FOUND=Google Benchmark"
+                Protobuf_FOUND=Protobuf ONNX_FOUND=ONNX Zstd_FOUND=Zstandard)
 
 # Qt defines each test's folders as macros, which would rule out a shared precompiled header.
 set_property(TARGET Qt6::Test PROPERTY INTERFACE_COMPILE_DEFINITIONS QT_TESTLIB_LIB)

@@ -1,5 +1,3 @@
-find_package(benchmark REQUIRED)
-
 # One program for each NAME_bench.cpp; `./dev bench` runs them. Those named window_* may use the views.
 circlet_glob(benchmarks *_bench.cpp)
 circlet_glob(shared *.cpp)
