@@ -1,3 +1,4 @@
+message(STATUS "Looking for what the tests need; -DCIRCLET_BUILD_TESTS=OFF does without")
 find_package(Qt6Test QUIET HINTS "${Qt6_DIR}/..")
 find_package(rapidcheck QUIET)
 find_package(benchmark QUIET)
