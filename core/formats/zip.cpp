@@ -139,6 +139,15 @@ private:
     std::string folder_;
 };
 
+/// A source that copies the entry without unpacking it.
+zip_source_t* entryAsStored(zip_t* to, zip_t* from, zip_uint64_t index) {
+#if LIBZIP_VERSION_MAJOR == 1 && LIBZIP_VERSION_MINOR < 10
+    return zip_source_zip(to, from, index, 0, 0, -1);
+#else
+    return zip_source_zip_file(to, from, index, ZIP_FL_COMPRESSED, 0, -1, nullptr);
+#endif
+}
+
 } // namespace
 
 struct ZipArchive::State {
@@ -388,9 +397,8 @@ public:
         const bool compressed = stat.comp_method != ZIP_CM_STORE;
         const std::string& name = from.entries[index];
         const zip_uint64_t added =
-            pieces != nullptr
-                ? add(name, *pieces, compressed)
-                : addSource(name, zip_source_zip(zip_.get(), from.zip.get(), index, 0, 0, -1), compressed);
+            pieces != nullptr ? add(name, *pieces, compressed)
+                              : addSource(name, entryAsStored(zip_.get(), from.zip.get(), index), compressed);
         zip_file_set_external_attributes(zip_.get(), added, 0, system, attributes);
     }
 

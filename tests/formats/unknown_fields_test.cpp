@@ -1,5 +1,6 @@
 // Files from a newer schema, made by giving chosen tables a text and a number in slots that we do not know.
 #include "core/base/text.h"
+#include "core/formats/codec/blank_vector.h"
 #include "core/formats/codec/flat_reader.h"
 #include "core/formats/codec/tree.h"
 #include "core/model/constants.h"
@@ -46,7 +47,7 @@ flatbuffers::Offset<void> addTable(flatbuffers::FlatBufferBuilder& builder, cons
             const auto width = static_cast<std::size_t>(field.width);
             std::uint8_t* elements = nullptr;
             builder.PushElement<std::uint8_t>(0);
-            offsets[field.slot] = builder.CreateUninitializedVector(bytes.size() / width, width, &elements);
+            offsets[field.slot] = addBlankVector(builder, bytes.size() / width, width, &elements);
             std::ranges::copy(asBytes(bytes), elements);
         }
     }

@@ -2,6 +2,7 @@
 // Only the tables go through FlatBufferBuilder. Since offsets point forward, a vector can follow them and
 // still be part of the FlatBuffer; the fields that locate data are patched once the tables' size is known.
 #include "core/base/checked.h"
+#include "core/formats/codec/blank_vector.h"
 #include "core/formats/codec/flat_file.h"
 #include "core/formats/source.h"
 #include "core/model/editor.h"
@@ -202,7 +203,7 @@ private:
             builder_.ForceVectorAlignment(count, field.width, field.alignment);
         }
         std::uint8_t* elements = nullptr;
-        addOffset(field.slot, builder_.CreateUninitializedVector(count, field.width, &elements));
+        addOffset(field.slot, addBlankVector(builder_, count, field.width, &elements));
         return elements;
     }
 
