@@ -6,6 +6,8 @@
 #include "core/formats/model_file.h"
 #include "tests/bench/measure.h"
 #include "tests/support/corpus.h"
+#include "tests/support/paths.h"
+#include "tests/support/process.h"
 #include "tests/support/scratch.h"
 #include "views/canvas/graph_view.h"
 #include "views/canvas/parts.h"
@@ -120,6 +122,19 @@ void openCorpus(benchmark::State& state, const std::string& folder, const std::s
     }
 }
 
+/// The whole program, from its start until it has drawn and verified a model, saved a picture and ended.
+void launch(benchmark::State& state) {
+    const std::string model = scratch().path("mobilenet.circle");
+    saveModel(sampleMobileNet(), model);
+    qputenv("QT_QPA_PLATFORM", "offscreen");
+    for ([[maybe_unused]] const auto iteration : state) {
+        if (runProgram(programPath("circlet"), {model, "--screenshot", scratch().path("launch.bmp")})
+                .status != 0) {
+            state.SkipWithError("circlet has failed");
+        }
+    }
+}
+
 void openTransformer(benchmark::State& state) {
     const std::string path = transformerFile(state.range(0));
     for ([[maybe_unused]] const auto iteration : state) {
@@ -205,6 +220,7 @@ void timedOnce(benchmark::internal::Benchmark* benchmark) {
     benchmark->Iterations(1)->UseManualTime()->Unit(benchmark::kMillisecond);
 }
 
+BENCHMARK(launch)->Iterations(10)->UseRealTime()->Unit(benchmark::kMillisecond);
 BENCHMARK_CAPTURE(openCorpus, networks, "networks", ".circle")->Apply(timedOnce);
 BENCHMARK_CAPTURE(openCorpus, large, "large", ".circle.zst")->Apply(timedOnce);
 BENCHMARK(openTransformer)->Arg(100'000)->Apply(timedOnce);
