@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/input_file.h"
+#include "core/base/platform.h"
 #include "core/base/text.h"
 
 #include <fcntl.h>
@@ -45,20 +46,6 @@ std::string temporaryNameFor(const fs::path& target) {
     return folderOf(target) / fmt::format(".circlet-{:08x}{:08x}.tmp", random(), random());
 }
 
-std::string procPath(int descriptor) {
-    return fmt::format("/proc/self/fd/{}", descriptor);
-}
-
-/// A file with no name yet vanishes if the program is killed. Not every file system has them.
-int openUnnamed(const fs::path& folder) {
-    const int descriptor = ::open(folder.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
-    if (descriptor >= 0 && ::access(procPath(descriptor).c_str(), F_OK) != 0) {
-        ::close(descriptor);
-        return -1;
-    }
-    return descriptor;
-}
-
 void syncFolder(const fs::path& folder) {
     const int descriptor = ::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (descriptor >= 0) {
@@ -81,7 +68,7 @@ AtomicFile::AtomicFile(const std::string& path, Progress progress)
     if (exists && ::access(target_.c_str(), W_OK) != 0) {
         failWithErrno();
     }
-    descriptor_ = openUnnamed(folderOf(target_));
+    descriptor_ = platform::openUnnamedFile(folderOf(target_));
     if (descriptor_ < 0) {
         temporary_ = temporaryNameFor(target_);
         descriptor_ =
@@ -114,8 +101,7 @@ void AtomicFile::failWithErrno() const {
 void AtomicFile::advance(std::uint64_t count) {
     // Start the disk now, so that the final fsync has little left to wait for.
     if (count >= bufferLimit) {
-        ::sync_file_range(descriptor_, static_cast<off_t>(flushed_), static_cast<off_t>(count),
-                          SYNC_FILE_RANGE_WRITE);
+        platform::startWriting(descriptor_, flushed_, count);
     }
     flushed_ += count;
     const auto total = static_cast<double>(std::max(expectedSize_, flushed_));
@@ -164,8 +150,8 @@ void AtomicFile::write(const Bytes& bytes) {
     flush();
     for (std::uint64_t done = 0; done < bytes.size();) {
         const std::uint64_t step = std::min(copyStep, bytes.size() - done);
-        auto from = static_cast<off64_t>(bytes.fileOffset() + done);
-        const ssize_t copied = ::copy_file_range(source->descriptor(), &from, descriptor_, nullptr, step, 0);
+        const std::uint64_t copied =
+            platform::copyBetweenFiles(source->descriptor(), bytes.fileOffset() + done, descriptor_, step);
         if (copied > 0) {
             done += copied;
             advance(copied);
@@ -187,8 +173,7 @@ void AtomicFile::commit() {
     }
     if (temporary_.empty()) {
         const std::string name = temporaryNameFor(target_);
-        if (::linkat(AT_FDCWD, procPath(descriptor_).c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) !=
-            0) {
+        if (!platform::giveName(descriptor_, name)) {
             failWithErrno();
         }
         temporary_ = name;

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <filesystem>
+#include <thread>
 
 namespace circlet::formats {
 namespace {
@@ -137,7 +138,9 @@ NamedFile textFile(std::string name, std::string_view text) {
 
 void writeFolder(const std::string& path, const std::vector<NamedFile>& files, const Progress& progress) {
     const fs::path target = targetOf(path);
-    const fs::path staging = target.parent_path() / fmt::format(".circlet-{}-{}", getpid(), gettid());
+    const fs::path staging =
+        target.parent_path() /
+        fmt::format(".circlet-{}-{}", getpid(), std::hash<std::thread::id>()(std::this_thread::get_id()));
     std::error_code ignored;
     try {
         if (fs::is_directory(target)) {

@@ -1,6 +1,7 @@
 #include "core/layout/worker.h"
 
 #include "core/base/error.h"
+#include "core/base/platform.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -90,7 +91,7 @@ int spawnOnSocket(std::string program, int socket, pid_t& process) {
 
 std::string defaultWorkerPath() {
     std::error_code ignored;
-    const auto folder = std::filesystem::read_symlink("/proc/self/exe", ignored).parent_path();
+    const auto folder = platform::programPath().parent_path();
     const auto beside = folder / "circlet-layout";
     return std::filesystem::exists(beside, ignored) ? beside
                                                     : folder.parent_path() / "libexec/circlet/circlet-layout";

@@ -1,9 +1,8 @@
 #include "core/run/interpreter.h"
 
+#include "core/base/platform.h"
 #include "core/base/text.h"
 #include "core/run/engine/session.h"
-
-#include <unistd.h>
 
 #include <algorithm>
 
@@ -66,7 +65,7 @@ EntryPoint EntryPoint::ofSignature(const Model& model, std::string_view key) {
 }
 
 std::uint64_t defaultMemoryLimit() {
-    static const auto bytes = static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGE_SIZE));
+    static const std::uint64_t bytes = platform::physicalMemory();
     return bytes / 4 * 3;
 }
 

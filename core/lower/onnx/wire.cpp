@@ -1,6 +1,7 @@
 #include "core/lower/onnx/wire.h"
 
 #include "core/base/error.h"
+#include "core/base/platform.h"
 #include "core/base/text.h"
 
 #include <protozero/pbf_reader.hpp>
@@ -116,7 +117,7 @@ std::shared_ptr<const char> loadWithout(const InputFile& file, std::span<const s
     if (memory == MAP_FAILED) {
         fail("there is not enough memory for {}", formatBytes(size));
     }
-    ::madvise(memory, size, MADV_NOHUGEPAGE);
+    platform::avoidHugePages(memory, size);
     std::shared_ptr<char> content(static_cast<char*>(memory), [size](char* bytes) { ::munmap(bytes, size); });
     loadMessage(file, {static_cast<std::uint8_t*>(memory), size}, 0, file.size(), path, mostBytes);
     return content;

@@ -1,7 +1,8 @@
 #include "core/run/engine/thread_pool.h"
 
+#include "core/base/platform.h"
+
 #include <pthreadpool.h>
-#include <sched.h>
 
 #include <algorithm>
 #include <ctime>
@@ -15,14 +16,6 @@ namespace {
 
 constexpr std::int64_t leastSharedWork = 300'000;
 constexpr int mostThreads = 256;
-
-/// A container may allow fewer than the machine has.
-int usableCores() {
-    cpu_set_t cores;
-    return sched_getaffinity(0, sizeof(cores), &cores) == 0
-               ? CPU_COUNT(&cores)
-               : static_cast<int>(std::thread::hardware_concurrency());
-}
 
 /// `wanted`, or 1 if the system refuses so many. pthreadpool waits for ever for a thread that did not start.
 std::size_t startableThreads(int wanted) {
@@ -48,7 +41,7 @@ std::chrono::nanoseconds cpuTimeOfThread() {
 } // namespace
 
 ThreadPool::ThreadPool(int count)
-    : count_(std::min(count > 0 ? count : usableCores(), mostThreads)), mayRest_(count <= 0) {}
+    : count_(std::min(count > 0 ? count : platform::usableCores(), mostThreads)), mayRest_(count <= 0) {}
 
 pthreadpool* ThreadPool::poolFor(std::int64_t operations) {
     if (count_ == 1 || operations < leastSharedWork) {
