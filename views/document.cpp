@@ -169,6 +169,9 @@ void Document::tell(const std::vector<Remark>& remarks, std::vector<std::string>
     if (remarks.size() > 1) {
         emit reported(displayLines(joined(notes, "\n")), std::ranges::any_of(remarks, &Remark::isWarning));
     } else if (!notes.empty()) {
+        for (std::string& note : std::span(notes).first(notes.size() - 1)) {
+            note.resize(note.size() - (note.ends_with('.') ? 1 : 0));
+        }
         emit noted(displayLines(joined(notes, "; ")));
     }
 }

@@ -64,6 +64,14 @@ public:
 
     Status run() override {
         output_.requirePathOrDryRun();
+        const auto isConfig = [&](const std::string& path) {
+            return std::filesystem::weakly_canonical(std::filesystem::absolute(path)) ==
+                   std::filesystem::weakly_canonical(std::filesystem::absolute(configToWrite_));
+        };
+        if (!configToWrite_.empty() &&
+            (isConfig(input_.path) || (!output_.path.empty() && isConfig(output_.path)))) {
+            fail<UsageError>("--write-config names the file of a model");
+        }
         request_.data = data_.choice();
         parsedArgument([&] { readWords(); });
         std::string line =

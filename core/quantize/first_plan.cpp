@@ -106,7 +106,7 @@ private:
             return "it keeps a state";
         }
         if (!observation_.contains(id)) {
-            return "its range is not known, since no sample reached it";
+            return "its range is not known: no sample reached it, or the file holds none";
         }
         if (masked_.contains(id)) {
             return "it handles a mask, whose values no scale can hold beside the others";
@@ -136,8 +136,7 @@ void refuseQuantized(const Model& model, const Scheme& scheme) {
                 const Tensor* tensor = model.findTensor(operand);
                 const bool isHalved = tensor != nullptr && tensor->type == TensorType::FLOAT16 &&
                                       scheme.storedAs == tensor->type;
-                const bool hasBlocks = tensor != nullptr && tensor->quantization &&
-                                       tensor->quantization->details.kind != QuantizationDetails::Kind::None;
+                const bool hasBlocks = tensor != nullptr && hasDetailedQuantization(*tensor);
                 if (isHalved || hasBlocks || (tensor != nullptr && holdsQuantizedValues(*tensor))) {
                     fail("the model is quantised already: {} is {}. Start from the float model, or take this "
                          "one back to float first",

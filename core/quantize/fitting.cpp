@@ -82,6 +82,20 @@ bool fitToImporter(const Verification& ofFloats, const Model& model, Plan& plan)
     return fits;
 }
 
+/// What the judges have against the DEQUANTIZE that gives the operator its FLOAT16 weights.
+std::optional<std::string> objectionToHalves(const Model& model, OpId id, std::span<const Target> judges) {
+    for (const TensorId input : model.op(id).inputs) {
+        const OpId producer = model.producer(input);
+        if (quantized::isConversion(model, producer) && model.isConstant(model.op(producer).input(0))) {
+            if (const std::vector<Diagnostic> problems = problemsAt(model, producer, judges);
+                !problems.empty()) {
+                return problems[0].message;
+            }
+        }
+    }
+    return std::nullopt;
+}
+
 } // namespace
 
 std::vector<Target> judgesOf(const Scheme& scheme, Target target) {
@@ -93,6 +107,11 @@ std::vector<Target> judgesOf(const Scheme& scheme, Target target) {
         judges.push_back(target);
     }
     return judges;
+}
+
+bool isTakenBy(const Model& model, OpId id, Target target) {
+    return std::ranges::count(problemsAt(model, id, std::array{target}), Severity::Error,
+                              &Diagnostic::severity) == 0;
 }
 
 std::optional<std::string> objectionTo(const Model& before, const Model& model, OpId id,
@@ -119,8 +138,12 @@ Model fitToTarget(const Model& floats, Plan& plan, Target target) {
         Model model = rewritten(floats, plan);
         bool fits = !noteLackedConversions(model, plan, judges);
         for (auto& [id, choice] : plan.choices) {
-            const auto objection =
-                choice.precision == Precision::Float ? std::nullopt : objectionTo(floats, model, id, judges);
+            if (choice.precision == Precision::Float) {
+                continue;
+            }
+            const auto objection = plan.scheme->storedAs == TensorType::FLOAT16
+                                       ? objectionToHalves(model, id, judges)
+                                       : objectionTo(floats, model, id, judges);
             if (objection && choice.byChannel && plan.scheme->needsRanges()) {
                 choice.byChannel = false;
             } else if (objection) {

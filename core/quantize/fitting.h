@@ -9,6 +9,9 @@ namespace circlet::quantizer {
 /// files.
 std::vector<Target> judgesOf(const Scheme& scheme, Target target);
 
+/// Whether the target has no error to report at the operator.
+bool isTakenBy(const Model& model, OpId id, Target target);
+
 /// What the judges have against an operator that they had not against it before.
 std::optional<std::string> objectionTo(const Model& before, const Model& model, OpId id,
                                        std::span<const Target> judges);

@@ -68,6 +68,23 @@ std::vector<Step> orderedSteps(const Study& study, Plan plan) {
     return steps;
 }
 
+/// A device may have no kernel in float, or in 16 bits, to raise an operator to.
+void dropWhatTheTargetRefuses(const Study& study, std::vector<Step>& steps) {
+    Plan wide = study.plan;
+    if (wide.scheme->needsRanges()) {
+        std::ranges::for_each(allOperators(study.floats),
+                              [&](OpId id) { raise(wide, id, Precision::Bits16); });
+        fitToTarget(study.floats, wide, study.target);
+    }
+    std::erase_if(steps, [&](const Step& step) {
+        return std::ranges::any_of(step.operators, [&](OpId id) {
+            const bool becomesFloat = std::max(step.precision, wide.precisionOf(id)) == Precision::Float;
+            return becomesFloat && study.plan.precisionOf(id) != Precision::Float &&
+                   !isTakenBy(study.floats, id, study.target);
+        });
+    });
+}
+
 } // namespace
 
 std::vector<OpId> operatorsAround(const Model& floats, const NoiseSource& source) {
@@ -86,7 +103,7 @@ std::vector<OpId> operatorsAround(const Model& floats, const NoiseSource& source
 
 void raise(Plan& plan, OpId id, Precision precision) {
     if (precision == Precision::Float) {
-        plan.keepFloat(id, "it was chosen to");
+        plan.keepFloat(id, "the goal needs that");
     } else if (plan.precisionOf(id) < precision) {
         plan.choices[id].precision = precision;
     }
@@ -103,7 +120,7 @@ Plan planForGoal(const Study& study, const Plan& start, double decibels, const P
     const auto reaches = [&](std::span<const Step> steps) {
         Plan plan = planOf(steps);
         const double reached =
-            decibelsOf(study.trials->noiseOf(fitToTarget(study.floats, plan, study.target), progress));
+            study.trials->worstDecibels(fitToTarget(study.floats, plan, study.target), progress);
         bestMiss = reached < decibels ? std::max(bestMiss, reached) : bestMiss;
         return reached >= decibels;
     };
@@ -111,6 +128,12 @@ Plan planForGoal(const Study& study, const Plan& start, double decibels, const P
         return start;
     }
     std::vector<Step> steps = orderedSteps(study, start);
+    dropWhatTheTargetRefuses(study, steps);
+    if (!reaches(steps)) {
+        fail("no choice of precisions reaches {:g} dB with this target and these types of inputs and "
+             "outputs; the best is {:.1f} dB",
+             decibels, bestMiss);
+    }
     std::size_t tooFew = 0;
     while (tooFew + 1 < steps.size()) {
         progress.report("Searching for the goal", 0.5 / static_cast<double>(steps.size() - tooFew));

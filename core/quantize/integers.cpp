@@ -81,7 +81,7 @@ private:
     }
 
     Encoding endEncoding(TensorId id, TensorType type) const {
-        if (type == TensorType::FLOAT32) {
+        if (type == TensorType::FLOAT32 || plan_.floatEnds.contains(id)) {
             return {};
         }
         const SharedGrid* narrow = sharing_.find(id, Precision::Bits8);

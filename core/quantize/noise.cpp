@@ -188,7 +188,8 @@ std::unordered_map<OpId, std::vector<float>> biasCorrections(const Model& floats
         }
         const std::span<const float> sums = results[0].values<float>();
         std::vector<float>& correction = corrections[id] = noBias.toFloats();
-        const auto terms = static_cast<float>(input->second.summed * (std::ssize(sums) / noBias.size()));
+        const std::int64_t positions = std::ssize(sums) / noBias.size();
+        const auto terms = static_cast<float>(input->second.summed * positions);
         for (std::size_t index = 0; index < sums.size(); ++index) {
             correction[index % correction.size()] += sums[index] / terms;
         }

@@ -147,10 +147,10 @@ std::string oneConfigText(const Model& floats, const Plan& plan) {
     const auto granularityOf = [](const Choice& choice) {
         return choice.byChannel || choice.precision != Precision::Bits8 ? "channel" : "layer";
     };
-    const Choice usual{plan.scheme->precision, std::ranges::any_of(plan.choices, [&](const auto& entry) {
-                           return isLayer(floats, entry.first) && entry.second.byChannel &&
-                                  entry.second.precision == plan.scheme->precision;
-                       })};
+    const auto hasOneScale = [&](const auto& entry) {
+        return !isLayer(floats, entry.first) || !entry.second.byChannel;
+    };
+    const Choice usual{plan.scheme->precision, !std::ranges::all_of(plan.choices, hasOneScale)};
     JsonWriter json;
     json.beginObject()
         .field(defaultTypeKey, typeOf(usual.precision))

@@ -116,13 +116,16 @@ Outcome outcomeOf(const Study& study, const Wishes& wishes, const Progress& prog
     checkWishes(study, wishes);
     Outcome outcome{.plan = study.plan};
     Plan& plan = outcome.plan;
+    plan.inputType = wishes.inputType;
+    plan.outputType = wishes.outputType;
+    plan.floatEnds = wishes.floatEnds;
     for (const auto& [id, choice] : wishes.exact) {
         if (plan.precisionOf(id) != Precision::Float) {
             plan.choices[id] = choice;
         }
     }
     widenWithProducers(study.floats, plan, wishes.wide);
-    std::ranges::for_each(wishes.floats, [&](OpId id) { raise(plan, id, Precision::Float); });
+    std::ranges::for_each(wishes.floats, [&](OpId id) { plan.keepFloat(id, "that was asked for"); });
     if (study.method == Method::Best && plan.scheme->needsRanges()) {
         keepUnlikeOutputsApart(study.floats, plan, wishes.outputType, outcome.warnings);
     }
@@ -133,17 +136,13 @@ Outcome outcomeOf(const Study& study, const Wishes& wishes, const Progress& prog
     outcome.model = fitToTarget(study.floats, plan, study.target);
     if (study.trials) {
         outcome.sampleCount = study.trials->size();
-        if (const auto failure = failureOf(
-                [&] { outcome.decibels = decibelsOf(study.trials->noiseOf(outcome.model, progress)); })) {
+        if (const auto failure =
+                failureOf([&] { outcome.decibels = study.trials->worstDecibels(outcome.model, progress); })) {
             outcome.warnings.push_back("Circlet cannot run the quantised model, so its noise is not known: " +
                                        *failure);
         }
     }
-    if (wishes.inputType != TensorType::FLOAT32 || wishes.outputType != TensorType::FLOAT32) {
-        plan.inputType = wishes.inputType;
-        plan.outputType = wishes.outputType;
-        outcome.model = fitToTarget(study.floats, plan, study.target);
-    }
+
     if (std::ranges::all_of(plan.choices,
                             [](const auto& entry) { return entry.second.precision == Precision::Float; })) {
         outcome.warnings.push_back(fmt::format(

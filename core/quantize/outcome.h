@@ -16,13 +16,15 @@ struct Wishes {
     std::optional<double> goal;
     TensorType inputType = TensorType::FLOAT32;
     TensorType outputType = TensorType::FLOAT32;
+    /// Inputs and outputs that stay float all the same.
+    std::set<TensorId> floatEnds;
 };
 
 struct Outcome {
     Model model;
     /// As it was carried out.
     Plan plan;
-    /// Of the outputs, on `sampleCount` of the calibration samples.
+    /// Of the worst output, on `sampleCount` of the calibration samples.
     std::optional<double> decibels;
     std::size_t sampleCount = 0;
     /// For each operator, the noise that rounding its weights and what it reads puts into the outputs. What
@@ -34,13 +36,15 @@ struct Outcome {
 
 Outcome outcomeOf(const Study& study, const Wishes& wishes, const Progress& progress = {});
 
+bool hasSeveralOutputs(const Model& model);
 /// The bytes of the constants that operators read.
 std::uint64_t weightBytes(const Model& model);
 /// "int8: 12 operators in 8 bits and 1 in float; weights from 64 KiB to 17 KiB; 31.2 dB on 200 samples"
 std::string summaryOf(const Model& original, const Outcome& outcome);
-/// A sentence for each reason, which names the operators.
-std::vector<std::string> floatOperatorNotes(const Outcome& outcome);
+/// A sentence for each reason, which names the operators as the original numbers them.
+std::vector<std::string> floatOperatorNotes(const Model& original, const Outcome& outcome);
 /// Those of the data and of the study, and then those.
-std::vector<std::string> notesOf(const StudyOptions& options, const Study& study, const Outcome& outcome);
+std::vector<std::string> notesOf(const Model& original, const StudyOptions& options, const Study& study,
+                                 const Outcome& outcome);
 
 } // namespace circlet::quantizer

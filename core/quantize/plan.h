@@ -33,6 +33,7 @@ struct Plan {
     std::unordered_map<OpId, std::vector<float>> biasCorrections;
     TensorType inputType = TensorType::FLOAT32;
     TensorType outputType = TensorType::FLOAT32;
+    std::set<TensorId> floatEnds;
     /// From one integer type to another, where the target has no such QUANTIZE. These go through float.
     std::set<std::pair<TensorType, TensorType>> lackedConversions;
 
@@ -53,6 +54,10 @@ struct Plan {
 std::vector<OpId> allOperators(const Model& model);
 /// Takes any id.
 bool isFloat32(const Model& model, TensorId id);
+/// In blocks, or in another way than by plain scales.
+inline bool hasDetailedQuantization(const Tensor& tensor) {
+    return tensor.quantization && tensor.quantization->details.kind != QuantizationDetails::Kind::None;
+}
 /// The float inputs that get one grid as activations do: all but a layer's weights and bias.
 std::vector<std::size_t> valueSlots(const Model& model, OpId id);
 /// Whether the operator adds products of constant weights to a bias.

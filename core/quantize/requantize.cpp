@@ -4,6 +4,7 @@
 #include "core/analysis/real_values.h"
 #include "core/base/text.h"
 #include "core/edit/legalize.h"
+#include "core/edit/operands.h"
 #include "core/edit/quantized/kernels.h"
 #include "core/edit/quantized/real_values.h"
 #include "core/edit/tidy.h"
@@ -33,6 +34,12 @@ bool holdsReals(const Model& model, TensorId id) {
 std::vector<TensorId> quantizedTensors(const Model& model) {
     std::vector<TensorId> ids;
     for (int subgraph = 0; subgraph < model.subgraphCount(); ++subgraph) {
+        for (const TensorId id : model.tensors(subgraph)) {
+            if (hasDetailedQuantization(model.tensor(id))) {
+                fail("{} is quantised in blocks or in a way of its own, which Circlet cannot change",
+                     script::describe(model, Object::of(id)));
+            }
+        }
         std::ranges::copy_if(model.tensors(subgraph), std::back_inserter(ids),
                              [&](TensorId id) { return holdsReals(model, id); });
     }
@@ -59,13 +66,13 @@ void removeNeedlessConversion(passes::Rewriter& rewriter, OpId id) {
         encoding(input) != encoding(output)) {
         return;
     }
-    // A float end has no range of its own.
-    const TensorId end = rewriter.model().isInput(input) ? input : output;
-    if (const TensorId other = end == input ? output : input;
-        rewriter.isFloat32(end) && rewriter.model().tensor(other).quantization) {
-        rewriter.editor().changeTensor(
-            end, [&](Tensor& tensor) { tensor.quantization = rewriter.model().tensor(other).quantization; });
-    }
+    // Either may be the one that stays, and only the side that was quantised knows the range.
+    const auto& [known, other] = rewriter.model().tensor(input).quantization &&
+                                         !rewriter.model().tensor(input).quantization->min.empty()
+                                     ? std::pair(input, output)
+                                     : std::pair(output, input);
+    const Shared<Quantization> recorded = rewriter.model().tensor(known).quantization;
+    rewriter.editor().changeTensor(other, [&](Tensor& tensor) { tensor.quantization = recorded; });
     rewriter.note(id, "converts nothing");
     if (rewriter.canForward(output, input)) {
         rewriter.forward(output, input);
@@ -112,6 +119,44 @@ Model shifted(const Model& model, std::span<const TensorId> ids, TensorType to) 
         });
     }
     return withoutNeedlessConversions(editor.model());
+}
+
+/// TFLite's own kernel takes a zero point in INT8 weights, but its delegates compute wrongly with one.
+std::optional<std::string> objectionToZeroPoints(const Model& model, OpId id) {
+    const Tensor* weights = quantized::accumulatorOf(model, id)
+                                ? model.findTensor(tensorInRole(model, id, Role::Weights))
+                                : nullptr;
+    if (weights != nullptr && weights->type == TensorType::INT8 &&
+        std::ranges::any_of(weights->quantization->zeroPoint, [](std::int64_t zero) { return zero != 0; })) {
+        return "INT8 weights need zero points of 0";
+    }
+    return std::nullopt;
+}
+
+/// By way of float. What was in float or in 16 bits stays so, if the target takes that.
+Model roundedAgain(const Model& model, const Scheme& scheme, Target target, std::vector<std::string>& notes,
+                   const Progress& progress) {
+    const TensorType to = scheme.activationType(Precision::Bits8);
+    Wishes wishes{.inputType = to, .outputType = to};
+    for (int subgraph = 0; subgraph < model.subgraphCount(); ++subgraph) {
+        std::ranges::copy_if(model.tensors(subgraph), std::inserter(wishes.floatEnds, wishes.floatEnds.end()),
+                             [&](TensorId id) { return isFloat32(model, id); });
+    }
+    for (const OpId id : allOperators(model)) {
+        const TensorId output = model.op(id).output();
+        if (isFloat32(model, output)) {
+            wishes.floats.push_back(id);
+        } else if (output.valid() && model.tensor(output).type == TensorType::INT16) {
+            wishes.exact[id] = {Precision::Bits16};
+        }
+    }
+    std::vector<std::string> unused;
+    Outcome outcome =
+        outcomeOf(study(inFloat(model, unused), {.scheme = &scheme, .target = target, .progress = progress}),
+                  wishes, progress);
+    std::ranges::for_each(wishes.floats, [&](OpId id) { outcome.plan.choices.erase(id); });
+    std::ranges::copy(floatOperatorNotes(model, outcome), std::back_inserter(notes));
+    return outcome.model;
 }
 
 } // namespace
@@ -182,22 +227,12 @@ Model requantized(const Model& model, TensorType to, Target target, std::vector<
     Model exact = shifted(model, ids, to);
     const std::vector<Target> judges = judgesOf(scheme, target);
     for (const OpId id : allOperators(exact)) {
-        if (const std::optional<std::string> objection = objectionTo(model, exact, id, judges)) {
+        const std::optional<std::string> ofJudges = objectionTo(model, exact, id, judges);
+        if (const std::optional<std::string> objection =
+                ofJudges ? ofJudges : objectionToZeroPoints(exact, id)) {
             notes.push_back(fmt::format(
                 "The weights were rounded again, since adding or taking 128 is not enough: {}.", *objection));
-            std::vector<std::string> unused;
-            const auto typeOf = [&](const std::vector<TensorId>& ends) {
-                return std::ranges::any_of(ends, [&](TensorId end) { return holdsReals(model, end); })
-                           ? to
-                           : TensorType::FLOAT32;
-            };
-            const Outcome outcome = outcomeOf(
-                study(inFloat(model, unused), {.scheme = &scheme, .target = target, .progress = progress}),
-                {.inputType = typeOf(model.subgraph(0).inputs),
-                 .outputType = typeOf(model.subgraph(0).outputs)},
-                progress);
-            std::ranges::copy(floatOperatorNotes(outcome), std::back_inserter(notes));
-            return outcome.model;
+            return roundedAgain(model, scheme, target, notes, progress);
         }
     }
     return exact;

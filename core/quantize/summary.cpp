@@ -8,6 +8,10 @@
 
 namespace circlet::quantizer {
 
+bool hasSeveralOutputs(const Model& model) {
+    return model.subgraph(0).outputs.size() > 1 || model.info().signatures.size() > 1;
+}
+
 std::uint64_t weightBytes(const Model& model) {
     std::unordered_set<BufferId> seen;
     std::uint64_t bytes = 0;
@@ -38,21 +42,23 @@ std::string summaryOf(const Model& original, const Outcome& outcome) {
         "{}: {}; weights from {} to {}", scheme.name, parts.empty() ? "no operator" : joined(parts, ", "),
         formatBytes(weightBytes(original)), formatBytes(weightBytes(outcome.model)));
     if (outcome.decibels) {
-        text += fmt::format("; {}{} on {}", std::isinf(*outcome.decibels) ? "" : "signal to noise ",
+        text += fmt::format("; {}{}{} on {}", std::isinf(*outcome.decibels) ? "" : "signal to noise ",
                             formatDecibels(*outcome.decibels),
+                            hasSeveralOutputs(original) ? " in the worst output" : "",
                             counted(static_cast<std::int64_t>(outcome.sampleCount), "calibration sample"));
     }
     return text;
 }
 
-std::vector<std::string> floatOperatorNotes(const Outcome& outcome) {
+std::vector<std::string> floatOperatorNotes(const Model& original, const Outcome& outcome) {
     constexpr std::size_t mostNamed = 8;
     const Model& model = outcome.model;
     std::map<std::pair<std::string, std::string>, std::vector<std::string>> places;
     for (const OpId id : allOperators(model)) {
         const auto choice = outcome.plan.choices.find(id);
         if (choice != outcome.plan.choices.end() && choice->second.precision == Precision::Float) {
-            places[{model.typeName(id), choice->second.reason}].push_back(objectName(model, Object::of(id)));
+            places[{model.typeName(id), choice->second.reason}].push_back(
+                original.contains(id) ? objectName(original, Object::of(id)) : inQuotes(model.name(id)));
         }
     }
     std::vector<std::string> notes;
@@ -67,13 +73,14 @@ std::vector<std::string> floatOperatorNotes(const Outcome& outcome) {
     return notes;
 }
 
-std::vector<std::string> notesOf(const StudyOptions& options, const Study& study, const Outcome& outcome) {
+std::vector<std::string> notesOf(const Model& original, const StudyOptions& options, const Study& study,
+                                 const Outcome& outcome) {
     std::vector<std::string> notes;
     for (const Calibration& calibration : options.data) {
         std::ranges::copy(calibration.samples.notes(), std::back_inserter(notes));
     }
     std::ranges::copy(study.notes, std::back_inserter(notes));
-    std::ranges::copy(floatOperatorNotes(outcome), std::back_inserter(notes));
+    std::ranges::copy(floatOperatorNotes(original, outcome), std::back_inserter(notes));
     return notes;
 }
 

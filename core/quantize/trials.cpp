@@ -1,5 +1,7 @@
 #include "core/quantize/trials.h"
 
+#include "core/analysis/real_values.h"
+#include "core/model/constants.h"
 #include "core/quantize/plan.h"
 #include "core/quantize/weights.h"
 
@@ -57,6 +59,21 @@ struct Energies {
 bool counts(const Array& output, std::span<const Array> all) {
     const auto isReal = [](const Array& array) { return array.type() == TensorType::FLOAT32; };
     return isReal(output) || (isInteger(output.type()) && std::ranges::none_of(all, isReal));
+}
+
+/// The model's ends may be quantised where those of the float model are not.
+std::vector<Array> realOutputs(Interpreter& interpreter, const Model& model, std::vector<Array> inputs) {
+    const EntryPoint& entry = interpreter.entry();
+    for (std::size_t index = 0; index < inputs.size(); ++index) {
+        if (const Tensor& input = model.tensor(entry.inputs[index]); input.type != inputs[index].type()) {
+            inputs[index] = quantize(inputs[index], input.type, *input.quantization);
+        }
+    }
+    std::vector<Array> outputs = interpreter.run(inputs).outputs;
+    for (std::size_t index = 0; index < outputs.size(); ++index) {
+        outputs[index] = realValuesOf(model.tensor(entry.outputs[index]), outputs[index]);
+    }
+    return outputs;
 }
 
 } // namespace
@@ -119,7 +136,8 @@ std::size_t Trials::affordable(std::size_t trialCount, double seconds) const {
         std::min(seconds / (secondsOfRun_ * static_cast<double>(trialCount)), 1e9));
 }
 
-double Trials::noiseOf(const Model& model, const Progress& progress, Part part, std::size_t most) const {
+std::vector<double> Trials::noisesOf(const Model& model, const Progress& progress, Part part,
+                                     std::size_t most) const {
     std::vector<double> noises;
     for (const Set& set : sets_) {
         std::vector<const Sample*> chosen;
@@ -136,7 +154,7 @@ double Trials::noiseOf(const Model& model, const Progress& progress, Part part, 
             for (std::size_t at = lane; at < chosen.size(); at += laneCount) {
                 progress.checkCancelled();
                 interpreter.resetVariables();
-                const std::vector<Array> outputs = interpreter.run(chosen[at]->inputs).outputs;
+                const std::vector<Array> outputs = realOutputs(interpreter, model, chosen[at]->inputs);
                 for (std::size_t index = 0; index < outputs.size(); ++index) {
                     if (counts(chosen[at]->outputs[index], chosen[at]->outputs)) {
                         lanes.at(lane)[index].add(chosen[at]->outputs[index], outputs[index]);
@@ -150,8 +168,16 @@ double Trials::noiseOf(const Model& model, const Progress& progress, Part part, 
             }
         }
     }
-    return std::reduce(noises.begin(), noises.end()) /
-           static_cast<double>(std::max<std::size_t>(noises.size(), 1));
+    return noises.empty() ? std::vector<double>{0} : noises;
+}
+
+double Trials::noiseOf(const Model& model, const Progress& progress, Part part, std::size_t most) const {
+    const std::vector<double> noises = noisesOf(model, progress, part, most);
+    return std::reduce(noises.begin(), noises.end()) / static_cast<double>(noises.size());
+}
+
+double Trials::worstDecibels(const Model& model, const Progress& progress) const {
+    return decibelsOf(std::ranges::max(noisesOf(model, progress, Part::All, SIZE_MAX)));
 }
 
 void Trials::watch(const Model& model, std::size_t most, const RunOptions& options) const {

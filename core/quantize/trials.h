@@ -23,10 +23,11 @@ public:
     /// It goes by the model's arithmetic and not by the clock, so that a line gives the same model each time.
     std::size_t affordable(std::size_t trialCount, double seconds) const;
 
-    /// The energy of an output's error over that of the output, averaged over the outputs. The ends are
-    /// float.
+    /// The energy of an output's error over that of the output, averaged over the outputs.
     double noiseOf(const Model& model, const Progress& progress, Part part = Part::All,
                    std::size_t most = SIZE_MAX) const;
+    /// The signal to noise of the output that has the least.
+    double worstDecibels(const Model& model, const Progress& progress) const;
     /// Runs them one after another.
     void watch(const Model& model, std::size_t most, const RunOptions& options) const;
 
@@ -43,6 +44,10 @@ private:
         /// In such an order that the first few are spread over all.
         std::vector<Sample> samples;
     };
+
+    /// Of each output that has a signal.
+    std::vector<double> noisesOf(const Model& model, const Progress& progress, Part part,
+                                 std::size_t most) const;
 
     std::vector<Set> sets_;
     double secondsOfRun_ = 0;

@@ -91,7 +91,7 @@ std::pair<quantizer::StudyOptions, quantizer::Wishes> QuantizeRequest::open(cons
     for (const auto& [key, path] : paths) {
         options.data.push_back({key, openSamples(model, entryOf(model, key), path, data.options)});
     }
-    return {std::move(options),
+    return {options,
             {.exact = config.layers, .goal = goal, .inputType = inputType, .outputType = outputType}};
 }
 

@@ -86,11 +86,12 @@ private slots:
             std::ranges::for_each(types, [&](const std::string& type) { ++exceptions[type]; });
             equal += types.empty() ? 1 : 0;
         }
-QCOMPARE(equal, 116);
-        // Their kernels copy stored numbers, so the scale of its own that ONE gives their result is wrong. The
-        // convolution feeds such a RESIZE_BILINEAR, and here takes the scale of the CONCATENATION behind it.
-        QCOMPARE(exceptions,
-                 (std::map<std::string, int>{{"AVERAGE_POOL_2D", 6}, {"CONV_2D", 2}, {"MAX_POOL_2D", 4}, {"SLICE", 2}}));
+        QCOMPARE(equal, 116);
+        // Their kernels copy stored numbers, so the scale of its own that ONE gives their result is wrong.
+        // The convolution feeds such a RESIZE_BILINEAR, and here takes the scale of the CONCATENATION behind
+        // it.
+        QCOMPARE(exceptions, (std::map<std::string, int>{
+                                 {"AVERAGE_POOL_2D", 6}, {"CONV_2D", 2}, {"MAX_POOL_2D", 4}, {"SLICE", 2}}));
     }
 
     void eachSchemeAddsNoErrorToANetwork() {
@@ -145,11 +146,13 @@ QCOMPARE(equal, 116);
         for (const Row& row : readIndex(corpusPath("trained.tsv"))) {
             const Model model = corpusModel("trained/" + row.at("name") + ".tflite");
             const Model result = after(model, "quantize int8 data=" + dataOf("trained/calibration.npz"));
-            QCOMPARE(std::ranges::count(allOperators(result), Opcode::DEQUANTIZE, [&](OpId id) { return result.opcode(id); }), 1);
+            QCOMPARE(std::ranges::count(allOperators(result), Opcode::DEQUANTIZE,
+                                        [&](OpId id) { return result.opcode(id); }),
+                     1);
             const double reached =
                 evaluateModel(result, corpusPath("trained/test.npz"), {}, {.against = model})
                     .signalToNoise.value_or(0);
-const double needed = std::stod(row.at("tf_int8_snr_db")) + (row.at("class") == "hard" ? 12 : 0);
+            const double needed = std::stod(row.at("tf_int8_snr_db")) + (row.at("class") == "hard" ? 12 : 0);
             QVERIFY2(reached >= needed, fmt::format("{}: {} dB", row.at("name"), reached).c_str());
         }
     }
@@ -174,6 +177,7 @@ const double needed = std::stod(row.at("tf_int8_snr_db")) + (row.at("class") == 
         VERIFY_CONTAINS(quantizeOn("float.tflite", withNan).messages, "sample 5");
         VERIFY_CONTAINS(quantizeOn("float.tflite", Array(good.type(), good.shape())).messages,
                         "is 0 throughout");
+        VERIFY_FAILS(after(unevenNetwork(), "quantize write-config \"float.tflite\""), "must end in .json");
         QCOMPARE(quantizeOn("float.tflite", good, {"--goal", "loud"}).status, 2);
         QVERIFY(!std::filesystem::exists(scratch.path("out.tflite")) &&
                 !std::filesystem::exists(scratch.path("out.json")));

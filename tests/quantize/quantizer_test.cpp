@@ -7,6 +7,8 @@
 #include "core/quantize/one_config.h"
 #include "core/quantize/outcome.h"
 #include "core/quantize/requantize.h"
+#include "core/targets/profile.h"
+#include "core/targets/record.h"
 #include "core/verify/verify.h"
 #include "tests/support/checks.h"
 #include "tests/support/uneven_network.h"
@@ -218,6 +220,38 @@ private slots:
         VERIFY_FAILS(outcomeOf(studied, {.goal = 120}), "only the float model reaches 120 dB");
     }
 
+    void theFigureCoversTheEndsAndTheWorstOutput() {
+        StudyOptions options = optionsFor(uneven_, "int16");
+        options.explains = true;
+        const Study studied = study(uneven_, options);
+        QVERIFY(outcomeOf(studied, {}).decibels > 60 &&
+                outcomeOf(studied, {.outputType = UINT8}).decibels < 50);
+        VERIFY_FAILS(outcomeOf(studied, {.goal = 60, .inputType = UINT8}),
+                     "no choice of precisions reaches 60 dB");
+
+        Builder b;
+        const TensorId x = b.input("x", FLOAT32, {1, 64});
+        b.output(b.add(Opcode::SIN, {x}));
+        b.output(b.add(Opcode::TANH, {x}));
+        const Model model = b.finish();
+        const Outcome outcome = outcomeOf(study(model, optionsFor(model)), {});
+        QVERIFY(std::abs(outcome.decibels.value_or(0) - decibelsAgainst(model, outcome.model, 1)) < 1);
+    }
+
+    void nothingIsRaisedToWhatTheTargetLacks() {
+        const Model halves =
+            quantizedBy(uneven_, {.scheme = &schemeNamed("float16"), .target = findTarget("tflite-micro")});
+        QCOMPARE(halves.operatorCount(), uneven_.operatorCount());
+
+        TargetRecord device = recordOf(Target::Tflite);
+        device.name = "bytes-only";
+        device.takes({Opcode::CONV_2D, Opcode::FULLY_CONNECTED}, {targets::typeIn(0, INT8)});
+        StudyOptions options = optionsFor(uneven_);
+        options.target = addTarget(device);
+        options.explains = true;
+        VERIFY_FAILS(quantizedBy(uneven_, options, {.goal = 55}), "no choice of precisions reaches 55 dB");
+    }
+
     void boxesAndScoresDoNotShareAScale() {
         Builder b;
         const TensorId x = b.input("x", FLOAT32, {1, 16});
@@ -238,9 +272,9 @@ private slots:
                        {b.add(Opcode::ADD, {scores, b.constant(Array::of<float>({2}, {0, -1e9F}))})}));
         const Model model = b.finish();
         const std::vector<std::string> notes =
-            floatOperatorNotes(outcomeOf(study(model, optionsFor(model)), {}));
+            floatOperatorNotes(model, outcomeOf(study(model, optionsFor(model)), {}));
         QCOMPARE(notes.size(), 3U);
-        VERIFY_CONTAINS(notes[0], "ADD stays float (op:4): it handles a mask");
+        VERIFY_CONTAINS(notes[0], "ADD stays float (op:2): it handles a mask");
         VERIFY_CONTAINS(notes[1], "SIN stays float (op:0): TFLite has no INT8 kernel");
     }
 
@@ -311,6 +345,23 @@ private slots:
         QCOMPARE(verify(forTflite, Target::Tflite).counts().errors, 0U);
         QVERIFY(decibelsAgainst(uneven_, forTflite) > 20);
         VERIFY_FAILS(requantized(uneven_, UINT8, Target::Luci, notes), "no quantised INT8 activation");
+    }
+
+    void roundingAgainKeepsWhatWasFinerThanEightBits() {
+        const OpId scores = writerOf(uneven_, "scores");
+        const OpId first = writerOf(uneven_, "first");
+        const Model mixed = quantizedBy(uneven_, optionsFor(uneven_, "uint8"),
+                                        {.floats = {first},
+                                         .exact = {{writerOf(uneven_, "second"), {Precision::Bits16}}},
+                                         .outputType = UINT8});
+        std::vector<std::string> notes;
+        const Model result = requantized(mixed, INT8, Target::Luci, notes);
+        QCOMPARE(resultOf(result, first).type, FLOAT32);
+        QCOMPARE(resultOf(result, writerOf(uneven_, "second")).type, INT16);
+        QCOMPARE(result.tensor(result.subgraph(0).inputs[0]).type, FLOAT32);
+        QCOMPARE(result.tensor(result.subgraph(0).outputs[0]).type, INT8);
+        QCOMPARE(result.tensor(result.op(scores).input(1)).quantization->zeroPoint,
+                 std::vector<std::int64_t>(4));
     }
 
     void backInFloatAnImpliedReluReturns() {

@@ -24,9 +24,11 @@ std::string precisionText(const Scheme& scheme, Precision precision) {
 }
 
 /// In the float model and in the quantised one.
-std::pair<TensorId, TensorId> tensorsToShow(const Study& study, const Model& quantized, const Object& selected) {
+std::pair<TensorId, TensorId> tensorsToShow(const Study& study, const Model& quantized,
+                                            const Object& selected) {
     const Model& floats = study.floats;
-    for (const std::size_t slot : floats.contains(selected.op) ? valueSlots(floats, selected.op) : std::vector<std::size_t>()) {
+    for (const std::size_t slot :
+         floats.contains(selected.op) ? valueSlots(floats, selected.op) : std::vector<std::size_t>()) {
         if (study.histograms.contains(floats.op(selected.op).input(slot))) {
             return {floats.op(selected.op).input(slot), quantized.op(selected.op).input(slot)};
         }
@@ -154,7 +156,9 @@ BarPlot::Series activationHistogram(const QuantizeDraft::Result& result, const O
     }
     if (const auto encoding = quantized::quantizedEncodingOf(result.outcome.model, stored)) {
         const Range held = encoding->range();
-        series.title = QObject::tr("%1: %2 holds %3 to %4").arg(subject, displayText(nameOf(encoding->type)), text(held.lowest), text(held.highest));
+        series.title =
+            QObject::tr("%1: %2 holds %3 to %4")
+                .arg(subject, displayText(nameOf(encoding->type)), text(held.lowest), text(held.highest));
         series.band = {(held.lowest - histogram.range.lowest) / histogram.range.width(),
                        (held.highest - histogram.range.lowest) / histogram.range.width()};
     }

@@ -30,7 +30,8 @@ QString figuresOf(const Model& source, const QuantizeDraft::Result& result) {
     std::vector<std::string> parts{fmt::format("Weights {} → {}", formatBytes(weightBytes(source)),
                                                formatBytes(weightBytes(result.outcome.model)))};
     if (result.outcome.decibels) {
-        parts.push_back("signal to noise " + formatDecibels(*result.outcome.decibels));
+        parts.push_back("signal to noise " + formatDecibels(*result.outcome.decibels) +
+                        (hasSeveralOutputs(source) ? " in the worst output" : ""));
     }
     if (const std::optional<Evaluation>& evaluation = result.evaluation) {
         if (evaluation->accuracy && evaluation->floatAccuracy) {
@@ -246,8 +247,9 @@ void QuantizePanel::showState() {
 void QuantizePanel::showResult(const QuantizeDraft::Result& result) {
     figures_->setText(figuresOf(draft_.source(), result));
     std::vector<std::string> notes = result.outcome.warnings;
-    std::ranges::copy(notesOf(result.studied->options, result.studied->study, result.outcome),
-                      std::back_inserter(notes));
+    std::ranges::copy(
+        notesOf(draft_.source(), result.studied->options, result.studied->study, result.outcome),
+        std::back_inserter(notes));
     notes_->setText(displayText(joined(notes, " ")));
     theme::setRole(notes_, result.outcome.warnings.empty() ? "muted" : "warning");
     notes_->setVisible(!notes.empty());
@@ -261,7 +263,7 @@ void QuantizePanel::showSelection() {
     }
     const std::vector<OpId> selected = document()->selectedOperators();
     const Object current = document()->current();
-    
+
     layers_->selectOperators(selected);
     precision_->setEnabled(draft_.source().contains(current.op));
     precision_->setCurrentIndex(

@@ -24,6 +24,9 @@ void quantizeModel(EditCall& call, Recipe& recipe) {
             std::ranges::copy(call.operators(), std::back_inserter(word == "float" ? floats : wide));
         } else if (word == "write-config") {
             configToWrite = call.path();
+            if (!lowercased(configToWrite).ends_with(".json")) {
+                fail("the configuration file's name must end in .json, so that it cannot replace a model");
+            }
         } else if (request.scheme.empty() && word.find('=') == std::string::npos) {
             request.scheme = schemeNamed(word).name;
         } else {
@@ -45,7 +48,7 @@ void quantizeModel(EditCall& call, Recipe& recipe) {
     }
     call.editor().restore(outcome.model);
     call.setLabel(fmt::format("Quantise: {}", options.scheme->name));
-    for (const std::string& note : notesOf(options, studied, outcome)) {
+    for (const std::string& note : notesOf(model, options, studied, outcome)) {
         call.addNote(note);
     }
     for (const std::string& warning : outcome.warnings) {

@@ -24,6 +24,7 @@ def shuffled(trial: Trial, feed: Feed) -> Feed:
 
 
 def decibels(found: list[list[np.ndarray]], expected: list[list[np.ndarray]]) -> float:
+    """Of the worst output."""
     noises = []
     for position, first in enumerate(expected[0]):
         pairs = [(a[position], b[position].astype(np.float64)) for a, b in zip(found, expected, strict=True)]
@@ -31,7 +32,7 @@ def decibels(found: list[list[np.ndarray]], expected: list[list[np.ndarray]]) ->
             noises.append(sum(np.sum((a - b if a.shape == b.shape else b) ** 2) for a, b in pairs) / signal)
     if not noises:
         raise Unfit
-    return float(-10 * np.log10(max(np.mean(noises), 1e-30)))
+    return float(-10 * np.log10(max(max(noises), 1e-30)))
 
 
 def check_quantize(trial: Trial) -> None:
