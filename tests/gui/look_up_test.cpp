@@ -16,6 +16,7 @@
 #include <QClipboard>
 #include <QDir>
 #include <QLabel>
+#include <QListWidget>
 #include <QMenuBar>
 #include <QPushButton>
 #include <QTabBar>
@@ -281,7 +282,9 @@ private slots:
         const WindowFixture f;
         f.trigger("manual");
         auto* page = f.find<QTextBrowser>();
-        VERIFY_CONTAINS(page->toPlainText().toStdString(), "The inspector");
+        VERIFY_CONTAINS(page->toPlainText().toStdString(), "Open your first model");
+        const auto* contents = f.window()->findChild<QListWidget*>("manual-contents");
+        QCOMPARE(contents->item(contents->currentRow() + 1)->text(), "Walk-throughs");
         page->setSource(QUrl("searching.md"));
         VERIFY_CONTAINS(page->toPlainText().toStdString(), "is:error");
     }

@@ -16,8 +16,12 @@
 #include <QTextTable>
 #include <QToolButton>
 
+#include <algorithm>
+
 namespace circlet {
 namespace {
+
+constexpr const char* firstPage = "docs/getting-started.md";
 
 QDir manualFolder() {
     return {QDir::cleanPath(QCoreApplication::applicationDirPath() + "/../share/doc/circlet")};
@@ -27,6 +31,18 @@ QString titleOfPage(const QString& path) {
     QFile file(path);
     return file.open(QIODevice::ReadOnly) ? QString::fromUtf8(file.readLine()).remove('#').trimmed()
                                           : QString();
+}
+
+/// The README, and then the pages in the order of its table of contents, which arranges them by task.
+QFileInfoList pagesOfManual() {
+    const QDir folder = manualFolder();
+    QFile readme(folder.filePath("README.md"));
+    const QString text = readme.open(QIODevice::ReadOnly) ? QString::fromUtf8(readme.readAll()) : QString();
+    QFileInfoList pages = QDir(folder.filePath("docs")).entryInfoList({"*.md"}, QDir::Files);
+    std::ranges::stable_sort(
+        pages, {}, [&text](const QFileInfo& page) { return text.lastIndexOf("(docs/" + page.fileName()); });
+    pages.prepend(QFileInfo(readme));
+    return pages;
 }
 
 /// As links name a heading: "moving-and-selecting".
@@ -64,9 +80,9 @@ protected:
         if (type != QTextDocument::ImageResource) {
             return resource;
         }
-        QImage picture =
-            QImage::fromData(resource.toByteArray())
-                .scaledToWidth(qRound(pictureWidth * devicePixelRatioF()), Qt::SmoothTransformation);
+        QImage picture = QImage::fromData(resource.toByteArray());
+        picture = picture.scaledToWidth(qRound(std::min(picture.width(), pictureWidth) * devicePixelRatioF()),
+                                        Qt::SmoothTransformation);
         picture.setDevicePixelRatio(devicePixelRatioF());
         return picture;
     }
@@ -103,16 +119,13 @@ private:
 };
 
 QListWidget* makeContents(PageView& view) {
-    const QDir folder = manualFolder();
     auto* list = new QListWidget;
     list->setObjectName("manual-contents");
     list->setAccessibleName(QObject::tr("Pages of the manual"));
     list->setFixedWidth(230);
     list->setSpacing(3);
     list->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
-    QFileInfoList pages = QDir(folder.filePath("docs")).entryInfoList({"*.md"}, QDir::Files);
-    pages.prepend(QFileInfo(folder.filePath("README.md")));
-    for (const QFileInfo& page : std::as_const(pages)) {
+    for (const QFileInfo& page : pagesOfManual()) {
         auto* item = new QListWidgetItem(titleOfPage(page.filePath()), list);
         item->setData(Qt::UserRole, QUrl::fromLocalFile(page.filePath()));
     }
@@ -158,14 +171,14 @@ QDialog* makeManual(QWidget* parent) {
     QBoxLayout* column = columnLayout(dialog);
     column->addWidget(bar);
     column->addLayout(row, 1);
-    view->setSource(QUrl::fromLocalFile(manualFolder().filePath("docs/window.md")));
+    view->setSource(QUrl::fromLocalFile(manualFolder().filePath(firstPage)));
     view->setFocus();
     QObject::connect(&Theme::instance(), &Theme::changed, view, &QTextBrowser::reload);
     return dialog;
 }
 
 void showManual(Workbench& workbench) {
-    if (!manualFolder().exists("docs/window.md")) {
+    if (!manualFolder().exists(firstPage)) {
         workbench.showError(QObject::tr("The manual is not installed in %1.").arg(manualFolder().path()));
         return;
     }
