@@ -24,7 +24,7 @@ std::string planAsJson(const ArenaPlan& plan) {
         const memory::Claim& claim = plan.timeline.claims[index];
         json.beginObject().field("subgraph", model.subgraphOf(id)).field("tensor", model.indexOf(id));
         json.field("name", model.tensor(id).name).field("offset", plan.offsets[index++]);
-        json.field("bytes", memory::activationBytes(model.tensor(id)))
+        json.field("bytes", tensorBytes(model.tensor(id)))
             .field("first", claim.first)
             .field("last", claim.last);
         json.endObject();
@@ -37,7 +37,7 @@ void printTensors(const ArenaPlan& plan) {
     for (std::size_t index = 0; const TensorId id : plan.timeline.tensors) {
         const Tensor& tensor = plan.model.tensor(id);
         rows.push_back({objectName(plan.model, Object::of(id)), formatCount(plan.offsets[index]),
-                        formatCount(memory::activationBytes(tensor)), plan.lifeOf(index),
+                        formatCount(tensorBytes(tensor)), plan.lifeOf(index),
                         elided(printable(tensor.name), 60)});
         ++index;
     }

@@ -109,12 +109,8 @@ bool isActivation(const Model& model, TensorId id) {
     return tensor != nullptr && !tensor->isVariable && tensor->externalBuffer == 0 && model.data(id).empty();
 }
 
-std::int64_t activationBytes(const Tensor& tensor) {
-    return tensor.type == TensorType::RESOURCE ? std::int64_t{sizeof(std::int32_t)} : tensorBytes(tensor);
-}
-
 std::int64_t roomOf(const Tensor& tensor) {
-    const std::int64_t bytes = activationBytes(tensor);
+    const std::int64_t bytes = tensorBytes(tensor);
     if (bytes > largestTensor || (bytes == 0 && isStatic(tensor.shape) && !elementCount(tensor.shape))) {
         fail("the tensor {} is too large to plan: its shape is {}", inQuotes(elided(tensor.name, 60)),
              formatShape(tensor.shape));

@@ -16,9 +16,7 @@ namespace memory {
 
 /// It has no data and is no variable, so it needs room in the arena, unless its size is 0.
 bool isActivation(const Model& model, TensorId id);
-/// `tensorBytes`, but that a handle has a size too.
-std::int64_t activationBytes(const Tensor& tensor);
-/// The same, rounded up to the alignment.
+/// Its bytes, rounded up to the alignment.
 std::int64_t roomOf(const Tensor& tensor);
 
 struct Timeline {

@@ -86,7 +86,11 @@ void planParts(Recipe& recipe, const Partition& partition, const std::string& pa
             fail("{}: {}", member.file, error.what());
         }
         if (constexpr int mostShown = 3; checked.verification.counts().errors > 0 && ++refused <= mostShown) {
-            recipe.remarks.push_back({checked.trouble(member.file), true});
+            const Diagnostic& first = checked.verification.diagnostics().front();
+            recipe.remarks.push_back(
+                {fmt::format("{}\n{}: {}", trimmed(formatDiagnostic(member.model, first, member.file)),
+                             member.file, checked.verdict()),
+                 true});
         }
     }
     if (vectors) {

@@ -1,8 +1,10 @@
-// Planning and reordering 100,000 operators.
+// Planning, reordering and splitting 100,000 operators.
 #include "core/builder/builder.h"
 #include "core/builder/samples.h"
 #include "core/memory/arena.h"
 #include "core/memory/reorder.h"
+#include "core/partition/partition.h"
+#include "core/targets/record.h"
 
 #include <benchmark/benchmark.h>
 
@@ -55,6 +57,19 @@ void reorder(benchmark::State& state) {
     }
 }
 
+void split(benchmark::State& state) {
+    const Model& model = transformer();
+    TargetRecord record = recordOf(Target::None);
+    record.name = record.label = "npu";
+    record.lacks({Opcode::SOFTMAX});
+    const Target device = addTarget(record);
+    std::size_t parts = 0;
+    for ([[maybe_unused]] auto round : state) {
+        parts = partitionModel(model, assignToDevice(model, device)).parts.size();
+    }
+    state.counters["parts"] = static_cast<double>(parts);
+}
+
 void fewRounds(benchmark::internal::Benchmark* benchmark) {
     benchmark->Unit(benchmark::kMillisecond)->Iterations(3);
 }
@@ -62,6 +77,7 @@ void fewRounds(benchmark::internal::Benchmark* benchmark) {
 BENCHMARK_CAPTURE(plan, transformer, transformer)->Apply(fewRounds);
 BENCHMARK_CAPTURE(plan, irregular, irregular)->Apply(fewRounds);
 BENCHMARK(reorder)->Apply(fewRounds);
+BENCHMARK(split)->Apply(fewRounds);
 
 } // namespace
 } // namespace circlet

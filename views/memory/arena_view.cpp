@@ -136,11 +136,11 @@ bool ArenaView::event(QEvent* event) {
         "Click a box to select its tensor. The wheel zooms, and the arrow keys step through the operators.");
     if (const std::optional<std::size_t> index = tensorAt(help->pos())) {
         const Object tensor = Object::of(plan_->timeline.tensors[*index]);
-        text = displayLines(
-            fmt::format("{} {}\n{} at offset {}\nalive from {}", circlet::objectName(plan_->model, tensor),
-                        script::describe(plan_->model, tensor),
-                        formatExactBytes(memory::activationBytes(plan_->model.tensor(tensor.tensor))),
-                        formatCount(plan_->offsets[*index]), plan_->lifeOf(*index)));
+        text = displayLines(fmt::format("{} {}\n{} at offset {}\nalive from {}",
+                                        circlet::objectName(plan_->model, tensor),
+                                        script::describe(plan_->model, tensor),
+                                        formatExactBytes(tensorBytes(plan_->model.tensor(tensor.tensor))),
+                                        formatCount(plan_->offsets[*index]), plan_->lifeOf(*index)));
     }
     QToolTip::showText(help->globalPos(), plainToolTip(text), this);
     return true;
