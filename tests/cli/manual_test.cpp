@@ -128,10 +128,9 @@ void writeProfiles(const Scratch& folder) {
     const QRegularExpression profile("^```ini\\n(# (\\S+)\\n.*?)^```",
                                      QRegularExpression::MultilineOption |
                                          QRegularExpression::DotMatchesEverythingOption);
-    const QString page = QString::fromStdString(readFile(sourcePath("docs/devices.md")) +
-                                                readFile(sourcePath("docs/memory.md")) +
-                                                readFile(sourcePath("docs/partition.md")) +
-                                                readFile(sourcePath("docs/walkthroughs.md")));
+    const QString page = QString::fromStdString(
+        readFile(sourcePath("docs/devices.md")) + readFile(sourcePath("docs/memory.md")) +
+        readFile(sourcePath("docs/partition.md")) + readFile(sourcePath("docs/walkthroughs.md")));
     for (const QRegularExpressionMatch& match : profile.globalMatch(page)) {
         folder.write(match.captured(2).toStdString(), match.captured(1).toStdString());
     }

@@ -342,8 +342,9 @@ private slots:
         const Model model = awkwardChain();
         QCOMPARE(problemsOf(model, device("base = none\nram = 160")), "");
         QCOMPARE(problemsOf(model, device("base = none\nram = 159")),
-                 "error[target-memory] the activations need at least 160 bytes of RAM, and board has 159 bytes; \n");
-VERIFY_CONTAINS(problemsOf(twoBranches(), device("base = none\nram = 2K")), "; reorder");
+                 "error[target-memory] the activations need at least 160 bytes of RAM, and board has 159 "
+                 "bytes; \n");
+        VERIFY_CONTAINS(problemsOf(twoBranches(), device("base = none\nram = 2K")), "; reorder");
         const Target board = device("base = tflite-micro\nram = 0.2 KiB");
         VERIFY_CONTAINS(problemsOf(model, board),
                         "need 208 bytes of RAM, and board has 204 bytes; plan tflite-micro");
