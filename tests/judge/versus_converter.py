@@ -2,6 +2,7 @@
 
 import subprocess
 import tempfile
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -54,6 +55,7 @@ def score(cli: Path, path: Path, calibration: np.ndarray, test: np.ndarray, labe
 
 
 def compare_quantizers(cli: Path, photos: list[Path]) -> None:
+    warnings.simplefilter("ignore")
     print(f"{'':35}converter    minmax      best  top-1 of float and of those three")
     calibration, test = (np.load(CORPUS / "trained" / f"{name}.npz") for name in ("calibration", "test"))
     for path in sorted((CORPUS / "trained").glob("*.tflite")):
