@@ -150,6 +150,29 @@ void furnish(const Scratch& folder) {
     }
 }
 
+QString proseOf(const fs::path& page) {
+    static const QRegularExpression code("```.*?```", QRegularExpression::DotMatchesEverythingOption);
+    return QString::fromStdString(readFile(page)).remove(code);
+}
+
+/// As links name them: "mouse-and-keys".
+QStringList headingsOf(const fs::path& page) {
+    static const QRegularExpression heading("^#+ (.*)", QRegularExpression::MultilineOption);
+    static const QRegularExpression punctuation("[^\\w -]");
+    QStringList anchors;
+    for (const QRegularExpressionMatch& match : heading.globalMatch(proseOf(page))) {
+        anchors << match.captured(1).toLower().remove(punctuation).replace(' ', '-');
+    }
+    return anchors;
+}
+
+std::vector<fs::path> pagesOfManual() {
+    std::vector<fs::path> pages{sourcePath("README.md"), sourcePath("CONTRIBUTING.md")};
+    std::ranges::copy_if(fs::directory_iterator(sourcePath("docs")), std::back_inserter(pages),
+                         [](const fs::path& page) { return page.extension() == ".md"; });
+    return pages;
+}
+
 } // namespace
 
 class ManualTest : public QObject {
@@ -159,6 +182,25 @@ class ManualTest : public QObject {
 
 private slots:
     void initTestCase() { furnish(furnished_); }
+
+    void linksLeadSomewhere() {
+        const QRegularExpression link(R"(\]\(([\w./-]*)(?:#([\w-]+))?\))");
+        QStringList dead;
+        int links = 0;
+        for (const fs::path& page : pagesOfManual()) {
+            for (const QRegularExpressionMatch& match : link.globalMatch(proseOf(page))) {
+                const std::string name = match.captured(1).toStdString();
+                const fs::path file = name.empty() ? page : page.parent_path() / name;
+                if (!fs::exists(file) ||
+                    (match.hasCaptured(2) && !headingsOf(file).contains(match.captured(2)))) {
+                    dead << QString::fromStdString(page.filename()) + match.captured();
+                }
+                ++links;
+            }
+        }
+        QVERIFY(links > 100);
+        QVERIFY2(dead.isEmpty(), qPrintable(dead.join('\n')));
+    }
 
     void commandsWorkAsShown_data() {
         QTest::addColumn<QString>("block");
