@@ -2,7 +2,8 @@ include(CMakePackageConfigHelpers)
 
 # The window looks for its layout worker in ../libexec/circlet.
 install(TARGETS circlet circlet-cli)
-install(TARGETS circlet-layout DESTINATION "${CMAKE_INSTALL_BINDIR}/../libexec/circlet")
+cmake_path(SET worker_folder NORMALIZE "${CMAKE_INSTALL_BINDIR}/../libexec/circlet")
+install(TARGETS circlet-layout DESTINATION "${worker_folder}")
 
 # One shared library, so that a program which uses Circlet need not find what Circlet uses.
 # It holds the modules that the installed headers declare, and takes from the others what those need.
