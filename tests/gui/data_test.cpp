@@ -1,5 +1,6 @@
 // Choosing a data set in the real window, and using it to evaluate, run and compare.
 #include "core/builder/builder.h"
+#include "tests/gui/menus.h"
 #include "tests/gui/window_fixture.h"
 #include "tests/support/checks.h"
 #include "views/data/data_chooser.h"
@@ -59,8 +60,7 @@ void pick(const WindowFixture& window, const QWidget* panel, const QString& butt
     QMenu* menu = (*std::ranges::find(buttons, button, &QPushButton::text))->menu();
     menu->popup({0, 0});
     const auto actions = menu->actions();
-    QTest::mouseClick(menu, Qt::LeftButton, {},
-                      menu->actionGeometry(*std::ranges::find(actions, entry, &QAction::text)).center());
+    pickEntry(menu, *std::ranges::find(actions, entry, &QAction::text));
     window.settle();
 }
 

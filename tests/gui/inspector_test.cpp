@@ -5,6 +5,7 @@
 #include "core/model/constants.h"
 #include "core/ops/definition.h"
 #include "core/verify/verify.h"
+#include "tests/gui/menus.h"
 #include "tests/gui/window_fixture.h"
 #include "tests/support/checks.h"
 #include "tests/support/corpus.h"
@@ -46,7 +47,8 @@ void chooseFromMenu(const WindowFixture& f, const QString& button, const QString
     auto* menu = qobject_cast<QMenu*>(QApplication::activePopupWidget());
     for (QAction* action : menu->actions()) {
         if (action->text() == entry) {
-            f.click(menu, menu->actionGeometry(action).center());
+            pickEntry(menu, action);
+            f.settle();
             return;
         }
     }

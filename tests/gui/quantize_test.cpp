@@ -3,6 +3,7 @@
 #include "core/formats/model_file.h"
 #include "core/formats/npy.h"
 #include "core/recipes/recipe.h"
+#include "tests/gui/menus.h"
 #include "tests/gui/window_fixture.h"
 #include "tests/support/checks.h"
 #include "tests/support/uneven_network.h"
@@ -38,8 +39,7 @@ void pickFromMore(const WindowFixture& window, const QString& entry) {
     QMenu* menu = window.find<QPushButton>("quantize-more")->menu();
     menu->popup({0, 0});
     const auto actions = menu->actions();
-    QTest::mouseClick(menu, Qt::LeftButton, {},
-                      menu->actionGeometry(*std::ranges::find(actions, entry, &QAction::text)).center());
+    pickEntry(menu, *std::ranges::find(actions, entry, &QAction::text));
     window.settle();
 }
 

@@ -2,6 +2,7 @@
 #include "core/builder/builder.h"
 #include "core/builder/samples.h"
 #include "core/formats/npy.h"
+#include "tests/gui/menus.h"
 #include "tests/gui/window_fixture.h"
 #include "tests/support/checks.h"
 #include "tests/support/corpus.h"
@@ -53,7 +54,7 @@ void chooseFromMenu(const WindowFixture& window, const QString& buttonText, cons
     const auto actions = menu->actions();
     const auto chosen = std::ranges::find_if(
         actions, [&](const QAction* action) { return action->text().startsWith(entry); });
-    QTest::mouseClick(menu, Qt::LeftButton, {}, menu->actionGeometry(*chosen).center());
+    pickEntry(menu, *chosen);
     window.settle();
 }
 
