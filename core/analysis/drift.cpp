@@ -4,6 +4,7 @@
 #include "core/analysis/real_values.h"
 #include "core/base/text.h"
 #include "core/model/object.h"
+#include "core/run/fast/families.h"
 
 #include <fmt/core.h>
 
@@ -151,11 +152,13 @@ bool mayBeDrift(const RecordedOutput& output, const Observed& ours, const Observ
     between.add(ours.values, others.values);
     const double step = output.judgement.commonStep;
     const double error = output.deviation.maxError();
+    // Without XNNPACK both runs round alike, so their distance says nothing of how far rounding can lead.
+    const double reach =
+        run::hasXnnpack() ? 3 * between.maxError() : farthestDrift * output.deviation.magnitude();
     if (ours.rounding) {
-        return step > 0 && error > 1.5 * step && error <= 3 * between.maxError() + 4.5 * step;
+        return step > 0 && error > 1.5 * step && error <= reach + 4.5 * step;
     }
-    return isFloat(ours.values.type()) &&
-           error <= 3 * between.maxError() + usualDrift * output.deviation.magnitude();
+    return isFloat(ours.values.type()) && error <= reach + usualDrift * output.deviation.magnitude();
 }
 
 void judgeDrift(const RecordedRun& run, std::vector<RecordedOutput>& results) {
