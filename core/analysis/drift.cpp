@@ -152,9 +152,9 @@ bool mayBeDrift(const RecordedOutput& output, const Observed& ours, const Observ
     between.add(ours.values, others.values);
     const double step = output.judgement.commonStep;
     const double error = output.deviation.maxError();
-    // Without XNNPACK both runs round alike, so their distance says nothing of how far rounding can lead.
-    const double reach =
-        run::hasXnnpack() ? 3 * between.maxError() : farthestDrift * output.deviation.magnitude();
+    // Without XNNPACK both runs may round alike, so their distance does not show how far rounding can lead.
+    const double reach = std::max(3 * between.maxError(),
+                                  run::hasXnnpack() ? 0 : farthestDrift * output.deviation.magnitude());
     if (ours.rounding) {
         return step > 0 && error > 1.5 * step && error <= reach + 4.5 * step;
     }

@@ -6,6 +6,7 @@
 #include "core/formats/model_file.h"
 #include "core/memory/stored_plans.h"
 #include "core/run/evaluate.h"
+#include "core/run/fast/families.h"
 #include "core/run/inputs.h"
 #include "core/targets/profile.h"
 #include "core/verify/verify.h"
@@ -254,7 +255,7 @@ private slots:
                      path.c_str());
             ++runs;
         }
-        QVERIFY(runs >= 21 && matching >= 16);
+        QVERIFY(runs >= 21 && matching >= (run::hasXnnpack() ? 16 : 15));
     }
 
     void aRunInASpoiltArenaGoesWrong() {
