@@ -1,1 +1,5 @@
-circlet_tests(USES files LINKS onnx onnx_proto protobuf::libprotobuf)
+set(onnx onnx onnx_proto)
+if(TARGET ONNX::onnx) # Newer releases give their targets a namespace.
+    list(TRANSFORM onnx PREPEND ONNX::)
+endif()
+circlet_tests(USES files LINKS ${onnx} protobuf::libprotobuf)
