@@ -13,7 +13,6 @@
 #include "views/document.h"
 #include "views/text.h"
 
-#include <QApplication>
 #include <QDropEvent>
 #include <QMainWindow>
 #include <QMenuBar>
@@ -41,10 +40,6 @@ Feature::Feature(int order, Install install) {
 
 Workbench::Workbench()
     : window_(std::make_unique<QMainWindow>()), banners_(new Banners), statusBar_(new StatusBar) {
-    // Under a style sheet, each widget is styled anew whenever it or one around it gets a parent. That took
-    // half of the time of a launch.
-    const QString styleSheet = qApp->styleSheet();
-    qApp->setStyleSheet({});
     window_->setWindowIcon(QIcon(":/icons/circlet.svg"));
     window_->setMinimumSize(720, 440);
     window_->setAcceptDrops(true);
@@ -54,7 +49,6 @@ Workbench::Workbench()
     makeCenter();
     panels_ = new Panels(*window_, *panelMenu_);
     installFeatures();
-    qApp->setStyleSheet(styleSheet);
     followCurrentDocument();
 
     connect(statusBar_, &StatusBar::verdictClicked, this, [this] { showPanel("problems"); });

@@ -367,7 +367,7 @@ private:
             return;
         }
         const double width = usualMeasure().widthOf(badge, TextStyle::Label) + 10;
-        const Rect rect{card.right() + 10 - width, card.y - 11, width, 15};
+        const Rect rect{card.right() + 10 - width, card.y - 16, width, 15};
         surface_.fill(rect, rect.height / 2, shade(color.value_or(palette_.node)));
         surface_.outline(rect, rect.height / 2, {shade(color ? palette_.canvas : palette_.edge), thin()});
         text(rect.center(), badge, TextStyle::Label, Align::Center,
