@@ -5,10 +5,6 @@
 
 namespace circlet::quantizer {
 
-EntryPoint entryOf(const Model& model, const std::string& signature) {
-    return signature.empty() ? EntryPoint::ofSubgraph(model) : EntryPoint::ofSignature(model, signature);
-}
-
 void inLanes(const std::function<void(std::size_t lane)>& work) {
     std::future<void> second = std::async(std::launch::async, work, 1);
     work(0);

@@ -11,8 +11,6 @@ struct Calibration {
     Samples samples;
 };
 
-EntryPoint entryOf(const Model& model, const std::string& signature);
-
 /// Samples are run in two lanes on every machine, so that sums, and with them the result, are the same on
 /// all.
 inline constexpr std::size_t laneCount = 2;

@@ -9,10 +9,6 @@
 namespace circlet::quantizer {
 namespace {
 
-bool onlyReads(Target target) {
-    return target == Target::None || target == Target::Luci;
-}
-
 std::vector<Diagnostic> problemsAt(const Model& model, OpId id, std::span<const Target> judges) {
     std::vector<Diagnostic> problems = checkOperator(model, id);
     std::erase_if(problems, [](const Diagnostic& problem) { return problem.severity != Severity::Error; });
@@ -100,7 +96,7 @@ std::optional<std::string> objectionToHalves(const Model& model, OpId id, std::s
 
 std::vector<Target> judgesOf(const Scheme& scheme, Target target) {
     std::vector<Target> judges;
-    if (onlyReads(target) && !scheme.isOnes) {
+    if (quantized::onlyReadsModels(target) && !scheme.isOnes) {
         judges.push_back(Target::Tflite);
     }
     if (target != Target::None) {

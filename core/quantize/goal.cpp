@@ -158,8 +158,7 @@ Plan planForGoal(const Study& study, const Plan& start, double decibels, const P
     }
     Plan plan = planOf(steps);
     fitToTarget(study.floats, plan, study.target);
-    if (std::ranges::all_of(plan.choices,
-                            [](const auto& entry) { return entry.second.precision == Precision::Float; })) {
+    if (plan.isAllFloat()) {
         fail("only the float model reaches {:g} dB; the best with a quantised operator was {:.1f} dB",
              decibels, bestMiss);
     }

@@ -10,8 +10,8 @@
 namespace circlet::quantizer {
 namespace {
 
-/// The subgraphs that a caller of the model sees.
-std::set<std::int64_t> entrySubgraphs(const Model& model) {
+/// Those whose ends may change. Unlike `entrySubgraphs`, it leaves out one that an operator calls too.
+std::set<std::int64_t> uncalledEntries(const Model& model) {
     std::set<std::int64_t> entries{0};
     for (const Signature& signature : model.info().signatures) {
         entries.insert(signature.subgraph);
@@ -52,7 +52,7 @@ public:
           rewriting_(floats, plan) {}
 
     Model run() {
-        const std::set<std::int64_t> entries = entrySubgraphs(floats_);
+        const std::set<std::int64_t> entries = uncalledEntries(floats_);
         for (int subgraph = 0; subgraph < floats_.subgraphCount(); ++subgraph) {
             const bool isEntry = entries.contains(subgraph);
             for (const TensorId id : floats_.subgraph(subgraph).inputs) {

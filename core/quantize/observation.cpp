@@ -1,5 +1,6 @@
 #include "core/quantize/observation.h"
 
+#include "core/analysis/trials.h"
 #include "core/base/lost_data.h"
 #include "core/base/text.h"
 #include "core/quantize/weights.h"
@@ -55,7 +56,7 @@ public:
     void run(const Calibration& data, std::size_t lane, const std::function<void()>& afterEach) {
         RunOptions options = laneOptions();
         options.observer = [this](TensorId id, const Array& values) { see(id, values); };
-        Interpreter interpreter(model_, entryOf(model_, data.signature), options);
+        Interpreter interpreter(model_, chosenEntry(model_, data.signature, 0), options);
         const std::size_t stride = data.samples.size() / mostRuns + 1;
         for (std::size_t index = lane; index < data.samples.size(); index += laneCount) {
             keepsRun_ = detail_ == Detail::Runs && index / laneCount % stride == 0;

@@ -143,8 +143,7 @@ Outcome outcomeOf(const Study& study, const Wishes& wishes, const Progress& prog
         }
     }
 
-    if (std::ranges::all_of(plan.choices,
-                            [](const auto& entry) { return entry.second.precision == Precision::Float; })) {
+    if (plan.isAllFloat()) {
         outcome.warnings.push_back(fmt::format(
             "The scheme {} found nothing in this model that it can quantise.", plan.scheme->name));
     }

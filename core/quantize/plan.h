@@ -42,6 +42,10 @@ struct Plan {
         const auto found = choices.find(id);
         return found == choices.end() ? Precision::Float : found->second.precision;
     }
+    bool isAllFloat() const {
+        return std::ranges::all_of(
+            choices, [](const auto& entry) { return entry.second.precision == Precision::Float; });
+    }
     /// An operator that is in float already keeps its reason.
     void keepFloat(OpId id, std::string reason) {
         if (precisionOf(id) != Precision::Float) {

@@ -1,6 +1,7 @@
 #include "core/quantize/study.h"
 
 #include "core/analysis/checked_run.h"
+#include "core/analysis/trials.h"
 #include "core/base/text.h"
 #include "core/quantize/first_plan.h"
 #include "core/quantize/fitting.h"
@@ -58,7 +59,7 @@ void noteWhatTheDataLacks(const Model& model, std::span<const Calibration> data,
     constexpr std::size_t few = 32;
     for (const Signature& signature : model.info().signatures) {
         const auto feeds = [&](const Calibration& calibration) {
-            return entryOf(model, calibration.signature).subgraph == signature.subgraph;
+            return chosenEntry(model, calibration.signature, 0).subgraph == signature.subgraph;
         };
         if (std::ranges::none_of(data, feeds)) {
             notes.push_back(fmt::format(

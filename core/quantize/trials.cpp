@@ -1,6 +1,7 @@
 #include "core/quantize/trials.h"
 
 #include "core/analysis/real_values.h"
+#include "core/analysis/trials.h"
 #include "core/model/constants.h"
 #include "core/quantize/plan.h"
 #include "core/quantize/weights.h"
@@ -88,7 +89,7 @@ Trials::Trials(const Model& floats, std::span<const Calibration> data, const Pro
         const std::vector<std::size_t> indices = spreadIndices(calibration.samples.size());
         std::vector<Sample> samples(std::min(indices.size(), std::max<std::size_t>(affordable(1, 1), 32)));
         inLanes([&](std::size_t lane) {
-            Interpreter interpreter(floats, entryOf(floats, calibration.signature), laneOptions());
+            Interpreter interpreter(floats, chosenEntry(floats, calibration.signature, 0), laneOptions());
             std::size_t bytes = 0;
             for (std::size_t at = lane; at < samples.size() && bytes < mostBytes / laneCount;
                  at += laneCount) {
@@ -146,7 +147,7 @@ std::vector<double> Trials::noisesOf(const Model& model, const Progress& progres
                 chosen.push_back(&sample);
             }
         }
-        const EntryPoint entry = entryOf(model, set.signature);
+        const EntryPoint entry = chosenEntry(model, set.signature, 0);
         std::array<std::vector<Energies>, laneCount> lanes;
         inLanes([&](std::size_t lane) {
             lanes.at(lane).resize(entry.outputs.size());
@@ -182,7 +183,7 @@ double Trials::worstDecibels(const Model& model, const Progress& progress) const
 
 void Trials::watch(const Model& model, std::size_t most, const RunOptions& options) const {
     for (const Set& set : sets_) {
-        Interpreter interpreter(model, entryOf(model, set.signature), options);
+        Interpreter interpreter(model, chosenEntry(model, set.signature, 0), options);
         for (const Sample& sample : std::span(set.samples).first(std::min(most, set.samples.size()))) {
             interpreter.resetVariables();
             interpreter.run(sample.inputs);

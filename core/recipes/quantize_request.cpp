@@ -1,5 +1,6 @@
 #include "core/recipes/quantize_request.h"
 
+#include "core/analysis/trials.h"
 #include "core/base/input_file.h"
 #include "core/base/text.h"
 #include "core/quantize/first_plan.h"
@@ -89,7 +90,7 @@ std::pair<quantizer::StudyOptions, quantizer::Wishes> QuantizeRequest::open(cons
         paths[signature] = data.path;
     }
     for (const auto& [key, path] : paths) {
-        options.data.push_back({key, openSamples(model, entryOf(model, key), path, data.options)});
+        options.data.push_back({key, openSamples(model, chosenEntry(model, key, 0), path, data.options)});
     }
     return {options,
             {.exact = config.layers, .goal = goal, .inputType = inputType, .outputType = outputType}};

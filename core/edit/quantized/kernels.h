@@ -24,4 +24,9 @@ std::optional<Quantization> accumulatorOf(const Model& model, OpId id);
 /// The intermediate tensors and the options that only integer kernels read.
 void dropIntegerSettings(Operator& op);
 
+/// Such a target takes any types, so a runtime has to say which have kernels.
+inline bool onlyReadsModels(Target target) {
+    return target == Target::None || target == Target::Luci;
+}
+
 } // namespace circlet::quantized

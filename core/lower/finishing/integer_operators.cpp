@@ -122,8 +122,7 @@ void storeOutputs(Rewriter& rewriter, OpId id, const Encoding& encoding) {
 
 bool hasKernel(const Rewriter& rewriter, OpId id) {
     std::vector<Diagnostic> problems = checkOperator(rewriter.model(), id);
-    // A target that only reads models takes any types, so a runtime has to say which have kernels.
-    const bool onlyReads = rewriter.target() == Target::None || rewriter.target() == Target::Luci;
+    const bool onlyReads = quantized::onlyReadsModels(rewriter.target());
     recordOf(onlyReads ? Target::Tflite : rewriter.target()).check(rewriter.model(), id, problems);
     return std::ranges::none_of(problems, [](const Diagnostic& problem) {
         return problem.severity != Severity::Note && problem.code != Code::TARGET_VERSION;
