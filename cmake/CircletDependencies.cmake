@@ -27,7 +27,7 @@ pkg_check_modules(Graphviz QUIET IMPORTED_TARGET libgvc)
 pkg_check_modules(Zip QUIET IMPORTED_TARGET libzip) # Debian's CMake file for libzip is broken.
 pkg_check_modules(XxHash QUIET IMPORTED_TARGET libxxhash)
 pkg_check_modules(Nettle QUIET IMPORTED_TARGET nettle)
-pkg_check_modules(Hdf5 QUIET IMPORTED_TARGET hdf5-serial)
+pkg_search_module(Hdf5 QUIET IMPORTED_TARGET hdf5-serial hdf5)
 pkg_check_modules(Png QUIET IMPORTED_TARGET spng)
 pkg_check_modules(Jpeg QUIET IMPORTED_TARGET libturbojpeg)
 

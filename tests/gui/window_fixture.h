@@ -7,6 +7,11 @@
 
 #include <QMainWindow>
 
+// Qt 6.8's QTRY macros narrow their own timeout.
+#if QT_VERSION >= QT_VERSION_CHECK(6, 8, 0)
+#pragma GCC diagnostic ignored "-Wconversion"
+#endif
+
 namespace circlet::test {
 
 /// A shown and active main window with all features, and with settings and a home of its own.
