@@ -78,10 +78,10 @@ private slots:
     void theViewerSlicesAConstant() {
         WindowFixture window;
         Document& document = window.open(smallModel());
+        window.press("Ctrl+4");
         auto* table = window.find<QTableView>("tensor-values");
         const QAbstractItemModelTester tester(table->model());
         window.clickObject(opAt(document, 2));
-        window.press("Ctrl+4");
         QCOMPARE(cellText(table, 2, 3), "11");
         VERIFY_CONTAINS(window.find<QLabel>("tensor-statistics")->text().toStdString(), "mean 11.5");
         window.find<SlicePicker>()->findChild<QSpinBox*>()->setFocus();

@@ -1,4 +1,5 @@
 // The Memory and Partition panels.
+#include "app/gui/lazy_panel.h"
 #include "app/gui/surgery/edit_actions.h"
 #include "core/base/text.h"
 #include "views/memory/memory_panel.h"
@@ -26,9 +27,7 @@ void writeParts(Workbench& workbench, const QString& line, bool asPackage) {
     }
 }
 
-void installFit(Workbench& workbench) {
-    workbench.addDocumentPanel<MemoryPanel>({"memory", QObject::tr("Memory")});
-    auto* panel = workbench.addDocumentPanel<PartitionPanel>({"partition", QObject::tr("Partition")});
+void connectPartition(Workbench& workbench, PartitionPanel* panel) {
     QObject::connect(panel, &PartitionPanel::profileWanted, &workbench,
                      [&workbench] { workbench.trigger("load-profile"); });
     QObject::connect(panel, &PartitionPanel::partFileWanted, &workbench, [&workbench, panel] {
@@ -42,9 +41,17 @@ void installFit(Workbench& workbench) {
     QObject::connect(
         panel, &PartitionPanel::writeWanted, &workbench,
         [&workbench](const QString& line, bool asPackage) { writeParts(workbench, line, asPackage); });
-    QObject::connect(&workbench, &Workbench::contextMenuOpening, panel, [panel](QMenu* menu) {
+}
+
+void installFit(Workbench& workbench) {
+    addLazyPanel<MemoryPanel>(workbench, {"memory", QObject::tr("Memory")});
+    auto* partition = addLazyPanel<PartitionPanel>(workbench, {"partition", QObject::tr("Partition")},
+                                                   std::bind_front(connectPartition, std::ref(workbench)));
+    QObject::connect(&workbench, &Workbench::contextMenuOpening, partition, [partition](QMenu* menu) {
         menu->addSeparator();
-        panel->addMoves(*menu);
+        if (PartitionPanel* panel = partition->made()) {
+            panel->addMoves(*menu);
+        }
     });
     workbench.addAction({.id = "plan-memory", .text = QObject::tr("Plan Memory"), .icon = "chart"},
                         [&workbench] { workbench.showPanel("memory"); });

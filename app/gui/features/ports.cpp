@@ -1,4 +1,5 @@
 // The Inputs and Outputs editor, and joining another model to the outputs.
+#include "app/gui/lazy_panel.h"
 #include "app/gui/surgery/edit_actions.h"
 #include "core/formats/model_file.h"
 #include "views/ports/join_dialog.h"
@@ -46,9 +47,12 @@ void joinModel(Workbench& workbench, Document& document, Job& job) {
 }
 
 void installPorts(Workbench& workbench) {
-    auto* panel = workbench.addDocumentPanel<ports::PortsPanel>(
-        {panelId, Text::tr("Inputs and Outputs"), Qt::RightDockWidgetArea, QKeySequence("Ctrl+Shift+I")});
-    QObject::connect(panel, &ports::PortsPanel::actionRequested, &workbench, &Workbench::trigger);
+    auto* panel = addLazyPanel<ports::PortsPanel>(
+        workbench,
+        {panelId, Text::tr("Inputs and Outputs"), Qt::RightDockWidgetArea, QKeySequence("Ctrl+Shift+I")},
+        [&workbench](ports::PortsPanel* made) {
+            QObject::connect(made, &ports::PortsPanel::actionRequested, &workbench, &Workbench::trigger);
+        });
 
     auto& actions = *new EditActions(workbench);
     actions.add(

@@ -1,4 +1,5 @@
 // Resizes the inputs, and brings up what that assumed.
+#include "app/gui/lazy_panel.h"
 #include "app/gui/surgery/prompts.h"
 #include "core/base/text.h"
 #include "core/edit/script/names.h"
@@ -62,7 +63,7 @@ void installResize(Workbench& workbench) {
 
 void installAssumptions(Workbench& workbench) {
     auto* panel =
-        workbench.addDocumentPanel<AssumptionsPanel>({.id = "assumptions", .title = Text::tr("Assumptions")});
+        addLazyPanel<AssumptionsPanel>(workbench, {.id = "assumptions", .title = Text::tr("Assumptions")});
     QObject::connect(&workbench, &Workbench::documentOpened, panel, [&workbench, panel](Document* document) {
         QObject::connect(document, &Document::stateChanged, panel,
                          [&workbench, document, last = Model()]() mutable {

@@ -1,4 +1,4 @@
-#include "app/gui/workbench.h"
+#include "app/gui/lazy_panel.h"
 #include "views/tables/tables_panel.h"
 #include "views/targets/targets_panel.h"
 
@@ -7,11 +7,13 @@ namespace {
 
 template <class Panel>
 void addTablePanel(Workbench& workbench, const PanelSpec& spec) {
-    QObject::connect(workbench.addDocumentPanel<Panel>(spec), &Panel::exportRequested, &workbench,
-                     [&workbench](const QString& name, const Workbench::Write& write) {
-                         workbench.exportFile(QObject::tr("Export Table"), name, QObject::tr("CSV (*.csv)"),
-                                              write);
-                     });
+    addLazyPanel<Panel>(workbench, spec, [&workbench](Panel* panel) {
+        QObject::connect(panel, &Panel::exportRequested, &workbench,
+                         [&workbench](const QString& name, const Workbench::Write& write) {
+                             workbench.exportFile(QObject::tr("Export Table"), name,
+                                                  QObject::tr("CSV (*.csv)"), write);
+                         });
+    });
 }
 
 void installTables(Workbench& workbench) {

@@ -1,4 +1,4 @@
-#include "app/gui/workbench.h"
+#include "app/gui/lazy_panel.h"
 #include "views/document.h"
 #include "views/history_panel.h"
 #include "views/text.h"
@@ -46,8 +46,9 @@ void installUndo(Workbench& workbench) {
 }
 
 void installHistory(Workbench& workbench) {
-    auto* panel = workbench.addDocumentPanel<HistoryPanel>(
-        {"history", QObject::tr("History"), Qt::BottomDockWidgetArea, QKeySequence("Ctrl+H"), true});
+    auto* panel =
+        addLazyPanel<HistoryPanel>(workbench, {"history", QObject::tr("History"), Qt::BottomDockWidgetArea,
+                                               QKeySequence("Ctrl+H"), true});
     QObject::connect(&workbench, &Workbench::documentOpened, panel, [&workbench, panel](Document* document) {
         QObject::connect(document, &Document::changed, panel,
                          [&workbench] { workbench.offerPanel("history"); });
