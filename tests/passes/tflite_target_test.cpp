@@ -91,6 +91,7 @@ const Case rows[] = {
     {"x 1x4 INT16 @0.5; w 2x4 ~ @0.01; b 2 INT32 ~ @0.005; y = FULLY_CONNECTED x w b @9; out y", "", "and otherwise reads the bias as INT64", "restate-option", "FULLY_CONNECTED", 0},
     {"x 4 UINT8 @0.5; y = DIV x x @0.1; out y", "", "warning TFLite loads DIV, but"},
     {hybrid, R"(set tensor:"w".zero_point 3)", "and otherwise takes them for 0", "centre-weights", "FULLY_CONNECTED", 0.02},
+    {"x 1x4 @0.5; w 2x4 ~ @0.01; y = FULLY_CONNECTED x w - @0.1; out y", R"(set tensor:"w".zero_point 3)", "and otherwise may take them for 0", "centre-weights", "FULLY_CONNECTED", 0.2},
     {"x 1x2x2x1 @0.5; y = MAX_POOL_2D x @0.7; out y", "", "warning output of MAX_POOL_2D", "insert-quantize", "MAX_POOL_2D QUANTIZE"},
     {"x 4 INT8; y = RELU x; out y", "", "and otherwise computes with a scale of 0"},
     // Operators.

@@ -201,6 +201,8 @@ void addProducts(TargetRecord& target) {
                    typeIn(2, wideIntegers), typeIn(output, quantizable),
                    where(hasNoChannels, {checkBiasScale})}),
          forTypes(0, bytes, {forTypes(2, INT64, {tolerated(misreads, {typeIn(2, INT32)})})}),
+         forTypes(0, INT8,
+                  {forTypes(weights, INT8, {tolerated("may take them for 0", {symmetric(weights)})})}),
          forTypes(0, INT16, {forTypes(output, INT16, {symmetric(0), symmetric(output), checkBiasOption})}),
          where(isNotHybrid, {fusesUpTo(Activation::RELU6)})});
 
