@@ -76,6 +76,30 @@ private:
     std::unordered_map<std::string, std::optional<std::size_t>> names_;
 };
 
+/// Leaves "file,label" of each line, if the heading says which columns those are.
+void keepNamedColumns(std::vector<TextLine>& lines) {
+    const std::size_t first = lines.empty() ? std::string::npos : lines.front().text.find_first_of(",;\t");
+    if (first == std::string::npos) {
+        return;
+    }
+    const char separator = lines.front().text[first];
+    const std::vector<std::string> heading = cellsOf(lowercased(lines.front().text), separator);
+    const auto columnNamed = [&](std::initializer_list<std::string_view> names) {
+        return static_cast<std::size_t>(
+            std::find_first_of(heading.begin(), heading.end(), names.begin(), names.end()) - heading.begin());
+    };
+    const std::size_t file = columnNamed({"file", "filename", "file_name", "path", "image"});
+    const std::size_t label = columnNamed({"label"});
+    if (std::max(file, label) == heading.size() || (heading.size() == 2 && file == 0)) {
+        return;
+    }
+    for (TextLine& line : lines) {
+        std::vector<std::string> cells = cellsOf(line.text, separator);
+        cells.resize(heading.size());
+        line.text = cells[file] + "," + cells[label];
+    }
+}
+
 std::optional<std::size_t> scoresOutput(const Ports& outputs, const std::string& chosen) {
     std::vector<std::size_t> candidates;
     for (std::size_t index = 0; index < outputs.size(); ++index) {
@@ -184,7 +208,8 @@ void Labels::readArray(const SampleSource& source, const std::string& file) {
 }
 
 void Labels::readText(const SampleSource& source, const std::string& file) {
-    const std::vector<TextLine> lines = readTextLines(file);
+    std::vector<TextLine> lines = readTextLines(file);
+    keepNamedColumns(lines);
     const auto labelIn = [&](const TextLine& line, std::string_view text) {
         if (const auto number = numberOf(unquoted(text))) {
             return *number;

@@ -30,4 +30,22 @@ std::vector<TextLine> readTextLines(const std::string& path) {
     return lines;
 }
 
+std::vector<std::string> cellsOf(std::string_view line, char separator) {
+    std::vector<std::string> cells(1);
+    bool isQuoted = false;
+    for (const char c : line) {
+        if (c == '"') {
+            isQuoted = !isQuoted;
+        } else if (c == separator && !isQuoted) {
+            cells.emplace_back();
+        } else {
+            cells.back() += c;
+        }
+    }
+    for (std::string& cell : cells) {
+        cell = std::string(trimmed(cell));
+    }
+    return cells;
+}
+
 } // namespace circlet::data

@@ -17,4 +17,7 @@ struct TextLine {
 /// text.
 std::vector<TextLine> readTextLines(const std::string& path);
 
+/// The cells of a spreadsheet's line, without their quotes and the blanks around them.
+std::vector<std::string> cellsOf(std::string_view line, char separator);
+
 } // namespace circlet::data

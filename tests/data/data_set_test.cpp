@@ -274,12 +274,15 @@ private slots:
                                   "0\0",
                                   8),
                  "b c.npy 0\na.npy 1\nother.npy 1", "id,class\na,dog\n\"b c\",\"old cat\"",
-                 "flat\\a.npy\t1\n./flat/b c.npy;old_cat"}) {
+                 "flat\\a.npy\t1\n./flat/b c.npy;old_cat", "Label;File\n1;a.npy\n0;b c.npy",
+                 "file,label,\na.npy,1,\nb c.npy,0,",
+                 ",note,path,label\n0,\"seen, twice\",a.npy,dog\n1,,b c.npy,0"}) {
             QCOMPARE(labelsText(labelled(text)), "[1][0]");
         }
         VERIFY_FAILS(labelled("1\n0\n1"), "has 3 lines and names none of the files, for 2 samples");
         VERIFY_FAILS(labelled("a.npy 1"), "has no label for \"b c.npy\"");
         VERIFY_FAILS(labelled("a.npy 1\na.npy 0"), "a second label");
+        VERIFY_FAILS(labelled("label,note,file\n1,,a.npy\n,,b c.npy"), "line 3 of");
         VERIFY_FAILS(labelled("1\ncow"), "line 2 of");
         VERIFY_FAILS(labelled(std::string_view("1\0\n\0", 4)), "UTF-16 without a byte order mark");
     }
