@@ -3,8 +3,11 @@
 #include "core/analysis/real_values.h"
 #include "core/analysis/trials.h"
 #include "core/data/data_set.h"
+#include "core/files/open.h"
 #include "views/document.h"
 #include "views/text.h"
+
+#include <QFileInfo>
 
 namespace circlet {
 namespace {
@@ -41,6 +44,22 @@ DataPreview previewOf(const Samples& samples, const Progress& progress) {
 }
 
 } // namespace
+
+void chooseOtherModel(const AskPath& askPath, const QString& title, Job& job,
+                      std::function<void(const Model& model, const QString& name)> use) {
+    const QString path =
+        askPath(title, QObject::tr("Models (*.circle *.tflite *.zip *.json *.pt2 *.onnx);;All files (*)"));
+    if (!path.isEmpty()) {
+        job.start(
+            QObject::tr("Opening"),
+            [file = toPath(path)](const Progress& progress) {
+                return openModel(file, {.progress = progress}).model;
+            },
+            [use = std::move(use), path](const Model& model) {
+                use(model, displayText(toPath(QFileInfo(path).fileName())));
+            });
+    }
+}
 
 QImage thumbnailOf(const Array& picture, int side) {
     const auto width = static_cast<int>(picture.shape().at(1));

@@ -13,6 +13,10 @@ class Document;
 /// A file dialog. Empty if the person cancels.
 using AskPath = std::function<QString(const QString& title, const QString& filter)>;
 
+/// Asks for a second model, and opens it as `job`. `use` gets it with its file's name, ready to show.
+void chooseOtherModel(const AskPath& askPath, const QString& title, Job& job,
+                      std::function<void(const Model& model, const QString& name)> use);
+
 /// Of UINT8 [height, width, 3], with its longer side so long. Small ones keep their pixels sharp.
 QImage thumbnailOf(const Array& picture, int side);
 

@@ -2,7 +2,6 @@
 
 #include "core/base/text.h"
 #include "core/data/evaluation_text.h"
-#include "core/files/open.h"
 #include "views/data/data_chooser.h"
 #include "views/data/data_dialog.h"
 #include "views/document.h"
@@ -13,7 +12,6 @@
 #include "views/widgets/menu_button.h"
 
 #include <QBoxLayout>
-#include <QFileInfo>
 #include <QListWidget>
 #include <QMenu>
 #include <QPushButton>
@@ -120,20 +118,12 @@ void EvaluatePanel::fillAgainstMenu(QMenu& menu) {
 }
 
 void EvaluatePanel::chooseFile() {
-    const QString path = askPath_(tr("The Float Model"),
-                                  tr("Models (*.circle *.tflite *.zip *.json *.pt2 *.onnx);;All files (*)"));
-    if (!path.isEmpty()) {
-        openJob_.start(
-            tr("Opening"),
-            [file = toPath(path)](const Progress& progress) {
-                return openModel(file, {.progress = progress}).model;
-            },
-            [this, path](const Model& model) {
-                other_ = model;
-                otherName_ = displayText(toPath(QFileInfo(path).fileName()));
-                setAgainst(Against::File);
-            });
-    }
+    chooseOtherModel(askPath_, tr("The Float Model"), openJob_,
+                     [this](const Model& model, const QString& name) {
+                         other_ = model;
+                         otherName_ = name;
+                         setAgainst(Against::File);
+                     });
 }
 
 void EvaluatePanel::setAgainst(Against against) {

@@ -3,7 +3,6 @@
 #include "core/analysis/trials.h"
 #include "core/base/text.h"
 #include "core/data/comparison.h"
-#include "core/files/open.h"
 #include "views/canvas/graph_view.h"
 #include "views/data/data_chooser.h"
 #include "views/document.h"
@@ -14,7 +13,6 @@
 #include "views/widgets/menu_button.h"
 
 #include <QBoxLayout>
-#include <QFileInfo>
 #include <QMenu>
 #include <QPushButton>
 #include <QTabBar>
@@ -158,18 +156,7 @@ void DiffPanel::compareWithOpened() {
 }
 
 void DiffPanel::compareWithFile() {
-    const QString path = askPath_(tr("Compare With"),
-                                  tr("Models (*.circle *.tflite *.zip *.json *.pt2 *.onnx);;All files (*)"));
-    if (!path.isEmpty()) {
-        openJob_.start(
-            tr("Opening"),
-            [file = toPath(path)](const Progress& progress) {
-                return openModel(file, {.progress = progress}).model;
-            },
-            [this, path](const Model& model) {
-                setBase(model, displayText(toPath(QFileInfo(path).fileName())));
-            });
-    }
+    chooseOtherModel(askPath_, tr("Compare With"), openJob_, std::bind_front(&DiffPanel::setBase, this));
 }
 
 void DiffPanel::setBase(std::optional<Model> other, const QString& name) {
