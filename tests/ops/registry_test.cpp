@@ -103,8 +103,10 @@ std::string sectionOf(const OperatorDefinition& definition) {
             targets.push_back(nameOf(target));
         }
     }
-    return text + "- Targets: " + joined(targets, ", ") +
-           (definition.isChecked() ? "\n" : "\n- Reported as unchecked\n");
+    // Which custom operators a target has is a matter of its limits.
+    text += "- Targets: " + (definition.opcode == Opcode::CUSTOM ? "`verify --target` says whether one has it"
+                                                                 : joined(targets, ", "));
+    return text + (definition.isChecked() ? "\n" : "\n- Reported as unchecked\n");
 }
 
 std::string referencePage() {
