@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(Circlet VERSION 0.1.0 DESCRIPTION "A workbench for Circle models" LANGUAGES C CXX)
+project(Circlet VERSION 0.2.0 DESCRIPTION "A workbench for Circle models" LANGUAGES C CXX)
 
 option(CIRCLET_BUILD_TESTS "Build the tests and the benchmark" OFF)
 option(CIRCLET_WERROR "Treat warnings as errors" OFF)
