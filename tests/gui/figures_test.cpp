@@ -99,9 +99,9 @@ private slots:
     void aCellEditChangesOnlyThatOperator() {
         WindowFixture window;
         Document& document = window.open(smallModel());
-        auto* table = window.find<QTableView>("tensor-values");
         document.select(opAt(document, 1));
         window.trigger("view-tensor");
+        auto* table = window.find<QTableView>("tensor-values");
         window.clickButton("Dequantised");
         QCOMPARE(cellText(table, 0, 0), "3");
         clickCell(window, table, 0, 0);
@@ -141,9 +141,9 @@ private slots:
     void tablesSortFollowTheSelectionAndExport() {
         WindowFixture window;
         Document& document = window.open(smallModel());
+        window.press("Ctrl+5");
         auto* table = window.find<QTableView>("object-table");
         const QAbstractItemModelTester tester(table->model());
-        window.press("Ctrl+5");
         const QHeaderView* header = table->horizontalHeader();
         window.click(header->viewport(), QPoint(header->sectionViewportPosition(1) + 20, 8));
         QCOMPARE(cellText(table, 0, 1), "ADD");
@@ -160,8 +160,8 @@ private slots:
     void sortingATableShowsItsFirstRows() {
         WindowFixture window;
         window.open(sampleMobileNet({.quantized = true}));
-        auto* table = window.find<QTableView>("object-table");
         window.press("Ctrl+5");
+        auto* table = window.find<QTableView>("object-table");
         table->scrollToBottom();
         QVERIFY(table->rowAt(0) > 0);
         const QHeaderView* header = table->horizontalHeader();
