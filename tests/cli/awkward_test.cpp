@@ -113,9 +113,10 @@ std::string transcriptIn(const std::string& folder) {
         fail("a command failed: {}",
              outcome.output.substr(std::max<std::size_t>(outcome.output.size(), 600) - 600));
     }
-    // How long a run took is the one thing that may differ.
-    static const QRegularExpression duration(R"([0-9.]+ (µs|ms|s)\b)");
-    return QString::fromStdString(outcome.output).remove(duration).toStdString();
+    // How long a run took may differ, and newer releases of Qt remark on a locale without UTF-8.
+    static const QRegularExpression incidental(
+        R"([0-9.]+ (µs|ms|s)\b|Detected locale(?s:.*?)information\.\n)");
+    return QString::fromStdString(outcome.output).remove(incidental).toStdString();
 }
 
 } // namespace

@@ -52,6 +52,20 @@ Outcome runWithin(int mebibytes, const Scratch& folder, const std::string& comma
     return runProgram("bash", {"-c", script, "bash", folder.path(), programPath("circlet-cli")});
 }
 
+/// With fewer mebibytes, the system's libraries fail before any code of ours runs.
+int leastToBegin(const Scratch& folder) {
+    constexpr int step = 4;
+    int mebibytes = 44;
+    const auto begins = [&] {
+        const int status = runWithin(mebibytes, folder, "--version").status;
+        return status == 0 || status == 1;
+    };
+    while (mebibytes < 256 && !begins()) {
+        mebibytes += step;
+    }
+    return mebibytes + step;
+}
+
 } // namespace
 
 class HardUseTest : public QObject {
@@ -138,7 +152,7 @@ private slots:
         saveModel(sampleMobileNet(), folder.path("model.json"));
         saveModel(sampleTransformer(30'000), folder.path("long.circle"));
         int refusals = 0;
-        for (int mebibytes = 48;; mebibytes += mebibytes / 4) {
+        for (int mebibytes = leastToBegin(folder);; mebibytes += mebibytes / 4) {
             // Only `render` minds the ending.
             folder.write("out.svg", "old");
             const Outcome outcome = runWithin(mebibytes, folder, command.toStdString());

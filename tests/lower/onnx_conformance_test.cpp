@@ -1,4 +1,5 @@
 // ONNX's own test data, and the networks of the corpus.
+#include "core/base/input_file.h"
 #include "core/base/text.h"
 #include "core/formats/model_file.h"
 #include "core/lower/onnx/onnx.h"
@@ -8,6 +9,9 @@
 #include "tests/lower/recorded.h"
 #include "tests/support/checks.h"
 #include "tests/support/corpus.h"
+#include "tests/support/scratch.h"
+
+#include <onnx/onnx-data_pb.h>
 
 #include <algorithm>
 #include <filesystem>
@@ -59,12 +63,17 @@ public:
         }
         const std::vector<Array> outputs = runModel(model, inputs, {.threads = 1, .referenceKernels = true});
         std::string found;
+        std::size_t next = 0;
         for (std::size_t index = 0; index < graph_.outputs.size(); ++index) {
-            const auto type = lower::onnx::typeOfCode(graph_.outputs[index].typeCode);
-            const auto tolerance = toleranceFor(type.value_or(TensorType::FLOAT32));
-            found += mismatchOf(tensor("output", index, graph_.outputs[index]), outputs.at(index), tolerance);
+            const lower::onnx::ValueInfo& output = graph_.outputs[index];
+            const auto tolerance =
+                toleranceFor(lower::onnx::typeOfCode(output.typeCode).value_or(TensorType::FLOAT32));
+            for (const Array& expected :
+                 output.typeCode == 0 ? sequence(index) : std::vector{tensor("output", index, output)}) {
+                found += mismatchOf(expected, outputs.at(next++), tolerance);
+            }
         }
-        return found;
+        return next == outputs.size() ? found : "it has too many outputs";
     }
 
 private:
@@ -83,10 +92,29 @@ private:
                         : stored;
     }
 
+    std::vector<Array> sequence(std::size_t output) const {
+        ::onnx::SequenceProto stored;
+        stored.ParseFromString(readFile(fmt::format("{}/test_data_set_0/output_{}.pb", folder_, output)));
+        const Scratch scratch;
+        std::vector<Array> arrays;
+        for (const ::onnx::TensorProto& each : stored.tensor_values()) {
+            arrays.push_back(
+                readOnnxTensor(scratch.write(std::to_string(arrays.size()), each.SerializeAsString())));
+        }
+        return arrays;
+    }
+
     std::string folder_;
     lower::onnx::Graph graph_;
     LoweringOptions options_;
 };
+
+/// Cases of ONNX 1.17 in which ONNX Runtime 1.24 gives our values and not the recorded ones. The products
+/// were recorded wrapping around instead of saturating.
+bool hasFaultyRecording(std::string_view name) {
+    return name == "test_averagepool_3d_dilations_large_count_include_pad_is_1_ceil_mode_is_True" ||
+           name.starts_with("test_qlinearmatmul_2D_int8_") || name.starts_with("test_qlinearmatmul_3D_int8_");
+}
 
 struct Tally {
     int cases = 0;
@@ -177,7 +205,9 @@ private slots:
         QFETCH(int, least);
         Tally tally;
         for (const auto& entry : std::filesystem::directory_iterator(testData + QTest::currentDataTag())) {
-            runCase(entry.path(), tally);
+            if (!hasFaultyRecording(entry.path().filename().string())) {
+                runCase(entry.path(), tally);
+            }
         }
         qInfo("%d of %d pass, %d are refused and %d wrong; luci refuses %d of those that pass", tally.passed,
               tally.cases, tally.cases - tally.passed - tally.wrong, tally.wrong, tally.refusedByLuci);
