@@ -180,6 +180,8 @@ private slots:
         QCOMPARE(window.workbench().graphView()->overlayId(), "multiply-adds");
         window.screenshot("cost");
         auto* tree = window.find<CostTree>();
+        tree->resize(300, tree->height());
+        QVERIFY(tree->columnWidth(0) >= 200);
         window.click(tree->viewport(), tree->visualItemRect(tree->topLevelItem(0)).center());
         QVERIFY(!document.selectedOperators().empty());
         window.workbench().graphView()->setOverlay("other", {});

@@ -52,7 +52,7 @@ CostTree::CostTree(QWidget* parent) : QTreeWidget(parent) {
     header()->moveSection(shareColumn, 1);
     header()->setResizeContentsPrecision(0);
     header()->setStretchLastSection(false);
-    header()->setSectionResizeMode(0, QHeaderView::Stretch);
+    header()->setSectionResizeMode(0, QHeaderView::Fixed);
     header()->setSectionsClickable(true);
     header()->setSortIndicatorShown(true);
     header()->setSortIndicator(1, Qt::DescendingOrder);
@@ -62,6 +62,14 @@ CostTree::CostTree(QWidget* parent) : QTreeWidget(parent) {
     connect(this, &QTreeWidget::itemCollapsed, this,
             [this](QTreeWidgetItem* row) { openKeys_.erase(keyOf(row)); });
     connect(this, &QTreeWidget::itemSelectionChanged, this, [this] { pick(selectedItems().value(0)); });
+}
+
+/// The names take what the figures leave, but a narrow panel scrolls rather than hide them.
+void CostTree::updateGeometries() {
+    constexpr int leastForNames = 220;
+    const int figures = header()->length() - columnWidth(0);
+    setColumnWidth(0, std::max(leastForNames, viewport()->width() - figures));
+    QTreeWidget::updateGeometries();
 }
 
 void CostTree::setReport(std::shared_ptr<const CostReport> report) {

@@ -21,6 +21,9 @@ public:
 signals:
     void picked(const std::vector<circlet::OpId>& operators);
 
+protected:
+    void updateGeometries() override;
+
 private:
     void rebuild();
     void fill(QTreeWidgetItem* parent, int group);
