@@ -96,8 +96,11 @@ private:
         } else if (format.hasProperty(QTextFormat::BlockCodeFence)) {
             format.setBackground(theme::color(Color::Raised));
             format.setNonBreakableLines(false);
-            format.setBottomMargin(block.next().blockFormat().hasProperty(QTextFormat::BlockCodeFence) ? 0
-                                                                                                       : 10);
+            const QTextBlockFormat next = block.next().blockFormat();
+            const bool goesOn = next.hasProperty(QTextFormat::BlockCodeFence) &&
+                                next.property(QTextFormat::BlockCodeLanguage) ==
+                                    format.property(QTextFormat::BlockCodeLanguage);
+            format.setBottomMargin(goesOn ? 0 : 10);
         } else if (QTextCursor(block).currentTable() == nullptr) {
             format.setBottomMargin(block.textList() != nullptr ? 5 : 10);
         }
