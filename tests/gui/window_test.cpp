@@ -17,6 +17,7 @@
 #include <QDropEvent>
 #include <QLabel>
 #include <QLineEdit>
+#include <QMenuBar>
 #include <QMimeData>
 #include <QToolButton>
 
@@ -287,6 +288,20 @@ private slots:
         f.screenshot("history");
         f.press("Ctrl+Shift+Z");
         QCOMPARE(list->currentIndex().row(), 2);
+    }
+
+    void everyMenuFitsALaptopsScreen() {
+        const WindowFixture f;
+        for (const QAction* title : f.window()->menuBar()->actions()) {
+            const QMenu& menu = *title->menu();
+            int height = 0;
+            // Not the menu's own height, since one that is too tall breaks into columns.
+            for (QAction* entry : menu.actions()) {
+                height += menu.actionGeometry(entry).height();
+            }
+            QVERIFY2(height > 0 && height <= 730,
+                     qPrintable(QString("%1: %2").arg(title->text()).arg(height)));
+        }
     }
 
     void docksAndThemeAreRemembered() {

@@ -2,6 +2,8 @@
 #include "views/diff/diff_panel.h"
 #include "views/document.h"
 
+#include <QMenu>
+
 namespace circlet {
 namespace {
 
@@ -36,13 +38,19 @@ void installDiff(Workbench& workbench) {
             (static_cast<DiffPanel*>(pages->currentPage())->*act)();
         });
     };
-    workbench.addAction(
-        {.id = "show-diff", .text = QObject::tr("&Compare"), .icon = "compare", .inToolBar = true},
-        [&workbench] { showDifferences(workbench); });
-    add({.id = "compare", .text = QObject::tr("Compare &with Another File…")}, &DiffPanel::compareWithFile);
-    add({.id = "show-changes", .text = QObject::tr("Changes Since the File Was &Opened")},
+    QMenu* menu = workbench.menu(Menu::Model)->addMenu(theme::icon("compare"), QObject::tr("&Compare"));
+    workbench.addAction({.id = "show-diff",
+                         .text = QObject::tr("&Compare"),
+                         .icon = "compare",
+                         .inToolBar = true,
+                         .submenu = menu},
+                        [&workbench] { showDifferences(workbench); });
+    add({.id = "compare", .text = QObject::tr("Compare &with Another File…"), .submenu = menu},
+        &DiffPanel::compareWithFile);
+    add({.id = "show-changes", .text = QObject::tr("Changes Since the File Was &Opened"), .submenu = menu},
         &DiffPanel::compareWithOpened);
-    add({.id = "compare-values", .text = QObject::tr("Compare &Values")}, &DiffPanel::compareValues);
+    add({.id = "compare-values", .text = QObject::tr("Compare &Values"), .submenu = menu},
+        &DiffPanel::compareValues);
     add({.id = "first-divergence", .text = QObject::tr("First &Divergence"), .menu = Menu::Go},
         &DiffPanel::goToFirstDivergence);
 }

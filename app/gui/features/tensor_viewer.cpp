@@ -23,8 +23,8 @@ void installTensorViewer(Workbench& workbench) {
         workbench.showPanel("tensor");
     };
     QAction* view = workbench.addAction(
-        {"view-tensor", QObject::tr("View &Values"), Menu::Model, {}, "tensor"}, [show] { show(false); });
-    workbench.addAction({"view-scales", QObject::tr("View &Scales"), Menu::Model, {}, "chart"},
+        {"view-tensor", QObject::tr("View &Values"), Menu::View, {}, "tensor"}, [show] { show(false); });
+    workbench.addAction({"view-scales", QObject::tr("View &Scales"), Menu::View, {}, "chart"},
                         [show] { show(true); });
     QObject::connect(&workbench, &Workbench::contextMenuOpening, lazy, [&workbench, view](QMenu* menu) {
         if (!workbench.document()->selection().empty()) {
