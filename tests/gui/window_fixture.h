@@ -8,7 +8,7 @@
 #include <QMainWindow>
 
 // Qt 6.8's QTRY macros narrow their own timeout.
-#if QT_VERSION >= QT_VERSION_CHECK(6, 8, 0)
+#if QT_VERSION_MINOR >= 8
 #pragma GCC diagnostic ignored "-Wconversion"
 #endif
 
