@@ -77,7 +77,7 @@ private:
 };
 
 /// Leaves "file,label" of each line, if the heading says which columns those are.
-void keepNamedColumns(std::vector<TextLine>& lines) {
+void keepNamedColumns(std::vector<TextLine>& lines, const std::string& path) {
     const std::size_t first = lines.empty() ? std::string::npos : lines.front().text.find_first_of(",;\t");
     if (first == std::string::npos) {
         return;
@@ -95,6 +95,10 @@ void keepNamedColumns(std::vector<TextLine>& lines) {
     }
     for (TextLine& line : lines) {
         std::vector<std::string> cells = cellsOf(line.text, separator);
+        if (cells.size() > heading.size()) {
+            fail("line {} of {} has {} cells, but the heading names {}", line.number, printable(path),
+                 cells.size(), heading.size());
+        }
         cells.resize(heading.size());
         line.text = cells[file] + "," + cells[label];
     }
@@ -209,7 +213,7 @@ void Labels::readArray(const SampleSource& source, const std::string& file) {
 
 void Labels::readText(const SampleSource& source, const std::string& file) {
     std::vector<TextLine> lines = readTextLines(file);
-    keepNamedColumns(lines);
+    keepNamedColumns(lines, file);
     const auto labelIn = [&](const TextLine& line, std::string_view text) {
         if (const auto number = numberOf(unquoted(text))) {
             return *number;

@@ -283,6 +283,8 @@ private slots:
         VERIFY_FAILS(labelled("a.npy 1"), "has no label for \"b c.npy\"");
         VERIFY_FAILS(labelled("a.npy 1\na.npy 0"), "a second label");
         VERIFY_FAILS(labelled("label,note,file\n1,,a.npy\n,,b c.npy"), "line 3 of");
+        VERIFY_FAILS(labelled("file,note,label\na.npy,seen 2, 0,1\nb c.npy,,0"),
+                     "has 4 cells, but the heading names 3");
         VERIFY_FAILS(labelled("1\ncow"), "line 2 of");
         VERIFY_FAILS(labelled(std::string_view("1\0\n\0", 4)), "UTF-16 without a byte order mark");
     }
