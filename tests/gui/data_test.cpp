@@ -47,21 +47,12 @@ QString writePhotos(const Scratch& scratch) {
     return QString::fromStdString(scratch.path("photos"));
 }
 
-std::string textsIn(const QWidget* widget) {
+std::string labelsIn(const QWidget* widget) {
     QString text;
     for (const QLabel* label : widget->findChildren<QLabel*>()) {
         text += label->isVisible() ? label->text() + ' ' : QString();
     }
     return text.toStdString();
-}
-
-void pick(const WindowFixture& window, const QWidget* panel, const QString& button, const QString& entry) {
-    const auto buttons = panel->findChildren<QPushButton*>();
-    QMenu* menu = (*std::ranges::find(buttons, button, &QPushButton::text))->menu();
-    menu->popup({0, 0});
-    const auto actions = menu->actions();
-    pickEntry(menu, *std::ranges::find(actions, entry, &QAction::text));
-    window.settle();
 }
 
 void typeInto(const WindowFixture& window, QLineEdit* field, const QString& text) {
@@ -85,9 +76,9 @@ private slots:
         const auto* panel = window.find<EvaluatePanel>();
         QCOMPARE(panel->findChild<EmptyState*>()->message(), "Choose a data set");
         window.enter("data-path", writePhotos(window.scratch()));
-        VERIFY_CONTAINS(textsIn(panel), "4 samples with labels");
+        VERIFY_CONTAINS(labelsIn(panel), "4 samples with labels");
         window.clickButton("evaluate-now");
-        VERIFY_CONTAINS(textsIn(panel), "Top-1 75.0%");
+        VERIFY_CONTAINS(labelsIn(panel), "Top-1 75.0%");
         auto* worst = window.find<QListWidget>("evaluate-worst");
         QCOMPARE(worst->count(), 1);
         QCOMPARE(worst->item(0)->text(), "2/stray.png\n0, not 2");
@@ -96,7 +87,7 @@ private slots:
 
         window.click(worst->viewport(), worst->visualItemRect(worst->item(0)).center());
         const auto* run = window.find<RunPanel>();
-        VERIFY_CONTAINS(textsIn(run), "2/stray.png, labelled 2");
+        VERIFY_CONTAINS(labelsIn(run), "2/stray.png, labelled 2");
         QCOMPARE(formatValues(run->completeRun()->result->outputs.front()), "[1, -1, -1]");
         QTest::keyClick(window.find<QSpinBox>("run-sample"), Qt::Key_Down);
         window.settle();
@@ -105,10 +96,10 @@ private slots:
         document.apply({"insert NEG op:0"});
         window.workbench().showPanel("evaluate");
         window.settle();
-        VERIFY_CONTAINS(textsIn(panel), "has changed");
+        VERIFY_CONTAINS(labelsIn(panel), "has changed");
         window.clickButton("evaluate-now");
-        VERIFY_CONTAINS(textsIn(panel), "Agreement 0.0%");
-        VERIFY_CONTAINS(textsIn(panel), "-6.0 dB");
+        VERIFY_CONTAINS(labelsIn(panel), "Agreement 0.0%");
+        VERIFY_CONTAINS(labelsIn(panel), "-6.0 dB");
     }
 
     void preprocessingIsPreviewedAndAWrongValueStays() {
@@ -119,17 +110,17 @@ private slots:
         window.clickButton("data-prepare");
         auto* dialog = window.find<DataChooser>()->findChild<QDialog*>();
         QCOMPARE(dialog->findChild<QListWidget*>()->count(), 4);
-        VERIFY_CONTAINS(textsIn(dialog), "values from -1 to 1");
+        VERIFY_CONTAINS(labelsIn(dialog), "values from -1 to 1");
         auto* deviation = dialog->findChild<QLineEdit*>("data-deviation");
         typeInto(window, deviation, "51");
-        VERIFY_CONTAINS(textsIn(dialog), "values from 0 to 5");
+        VERIFY_CONTAINS(labelsIn(dialog), "values from 0 to 5");
         typeInto(window, deviation, "much");
-        VERIFY_CONTAINS(textsIn(dialog), "Deviation: expected one number");
+        VERIFY_CONTAINS(labelsIn(dialog), "Deviation: expected one number");
         QCOMPARE(deviation->text(), "much");
         QCOMPARE(DocumentData::of(document).choice().options.deviation, std::vector{51.0F});
         QTest::keyClick(dialog->findChild<QComboBox*>("data-pixels"), Qt::Key_Down);
         window.settle();
-        VERIFY_CONTAINS(textsIn(dialog), "values from 0 to 1");
+        VERIFY_CONTAINS(labelsIn(dialog), "values from 0 to 1");
         QVERIFY(deviation->text().isEmpty());
     }
 
@@ -138,13 +129,13 @@ private slots:
         window.open(strongestColor());
         window.press("Ctrl+R");
         const auto* run = window.find<RunPanel>();
-        pick(window, run, "Inputs", "A Sample of a Data Set");
+        pickEntry(window, menuOf(run, "Inputs"), "A Sample of a Data Set");
         typeInto(window, run->findChild<QLineEdit*>("data-path"), writePhotos(window.scratch()));
-        VERIFY_CONTAINS(textsIn(run), "0/red.png");
+        VERIFY_CONTAINS(labelsIn(run), "0/red.png");
         window.trigger("compare-values");
         const auto* diff = window.find<DiffPanel>();
-        pick(window, diff, "Settings", "The Samples of a Data Set");
-        VERIFY_CONTAINS(textsIn(diff), "agree exactly (4 samples)");
+        pickEntry(window, menuOf(diff, "Settings"), "The Samples of a Data Set");
+        VERIFY_CONTAINS(labelsIn(diff), "agree exactly (4 samples)");
         QVERIFY(DocumentData::of(window.open(strongestColor())).choice().path.empty());
     }
 
@@ -162,7 +153,7 @@ private slots:
         window.settle();
         QCOMPARE(panel->findChild<EmptyState*>()->message(), "How well does the model do?");
         window.clickButton("evaluate-now");
-        VERIFY_CONTAINS(textsIn(panel->findChild<EmptyState*>()), "2/<b>torn.png: it is empty");
+        VERIFY_CONTAINS(labelsIn(panel->findChild<EmptyState*>()), "2/<b>torn.png: it is empty");
     }
 };
 

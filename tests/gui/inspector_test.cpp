@@ -44,15 +44,7 @@ QString fieldText(const WindowFixture& f, const char* name) {
 
 void chooseFromMenu(const WindowFixture& f, const QString& button, const QString& entry) {
     f.clickButton(button);
-    auto* menu = qobject_cast<QMenu*>(QApplication::activePopupWidget());
-    for (QAction* action : menu->actions()) {
-        if (action->text() == entry) {
-            pickEntry(menu, action);
-            f.settle();
-            return;
-        }
-    }
-    fail("the menu has no {}", entry.toStdString());
+    pickEntry(f, qobject_cast<QMenu*>(QApplication::activePopupWidget()), entry);
 }
 
 /// x + c, then times the same c.

@@ -36,11 +36,7 @@ double shownDecibels(const WindowFixture& window) {
 }
 
 void pickFromMore(const WindowFixture& window, const QString& entry) {
-    QMenu* menu = window.find<QPushButton>("quantize-more")->menu();
-    menu->popup({0, 0});
-    const auto actions = menu->actions();
-    pickEntry(menu, *std::ranges::find(actions, entry, &QAction::text));
-    window.settle();
+    pickEntry(window, window.find<QPushButton>("quantize-more")->menu(), entry);
 }
 
 } // namespace

@@ -47,17 +47,6 @@ std::string rowText(const QTreeView* list, int row) {
 }
 
 /// Opens the menu of one of the Run panel's buttons, and picks the entry that starts so.
-void chooseFromMenu(const WindowFixture& window, const QString& buttonText, const QString& entry) {
-    const auto buttons = window.find<RunPanel>()->findChildren<QPushButton*>();
-    QMenu* menu = (*std::ranges::find(buttons, buttonText, &QPushButton::text))->menu();
-    menu->popup({0, 0});
-    const auto actions = menu->actions();
-    const auto chosen = std::ranges::find_if(
-        actions, [&](const QAction* action) { return action->text().startsWith(entry); });
-    pickEntry(menu, *chosen);
-    window.settle();
-}
-
 } // namespace
 
 class RunTest : public QObject {
@@ -109,7 +98,7 @@ private slots:
         const std::string path = window.scratch().path("picture.png");
         QVERIFY(image.save(QString::fromStdString(path)));
         window.chooseNextFile(path);
-        chooseFromMenu(window, "Inputs", "Input 0");
+        pickEntry(window, menuOf(window.find<RunPanel>(), "Inputs"), "Input 0");
         QCOMPARE(RunValues::of(document).find(document.model().subgraph(0).inputs[0])->toFloats(),
                  (std::vector<float>{1, -1, 1, 1, -1, 1}));
     }
@@ -124,7 +113,7 @@ private slots:
         const std::string path = window.scratch().path("case.npz");
         writeNpz(path, {{"input_0", filled(-4)}, {"output_0", filled(2)}});
         window.chooseNextFile(path);
-        chooseFromMenu(window, "Options", "Compare with");
+        pickEntry(window, menuOf(window.find<RunPanel>(), "Options"), "Compare with");
         VERIFY_CONTAINS(rowText(window.find<QTreeView>("run-ports"), 1), "matches exactly");
 
         writeNpz(path, {{"input_0", Array(TensorType::INT32, {5})}});
