@@ -83,7 +83,8 @@ void keepNamedColumns(std::vector<TextLine>& lines, const std::string& path) {
         return;
     }
     const char separator = lines.front().text[first];
-    const std::vector<std::string> heading = cellsOf(lowercased(lines.front().text), separator);
+    std::vector<std::string> heading = cellsOf(lines.front(), separator);
+    std::ranges::transform(heading, heading.begin(), lowercased);
     const auto columnNamed = [&](std::initializer_list<std::string_view> names) {
         return static_cast<std::size_t>(
             std::find_first_of(heading.begin(), heading.end(), names.begin(), names.end()) - heading.begin());
@@ -94,7 +95,7 @@ void keepNamedColumns(std::vector<TextLine>& lines, const std::string& path) {
         return;
     }
     for (TextLine& line : lines) {
-        std::vector<std::string> cells = cellsOf(line.text, separator);
+        std::vector<std::string> cells = cellsOf(line, separator);
         if (cells.size() > heading.size()) {
             fail("line {} of {} has {} cells, but the heading names {}", line.number, printable(path),
                  cells.size(), heading.size());

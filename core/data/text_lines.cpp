@@ -22,18 +22,19 @@ std::vector<TextLine> readTextLines(const std::string& path) {
     std::vector<TextLine> lines;
     const char lineEnd = text.find('\n') == std::string::npos ? '\r' : '\n';
     for (std::size_t number = 1; const std::string_view line : split(text, lineEnd)) {
-        if (!trimmed(line).empty()) {
-            lines.push_back({number, std::string(trimmed(line))});
+        if (const std::string_view content = trimmed(line); !content.empty()) {
+            const auto tabs = static_cast<std::size_t>(std::count(line.data(), content.data(), '\t'));
+            lines.push_back({number, std::string(content), tabs});
         }
         ++number;
     }
     return lines;
 }
 
-std::vector<std::string> cellsOf(std::string_view line, char separator) {
-    std::vector<std::string> cells(1);
+std::vector<std::string> cellsOf(const TextLine& line, char separator) {
+    std::vector<std::string> cells(1 + (separator == '\t' ? line.leadingTabs : 0));
     bool isQuoted = false;
-    for (const char c : line) {
+    for (const char c : line.text) {
         if (c == '"') {
             isQuoted = !isQuoted;
         } else if (c == separator && !isQuoted) {

@@ -11,6 +11,8 @@ struct TextLine {
     std::size_t number = 0;
     /// Without the blanks around it.
     std::string text;
+    /// How many of the blanks before it were tabs. In a table with tabs, each ends an empty cell.
+    std::size_t leadingTabs = 0;
 };
 
 /// The lines that are not blank, whatever the file's encoding and line ends. Throws a `FileError` if it is no
@@ -18,6 +20,6 @@ struct TextLine {
 std::vector<TextLine> readTextLines(const std::string& path);
 
 /// The cells of a spreadsheet's line, without their quotes and the blanks around them.
-std::vector<std::string> cellsOf(std::string_view line, char separator);
+std::vector<std::string> cellsOf(const TextLine& line, char separator);
 
 } // namespace circlet::data

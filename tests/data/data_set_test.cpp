@@ -275,7 +275,8 @@ private slots:
                                   8),
                  "b c.npy 0\na.npy 1\nother.npy 1", "id,class\na,dog\n\"b c\",\"old cat\"",
                  "flat\\a.npy\t1\n./flat/b c.npy;old_cat", "Label;File\n1;a.npy\n0;b c.npy",
-                 "file,label,\na.npy,1,\nb c.npy,0,",
+                 "file,label,\na.npy,1,\nb c.npy,0,", "\tfile\tlabel\n0\ta.npy\t1\n1\tb c.npy\t0",
+                 "note\tfile\tlabel\tfold\nseen\ta.npy\t1\t1\n\tb c.npy\t0\t1",
                  ",note,path,label\n0,\"seen, twice\",a.npy,dog\n1,,b c.npy,0"}) {
             QCOMPARE(labelsText(labelled(text)), "[1][0]");
         }
