@@ -46,6 +46,9 @@ function(circlet_tests)
         target_link_libraries(${target} PRIVATE ${libraries})
         circlet_test_target(${target})
         set_target_properties(${target} PROPERTIES AUTOMOC ON)
+        # A test includes its own moc output, so this file is empty. The header would cost it a second.
+        set_source_files_properties("${CMAKE_CURRENT_BINARY_DIR}/${target}_autogen/mocs_compilation.cpp"
+                                    PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
         if(arg_RUNS)
             add_dependencies(${target} ${arg_RUNS})
         endif()
