@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Checks formatting, the layering of core, clang-tidy, flake8 and mypy. Run it as `./dev lint [PATH...]`.
 
-clang-tidy spends most of its time in library headers, so files with the same flags are checked as one
+clang-tidy spends most of its time parsing library headers, so files with the same flags are checked as one
 unit. Those that do not compile in company are tried again, apart from any that had the same error, such as
 the redefinition of one name. A clean result is cached under the content of the file and of our headers
 that the preprocessor reads for it.
@@ -24,7 +24,8 @@ ROOT = Path(__file__).resolve().parent.parent
 BUILD = ROOT / "build"
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "circlet" / "lint"
 JUDGE = ROOT / "tests" / "judge"
-TIDY = "clang-tidy-16"
+# The first version that does not run its checks on those headers too, which would double the time.
+TIDY = "clang-tidy-22"
 FILES_PER_UNIT = 32
 UNCOMPILED = "[clang-diagnostic-error]"
 # An error or a finding, with its notes.

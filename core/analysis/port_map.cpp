@@ -59,7 +59,7 @@ std::optional<Array> asRoundingOf(const Array& exact, const Array& rounded, cons
     for (int turns = 0; turns < 3; ++turns) {
         const Array laidOut = turned(rounded, turns);
         for (int axis = -1; laidOut.shape() == exact.shape() && axis < std::ssize(exact.shape()); ++axis) {
-            const Array candidate = axis < 0 ? laidOut : ports::reversedAlong(laidOut, axis);
+            Array candidate = axis < 0 ? laidOut : ports::reversedAlong(laidOut, axis);
             if (std::ranges::equal(wanted, candidate.toFloats(), isNear)) {
                 return candidate;
             }

@@ -33,7 +33,7 @@ std::string asUtf8(std::string_view text) {
 Character firstCharacter(std::string_view text) {
     std::size_t bytes = 0;
     UChar32 codePoint = 0;
-    U8_NEXT(text, bytes, text.size(), codePoint);
+    U8_NEXT(text, bytes, text.size(), codePoint); // NOLINT(bugprone-inc-dec-in-conditions): ICU's macro
     return codePoint < 0 ? Character() : Character{static_cast<char32_t>(codePoint), bytes};
 }
 

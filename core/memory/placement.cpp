@@ -210,7 +210,7 @@ Offsets tighten(std::span<const Claim> claims, Offsets best, std::int64_t enough
     std::vector<Order> orders = plainOrders(claims);
     const std::size_t rounds = std::clamp<std::size_t>(placements / claims.size(), 2, mostRounds);
     Occupancy occupancy(claims);
-    std::minstd_rand random; // NOLINT(cert-msc32-c,cert-msc51-cpp): a plan must be repeatable
+    std::minstd_rand random; // Not seeded: a plan must be repeatable.
     for (std::size_t round = 0; round < rounds && smallest > enough; ++round) {
         progress.report("Planning", static_cast<double>(round) / static_cast<double>(rounds));
         Order& order = orders[round % orders.size()];

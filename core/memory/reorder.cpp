@@ -141,7 +141,7 @@ std::int64_t peakOf(const Graph& graph, const Indices& order) {
 class BeamSearch {
 public:
     explicit BeamSearch(Graph graph) : graph_(std::move(graph)) {
-        std::mt19937_64 random; // NOLINT(cert-msc32-c,cert-msc51-cpp): an order must be repeatable
+        std::mt19937_64 random; // Not seeded: an order must be repeatable.
         for (const Graph::Step& step : graph_.steps) {
             keys_.push_back(random());
             for (const std::size_t value : step.writes) {

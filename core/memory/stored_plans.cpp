@@ -145,8 +145,7 @@ std::optional<Staleness> stalenessOf(const Model& model, const Metadata& entry) 
         if (!isMicros || std::ranges::any_of(storedOffsets(opened), isPlaced)) {
             return Staleness{"was made for the graph before the edits, so saving drops it", true};
         }
-    } catch (const Error&) {
-        // What keeps the graph from being planned is reported by other rules.
+    } catch (const Error&) { // NOLINT(bugprone-empty-catch): other rules report what prevents a plan.
     }
     return std::nullopt;
 }

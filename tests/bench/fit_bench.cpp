@@ -24,7 +24,7 @@ const Model& transformer() {
 const Model& irregular() {
     static const Model model = [] {
         Builder b;
-        std::minstd_rand random; // NOLINT(cert-msc32-c,cert-msc51-cpp)
+        std::minstd_rand random;
         std::vector<TensorId> results{b.input("x", TensorType::FLOAT32, {1})};
         const CodeId code = b.editor().codeFor(Opcode::CUSTOM, "Any");
         for (int index = 0; index < operatorCount; ++index) {

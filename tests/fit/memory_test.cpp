@@ -180,7 +180,7 @@ class MemoryTest : public QObject {
 
 private slots:
     void placesRandomClaimsApartAndLowest() {
-        std::minstd_rand random(7); // NOLINT(cert-msc32-c,cert-msc51-cpp)
+        std::minstd_rand random(7);
         for (int round = 0; round < 40; ++round) {
             std::vector<Claim> claims(1 + random() % 30);
             for (Claim& claim : claims) {

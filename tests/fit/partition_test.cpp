@@ -158,7 +158,7 @@ private slots:
     }
 
     void anyAssignmentOfAnyGraphWorks() {
-        std::minstd_rand random(3); // NOLINT(cert-msc32-c,cert-msc51-cpp)
+        std::minstd_rand random(3);
         for (int round = 0; round < 40; ++round) {
             const Model model = randomGraph(random);
             Assignment assignment{

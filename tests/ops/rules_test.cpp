@@ -220,7 +220,7 @@ public:
 private:
     std::int64_t number() { return below(12) == 0 ? (below(2) == 0 ? INT32_MAX : INT32_MIN) : below(6) - 2; }
 
-    std::mt19937_64 engine_{1}; // NOLINT(cert-msc32-c,cert-msc51-cpp): the test must repeat
+    std::mt19937_64 engine_{1};
 };
 
 } // namespace

@@ -8,7 +8,7 @@
 
 using namespace circlet;
 
-class CorpusTest : public QObject {
+class PassesCorpusTest : public QObject {
     Q_OBJECT
 
 private slots:
@@ -69,5 +69,5 @@ private slots:
     }
 };
 
-QTEST_GUILESS_MAIN(CorpusTest)
+QTEST_GUILESS_MAIN(PassesCorpusTest)
 #include "corpus_test.moc"

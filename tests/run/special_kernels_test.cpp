@@ -194,7 +194,7 @@ private slots:
     }
 
     void anyMediaPipeOptionsRunOrAreRefused() {
-        std::mt19937 random(1); // NOLINT(cert-msc32-c,cert-msc51-cpp): the test must repeat
+        std::mt19937 random(1);
         const auto any = [&](const Integers& choices) { return choices[random() % choices.size()]; };
         int ran = 0;
         for (int round = 0; round < 1500; ++round) {

@@ -140,7 +140,7 @@ bool reproduces(const Model& model, const std::string& recorded) {
 
 } // namespace
 
-class CorpusTest : public QObject {
+class VerifyCorpusTest : public QObject {
     Q_OBJECT
 
 private slots:
@@ -424,5 +424,5 @@ private:
     std::vector<Case> real_;
 };
 
-QTEST_GUILESS_MAIN(CorpusTest)
+QTEST_GUILESS_MAIN(VerifyCorpusTest)
 #include "corpus_test.moc"

@@ -83,7 +83,7 @@ const Json& checkedList(const Json& value) {
     if (!value.is_array()) {
         failExpecting("an array", value);
     }
-    return value;
+    return value; // NOLINT(bugprone-return-const-ref-from-parameter): values are parts of the document
 }
 
 /// The padding may be missing.
