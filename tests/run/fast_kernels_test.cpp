@@ -1,12 +1,15 @@
 // Random operators, run by the fast kernels and by the reference ones.
 #include "core/builder/builder.h"
 #include "core/model/constants.h"
+#include "core/run/engine/bound_operator.h"
 #include "core/run/engine/convert.h"
 #include "core/run/fast/families.h"
 #include "core/run/inputs.h"
 #include "tests/support/checks.h"
 
 #include <cmath>
+#include <deque>
+#include <map>
 #include <random>
 
 using namespace circlet;
@@ -128,6 +131,15 @@ Model randomConvolution(Dice& dice) {
                                   {x, constants[0], constants[1]}, options));
 }
 
+/// With more channels than one vector holds.
+Model randomDeepConvolution(Dice& dice) {
+    const Shape in = dice.image(dice.between(1, 70));
+    const TensorId x = dice.input(in);
+    const auto constants =
+        dice.constants(x, {dice.between(1, 70), dice.between(1, 3), dice.between(1, 3), in[3]}, 0);
+    return dice.finish(dice.b.add(Opcode::CONV_2D, {x, constants[0], constants[1]}, dice.window(false)));
+}
+
 Model randomLongDepthwiseConvolution(Dice& dice) {
     const Shape in = dice.image(dice.between(1, 20));
     const TensorId x = dice.input(in);
@@ -209,7 +221,7 @@ Model randomBatchMatMul(Dice& dice) {
     std::vector<TensorId> inputs;
     for (const bool isLeft : {true, false}) {
         const bool adjoint = dice.between(0, 1) == 1;
-        const std::int64_t other = dice.size(1, isLeft ? 20 : 300);
+        const std::int64_t other = dice.size(1, isLeft ? 60 : 300);
         inputs.push_back(dice.input({dice.oneOf({1, 2}), dice.oneOf({1, 3}),
                                      adjoint == isLeft ? depth : other, adjoint == isLeft ? other : depth}));
         options.push_back({isLeft ? "adjoint_lhs" : "adjoint_rhs", adjoint});
@@ -251,6 +263,34 @@ void holdToReference(Model (*make)(Dice&), bool fastInInt16 = true) {
     }
 }
 
+/// Of a model's one operator, from the first fast kernel of each library that takes it.
+std::map<std::string, Array> resultsByLibrary(const Model& model, std::uint32_t seed) {
+    const OpId id = model.operators(0)[0];
+    run::Context context{.budget = {1 << 28}};
+    run::BoundOperator node(model, findDefinition(model, id), model.op(id), context);
+    std::deque<run::Value> values;
+    for (const TensorId input : model.op(id).inputs) {
+        run::Value* value = input.isNone() ? nullptr : &values.emplace_back(run::valueFor(model, input));
+        if (value != nullptr) {
+            value->constant = model.isConstant(input);
+            value->assign(value->constant ? readConstant(model, input) : randomInputs(model, seed)[0],
+                          context.budget);
+        }
+        node.call.inputs.push_back(value);
+    }
+    run::Value& output = values.emplace_back(run::valueFor(model, model.op(id).outputs[0]));
+    node.call.outputs = {&output};
+    std::map<std::string, Array> results;
+    for (const run::KernelFactory make : node.entry().fast) {
+        output.allocate(node.outputShapes()[0], context.budget);
+        if (const auto kernel = make(); kernel->prepare(node.call)) {
+            kernel->invoke(node.call);
+            results.emplace(kernel->library(), output.copiedArray());
+        }
+    }
+    return results;
+}
+
 } // namespace
 
 class FastKernelsTest : public QObject {
@@ -272,6 +312,38 @@ private slots:
     void unary() { holdToReference(randomUnary, false); }
     void batchMatMul() { holdToReference(randomBatchMatMul); }
 
+    void vnniGivesTheBytesOfXnnpack() {
+        QFETCH_GLOBAL(const bool, isSmall);
+        int compared = 0;
+        for (std::uint32_t seed = 0; seed < 900; ++seed) {
+            Dice dice(seed, TensorType::INT8, isSmall ? Geometry::Small : Geometry::Usual);
+            const Model model =
+                dice.oneOf({randomConvolution, randomDeepConvolution, randomFullyConnected})(dice);
+            const auto results = resultsByLibrary(model, seed);
+            if (results.contains("VNNI")) {
+                QVERIFY2(results.at("VNNI") == results.at("XNNPACK"), std::to_string(seed).c_str());
+                ++compared;
+            }
+        }
+        if (compared == 0) {
+            QSKIP("This processor or this build has no VNNI kernel");
+        }
+        QVERIFY(compared > 100);
+    }
+
+    void largeProductsKeepNan() {
+        Builder b;
+        const TensorId x = b.input("x", TensorType::FLOAT32, {2, 64, 64});
+        b.output(b.add(Opcode::BATCH_MATMUL, {x, x}));
+        const Model model = b.finish();
+        Interpreter interpreter(model, {.profile = true});
+        const RunResult finite = interpreter.run({Array::filled(TensorType::FLOAT32, {2, 64, 64}, 2)});
+        QCOMPARE(finite.times.at(0).kernel, run::hasXnnpack() ? "XNNPACK" : "Eigen");
+        QVERIFY(finite.outputs[0] == Array::filled(TensorType::FLOAT32, {2, 64, 64}, 256));
+        QVERIFY(std::isnan(
+            interpreter.run({Array::filled(TensorType::FLOAT32, {2, 64, 64}, NAN)}).outputs[0].real(0)));
+    }
+
     void activationsHoldFarFromZero() {
         const Array finite = Array::of<float>({8}, {-3e38F, -1e6F, -7, -5, 5, 7, 1e6F, 3e38F});
         for (const int form : {0, 1, 2}) {
@@ -287,12 +359,15 @@ private slots:
     }
 
     /// The scales are too far apart for XNNPACK.
-    void arithmeticWithOneNumberIsATable() {
-        for (const bool numberIsFirst : {false, true}) {
+    void arithmeticWithANumberOrAColourIsATable() {
+        for (const int form : {0, 1, 2, 3}) {
+            const bool numberIsFirst = form % 2 == 1;
+            const Array numbers = form < 2 ? Array::filled(TensorType::INT8, {1, 1, 1}, 100)
+                                           : Array::of<std::int8_t>({1, 1, 3}, {-120, 5, 127});
             Dice dice(1, TensorType::INT8);
-            const TensorId x = dice.input({3, 200});
-            const TensorId number = dice.b.weights("", Array::filled(TensorType::INT8, {1, 1, 1}, 100),
-                                                   Quantization{.scale = {4e-5F}, .zeroPoint = {-128}});
+            const TensorId x = dice.input({200, 3});
+            const TensorId number =
+                dice.b.weights("", numbers, Quantization{.scale = {4e-5F}, .zeroPoint = {-128}});
             const Model model = dice.finish(
                 dice.b.add(Opcode::SUB, {numberIsFirst ? number : x, numberIsFirst ? x : number}));
             const std::vector<Array> inputs = randomInputs(model, 0);

@@ -153,8 +153,8 @@ bool visitShortSteps(const Value& value, Visit visit) {
 /// What `Grid::realOf` gives, in a form for vector instructions.
 bool dequantizeQuickly(const Value& from, const Value& to) {
     return to.type() == TensorType::FLOAT32 && visitShortSteps(from, [&](const auto* stored) {
-               forEachIndex(from.size(), [stored, reals = to.data<float>(), scale = from.scale(),
-                                          zero = static_cast<int>(from.zeroPoint())](std::int64_t i) {
+               forEachElement(from.size(), [stored, reals = to.data<float>(), scale = from.scale(),
+                                            zero = static_cast<int>(from.zeroPoint())](std::int64_t i) {
                    reals[i] = static_cast<float>(stored[i] - zero) * scale;
                });
            });
@@ -163,8 +163,8 @@ bool dequantizeQuickly(const Value& from, const Value& to) {
 /// Likewise for `Grid::storedOf`.
 bool quantizeQuickly(const Value& from, const Value& to) {
     return from.type() == TensorType::FLOAT32 && visitShortSteps(to, [&]<class T>(T* stored) {
-               forEachIndex(from.size(), [stored, reals = from.data<float>(), scale = to.scale(),
-                                          zero = static_cast<int>(to.zeroPoint())](std::int64_t i) {
+               forEachElement(from.size(), [stored, reals = from.data<float>(), scale = to.scale(),
+                                            zero = static_cast<int>(to.zeroPoint())](std::int64_t i) {
                    // Sizes are compared as bits, since g++ makes a branch of a choice between floats.
                    const auto bits = std::bit_cast<std::int32_t>(reals[i] / scale);
                    const std::int32_t size = bits & INT32_MAX;

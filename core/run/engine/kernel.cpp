@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/run/engine/convert.h"
+#include "core/run/engine/loops.h"
 #include "core/run/engine/staging.h"
 
 #include <cmath>
@@ -112,21 +113,22 @@ bool isAllFinite(const Value& value) {
     if (value.type() != TensorType::FLOAT32 || value.knownFinite) {
         return true;
     }
-    // Only a full exponent carries into the sign bit. Blocks of a fixed length get vector instructions.
+    // Only a full exponent carries into the sign bit. A loop over whole blocks gets vector instructions.
     constexpr std::int64_t blockLength = 64;
     const auto carry = [](std::uint32_t bits) { return (bits & 0x7f800000U) + 0x00800000U; };
-    const std::uint32_t* bits = value.data<std::uint32_t>();
-    const std::uint32_t* end = bits + value.size();
-    std::uint32_t carries = 0;
-    for (; end - bits >= blockLength; bits += blockLength) {
-        for (std::int64_t i = 0; i < blockLength; ++i) {
+    bool isFinite = false;
+    withWideVectors([&, bits = value.data<std::uint32_t>(), count = value.size()] {
+        const std::int64_t inBlocks = count & -blockLength;
+        std::uint32_t carries = 0;
+        for (std::int64_t i = 0; i < inBlocks; ++i) {
             carries |= carry(bits[i]);
         }
-    }
-    for (; bits != end; ++bits) {
-        carries |= carry(*bits);
-    }
-    return carries >> 31 == 0;
+        for (std::int64_t i = inBlocks; i < count; ++i) {
+            carries |= carry(bits[i]);
+        }
+        isFinite = carries >> 31 == 0;
+    });
+    return isFinite;
 }
 
 } // namespace circlet::run

@@ -22,24 +22,27 @@ void visitParts(const Value& value, Visit visit) {
     }
 }
 
-/// Transforms lines of one length, which start as zeros.
+/// Transforms lines of one length, which start as zeros. Of a real line it gives the first half.
+template <class Number>
 class LineTransform {
 public:
     LineTransform(std::int64_t length, Budget& budget)
         : memory_(budget, static_cast<std::uint64_t>(length) * 3 * sizeof(Complex), "a Fourier transform"),
-          line_(static_cast<std::size_t>(length)), spectrum_(line_.size()) {}
+          line_(static_cast<std::size_t>(length)), spectrum_(line_.size()) {
+        fft_.SetFlag(Eigen::FFT<double>::HalfSpectrum);
+    }
 
     /// The input may be shorter or longer than the line, and the output shorter.
     template <class In, class Out>
     void operator()(const In* from, std::int64_t available, Out* to, std::int64_t wanted,
                     std::int64_t stride) {
-        for (std::int64_t i = 0; Complex & value : line_) {
-            value = i < available ? Complex(from[i * stride]) : Complex();
+        for (std::int64_t i = 0; Number & value : line_) {
+            value = i < available ? Number(from[i * stride]) : Number();
             ++i;
         }
         // Eigen does not take a single value.
         if (line_.size() == 1) {
-            spectrum_ = line_;
+            spectrum_[0] = line_[0];
         } else {
             fft_.fwd(spectrum_.data(), line_.data(), std::ssize(line_));
         }
@@ -50,7 +53,7 @@ public:
 
 private:
     Reservation memory_;
-    std::vector<Complex> line_;
+    std::vector<Number> line_;
     std::vector<Complex> spectrum_;
     Eigen::FFT<double> fft_;
 };
@@ -66,8 +69,8 @@ void rfft2d(const KernelCall& call) {
     const std::int64_t height = call.output().dim(-2);
     const std::int64_t width = call.output().dim(-1);
     const std::int64_t rows = std::min(height, input.dim(-2));
-    LineTransform alongRows(lengths.at(1), call.budget());
-    LineTransform alongColumns(height, call.budget());
+    LineTransform<double> alongRows(lengths.at(1), call.budget());
+    LineTransform<Complex> alongColumns(height, call.budget());
     visitFloats(input, [&]<class T>(T) {
         for (std::int64_t plane = 0; plane < call.output().size() / (height * width); ++plane) {
             std::complex<T>* result = call.output().data<std::complex<T>>() + plane * height * width;

@@ -21,8 +21,8 @@ Value stepsOf(const Value& value, Budget& budget) {
     Value steps(TensorType::INT64);
     steps.allocate(value.shape(), budget);
     castValues(value, steps);
-    for (std::int64_t& step : steps.values<std::int64_t>()) {
-        step -= value.zeroPoint();
+    for (const std::int64_t zero = value.zeroPoint(); std::int64_t & step : steps.values<std::int64_t>()) {
+        step -= zero;
     }
     return steps;
 }
@@ -41,8 +41,9 @@ void computeOnSteps(const KernelCall& call, Opcode opcode, std::vector<Value*> i
                     .outputs = {&result},
                     .context = call.context});
     const auto bounds = storedClampOf(call.activation(), call.output()).value();
+    const std::int64_t zero = call.output().zeroPoint();
     for (std::int64_t& value : result.values<std::int64_t>()) {
-        value = std::clamp(rescale(value) + call.output().zeroPoint(), bounds.lowest, bounds.highest);
+        value = std::clamp(rescale(value) + zero, bounds.lowest, bounds.highest);
     }
     castValues(result, call.output());
 }

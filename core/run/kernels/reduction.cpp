@@ -117,9 +117,12 @@ void extremeIndex(const KernelCall& call) {
     visitNumbers(call.input(), [&]<class T>(T) {
         for (std::int64_t line = 0; line < lines.count; ++line) {
             const T* values = call.input().data<T>() + lines.start(line);
-            std::int64_t& best = winners[static_cast<std::size_t>(line)];
+            T best = lines.length > 0 ? values[0] : T{};
             for (std::int64_t i = 1; i < lines.length; ++i) {
-                best = Beats()(values[i * lines.stride], values[best * lines.stride]) ? i : best;
+                if (Beats()(values[i * lines.stride], best)) {
+                    best = values[i * lines.stride];
+                    winners[static_cast<std::size_t>(line)] = i;
+                }
             }
         }
     });

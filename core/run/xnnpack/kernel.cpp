@@ -29,12 +29,22 @@ Bounds<float> outputBounds(const KernelCall& call) {
     return {realOf(bounds.lowest), realOf(bounds.highest)};
 }
 
-bool XnnpackKernel::prepare(const KernelCall& call) {
+bool suitsXnnpack(const KernelCall& call) {
     const auto isUnfit = [](const Value* input) {
         return input != nullptr && (input->size() == 0 || (input->constant && !isAllFinite(*input)));
     };
-    if (call.output().size() == 0 || !isXnnpackType(call.output()) || !clampOf(call.activation()) ||
-        std::ranges::any_of(call.inputs, isUnfit) || !takes(call)) {
+    return call.output().size() > 0 && isXnnpackType(call.output()) && clampOf(call.activation()) &&
+           std::ranges::none_of(call.inputs, isUnfit);
+}
+
+bool hasFiniteInputs(const KernelCall& call) {
+    return std::ranges::all_of(call.inputs, [](const Value* input) {
+        return input == nullptr || input->constant || isAllFinite(*input);
+    });
+}
+
+bool XnnpackKernel::prepare(const KernelCall& call) {
+    if (!suitsXnnpack(call) || !takes(call)) {
         return false;
     }
     constexpr std::uint64_t mostPackedTwice = 1 << 20;
@@ -53,11 +63,8 @@ XnnpackRuntime XnnpackKernel::build(const KernelCall& call, pthreadpool_t pool) 
 }
 
 void XnnpackKernel::invoke(const KernelCall& call) {
-    const auto isSound = [](const Value* input) {
-        return input == nullptr || input->constant || isAllFinite(*input);
-    };
     bool succeeded = false;
-    if (std::ranges::all_of(call.inputs, isSound)) {
+    if (hasFiniteInputs(call)) {
         beforeRun(call);
         call.context->threads.share(work_, [&](pthreadpool_t pool) {
             if (pool == nullptr && std::exchange(mayRunAlone_, false)) {
@@ -84,6 +91,8 @@ void XnnpackKernel::runReference(const KernelCall& call) {
 }
 
 void addXnnpackKernels(Registry& registry) {
+    addVnniConvolutions(registry);
+    addXnnpackProducts(registry);
     addXnnpackConvolutions(registry);
     addXnnpackPooling(registry);
     addXnnpackElementWise(registry);

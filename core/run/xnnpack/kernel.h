@@ -44,6 +44,10 @@ bool isXnnpackType(const Value& value);
 /// Whether both have one such type.
 bool haveXnnpackType(const Value& a, const Value& b);
 
+/// What XNNPACK asks of any operator: no empty tensor, finite constants, and a clamp for an activation.
+bool suitsXnnpack(const KernelCall& call);
+bool hasFiniteInputs(const KernelCall& call);
+
 /// The fused activation, which `prepare` has found to be a clamp. For a quantised output, the ends lie on
 /// its grid, so that XNNPACK's way of rounding them does not matter.
 Bounds<float> outputBounds(const KernelCall& call);
@@ -53,6 +57,9 @@ inline std::uint32_t narrow(std::int64_t number) {
     return static_cast<std::uint32_t>(number);
 }
 
+/// Before XNNPACK's own, which it stands in for.
+void addVnniConvolutions(Registry& registry);
+void addXnnpackProducts(Registry& registry);
 void addXnnpackConvolutions(Registry& registry);
 void addXnnpackPooling(Registry& registry);
 void addXnnpackElementWise(Registry& registry);
