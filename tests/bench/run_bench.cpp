@@ -25,7 +25,7 @@ void mobileNet(benchmark::State& state, RunOptions options) {
         total += result.seconds;
         best = std::min(best, result.seconds);
         for (const OperatorTime& time : result.times) {
-            inXnnpack += time.kernel == "XNNPACK" ? time.seconds : 0;
+            inXnnpack += time.kernel == "XNNPACK" || time.kernel == "VNNI" ? time.seconds : 0;
         }
     }
     state.counters["best_ms"] = best * 1000;

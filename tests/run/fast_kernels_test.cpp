@@ -331,17 +331,19 @@ private slots:
         QVERIFY(compared > 100);
     }
 
-    void largeProductsKeepNan() {
+    void tallProductsAreRightAndKeepNan() {
+        const Shape tall{2, 1100, 8};
         Builder b;
-        const TensorId x = b.input("x", TensorType::FLOAT32, {2, 64, 64});
-        b.output(b.add(Opcode::BATCH_MATMUL, {x, x}));
+        b.output(b.add(Opcode::BATCH_MATMUL, {b.input("x", TensorType::FLOAT32, tall),
+                                              b.input("y", TensorType::FLOAT32, {2, 8, 9})}));
         const Model model = b.finish();
+        const std::vector<Array> inputs = randomInputs(model, 0);
         Interpreter interpreter(model, {.profile = true});
-        const RunResult finite = interpreter.run({Array::filled(TensorType::FLOAT32, {2, 64, 64}, 2)});
+        const RunResult finite = interpreter.run(inputs);
         QCOMPARE(finite.times.at(0).kernel, run::hasXnnpack() ? "XNNPACK" : "Eigen");
-        QVERIFY(finite.outputs[0] == Array::filled(TensorType::FLOAT32, {2, 64, 64}, 256));
+        QVERIFY(agree(finite.outputs[0], runModel(model, inputs, {.referenceKernels = true})[0]));
         QVERIFY(std::isnan(
-            interpreter.run({Array::filled(TensorType::FLOAT32, {2, 64, 64}, NAN)}).outputs[0].real(0)));
+            interpreter.run({Array::filled(TensorType::FLOAT32, tall, NAN), inputs[1]}).outputs[0].real(0)));
     }
 
     void activationsHoldFarFromZero() {

@@ -28,9 +28,11 @@ public:
                                  "a packed matrix");
         succeeded_ = hasFiniteInputs(call);
         for (std::size_t product = 0; succeeded_ && product < batch_->pairs.size(); ++product) {
-            call.checkCancelled();
-            call.context->threads.share(
-                work_, [&](pthreadpool_t pool) { succeeded_ = multiply(call, product, pool); });
+            for (std::int64_t row = 0; succeeded_ && row < batch_->rows; row += bandRows) {
+                call.checkCancelled();
+                call.context->threads.share(
+                    work_, [&](pthreadpool_t pool) { succeeded_ = multiplyBand(call, product, row, pool); });
+            }
         }
         if (!succeeded_) {
             prepareKernel(*registry().find(call.definition), call, false)->invoke(call);
@@ -41,24 +43,29 @@ public:
     std::string_view library() const override { return succeeded_ ? "XNNPACK" : "reference"; }
 
 private:
+    /// A run can be cancelled between two bands.
+    static constexpr std::int64_t bandRows = 512;
+
     static Value floatsAt(const Value& matrices, std::int64_t first) {
         Value matrix;
         matrix.placeAt(reinterpret_cast<std::uint8_t*>(matrices.data<float>() + first));
         return matrix;
     }
 
-    bool multiply(const KernelCall& call, std::size_t product, pthreadpool_t pool) const {
+    bool multiplyBand(const KernelCall& call, std::size_t product, std::int64_t firstRow,
+                      pthreadpool_t pool) const {
         const MatrixBatch& batch = *batch_;
-        const Value left = floatsAt(call.input(0), batch.pairs[product].left);
+        const std::int64_t rows = std::min(bandRows, batch.rows - firstRow);
+        const Value left = floatsAt(call.input(0), batch.pairs[product].left + firstRow * batch.depth);
         const Value right = floatsAt(call.input(1), batch.pairs[product].right);
-        const Value result =
-            floatsAt(call.output(), static_cast<std::int64_t>(product) * batch.rows * batch.columns);
+        const Value result = floatsAt(
+            call.output(), (static_cast<std::int64_t>(product) * batch.rows + firstRow) * batch.columns);
         XnnpackGraph graph;
         if (graph.get() == nullptr) {
             return false;
         }
-        const std::uint32_t input = graph.input(left, {batch.rows, batch.depth});
-        const std::uint32_t output = graph.output(result, {batch.rows, batch.columns});
+        const std::uint32_t input = graph.input(left, {rows, batch.depth});
+        const std::uint32_t output = graph.output(result, {rows, batch.columns});
         const std::uint32_t weights = graph.constant(right, {call.input(1).dim(-2), call.input(1).dim(-1)});
         if (xnn_define_fully_connected(graph.get(), -INFINITY, INFINITY, input, weights, XNN_INVALID_VALUE_ID,
                                        output, batch.rightTransposed ? 0 : XNN_FLAG_TRANSPOSE_WEIGHTS) !=

@@ -29,6 +29,9 @@ constexpr std::int64_t windowBytes = 64 << 10;
 /// The instruction takes its inputs unsigned, so they are raised by this, and the bias makes up for it.
 constexpr int raise = 128;
 
+/// As `__m512i`, g++ 12 would copy each of them to another register and back in every round.
+using Sums [[gnu::vector_size(64)]] = std::int32_t;
+
 struct alignas(64) WeightQuads {
     std::array<std::int8_t, lanes * quad> bytes{};
 };
@@ -39,13 +42,12 @@ struct alignas(64) ChannelBlock {
 };
 
 [[CIRCLET_VNNI]] inline void copyRaised(const std::int8_t* from, std::int64_t count, std::uint8_t* to) {
-    for (std::int64_t done = 0; done < count; done += 64) {
-        const __mmask64 mask =
-            _bzhi_u64(UINT64_MAX, static_cast<unsigned>(std::min<std::int64_t>(count - done, 64)));
-        _mm512_mask_storeu_epi8(
-            to + done, mask,
-            _mm512_xor_si512(_mm512_maskz_loadu_epi8(mask, from + done), _mm512_set1_epi8(-raise)));
+    const __m512i signs = _mm512_set1_epi8(-raise);
+    for (; count > 64; count -= 64, from += 64, to += 64) {
+        _mm512_storeu_si512(to, _mm512_loadu_si512(from) ^ signs);
     }
+    const __mmask64 rest = _bzhi_u64(UINT64_MAX, static_cast<unsigned>(count));
+    _mm512_mask_storeu_epi8(to, rest, _mm512_maskz_loadu_epi8(rest, from) ^ signs);
 }
 
 class VnniConvolution final : public Kernel {
@@ -135,30 +137,42 @@ private:
     /// Lays out what each pixel reads in the order of the weights, and leaves the padding as it is.
     [[CIRCLET_VNNI]] void gatherWindows(const std::int8_t* input, std::int64_t first, std::int64_t count,
                                         std::uint8_t* windows) const {
-        const Slide height = layout_.height;
-        const Slide width = layout_.width;
-        const std::int64_t depth = layout_.inputChannels;
-        std::int64_t x = first % width.output;
-        std::int64_t y = first / width.output % height.output;
-        std::int64_t batch = first / width.output / height.output;
-        for (; count > 0; --count, windows += quads_ * quad) {
-            const bool isOneRun = width.dilation == 1 && width.source(x, 0) >= 0 &&
-                                  width.source(x, width.window) <= width.input;
-            const std::int64_t run = isOneRun ? width.window : 1;
+        const Slide& height = layout_.height;
+        const Slide& width = layout_.width;
+        for (std::int64_t pixel = first; pixel < first + count;) {
+            const std::int64_t line = pixel / width.output;
+            const std::int64_t x = pixel % width.output;
+            const std::int64_t inLine = std::min(width.output - x, first + count - pixel);
             for (std::int64_t row = 0; row < height.window; ++row) {
-                const std::int64_t sourceY = height.source(y, row);
-                for (std::int64_t column = 0; column < width.window; column += run) {
-                    const std::int64_t sourceX = width.source(x, column);
-                    if (sourceY >= 0 && sourceY < height.input && sourceX >= 0 && sourceX < width.input) {
-                        copyRaised(input + ((batch * height.input + sourceY) * width.input + sourceX) * depth,
-                                   run * depth, windows + (row * width.window + column) * depth);
-                    }
+                if (const std::int64_t y = height.source(line % height.output, row);
+                    y >= 0 && y < height.input) {
+                    gatherRow(input + (line / height.output * height.input + y) * width.input *
+                                          layout_.inputChannels,
+                              x, x + inLine,
+                              windows + (pixel - first) * quads_ * quad +
+                                  row * width.window * layout_.inputChannels);
                 }
             }
-            if (++x == width.output) {
-                x = 0;
-                y = (y + 1) % height.output;
-                batch += y == 0 ? 1 : 0;
+            pixel += inLine;
+        }
+    }
+
+    /// One row of the windows of neighbouring pixels.
+    [[CIRCLET_VNNI]] void gatherRow(const std::int8_t* line, std::int64_t x, std::int64_t end,
+                                    std::uint8_t* to) const {
+        const Slide width = layout_.width;
+        const std::int64_t depth = layout_.inputChannels;
+        for (const std::int64_t length = quads_ * quad; x < end; ++x, to += length) {
+            if (const std::int64_t left = width.source(x, 0);
+                width.dilation == 1 && left >= 0 && left + width.window <= width.input) {
+                copyRaised(line + left * depth, width.window * depth, to);
+                continue;
+            }
+            for (std::int64_t column = 0; column < width.window; ++column) {
+                if (const std::int64_t source = width.source(x, column);
+                    source >= 0 && source < width.input) {
+                    copyRaised(line + source * depth, depth, to + column * depth);
+                }
             }
         }
     }
@@ -171,18 +185,18 @@ private:
         const std::int64_t channels = layout_.outputChannels;
         const WeightQuads* weights = weights_.data() + firstBlock * quads;
         const ChannelBlock* blocks = channels_.data() + firstBlock;
-        __m512i sums[tilePixels * Blocks];
+        Sums sums[tilePixels * Blocks];
 #pragma GCC unroll 16
         for (std::int64_t i = 0; i < tilePixels * Blocks; ++i) {
-            sums[i] = _mm512_load_si512(blocks[i % Blocks].bias.data());
+            sums[i] = Sums(_mm512_load_si512(blocks[i % Blocks].bias.data()));
         }
         for (std::int64_t index = 0; index < quads; ++index) {
 #pragma GCC unroll 16
             for (std::int64_t i = 0; i < tilePixels * Blocks; ++i) {
                 std::int32_t inputs = 0;
                 std::memcpy(&inputs, windows + (i / Blocks * quads + index) * quad, quad);
-                sums[i] = _mm512_dpbusd_epi32(sums[i], _mm512_set1_epi32(inputs),
-                                              _mm512_load_si512(&weights[i % Blocks * quads + index]));
+                sums[i] = Sums(_mm512_dpbusd_epi32(__m512i(sums[i]), _mm512_set1_epi32(inputs),
+                                                   _mm512_load_si512(&weights[i % Blocks * quads + index])));
             }
         }
         const __m512 lowest = _mm512_set1_ps(steps_.lowest);
@@ -193,8 +207,8 @@ private:
             const std::int64_t channel = (firstBlock + i % Blocks) * lanes;
             const auto used = static_cast<__mmask16>(
                 _bzhi_u32(UINT16_MAX, static_cast<unsigned>(std::min(channels - channel, lanes))));
-            const __m512 steps =
-                _mm512_maskz_cvtepi32_ps(used, sums[i]) * _mm512_load_ps(blocks[i % Blocks].factor.data());
+            const __m512 steps = _mm512_maskz_cvtepi32_ps(used, __m512i(sums[i])) *
+                                 _mm512_load_ps(blocks[i % Blocks].factor.data());
             const __m512 clamped =
                 _mm512_maskz_min_ps(used, _mm512_maskz_max_ps(used, steps, lowest), highest);
             const __m512i stored = _mm512_add_epi32(_mm512_maskz_cvtps_epi32(used, clamped), zero);
