@@ -18,18 +18,18 @@ void mobileNet(benchmark::State& state, RunOptions options) {
     Interpreter interpreter(model, options);
     interpreter.run(inputs);
     double total = 0;
-    double inXnnpack = 0;
+    double inFastKernels = 0;
     double best = 1e9;
     for ([[maybe_unused]] auto round : state) {
         const RunResult result = interpreter.run(inputs);
         total += result.seconds;
         best = std::min(best, result.seconds);
         for (const OperatorTime& time : result.times) {
-            inXnnpack += time.kernel == "XNNPACK" || time.kernel == "VNNI" ? time.seconds : 0;
+            inFastKernels += time.kernel != "reference" ? time.seconds : 0;
         }
     }
     state.counters["best_ms"] = best * 1000;
-    state.counters["xnnpack_percent"] = inXnnpack / total * 100;
+    state.counters["fast_percent"] = inFastKernels / total * 100;
     state.counters["arena_MiB"] = static_cast<double>(interpreter.arenaBytes()) / (1 << 20);
 }
 
