@@ -87,6 +87,10 @@ std::unique_ptr<Kernel> prepareKernel(const KernelEntry& entry, const KernelCall
     return kernel;
 }
 
+std::unique_ptr<Kernel> prepareReferenceKernel(const KernelCall& call) {
+    return prepareKernel(*registry().find(call.definition), call, false);
+}
+
 bool hasOneGrid(const Value& value) {
     return value.isQuantized() && value.quantization()->scale.size() == 1 && std::isfinite(value.scale()) &&
            value.scale() > 0 && value.zeroPoint() >= rangeOf(value.type()).minimum &&

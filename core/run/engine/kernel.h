@@ -131,6 +131,8 @@ Registry& registry();
 std::unique_ptr<Kernel> prepareFastKernel(const KernelEntry& entry, const KernelCall& call);
 /// That one if it is allowed and there is one, or else the reference kernel.
 std::unique_ptr<Kernel> prepareKernel(const KernelEntry& entry, const KernelCall& call, bool allowFast);
+/// For a fast kernel that hands a call on.
+std::unique_ptr<Kernel> prepareReferenceKernel(const KernelCall& call);
 
 /// Whether it has one positive scale, and a zero point that its type can hold.
 bool hasOneGrid(const Value& value);

@@ -38,7 +38,7 @@ public:
     void invoke(const KernelCall& call) override {
         call.output().knownFinite = isAllFinite(call.input());
         if (!call.output().knownFinite) {
-            prepareKernel(*registry().find(call.definition), call, false)->invoke(call);
+            prepareReferenceKernel(call)->invoke(call);
             return;
         }
         const Floats x(call.input().data<float>(), call.input().size());

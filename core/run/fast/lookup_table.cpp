@@ -38,7 +38,7 @@ public:
         KernelCall tabulation = call;
         tabulation.inputs[slot_] = &everyByte;
         tabulation.outputs = {&table_};
-        prepareKernel(*registry().find(call.definition), tabulation, false)->invoke(tabulation);
+        prepareReferenceKernel(tabulation)->invoke(tabulation);
         return true;
     }
 

@@ -83,7 +83,7 @@ void XnnpackKernel::invoke(const KernelCall& call) {
 
 void XnnpackKernel::runReference(const KernelCall& call) {
     if (!reference_) {
-        reference_ = prepareKernel(*registry().find(call.definition), call, false);
+        reference_ = prepareReferenceKernel(call);
     }
     reference_->invoke(call);
     fellBack_ = true;

@@ -35,7 +35,7 @@ public:
             }
         }
         if (!succeeded_) {
-            prepareKernel(*registry().find(call.definition), call, false)->invoke(call);
+            prepareReferenceKernel(call)->invoke(call);
         }
         call.output().knownFinite = succeeded_;
     }
