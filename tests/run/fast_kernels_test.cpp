@@ -263,6 +263,14 @@ void holdToReference(Model (*make)(Dice&), bool fastInInt16 = true) {
     }
 }
 
+bool hasVnni() {
+#ifdef __x86_64__
+    return run::hasXnnpack() && __builtin_cpu_supports("avx512vnni");
+#else
+    return false;
+#endif
+}
+
 /// Of a model's one operator, from the first fast kernel of each library that takes it.
 std::map<std::string, Array> resultsByLibrary(const Model& model, std::uint32_t seed) {
     const OpId id = model.operators(0)[0];
@@ -313,6 +321,9 @@ private slots:
     void batchMatMul() { holdToReference(randomBatchMatMul); }
 
     void vnniGivesTheBytesOfXnnpack() {
+        if (!hasVnni()) {
+            QSKIP("This processor or this build has no VNNI kernel");
+        }
         QFETCH_GLOBAL(const bool, isSmall);
         int compared = 0;
         for (std::uint32_t seed = 0; seed < 900; ++seed) {
@@ -325,10 +336,26 @@ private slots:
                 ++compared;
             }
         }
-        if (compared == 0) {
+        QVERIFY(compared > 100);
+    }
+
+    /// The deeper they are, the fewer fit on the stack together.
+    void vnniTakesDeepWindowsUpToItsLimit() {
+        if (!hasVnni()) {
             QSKIP("This processor or this build has no VNNI kernel");
         }
-        QVERIFY(compared > 100);
+        for (const std::int64_t depth : {2048, 2049, 2731, 4097, 8191, 8192, 8193}) {
+            Dice dice(1, TensorType::INT8);
+            const TensorId x = dice.input({37, depth});
+            const auto constants = dice.constants(x, {19, depth}, 0);
+            const TensorId y = dice.b.add(Opcode::FULLY_CONNECTED, {x, constants[0], constants[1]});
+            Editor editor(dice.finish(y));
+            // Coarse enough that such long sums do not saturate.
+            editor.changeTensor(y, [](Tensor& tensor) { tensor.quantization.edit().scale = {2}; });
+            const auto results = resultsByLibrary(editor.model(), 0);
+            QCOMPARE(results.contains("VNNI"), depth <= 8192);
+            QVERIFY(depth > 8192 || results.at("VNNI") == results.at("XNNPACK"));
+        }
     }
 
     void tallProductsAreRightAndKeepNan() {
