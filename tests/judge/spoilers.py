@@ -110,7 +110,7 @@ def spoil_rank(victim: Victim) -> None:
         if is_quantised(tensor) and len(tensor.quantization.scale) > 1:
             tensor.quantization.quantizedDimension += more
         if index in victim.fed:
-            victim.fed[index] = victim.fed[index].reshape(tensor.shape)
+            victim.fed[index] = victim.fed[index].reshape((1,) * more + victim.fed[index].shape)
     for index in (*operands, *{axes} - {-1}):
         values = victim.values(index)
         if values is not None and index == axes:
