@@ -201,6 +201,23 @@ private slots:
         QVERIFY(both.at(1) == reversed(oneWay(reversed(x), 50)));
     }
 
+    /// As in TFLite, 1e-8 is added to any variance. This one is 1e-8 itself, so each gate gets ±√½ and not
+    /// ±1.
+    void lstmLayerNormAddsItsConstantToASmallVariance() {
+        std::vector<ValueOperand> operands(24);
+        operands[0] = floats({1, 1, 1}, {1});
+        for (std::size_t gate = 0; gate < 4; ++gate) {
+            operands[1 + gate] = floats({2, 1}, {1e-4F, -1e-4F});
+            operands[5 + gate] = Array(TensorType::FLOAT32, {2, 2});
+            operands[12 + gate] = floats({2}, {0, 0});
+            operands[20 + gate] = floats({2}, {1, 1});
+        }
+        operands[18] = operands[19] = Array(TensorType::FLOAT32, {1, 2});
+        QVERIFY(isNear(outputOf(Opcode::UNIDIRECTIONAL_SEQUENCE_LSTM, operands,
+                                {{"fused_activation_function", Activation::TANH}}),
+                       {0.2589263, -0.0655199}));
+    }
+
     void groupedConvolutionKeepsGroupsApart() {
         QVERIFY(isNear(
             outputOf(Opcode::CONV_2D, {floats({1, 1, 1, 4}, {1, 2, 3, 4}),

@@ -115,7 +115,7 @@ void standardize(Vector& values) {
     const float mean = std::accumulate(values.begin(), values.end(), 0.0F) / count;
     std::ranges::transform(values, values.begin(), [=](float value) { return value - mean; });
     const float variance = dot(values.data(), values.data(), std::ssize(values)) / count;
-    const float deviation = std::sqrt(variance == 0 ? 1e-8F : variance);
+    const float deviation = std::sqrt(variance + 1e-8F);
     std::ranges::transform(values, values.begin(), [=](float value) { return value / deviation; });
 }
 
